@@ -1,0 +1,1 @@
+"""Casebench: review model-monitoring alerts, and measure the agents that triage them."""

@@ -1,0 +1,1 @@
+"""Agents, checks, runs, review, evaluation and the workspace that stores them."""

@@ -1,0 +1,1 @@
+"""The finding schema, the prompts, the two architectures and the reviewer agent."""

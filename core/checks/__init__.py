@@ -1,0 +1,1 @@
+"""Deterministic checks on a finding, and the policy that sends a case to a person."""

@@ -1,0 +1,1 @@
+"""Scoring: pure functions of stored results and truth."""

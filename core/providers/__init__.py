@@ -1,0 +1,1 @@
+"""Whatever answers an agent's messages, behind one small protocol."""

@@ -1,0 +1,1 @@
+"""The offline analyst and reviewer: statistics behind the provider protocol, not a language model."""

@@ -1,0 +1,1 @@
+"""The queue, people's decisions and the chain that protects them."""

@@ -1,0 +1,1 @@
+"""A run's spec, the per-case pipeline and its execution."""

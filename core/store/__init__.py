@@ -1,0 +1,1 @@
+"""The DuckDB workspace. All SQL on it is here."""

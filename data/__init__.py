@@ -1,0 +1,1 @@
+"""Series, cases and where they come from."""

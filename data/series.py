@@ -1,0 +1,139 @@
+"""Series, events and rules, and the world that holds them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Times = NDArray[np.int64]
+EventKind = Literal["release", "definition_change", "planned_change", "incident", "note"]
+EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
+
+ALL = "all"
+"""The segment that is the whole population."""
+UNASSIGNED = "Unassigned"
+"""The owner of a model that no rule names an owner for."""
+
+
+class SeriesKey(NamedTuple):
+    model: str
+    metric: str
+    segment: str = ALL
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Observations at strictly increasing times. NaN is a period that was reported without a value."""
+
+    key: SeriesKey
+    times: Times
+    values: Floats
+    sample_sizes: Floats | None = None
+    missing_rates: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def until(self, as_of: int, last: int | None = None) -> "Series":
+        """What was known at `as_of`, inclusive: at most the `last` newest rows."""
+        end = int(self.times.searchsorted(as_of, side="right"))
+        return self.take(slice(0 if last is None else max(0, end - last), end))
+
+    def observed(self) -> "Series":
+        """Without the periods that have no value."""
+        present = ~np.isnan(self.values)
+        return self if present.all() else self.take(present)
+
+    def take(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Series":
+        sizes, missing = self.sample_sizes, self.missing_rates
+        return Series(
+            self.key,
+            self.times[rows],
+            self.values[rows],
+            None if sizes is None else sizes[rows],
+            None if missing is None else missing[rows],
+        )
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The series that a note, rule or label speaks of. None means every."""
+
+    model: str | None = None
+    metric: str | None = None
+    segment: str | None = None
+
+    def covers(self, key: SeriesKey) -> bool:
+        return (
+            self.model in (None, key.model) and self.metric in (None, key.metric) and self.segment in (None, key.segment)
+        )
+
+
+@dataclass(frozen=True)
+class Event:
+    """A release note. `expected_change` is signed, in the metric's unit."""
+
+    time: int
+    text: str
+    scope: Scope = Scope()
+    kind: EventKind = "note"
+    expected_change: float | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    """An owner's limits for a metric."""
+
+    scope: Scope
+    owner: str | None = None
+    lower: float | None = None
+    upper: float | None = None
+    better: Literal["higher", "lower"] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """Series that may serve as evidence for each other, with their events and rules."""
+
+    name: str
+    series: tuple[Series, ...]
+    events: tuple[Event, ...] = ()
+    rules: tuple[Rule, ...] = ()
+
+    @cached_property
+    def by_key(self) -> dict[SeriesKey, Series]:
+        return {series.key: series for series in sorted(self.series, key=lambda series: series.key)}
+
+    @cached_property
+    def by_model(self) -> dict[str, list[Series]]:
+        return self._grouped("model")
+
+    @cached_property
+    def by_metric(self) -> dict[str, list[Series]]:
+        return self._grouped("metric")
+
+    def rule_for(self, key: SeriesKey) -> Rule | None:
+        """The most specific rule that covers a series; of equals, the last given."""
+        covering = [rule for rule in reversed(self.rules) if rule.scope.covers(key)]
+        return max(covering, key=_specificity, default=None)
+
+    def owner_of(self, key: SeriesKey) -> str:
+        """The owner in the series' own rule, else one named for another metric of its model."""
+        rule = self.rule_for(key)
+        if rule and rule.owner:
+            return rule.owner
+        return next((r.owner for r in self.rules if r.owner and r.scope.model == key.model), UNASSIGNED)
+
+    def _grouped(self, field: str) -> dict[str, list[Series]]:
+        groups = defaultdict(list)
+        for key, series in self.by_key.items():
+            groups[getattr(key, field)].append(series)
+        return dict(groups)
+
+
+def _specificity(rule: Rule) -> tuple[bool, bool, bool]:
+    return rule.scope.metric is not None, rule.scope.model is not None, rule.scope.segment is not None

@@ -1,0 +1,1 @@
+"""Evidence items, their builders, and the tools through which agents fetch them."""

@@ -1,0 +1,1 @@
+"""Charts and panels that the pages share."""
