@@ -1,0 +1,107 @@
+"""The protocol between the agent loop and whatever answers it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from casebench.evidence.tools import Tool
+
+Job = Literal["analyst", "reviewer", "judge"]
+END_TURN = "end_turn"
+TOOL_USE = "tool_use"
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """`arguments` is whatever the model sent; the executor validates it."""
+
+    id: str
+    name: str
+    arguments: Any
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call_id: str
+    content: str
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class Usage:
+    """`input_tokens` includes cached ones. A cost of None is unknown, which is not zero."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cost: float | None = None
+    estimated: bool = False
+    """The tokens were worked out from the text's length, not reported by a model."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One model turn. Text is read only on `end_turn`, and tools run only on `tool_use`."""
+
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    stop_reason: str = END_TURN
+    usage: Usage = Usage()
+    blocks: Any = None
+    """The provider's own form of this turn, as JSON values. It gets them back unchanged."""
+    retried: tuple[str, ...] = ()
+    """Why each earlier attempt at this turn failed."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """One turn sent to the model."""
+
+    text: str = ""
+    tool_results: tuple[ToolResult, ...] = ()
+
+
+Message = Prompt | Reply
+
+
+@dataclass(frozen=True)
+class Request:
+    """Within a conversation `messages` only grows, and `system`, `tools` and `answer_schema` never change."""
+
+    job: Job
+    system: str
+    messages: tuple[Message, ...]
+    tools: tuple[Tool, ...]
+    answer_schema: dict[str, Any]
+    timeout: float
+    """Seconds left before the conversation's deadline."""
+    trial: int = 1
+
+
+class Provider(Protocol):
+    def complete(self, request: Request) -> Reply:
+        """Answer one turn. It may be called from several threads at once, for different cases.
+
+        Raise `RunStopped` for what would fail every case, such as a wrong key. Any other exception fails this
+        case alone, and sends it to a person.
+        """
+        ...
+
+
+class ProviderFailure(Exception):
+    """A turn that could not be had, with what the attempts at it used."""
+
+    def __init__(self, reason: str, usage: Usage | None = None, retried: tuple[str, ...] = ()) -> None:
+        super().__init__(reason)
+        self.usage = usage or Usage(cost=0.0)
+        self.retried = retried
+
+
+def total_usage(usages: list[Usage]) -> Usage:
+    costs = [usage.cost for usage in usages if usage.cost is not None]
+    return Usage(
+        sum(usage.input_tokens for usage in usages),
+        sum(usage.output_tokens for usage in usages),
+        sum(usage.cached_tokens for usage in usages),
+        sum(costs, 0.0) if len(costs) == len(usages) else None,
+        any(usage.estimated for usage in usages),
+    )

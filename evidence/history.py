@@ -1,0 +1,123 @@
+"""Builders that set the latest values against the series' own past: baseline, seasons and recovery."""
+
+import math
+
+import numpy as np
+
+from casebench.data import clock
+from casebench.evidence.items import UNAVAILABLE, Values
+from casebench.evidence.movement import MIN_POINTS, Precedents, precedents
+from casebench.evidence.robust import median, slope, spread
+from casebench.evidence.view import Analysis, CaseView, z
+
+_CLEAR_MOVE = 4.0
+"""Standard errors from which a held move is an episode of its own, and so no precedent for its last point."""
+_RECOVERY_POINTS = 24
+_SPREAD_POINTS = 12
+
+
+def historical_baseline(view: CaseView) -> Values:
+    if (analysis := view.analysis) is None:
+        return _too_short(view)
+    move, usual, deviations = analysis.move, analysis.move.usual, analysis.deviations
+    away = float(analysis.values[-1] - analysis.expected[-1])
+    episode = move.periods if abs(move.score) >= _CLEAR_MOVE else 1
+    values: Values = {
+        "expected_value": view.amount(analysis.expected[-1]),
+        "usual_spread": view.amount(usual.spread),
+        "baseline_points": usual.points,
+        "autocorrelation": round(usual.memory, 2),
+        "trend_per_period": float(f"{analysis.trend:.3g}"),
+        "level_settled_at": clock.to_iso(analysis.times[analysis.settled_at]) if analysis.settled_at else None,
+        "latest_change": view.amount(away),
+        "latest_z": z(away / usual.spread),
+        "latest_allowing_for_sample_z": z(deviations[-1]),
+        **_precedent_fields("latest", precedents(deviations, 1, skip=episode)),
+        "move_shape": "ramp" if move.gradual else "step",
+        "move_started_at": clock.to_iso(analysis.times[-move.periods]),
+        "move_periods": move.periods,
+        "move_change": view.amount(move.change),
+        "move_change_error": view.amount(move.error),
+        "move_size_z": z(move.change / usual.spread),
+        "move_score_z": z(move.score),
+    }
+    held = precedents(deviations, move.periods)
+    return values | {"move_mean_z": z(held.now)} | _precedent_fields("move", held) | _within_move(analysis)
+
+
+def seasonality(view: CaseView) -> Values:
+    if (analysis := view.analysis) is None:
+        return _too_short(view)
+    tested = [season for season in analysis.tested_seasons if len(season.earlier)]
+    if not tested:
+        return {UNAVAILABLE: "The history is too short to cover this point of a day, week or year twice."}
+    deviation = float(view.series.values[-1]) - median(view.series.values[-max(tested[0].length * 2, 60) :])
+    # With no cycle strong enough to adjust for, show the one whose past looks most like now.
+    likest = min(tested, key=lambda season: abs(median(season.earlier) - deviation))
+    shown = analysis.seasons[0] if analysis.seasons else likest
+    seasonal = sum(float(season.pattern[-1]) for season in analysis.seasons)
+    noise = analysis.move.usual.spread
+    return {
+        "cycle": shown.name,
+        "variance_predicted": round(max(shown.skill, 0.0), 2),
+        "baseline_adjusted_for": [season.name for season in analysis.seasons],
+        "seasonal_change": view.amount(seasonal),
+        "seasonal_change_z": z(seasonal / noise),
+        "change_now": view.amount(float(analysis.values[-1] - analysis.expected[-1]) + seasonal),
+        "earlier_cycles": len(shown.earlier),
+        "change_in_earlier_cycles": [view.amount(change) for change in shown.earlier],
+    }
+
+
+def recovery(view: CaseView) -> Values:
+    if (analysis := view.analysis) is None:
+        return _too_short(view)
+    looked_at = max(3, min(_RECOVERY_POINTS, len(analysis.values) // 3))
+    recent = analysis.deviations[-looked_at:]
+    furthest = int(np.abs(recent).argmax())
+    peak, since = float(recent[furthest]), looked_at - 1 - furthest
+    away = recent * math.copysign(1, peak) > abs(peak) / 2
+    back = looked_at - 1 - int(np.flatnonzero(away)[-1]) if away.any() else since
+    now = median(recent[-min(back, 3) :]) if back else float(recent[-1])
+    return {
+        "periods_examined": looked_at,
+        "furthest_value": view.amount(analysis.values[-1 - since]),
+        "furthest_at": clock.to_iso(analysis.times[-1 - since]),
+        "furthest_z": z(peak),
+        "periods_since_furthest": since,
+        "periods_beyond_half_way": int(away.sum()),
+        "periods_back": back,
+        "remaining_z": z(now),
+        "share_returned": round(min(max(1 - now / peak, 0.0), 1.0), 2) if peak else 0.0,
+    }
+
+
+def _too_short(view: CaseView) -> Values:
+    count = len(view.series)
+    return {UNAVAILABLE: f"Too few values: {count}, where {MIN_POINTS} are needed.", "points": count}
+
+
+def _precedent_fields(prefix: str, found: Precedents) -> Values:
+    return {
+        f"{prefix}_earlier_as_large": found.as_large,
+        f"{prefix}_earlier_peaks_z": [z(peak) for peak in found.same_way],
+        f"{prefix}_earlier_opposite_peaks_z": [z(peak) for peak in found.other_way],
+    }
+
+
+def _within_move(analysis: Analysis) -> Values:
+    """Whether the last point and the recent scatter fit the move that they are part of."""
+    move, deviations = analysis.move, analysis.deviations
+    rest = deviations[-move.periods : -1]
+    level = median(rest[-12:])
+    if move.gradual:
+        level += slope(rest) * (len(rest[-12:]) + 1) / 2
+    values: Values = {"latest_beyond_move_z": z((deviations[-1] - level) / math.sqrt(1 + 1.5 / len(rest)))}
+    if len(deviations) >= 4 * _SPREAD_POINTS:
+        jumps = np.abs(np.diff(deviations))
+        blocks = jumps[len(jumps) % _SPREAD_POINTS :].reshape(-1, _SPREAD_POINTS)
+        scatter = np.sort(blocks, axis=1)[:, _SPREAD_POINTS // 2]
+        if typical := spread(jumps[:-_SPREAD_POINTS]) * 0.6745:
+            values["recent_scatter_ratio"] = z(scatter[-1] / typical)
+            values["highest_earlier_scatter_ratio"] = z(scatter[: -2 if len(scatter) < 8 else -4].max() / typical)
+    return values

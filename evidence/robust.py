@@ -1,0 +1,50 @@
+"""Location and spread that a few wild points cannot move."""
+
+import math
+
+import numpy as np
+
+from casebench.data.series import Floats
+
+CLIP = 3.0
+"""Points further out than this many standard deviations count as if they lay there."""
+_MAD_TO_SD, _P80_TO_SD, _MEAN_TO_SD = 1.4826, 0.7803, 1.2533
+
+
+def median(values: Floats) -> float:
+    # Several times faster than np.median on the short arrays that dominate here.
+    ordered = np.sort(values)
+    return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+
+
+def clipped(values: Floats, bound: float) -> Floats:
+    return np.minimum(np.maximum(values, -bound), bound)
+
+
+def spread(deviations: Floats) -> float:
+    """A standard deviation about zero. It is zero only for a constant, so rounded and mostly-flat series have one."""
+    sizes = np.sort(np.abs(deviations))
+    count = len(sizes)
+    rough = max(sizes[count // 2] * _MAD_TO_SD, sizes[(count - 1) * 4 // 5] * _P80_TO_SD)
+    if rough <= sizes[-1] * 1e-9:
+        return float(sizes.mean()) * _MEAN_TO_SD
+    bounded = np.minimum(sizes, CLIP * rough)
+    return math.sqrt(float(bounded @ bounded) / max(count - 1, 1))
+
+
+def tamed(values: Floats) -> Floats:
+    """Deviations from the median, with outliers pulled in."""
+    deviations = values - median(values)
+    return clipped(deviations, CLIP * spread(deviations))
+
+
+def correlation(first: Floats, second: Floats) -> float:
+    first, second = first - first.mean(), second - second.mean()
+    scale = math.sqrt(float(first @ first)) * math.sqrt(float(second @ second))
+    return float(first @ second) / scale if scale else 0.0
+
+
+def slope(values: Floats) -> float:
+    """Change per point: the median over pairs that lie half the series apart."""
+    half = len(values) // 2
+    return median(values[-half:] - values[:half]) / (len(values) - half)

@@ -1,0 +1,198 @@
+"""A world as it stood at a case's `as_of`, with the analysis that several builders share.
+
+Builders reach observations only through this view, which is how nothing later than `as_of` can enter evidence.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from casebench.data import clock
+from casebench.data.cases import Case
+from casebench.data.series import Floats, Series, Times, World
+from casebench.evidence.movement import MIN_POINTS, Move, held_move, usual
+from casebench.evidence.robust import median, slope, spread, tamed
+from casebench.evidence.seasons import MIN_SKILL, Season, find_seasons
+
+HISTORY_POINTS = 20_000
+"""Enough for ten weeks at five minutes; it bounds the cost of a case on a long series."""
+COMPARED_POINTS = 300
+_SETTLED_POINTS = 20
+"""A level that has held this long, and for over half the history, is the series' usual level."""
+_LARGEST_Z = 9999.0
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """The observed points, split into what was to be expected and what was not."""
+
+    times: Times
+    values: Floats
+    pattern: Floats
+    """Seasons and an established trend."""
+    noise_scale: Floats
+    seasons: tuple[Season, ...]
+    """Those that `pattern` includes."""
+    tested_seasons: tuple[Season, ...]
+    trend: float
+    settled_at: int
+    """Index at which the current usual level begins."""
+
+    @cached_property
+    def adjusted(self) -> Floats:
+        return self.values - self.pattern
+
+    @cached_property
+    def move(self) -> Move:
+        return held_move(self.adjusted[self.settled_at :], self.noise_scale[self.settled_at :])
+
+    @cached_property
+    def expected(self) -> Floats:
+        return self.pattern + self.move.usual.level
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """In standard deviations. Points from before the current level are measured from their own."""
+        away = self.values - self.expected
+        if self.settled_at:
+            away[: self.settled_at] -= median(away[: self.settled_at])
+        return away / self.noise_scale / self.move.usual.spread
+
+
+@dataclass(frozen=True, eq=False)
+class Companion:
+    """Another series at the case's own times, both without the case's pattern where they share it."""
+
+    series: Series
+    values: Floats
+    noise_scale: Floats
+    own: Floats
+
+
+class CaseView:
+    def __init__(self, world: World, case: Case) -> None:
+        self.world = world
+        self.case = case
+        self.rows = world.by_key[case.key].until(case.as_of, HISTORY_POINTS)
+        self.series = self.rows.observed()
+        self.rule = world.rule_for(case.key)
+
+    @cached_property
+    def step(self) -> int:
+        """The usual time between rows."""
+        gaps = np.diff(self.rows.times[-500:])
+        typical = int(median(gaps.astype(np.float64))) if len(gaps) else clock.DAY
+        uneven = (clock.MONTH, clock.QUARTER, clock.YEAR)
+        return next((span for span in uneven if abs(typical - span) < span * 0.08), max(typical, 1))
+
+    @cached_property
+    def analysis(self) -> Analysis | None:
+        """None when the history is too short to say what is usual."""
+        return _analyse(self.series, self.step) if len(self.series) >= MIN_POINTS else None
+
+    def amount(self, value: float) -> float | None:
+        """A value in the metric's unit, to about a hundredth of its noise."""
+        if not math.isfinite(value):
+            return None
+        if self.analysis is None:
+            return float(f"{value:.6g}")
+        return round(float(value), 2 - math.floor(math.log10(self.analysis.move.usual.spread))) + 0.0
+
+    def companion(self, other: Series) -> Companion | None:
+        """None unless `other` has values at enough of the case's times, and at one of the last two."""
+        analysis = self.analysis
+        known = other.until(self.case.as_of, 4 * COMPARED_POINTS).observed()
+        if analysis is None or len(known) < MIN_POINTS:
+            return None
+        recent = slice(max(analysis.settled_at, len(analysis.times) - COMPARED_POINTS), None)
+        times = analysis.times[recent]
+        nearest = np.minimum(known.times.searchsorted(times - self.step // 2), len(known) - 1)
+        matched = np.abs(known.times[nearest] - times) <= self.step // 2
+        if np.count_nonzero(matched) < MIN_POINTS or not matched[-2:].any():
+            return None
+        aligned = known.take(nearest[matched])
+        values = _without(analysis.pattern[recent][matched], aligned.values)
+        return Companion(aligned, values, noise_scale(aligned), analysis.adjusted[recent][matched])
+
+
+def z(score: float) -> float:
+    """A number of standard deviations, as evidence reports it."""
+    return round(max(-_LARGEST_Z, min(float(score), _LARGEST_Z)), 2) + 0.0
+
+
+def noise_scale(series: Series) -> Floats:
+    """Sampling error grows as the square root of a shortfall in records; a surplus is not trusted to shrink it."""
+    sizes = series.sample_sizes
+    if sizes is None or np.isnan(sizes).all():
+        return np.ones(len(series))
+    known = sizes[~np.isnan(sizes)]
+    typical = median(known[: max(1, len(known) * 3 // 4)])
+    return np.sqrt(np.fmax(typical / np.maximum(sizes, 1.0), 1.0))
+
+
+def _without(pattern: Floats, values: Floats) -> Floats:
+    """Take off as much of `pattern` as the earlier part of `values` follows."""
+    early = len(values) * 4 // 5
+    shape = pattern[:early] - pattern[:early].mean()
+    if not (energy := float(shape @ shape)):
+        return values
+    return values - pattern * (float(shape @ values[:early]) / energy)
+
+
+def _analyse(series: Series, step: int) -> Analysis:
+    times, values, scale = series.times, series.values, noise_scale(series)
+    pattern = np.zeros(len(values))
+    tested = candidates = find_seasons(times, values, step)
+    seasons: list[Season] = []
+    while candidates and len(seasons) < 2:
+        best = candidates[0]
+        covered = ~np.isnan(best.pattern)
+        if best.skill < MIN_SKILL or not covered[-1] or np.count_nonzero(covered) < 2 * MIN_POINTS:
+            candidates = candidates[1:]
+            continue
+        seasons.append(best)
+        times, values, scale = times[covered], values[covered], scale[covered]
+        pattern = (pattern + best.pattern)[covered]
+        candidates = [s for s in find_seasons(times, values - pattern, step) if s.length != best.length]
+    settled_at = _settled_at(values - pattern)
+    trend = _established_trend((values - pattern)[settled_at:])
+    pattern = pattern + trend * np.maximum(np.arange(len(values)) - settled_at, 0)
+    return Analysis(times, values, pattern, scale, tuple(seasons), tuple(tested), trend, settled_at)
+
+
+def _settled_at(values: Floats) -> int:
+    """Where the series last stepped to a level that has since become its usual one; else 0."""
+    count = len(values)
+    latest = min(count - _SETTLED_POINTS, count // 2 - 1)
+    if latest < 4:
+        return 0
+    sums = (values - values.mean()).cumsum()[:latest]
+    sizes = np.arange(1, latest + 1)
+    split = 1 + int((sums**2 / (sizes * (count - sizes))).argmax())
+    if split < 3:
+        return 0
+    before, after = values[:split], values[split : 2 * split + _SETTLED_POINTS]
+    step = median(after) - median(before)
+    near = max(3, split // 6)
+    abrupt = abs(median(after[:near]) - median(before[-near:])) >= 0.7 * abs(step)
+    if abrupt and abs(step) > 2.5 * spread(after - median(after)):
+        return split + _settled_at(values[split:])
+    return 0
+
+
+def _established_trend(values: Floats) -> float:
+    """The slope that the series has had from its start, or 0. One that begins later is a movement, not a trend."""
+    count = len(values)
+    if count < 16:
+        return 0.0
+    overall = slope(values[: count * 9 // 10])
+    third = count // 3
+    parts = (slope(values[:third]), slope(values[third : 2 * third]))
+    if not overall or not all(0.5 <= part / overall <= 2 for part in parts):
+        return 0.0
+    early = values[: 2 * third]
+    around = usual(tamed(early - overall * np.arange(len(early))), np.ones(len(early)))
+    error = around.spread * math.sqrt(12 / len(early) ** 3 * (1 + around.memory) / (1 - around.memory))
+    return overall if abs(slope(early)) > 4 * error else 0.0
