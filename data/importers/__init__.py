@@ -1,0 +1,27 @@
+"""From a user's files to series, events, rules and cases. Nothing here touches the workspace.
+
+A file passes through stages: bytes to cells (`formats`), cells to a table with a header (`table`), columns to roles
+(`roles`), cells to times and numbers (`times`, `numbers`), and rows to records (`metrics`, `extras`).
+"""
+
+from casebench.data.importers.cases import find_cases, label_cases
+from casebench.data.importers.merge import merge_world
+from casebench.data.importers.reading import read_files
+from casebench.data.importers.records import Alert, ImportOptions, Incident, Layout, Note, Reading, Source, Upload
+from casebench.data.importers.roles import ROLES
+
+__all__ = [
+    "ROLES",
+    "Alert",
+    "ImportOptions",
+    "Incident",
+    "Layout",
+    "Note",
+    "Reading",
+    "Source",
+    "Upload",
+    "find_cases",
+    "label_cases",
+    "merge_world",
+    "read_files",
+]

@@ -1,0 +1,82 @@
+"""Open an import's cases, and label them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal
+
+from casebench.data.cases import Case, open_case
+from casebench.data.clock import readable
+from casebench.data.detection import detect
+from casebench.data.errors import InputError
+from casebench.data.hashing import fingerprint
+from casebench.data.importers.records import Alert, Incident, Note, Reading
+from casebench.data.importers.wording import counted, listed, named
+from casebench.data.series import Scope, Series, SeriesKey, World
+from casebench.data.truth import Truth
+
+_Question = tuple[SeriesKey, int, str]
+
+
+def find_cases(
+    dataset: str, world: World, reading: Reading, mode: Literal["detect", "latest"]
+) -> tuple[list[Case], list[Note]]:
+    """Cases on the reading's series, with their history in `world`: one per alert if there are alerts, else by mode."""
+    series = [world.by_key[new.key] for new in reading.series]
+    notes: list[Note] = []
+    if reading.alerts is not None:
+        questions, notes = _from_alerts(series, reading.alerts)
+    elif mode == "latest":
+        questions = [(one.key, int(one.times[-1]), "The latest point of the series") for one in series]
+    elif mode == "detect":
+        questions = [(one.key, found.as_of, found.reason) for one in series for found in detect(one)]
+        if not questions:
+            notes = [Note("read", "Nothing unusual was detected; --cases latest opens a case on each series anyway")]
+    else:
+        raise InputError(f"--cases: {mode!r} is not a way to find cases; use detect or latest")
+    return [open_case(dataset, world.name, *question) for question in sorted(set(questions))], notes
+
+
+def _from_alerts(series: list[Series], alerts: Sequence[Alert]) -> tuple[list[_Question], list[Note]]:
+    by_scope: dict[Scope, list[Alert]] = defaultdict(list)
+    for alert in alerts:
+        by_scope[alert.scope].append(alert)
+    starts = {one.key: int(one.observed().times[0]) for one in series}
+    questions: list[_Question] = []
+    unmatched: list[Alert] = []
+    early = []
+    for scope, group in by_scope.items():
+        keys = [key for key in starts if scope.covers(key)]
+        if not keys:
+            unmatched += group
+        for key in keys:
+            questions += [(key, a.time, "An alert in the alerts file") for a in group if a.time >= starts[key]]
+            early += [f"{named(key)} at {readable(a.time)}" for a in group if a.time < starts[key]]
+    problems = []
+    if unmatched:
+        names = list(dict.fromkeys(named(alert.scope) for alert in unmatched))
+        problems.append(f"{counted(len(unmatched), 'alert')} matching no series ({listed(names)})")
+    if early:
+        problems.append(f"{counted(len(early), 'alert')} from before the series' first value ({listed(early)})")
+    if alerts and not questions:
+        raise InputError(
+            f"No alert opens a case: the alerts file has {' and '.join(problems)}; "
+            f"check its names and times against the series {listed([named(key) for key in starts])}"
+        )
+    return questions, [Note("warning", f"Skipped {problem}") for problem in problems]
+
+
+def label_cases(cases: Sequence[Case], incidents: Sequence[Incident]) -> list[Truth]:
+    """A case is anomalous when its `as_of` lies in a window on its series; of overlapping windows the earliest counts."""
+    ordered = sorted(incidents, key=lambda incident: (incident.start, incident.end, _identify(incident)))
+    windows = {key: [one for one in ordered if one.scope.covers(key)] for key in {case.key for case in cases}}
+    truths = []
+    for case in cases:
+        window = next((one for one in windows[case.key] if one.start <= case.as_of <= one.end), None)
+        cluster = fingerprint([case.world, *case.key])
+        truths.append(Truth(case.case_id, window is not None, cluster, _identify(window) if window else None))
+    return truths
+
+
+def _identify(incident: Incident) -> str:
+    scope = incident.scope
+    return fingerprint([int(incident.start), int(incident.end), scope.model, scope.metric, scope.segment])

@@ -1,0 +1,143 @@
+"""From cells to a table: find the header, and set aside the rows that hold no data."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pyarrow.compute as pc
+
+from casebench.data.errors import InputError
+from casebench.data.importers.cells import Cells, Indices, Mask, filled, first, matches, to_mask
+from casebench.data.importers.formats import load, read_grid
+from casebench.data.importers.records import ImportOptions, Note, Source
+from casebench.data.importers.wording import counted, listed, quoted
+
+# Titles and export details take a few rows, never this many.
+_HEADER_SEARCH = 50
+_DATUM = re.compile(r"[-+$€]?[.,]?\d[\d\W]*([a-z]{0,3}[\d\W]*){0,2}|[a-z]{1,9}[-. ]*\d[\d\W]{2,}", re.IGNORECASE)
+_SUMMARY = r"(grand )?totals?:?|sum:?|summe:?|gesamt:?|average:?|mean:?"
+_UNNAMED = re.compile(r"(Unnamed: \d+)?")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns of text. `rows` holds each row's number as a spreadsheet shows it; `notes` grows as it is read."""
+
+    file: str
+    columns: dict[str, Cells]
+    rows: Indices
+    options: ImportOptions
+    separator: str | None = None
+    unnamed: frozenset[str] = frozenset()
+    """Columns that have no name in the file, and are called `column 1` and so on."""
+    notes: list[Note] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def note(self, level: Literal["read", "assumed", "warning"], text: str) -> None:
+        self.notes.append(Note(level, f"{self.file}: {text}"))
+
+    def error(self, column: str, index: int, problem: str) -> InputError:
+        """An error about one cell. `problem` continues a sentence that begins with the cell."""
+        cell = self.columns[column][index].as_py()
+        subject = f"{quoted(cell)} in column" if cell else "the blank in column"
+        return InputError(f"{self.file}, row {self.rows[index]}: {subject} {quoted(column)} {problem}")
+
+    def refuse(self, column: str, wrong: Mask, problem: str) -> None:
+        """Raise an error about the first wrong cell, if there is one."""
+        if wrong.any():
+            raise self.error(column, first(wrong), problem)
+
+    def row_list(self, mask: Mask) -> str:
+        return _row_list(self.rows[mask])
+
+
+def read_table(source: Source, options: ImportOptions, count_roles: Callable[[list[str]], int]) -> Table:
+    """`count_roles` says how many known column names a row holds, which tells the header from a title."""
+    file = load(source)
+    grid = read_grid(file)
+    columns = [cells for cells in grid.columns if filled(cells).any()]
+    if not columns:
+        raise InputError(f"{file.name}: the file is empty; it needs a header row and rows of data")
+    widths = np.sum([filled(cells) for cells in columns], axis=0)
+    top = {int(row): [cells[row].as_py() for cells in columns] for row in np.flatnonzero(widths)[:_HEADER_SEARCH]}
+    start = _header_row(file.name, top, count_roles)
+    header = top[start]
+    body = (widths > 0) & (np.arange(len(widths)) > start)
+    asides = _asides(columns, header, widths, body)
+    kept = body & ~np.any(list(asides.values()), axis=0)
+
+    names = [f"column {n}" if _UNNAMED.fullmatch(name) else " ".join(name.split()) for n, name in enumerate(header, 1)]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{file.name}, row {start + 1}: two columns are called {quoted(twice[0])}; rename one")
+    table = Table(
+        file.name,
+        {name: cells.filter(kept) for name, cells in zip(names, columns, strict=True)},
+        np.flatnonzero(kept) + 1,
+        options,
+        grid.separator,
+        frozenset(name for name, given in zip(names, header, strict=True) if _UNNAMED.fullmatch(given)),
+    )
+    _refuse_overflow(table)
+    for remark in grid.remarks:
+        table.note("assumed", remark)
+    if above := [row + 1 for row in top if row < start]:
+        table.note("assumed", f"the header is row {start + 1}; skipped {counted(len(above), 'row')} above it")
+    for what, mask in asides.items():
+        if mask.any():
+            table.note("warning", f"skipped {what} in {_row_list(np.flatnonzero(mask) + 1)}")
+    return table
+
+
+def _header_row(file: str, top: dict[int, list[str]], count_roles: Callable[[list[str]], int]) -> int:
+    def merit(row: int) -> tuple[int, int]:
+        cells = [cell for cell in top[row] if cell]
+        data = sum(bool(_DATUM.fullmatch(cell[:40])) for cell in cells)
+        return count_roles(cells) - data, len(cells)
+
+    best = max(top, key=merit)
+    if merit(best)[0] < 0:
+        raise InputError(f"{file}: no header row was found; add a first row that names the columns")
+    return best
+
+
+def _asides(columns: list[Cells], header: list[str], widths: Indices, body: Mask) -> dict[str, Mask]:
+    """Rows under the header that are not data, by what they are."""
+    lead = columns[0]
+    repeats = np.all([to_mask(pc.equal(cells, name)) for cells, name in zip(columns, header, strict=True)], axis=0)
+    comments = matches(lead, "# .*") | (matches(lead, "#.*") & (widths == 1))
+    # A model may be called "total", but then its row has every cell that the others have.
+    timed = any(_DATUM.fullmatch(cell[:40]) for cell in lead.filter(body)[:1].to_pylist())
+    totals = matches(lead, _SUMMARY) & (timed or widths < widths[body].max(initial=0))
+    footer = np.zeros_like(body)
+    for row in np.flatnonzero(body)[:0:-1]:
+        text = lead[row].as_py()
+        if len(columns) == 1 or widths[row] > 1 or not text or _DATUM.fullmatch(text[:40]):
+            break
+        footer[row] = " " in text and not comments[row]
+    return {
+        "a repeat of the header": body & repeats,
+        "a comment": body & comments,
+        "a total": body & totals,
+        "a footnote": footer & ~totals,
+    }
+
+
+def _refuse_overflow(table: Table) -> None:
+    """A cell beyond the header means that a separator stood inside a value, so the row's cells have slipped."""
+    for name in reversed(table.columns):
+        if name not in table.unnamed:
+            return
+        if (used := filled(table.columns[name])).any():
+            raise InputError(
+                f"{table.file}, row {table.rows[first(used)]}: more cells than the header has names; "
+                f"name every column, and put quotes around values that contain {table.separator!r}"
+            )
+
+
+def _row_list(rows: Indices) -> str:
+    return f"{'row' if len(rows) == 1 else 'rows'} {listed(rows[:5].tolist(), total=len(rows))}"
