@@ -1,7 +1,7 @@
 """What the checks look at, and what they answer."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from casebench.core.agents.briefing import Question
 from casebench.core.agents.finding import Finding, Review
@@ -44,3 +44,10 @@ class CheckResult:
     reason: str
     claims: tuple[str, ...] = ()
     """What failed, exactly as the finding has it: a whole text, an evidence ID, or `ID.field` for a quoted value."""
+
+
+class Fault(NamedTuple):
+    """One thing that is wrong: a sentence for the reviewer, and the claim that it concerns, if there is one."""
+
+    reason: str
+    claim: str | None = None

@@ -1,0 +1,38 @@
+"""Everything that a finding cites, whether in a structured field or in its prose."""
+
+import re
+
+from casebench.core.agents.finding import Finding, Quote
+from casebench.core.checks.submission import Submission
+
+# The look-behind follows the first letters, so that the search can skip ahead to them.
+_MENTION = re.compile(r"[Ee][Vv](?<![A-Za-z0-9]..)[-‐‑–_]([A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*)")
+_HEXADECIMAL = re.compile(r"[0-9a-fA-F]{6,}")
+
+
+def all_cited(submission: Submission, finding: Finding) -> list[str]:
+    """Each ID once, as the finding spells it."""
+    texts = (*statements(finding), *finding.next_steps, finding.abstention_reason or "")
+    mentioned = [found[0] for found in _MENTION.finditer("\n".join(texts)) if _is_citation(found, submission)]
+    return list(dict.fromkeys(finding.cited_ids + mentioned))
+
+
+def statements(finding: Finding) -> tuple[str, ...]:
+    """The texts that describe the case, as opposed to those that say what to do about it."""
+    return (finding.summary, *finding.observations, *finding.possible_explanations)
+
+
+def label(quote: Quote) -> str:
+    return f"{quote.evidence_id}.{quote.field}"
+
+
+def _is_citation(found: re.Match[str], submission: Submission) -> bool:
+    """False for a name that merely starts like an ID, such as a model called EV-charging."""
+    if any(found[0] in name for name in submission.question.key):
+        return False
+    if _HEXADECIMAL.match(found[1]):
+        return True
+    if not found[0].startswith("EV"):
+        return False
+    quoted = re.compile(re.escape(found[0]) + r"\b")
+    return not any(quoted.search(str(item.values)) for item in submission.evidence)
