@@ -1,0 +1,114 @@
+"""Making datasets: generated or imported cases get their evidence and go into the store."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from casebench.core.names import checked_name
+from casebench.core.progress import Progress, silent
+from casebench.core.store.cases import list_cases, list_truth
+from casebench.core.store.datasets import Dataset, PreparedCase, drafting, find_dataset, get_dataset
+from casebench.core.store.series import load_world
+from casebench.core.store.workspace import Store
+from casebench.data.cases import Case
+from casebench.data.errors import InputError
+from casebench.data.importers import CaseMode, Note, Reading, find_cases, label_cases, merge_world
+from casebench.data.series import World
+from casebench.data.synthetic import Exam, plant
+from casebench.evidence.build import build_evidence
+from casebench.evidence.current import rule_baseline
+from casebench.evidence.items import render
+
+DEFAULT_CASES = 600
+_BATCH_CASES = 300
+_SPARKLINE_POINTS = 40
+
+
+@dataclass(frozen=True)
+class Imported:
+    """`changed_cases` were there before, and now have other evidence."""
+
+    dataset: Dataset
+    new_cases: int
+    changed_cases: int
+    notes: tuple[Note, ...]
+
+
+def generate_dataset(
+    store: Store,
+    name: str,
+    *,
+    cases: int = DEFAULT_CASES,
+    seed: int | None = None,
+    fresh: bool = False,
+    challenge: bool = False,
+    progress: Progress = silent,
+) -> Dataset:
+    """Asking again for the same dataset changes nothing. A `fresh` one has a seed that is recorded nowhere."""
+    name = checked_name("dataset", name)
+    if cases < 1:
+        raise InputError(f"A dataset needs at least one case, not {cases}.")
+    if fresh and seed is not None:
+        raise InputError("--fresh draws its own seed; leave out --seed.")
+    if seed is not None and seed < 0:
+        raise InputError(f"The seed must be 0 or more, not {seed}.")
+    exam = Exam(name, cases, secrets.randbits(128) if fresh else seed or 0, challenge, wide=fresh)
+    details = {"seed": None if fresh else exam.seed, "fresh": fresh, "challenge": challenge}
+    with drafting(store, name) as draft:
+        if existing := find_dataset(store, name):
+            if fresh or (existing.details, existing.cases) != (details, cases):
+                raise InputError(f'The dataset "{name}" already exists, with other cases. Choose another name.')
+            return existing
+        for start in range(0, cases, _BATCH_CASES):
+            progress("Generating cases", start, cases)
+            planted = plant(exam, start, min(start + _BATCH_CASES, cases))
+            draft.add_worlds([item.world for item in planted])
+            draft.add_cases([prepare(item.world, item.case) for item in planted], [item.truth for item in planted])
+        draft.publish("synthetic", details)
+    progress("Generating cases", cases, cases)
+    return get_dataset(store, name)
+
+
+def import_reading(
+    store: Store, name: str, reading: Reading, mode: CaseMode = "detect", progress: Progress = silent
+) -> Imported:
+    """Add what was read to a dataset, all or nothing. Its earlier cases stay, and keep their IDs."""
+    name = checked_name("dataset", name)
+    with drafting(store, name) as draft:
+        existing = find_dataset(store, name)
+        if existing and existing.source != "imported":
+            raise InputError(f'The dataset "{name}" is synthetic. Import under another name.')
+        world, merge_notes = merge_world(name, load_world(store, name, name) if existing else None, reading)
+        found, case_notes = find_cases(name, world, reading, mode)
+        cases = {stored.case.case_id: stored.case for stored in list_cases(store, name)}
+        known = len(cases)
+        for case in found:
+            cases.setdefault(case.case_id, case)
+        ordered = list(cases.values())
+        truths = {truth.case_id: truth for truth in list_truth(store, name)}
+        if reading.incidents is not None:
+            labelled = label_cases(_of_series_in(reading, ordered), reading.incidents)
+            truths |= {truth.case_id: truth for truth in labelled}
+        draft.add_worlds([world])
+        for start in range(0, len(ordered), _BATCH_CASES):
+            progress("Building evidence", start, len(ordered))
+            batch = ordered[start : start + _BATCH_CASES]
+            labels = [truths[case.case_id] for case in batch if case.case_id in truths]
+            draft.add_cases([prepare(world, case) for case in batch], labels)
+        draft.publish("imported", {})
+    progress("Building evidence", len(ordered), len(ordered))
+    new_cases = len(ordered) - known
+    notes = (*reading.notes, *merge_notes, *case_notes)
+    return Imported(get_dataset(store, name), new_cases, draft.new_evidence - new_cases, notes)
+
+
+def prepare(world: World, case: Case) -> PreparedCase:
+    series = world.by_key[case.key]
+    sparkline = series.until(case.as_of, _SPARKLINE_POINTS).observed().values.tolist()
+    evidence = render(build_evidence(world, case))
+    return PreparedCase(case, world.owner_of(case.key), evidence, rule_baseline(series, case.as_of), sparkline)
+
+
+def _of_series_in(reading: Reading, cases: Sequence[Case]) -> list[Case]:
+    keys = {series.key for series in reading.series}
+    return [case for case in cases if case.key in keys]

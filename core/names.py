@@ -1,0 +1,14 @@
+"""The names that people give to datasets, runs and themselves."""
+
+from casebench.data.errors import InputError
+
+_LONGEST = 120
+
+
+def checked_name(what: str, name: str) -> str:
+    name = name.strip()
+    if not name:
+        raise InputError(f"The {what} needs a name.")
+    if len(name) > _LONGEST or not name.isprintable():
+        raise InputError(f"The {what}'s name must be one line of at most {_LONGEST} printable characters.")
+    return name

@@ -1,0 +1,38 @@
+"""Checking that the record is as it was written."""
+
+from dataclasses import dataclass
+
+from casebench.core.store import chain
+from casebench.core.store.workspace import Store
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`entries` and `head` describe the part of the chain that holds."""
+
+    entries: int
+    head: str
+    problem: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.problem is None
+
+
+def verify_chain(store: Store, kept_head: str | None = None) -> Verification:
+    """A chain whose tail was cut off, or that was rewritten whole, still holds. Only `kept_head` shows that."""
+    count, head = 0, chain.GENESIS
+    wanted = kept_head.strip().lower() if kept_head else head
+    found = wanted == head
+    for entry in chain.walk(store):
+        if entry.seq != count + 1:
+            return Verification(count, head, f"Entry {count + 1} is missing or out of place.")
+        if entry.hash != entry.expected_hash():
+            return Verification(count, head, f"Entry {entry.seq} was changed after it was written.")
+        if entry.previous != head:
+            return Verification(count, head, f"Entry {entry.seq} does not follow from the entry before it.")
+        count, head = entry.seq, entry.hash
+        found = found or head == wanted
+    if not found:
+        return Verification(count, head, "The kept head hash is not in this chain: entries were cut off or rewritten.")
+    return Verification(count, head)

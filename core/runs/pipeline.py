@@ -1,0 +1,81 @@
+"""One case, from evidence to disposition: investigate, review, check, escalate."""
+
+import time
+from dataclasses import dataclass
+
+from casebench.core.agents.architectures import Analyst, Reviewer
+from casebench.core.agents.briefing import Question
+from casebench.core.agents.prompts import analyst_prompt, reviewer_prompt
+from casebench.core.checks import escalation
+from casebench.core.checks.submission import Submission
+from casebench.core.checks.suite import run_checks, settled
+from casebench.core.providers.protocol import Provider, total_usage
+from casebench.core.providers.registry import make_provider
+from casebench.core.runs.result import Result, Transcript
+from casebench.core.runs.spec import OFFLINE, RunSpec
+from casebench.evidence import items
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One case and trial, with its rendered evidence. It holds no truth, and can be sent to another process."""
+
+    question: Question
+    evidence: str
+    owner: str
+    trial: int = 1
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    spec: RunSpec
+    analyst: Analyst
+    reviewer: Reviewer | None
+
+    def process(self, assignment: Assignment) -> tuple[Result, Transcript]:
+        started = time.perf_counter()
+        question, trial = assignment.question, assignment.trial
+        evidence = tuple(item for item in items.parse(assignment.evidence) if item.kind not in self.spec.withheld)
+
+        investigation = self.analyst.investigate(question, evidence, trial)
+        analysis = investigation.conversation
+        finding = analysis.answer
+
+        audit = self.reviewer.review(question, evidence, finding, trial) if self.reviewer and finding else None
+        review, review_failure = (audit.answer, audit.failure) if audit else (None, None)
+
+        calls, shown = investigation.calls, investigation.shown
+        submission = Submission(question, evidence, shown, finding, analysis.failure, calls, review, review_failure)
+        checks = run_checks(submission)
+
+        triggers = escalation.triggers(submission, checks, self.spec.policy)
+        result = Result(
+            case_id=question.case_id,
+            trial=trial,
+            evidence_version=items.version(assignment.evidence),
+            finding=settled(submission, checks),
+            failure=analysis.failure,
+            corrected=analysis.corrected,
+            review=review,
+            review_failure=review_failure,
+            checks=checks,
+            triggers=triggers,
+            disposition=escalation.disposition(finding, triggers),
+            handoff=escalation.handoff(submission, checks, triggers, assignment.owner) if triggers else None,
+            calls=calls,
+            shown=tuple(sorted(shown)),
+            turns=len(analysis.replies),
+            usage=total_usage([analysis.usage, audit.usage] if audit else [analysis.usage]),
+            latency=time.perf_counter() - started,
+        )
+        return result, Transcript(analysis.messages, audit.messages if audit else ())
+
+
+def make_pipeline(spec: RunSpec, provider: Provider | None = None) -> Pipeline:
+    """`provider` stands in for the one that the spec names."""
+    provider = provider or make_provider(spec.provider)
+    analyst = Analyst(provider, analyst_prompt(), spec.architecture, spec.tool_budget)
+    if spec.review_agent == "none":
+        return Pipeline(spec, analyst, None)
+    auditor = make_provider(OFFLINE) if spec.review_agent == "offline" else provider
+    return Pipeline(spec, analyst, Reviewer(auditor, reviewer_prompt()))

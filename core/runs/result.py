@@ -1,0 +1,84 @@
+"""What one case and trial came to, and the conversations behind it."""
+
+import json
+import zlib
+from dataclasses import dataclass, is_dataclass
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+
+from casebench.core.agents.finding import Finding, Review
+from casebench.core.checks.escalation import Disposition, Handoff, Trigger
+from casebench.core.checks.submission import CheckResult
+from casebench.core.providers.protocol import Message, Prompt, Reply, ToolCall, ToolResult, Usage
+from casebench.evidence.tools import LoggedCall
+
+
+@dataclass(frozen=True)
+class Result:
+    """Stored as JSON, so a new field needs a default."""
+
+    case_id: str
+    trial: int
+    evidence_version: str
+    finding: Finding | None
+    failure: str | None
+    """Why there is no finding."""
+    corrected: str | None
+    """The schema error after which the analyst was given a second try."""
+    review: Review | None
+    review_failure: str | None
+    checks: tuple[CheckResult, ...]
+    triggers: tuple[Trigger, ...]
+    disposition: Disposition
+    handoff: Handoff | None
+    calls: tuple[LoggedCall, ...]
+    shown: tuple[str, ...]
+    turns: int
+    usage: Usage
+    """Of the analyst and the reviewer together."""
+    latency: float
+    """Seconds."""
+
+    def to_json(self) -> str:
+        return _json(self)
+
+    @staticmethod
+    def from_json(text: str) -> "Result":
+        return _RESULT.validate_python(json.loads(text))
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """Prompts and replies alternate, starting with a prompt. The system prompts are stored once, with the run."""
+
+    analyst: tuple[Message, ...]
+    reviewer: tuple[Message, ...]
+
+    def pack(self) -> bytes:
+        return zlib.compress(_json(self).encode(), 1)
+
+    @staticmethod
+    def unpack(packed: bytes) -> "Transcript":
+        stored = json.loads(zlib.decompress(packed))
+        return Transcript(*(tuple(map(_message, stored[part])) for part in ("analyst", "reviewer")))
+
+
+_RESULT = TypeAdapter(Result)
+
+
+def _message(fields: dict[str, Any]) -> Message:
+    if "stop_reason" not in fields:
+        return Prompt(fields["text"], tuple(ToolResult(**result) for result in fields["tool_results"]))
+    calls = tuple(ToolCall(**call) for call in fields["tool_calls"])
+    usage, retried = Usage(**fields["usage"]), tuple(fields["retried"])
+    return Reply(fields["text"], calls, fields["stop_reason"], usage, fields["blocks"], retried)
+
+
+def _json(record: object) -> str:
+    # The standard encoder, because a model can send what pydantic's refuses, such as half a surrogate pair.
+    return json.dumps(record, default=_fields, separators=(",", ":"))
+
+
+def _fields(record: object) -> object:
+    return vars(record) if is_dataclass(record) or isinstance(record, BaseModel) else repr(record)

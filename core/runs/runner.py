@@ -1,0 +1,114 @@
+"""Starting and continuing runs. Results are stored as they come, so an interrupted run loses little."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Literal
+
+from casebench.core.agents.briefing import Question
+from casebench.core.names import checked_name
+from casebench.core.parallel import as_finished
+from casebench.core.progress import Progress, silent
+from casebench.core.providers.protocol import Provider
+from casebench.core.runs.manifest import current_pins
+from casebench.core.runs.pipeline import Assignment, Pipeline, make_pipeline
+from casebench.core.runs.spec import OFFLINE, RunSpec
+from casebench.core.store import runs
+from casebench.core.store.cases import StoredCase, load_evidence
+from casebench.core.store.datasets import get_dataset
+from casebench.core.store.results import ResultRow, result_row, save_results
+from casebench.core.store.runs import Run
+from casebench.core.store.workspace import Store
+from casebench.data.errors import InputError, RunStopped
+
+Mode = Literal["start", "resume", "update"]
+"""`resume` finishes the cases that the run began with; `update` also takes in new cases and changed evidence."""
+DEFAULT_CONCURRENCY = 8
+_BATCH_CASES = 200
+_Job = tuple[StoredCase, Assignment]
+
+
+def execute_run(
+    store: Store,
+    name: str,
+    dataset: str,
+    spec: RunSpec,
+    mode: Mode = "start",
+    *,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    provider: Provider | None = None,
+    progress: Progress = silent,
+) -> Run:
+    """Give every planned case and trial a result. Raises RunStopped if that could not be finished."""
+    name = checked_name("run", name)
+    if concurrency < 1:
+        raise InputError(f"--concurrency must be at least 1, not {concurrency}.")
+    get_dataset(store, dataset)
+    pipeline = make_pipeline(spec, provider)
+    with store.exclusive(run_task(name), wait=False):
+        run = _prepare(store, name, dataset, spec, mode)
+        todo = runs.pending(store, run)
+        done = run.planned - len(todo)
+        try:
+            for rows in _work_through(store, run, pipeline, todo, concurrency):
+                save_results(store, rows)
+                done += len(rows)
+                progress(f"Running {name}", done, run.planned)
+        except KeyboardInterrupt:
+            raise RunStopped(f"Stopped after {done} of {run.planned} results. Continue with --resume.") from None
+    return runs.get_run(store, name)
+
+
+def run_task(name: str) -> str:
+    """The task that the store holds while a run is under way."""
+    return f'run "{name}"'
+
+
+def _prepare(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode) -> Run:
+    run, pins = runs.find_run(store, name), current_pins(spec)
+    if run is None:
+        runs.create_run(store, name, dataset, spec, pins)
+        return runs.get_run(store, name)
+    if mode == "start":
+        raise InputError(f'The run "{name}" already exists. Choose another name, or continue it with --resume.')
+    changes = [f"{option} was {old!r}, now {new!r}" for option, (old, new) in run.spec.differences(spec).items()]
+    if run.dataset != dataset:
+        changes.append(f"dataset was {run.dataset!r}, now {dataset!r}")
+    if mode == "resume" and not run.finished and not changes and pins not in run.manifest.later_pins:
+        changes = [f"{pin.replace('_', ' ')} changed" for pin in pins.changed_from(run.manifest.pins)]
+    if changes:
+        raise InputError(
+            f'The run "{name}" cannot continue with a changed spec: {"; ".join(changes)}. Start a new run.'
+        )
+    if mode == "update":
+        runs.replan(store, run, pins)
+    return runs.get_run(store, name)
+
+
+def _work_through(
+    store: Store, run: Run, pipeline: Pipeline, todo: Sequence[tuple[StoredCase, int]], concurrency: int
+) -> Iterator[list[ResultRow]]:
+    batches = (_jobs(store, todo[start : start + _BATCH_CASES]) for start in range(0, len(todo), _BATCH_CASES))
+    work = partial(_process, run.name, pipeline)
+    if run.spec.provider == OFFLINE:
+        # It never waits, so threads would only take turns.
+        yield from ([work(job) for job in batch] for batch in batches)
+        return
+    with ThreadPoolExecutor(concurrency) as threads:
+        # Twice as many as there are threads, so that none idles while results are being stored.
+        yield from as_finished(threads, work, (job for batch in batches for job in batch), 2 * concurrency)
+
+
+def _jobs(store: Store, todo: Sequence[tuple[StoredCase, int]]) -> list[_Job]:
+    evidence = load_evidence(store, {stored.evidence_key for stored, _ in todo})
+    return [(stored, assignment(stored, evidence[stored.evidence_key], trial)) for stored, trial in todo]
+
+
+def assignment(stored: StoredCase, evidence: str, trial: int) -> Assignment:
+    case = stored.case
+    return Assignment(Question(case.case_id, case.key, case.as_of), evidence, stored.owner, trial)
+
+
+def _process(run: str, pipeline: Pipeline, job: _Job) -> ResultRow:
+    stored, task = job
+    return result_row(run, stored, *pipeline.process(task))

@@ -1,0 +1,64 @@
+"""Reading cases, their evidence and their truth."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from casebench.core.store.workspace import Store
+from casebench.data.cases import Case
+from casebench.data.errors import InputError
+from casebench.data.series import SeriesKey
+from casebench.data.truth import Truth
+from casebench.evidence.current import RuleBaseline
+
+CASE_COLUMNS = "dataset, case_id, world, model, metric, segment, as_of, origin, owner, baseline, baseline_z"
+_TRUTH_COLUMNS = [field.name for field in fields(Truth)]
+
+
+@dataclass(frozen=True)
+class StoredCase:
+    """A case with one version of its evidence: the current one, or the one that a run pinned."""
+
+    dataset: str
+    case: Case
+    owner: str
+    baseline: RuleBaseline
+    position: int
+    evidence_key: int
+    evidence_version: str
+
+
+def stored_case(row: Sequence[Any]) -> StoredCase:
+    """From `CASE_COLUMNS`, then position, evidence key and evidence version."""
+    dataset, case_id, world, model, metric, segment, as_of, origin, owner, anomaly, sigmas, *pinned = row
+    case = Case(case_id, world, SeriesKey(model, metric, segment), as_of, origin)
+    return StoredCase(dataset, case, owner, RuleBaseline(anomaly, sigmas), *pinned)
+
+
+def list_cases(store: Store, dataset: str) -> list[StoredCase]:
+    query = f"SELECT {CASE_COLUMNS}, position, evidence_key, evidence_version FROM cases WHERE dataset = ?"
+    return [stored_case(row) for row in store.work.rows(query + " ORDER BY position", dataset)]
+
+
+def get_case(store: Store, case_id: str) -> StoredCase:
+    query = f"SELECT {CASE_COLUMNS}, position, evidence_key, evidence_version FROM cases WHERE case_id = ?"
+    if rows := store.work.rows(query, case_id):
+        return stored_case(rows[0])
+    raise InputError(f'There is no case "{case_id}". `casebench export cases DATASET` lists them.')
+
+
+def load_evidence(store: Store, keys: Collection[int]) -> dict[int, str]:
+    """Rendered evidence by key. Keys that lie close together are read fastest."""
+    if not keys:
+        return {}
+    listed = ",".join(str(int(key)) for key in keys)
+    query = (
+        f"SELECT evidence_key, items FROM evidence WHERE evidence_key BETWEEN ? AND ? AND evidence_key IN ({listed})"
+    )
+    return dict(store.work.rows(query, min(keys), max(keys)))
+
+
+def list_truth(store: Store, dataset: str, case_id: str | None = None) -> list[Truth]:
+    query = f"SELECT {', '.join(_TRUTH_COLUMNS)} FROM truth WHERE dataset = ? AND case_id = coalesce(?, case_id)"
+    rows = store.work.rows(query, dataset, case_id)
+    return [Truth(*(tuple(cell) if isinstance(cell, list) else cell for cell in row)) for row in rows]  # type: ignore[arg-type]

@@ -1,0 +1,83 @@
+"""The append-only record. Each entry's hash covers its content and the hash before it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass, replace
+from typing import Any
+
+from casebench.core.store.database import Cursor
+from casebench.core.store.workspace import Store
+from casebench.data import clock
+from casebench.data.hashing import canonical, sha256
+
+GENESIS = "0" * 64
+_PAGE_ENTRIES = 1000
+_LIGHT = "seq, kind, recorded_at, actor, subject, body, '', previous, hash"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`subject` is what it is about, such as a case. `snapshot` is empty unless it was asked for."""
+
+    seq: int
+    kind: str
+    recorded_at: int
+    actor: str
+    subject: str
+    body: str
+    snapshot: str
+    previous: str
+    hash: str
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return dict(json.loads(self.body))
+
+    def expected_hash(self) -> str:
+        return sha256(canonical(astuple(self)[:-1]))
+
+
+class Appender:
+    """The record, held for one transaction, so that what it reads is still true when it appends."""
+
+    def __init__(self, cursor: Cursor) -> None:
+        self._cursor = cursor
+
+    def entries(self, kind: str, subject: str | None = None) -> list[Entry]:
+        return _entries(self._cursor, kind, subject, snapshots=False)
+
+    def append(self, kind: str, actor: str, subject: str, body: object, snapshot: object = None) -> Entry:
+        head = self._cursor.execute("SELECT seq, hash FROM entries ORDER BY seq DESC LIMIT 1").fetchone()
+        seq, previous = head or (0, GENESIS)
+        entry = Entry(seq + 1, kind, clock.now(), actor, subject, canonical(body), canonical(snapshot), previous, "")
+        entry = replace(entry, hash=entry.expected_hash())
+        self._cursor.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(entry))
+        return entry
+
+
+@contextmanager
+def appending(store: Store) -> Iterator[Appender]:
+    with store.record.write() as cursor:
+        yield Appender(cursor)
+
+
+def list_entries(store: Store, kind: str, subject: str | None = None, *, snapshots: bool = False) -> list[Entry]:
+    """Oldest first."""
+    with store.record.read() as cursor:
+        return _entries(cursor, kind, subject, snapshots)
+
+
+def walk(store: Store) -> Iterator[Entry]:
+    """Every row, whole, in order. The record is free between pages."""
+    query = f"SELECT * FROM entries ORDER BY seq, rowid LIMIT {_PAGE_ENTRIES} OFFSET ?"
+    start = 0
+    while rows := store.record.rows(query, start):
+        yield from (Entry(*row) for row in rows)
+        start += len(rows)
+
+
+def _entries(cursor: Cursor, kind: str, subject: str | None, snapshots: bool) -> list[Entry]:
+    where, parameters = ("kind = ?", [kind]) if subject is None else ("kind = ? AND subject = ?", [kind, subject])
+    query = f"SELECT {'*' if snapshots else _LIGHT} FROM entries WHERE {where} ORDER BY seq"
+    return [Entry(*row) for row in cursor.execute(query, parameters).fetchall()]

@@ -1,0 +1,149 @@
+"""Datasets, and writing one so that readers see all of it or none."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from casebench.core.store.cases import list_cases
+from casebench.core.store.database import Cursor, as_columns, insert
+from casebench.core.store.series import write_worlds
+from casebench.core.store.workspace import Store
+from casebench.data import clock
+from casebench.data.cases import Case
+from casebench.data.errors import InputError, WorkspaceError
+from casebench.data.series import World
+from casebench.data.truth import Truth
+from casebench.evidence.current import RuleBaseline
+from casebench.evidence.items import version
+
+Source = Literal["synthetic", "imported"]
+_REVISED_TABLES = ("worlds", "series", "case_rows", "truth_rows")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`details` is what the source wants remembered, such as a generator's seed."""
+
+    name: str
+    source: Source
+    details: dict[str, Any]
+    cases: int
+    labelled: int
+    created_at: int
+    updated_at: int
+
+
+@dataclass(frozen=True)
+class PreparedCase:
+    """A case with all that is worked out once, when it is stored."""
+
+    case: Case
+    owner: str
+    evidence: str
+    baseline: RuleBaseline
+    sparkline: list[float]
+
+
+def list_datasets(store: Store) -> list[Dataset]:
+    query = "SELECT name, source, details, cases, labelled, created_at, updated_at FROM datasets ORDER BY created_at"
+    return [
+        Dataset(name, source, json.loads(details), *rest) for name, source, details, *rest in store.work.rows(query)
+    ]
+
+
+def find_dataset(store: Store, name: str) -> Dataset | None:
+    return next((dataset for dataset in list_datasets(store) if dataset.name == name), None)
+
+
+def get_dataset(store: Store, name: str) -> Dataset:
+    if dataset := find_dataset(store, name):
+        return dataset
+    names = ", ".join(dataset.name for dataset in list_datasets(store))
+    remedy = f"The datasets are: {names}." if names else "Make one with `casebench import` or `casebench generate`."
+    raise InputError(f'There is no dataset "{name}". {remedy}')
+
+
+class Draft:
+    """The next revision of a dataset. Each `add_*` is a short write of its own."""
+
+    def __init__(self, store: Store, name: str, revision: int) -> None:
+        self._store, self._name, self._revision = store, name, revision
+        self._evidence_keys = {case.evidence_version: case.evidence_key for case in list_cases(store, name)}
+        self._cases = self._labelled = 0
+        self.new_evidence = 0
+        """How many of the added cases are new, or have evidence that differs from the stored version."""
+
+    def add_worlds(self, worlds: Sequence[World]) -> None:
+        write_worlds(self._store, self._revision, worlds)
+
+    def add_cases(self, prepared: Sequence[PreparedCase], truths: Sequence[Truth] = ()) -> None:
+        cases, evidence = [], []
+        for position, item in enumerate(prepared, self._cases):
+            evidence_version = version(item.evidence)
+            key = self._evidence_keys.get(evidence_version)
+            if key is None:
+                key = self._revision << 32 | position
+                evidence.append({"evidence_key": key, "revision": self._revision, "items": item.evidence})
+            cases.append(self._case_row(item, position, key, evidence_version))
+        truth_rows = [{"revision": self._revision, **vars(truth)} for truth in truths]
+        with self._store.work.write() as cursor:
+            insert(cursor, "evidence", as_columns(evidence))
+            insert(cursor, "case_rows", as_columns(cases))
+            insert(cursor, "truth_rows", as_columns(truth_rows))
+        self._cases += len(cases)
+        self._labelled += len(truths)
+        self.new_evidence += len(evidence)
+
+    def publish(self, source: Source, details: dict[str, Any]) -> None:
+        now = clock.now()
+        with self._store.work.write() as cursor:
+            earlier = cursor.execute(
+                "DELETE FROM datasets WHERE name = ? RETURNING created_at", [self._name]
+            ).fetchone()
+            counts = [self._cases, self._labelled, earlier[0] if earlier else now, now]
+            row = [self._name, self._revision, source, json.dumps(details), *counts]
+            cursor.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            cursor.execute("UPDATE revisions SET published = true WHERE revision = ?", [self._revision])
+
+    def _case_row(self, item: PreparedCase, position: int, key: int, evidence_version: str) -> dict[str, Any]:
+        case = item.case
+        return {
+            "revision": self._revision,
+            "position": position,
+            "case_id": case.case_id,
+            "world": case.world,
+            **case.key._asdict(),
+            "as_of": case.as_of,
+            "origin": case.origin,
+            "owner": item.owner,
+            "evidence_key": key,
+            "evidence_version": evidence_version,
+            "baseline": item.baseline.anomaly,
+            "baseline_z": item.baseline.sigmas,
+            "sparkline": item.sparkline,
+        }
+
+
+@contextmanager
+def drafting(store: Store, name: str) -> Iterator[Draft]:
+    """Hold the dataset against other writers. A draft that is not published leaves no trace."""
+    with store.exclusive(f"import of {name}"):
+        with store.work.write() as cursor:
+            [(revision,)] = cursor.execute("SELECT coalesce(max(revision), 0) + 1 FROM revisions").fetchall()
+            cursor.execute("INSERT INTO revisions VALUES (?, ?, false)", [revision, name])
+        try:
+            yield Draft(store, name, revision)
+        finally:
+            # Unread rows do no harm, and the next import sweeps again: a failure here must not hide the outcome.
+            with suppress(WorkspaceError), store.work.write() as cursor:
+                _sweep(cursor, name)
+
+
+def _sweep(cursor: Cursor, name: str) -> None:
+    """Remove replaced and abandoned revisions. Evidence that was ever published stays, for the runs that pin it."""
+    unused = "SELECT revision FROM revisions WHERE dataset = ? AND revision NOT IN (SELECT revision FROM datasets)"
+    for table in _REVISED_TABLES:
+        cursor.execute(f"DELETE FROM {table} WHERE revision IN ({unused})", [name])
+    cursor.execute(f"DELETE FROM evidence WHERE revision IN ({unused} AND NOT published)", [name])

@@ -1,0 +1,132 @@
+"""Results and transcripts. A case and trial has one current result; those it replaced are kept apart."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from casebench.core.runs.result import Result, Transcript
+from casebench.core.store.cases import CASE_COLUMNS, StoredCase, stored_case
+from casebench.core.store.database import as_columns, insert
+from casebench.core.store.runs import Run
+from casebench.core.store.workspace import Store
+from casebench.data import clock
+from casebench.data.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ResultRow = dict[str, Any]
+_PAGE_RESULTS = 1000
+
+
+@dataclass(frozen=True)
+class StoredResult:
+    """`case` carries the version of the evidence that the result rests on."""
+
+    case: StoredCase
+    result: Result
+    attempt: int
+    packed_transcript: bytes | None = None
+
+
+def result_row(run: str, case: StoredCase, result: Result, transcript: Transcript) -> ResultRow:
+    """The costly part of storing a result, which needs no workspace and so can be done by a worker."""
+    finding, usage = result.finding, result.usage
+    summary = finding.summary if finding else result.failure or ""
+    return {
+        "run": run,
+        "position": case.position,
+        "case_id": result.case_id,
+        "trial": result.trial,
+        "evidence_key": case.evidence_key,
+        "evidence_version": case.evidence_version,
+        "has_finding": finding is not None,
+        "abstained": bool(finding and finding.abstained),
+        "verdict": finding.verdict if finding else None,
+        "severity": finding.severity if finding else None,
+        "mechanism": finding.anomaly_type if finding else None,
+        "confidence": finding.confidence_score if finding else None,
+        "summary": summary.encode(errors="replace").decode(),
+        "disposition": result.disposition,
+        "triggers": list(result.triggers),
+        "failed_checks": [check.name for check in result.checks if not check.passed],
+        "review": result.review.decision if result.review else None,
+        "tool_calls": len(result.calls),
+        "denied_reads": sum(call.status == "denied" for call in result.calls),
+        "turns": result.turns,
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "estimated": usage.estimated,
+        "cost": usage.cost,
+        "latency": result.latency,
+        "result": result.to_json(),
+        "transcript": transcript.pack(),
+    }
+
+
+def save_results(store: Store, rows: Sequence[ResultRow]) -> None:
+    """Store results of one run. Saving one for a case and trial that has one makes it the next attempt."""
+    if not rows:
+        return
+    positions = [row["position"] for row in rows]
+    near = "run = ? AND position BETWEEN ? AND ?"
+    bounds = [rows[0]["run"], min(positions), max(positions)]
+    with store.work.write() as cursor:
+        stored = cursor.execute(f"SELECT position, trial, attempt FROM results WHERE {near}", bounds).fetchall()
+        attempts = {(position, trial): attempt for position, trial, attempt in stored}
+        keys = [(row["position"], row["trial"]) for row in rows]
+        if replaced := ", ".join(f"({position:d}, {trial:d})" for position, trial in attempts.keys() & keys):
+            where = f"{near} AND (position, trial) IN ({replaced})"
+            cursor.execute(f"INSERT INTO earlier_results SELECT * FROM results WHERE {where}", bounds)
+            cursor.execute(f"DELETE FROM results WHERE {where}", bounds)
+        added = {"attempt": [attempts.get(key, 0) + 1 for key in keys], "stored_at": [clock.now()] * len(rows)}
+        insert(cursor, "results", {**as_columns(rows), **added})
+
+
+def get_result(store: Store, run: str, case_id: str, trial: int = 1, *, transcript: bool = False) -> StoredResult:
+    if found := _select(store, "run = ? AND case_id = ? AND trial = ?", (run, case_id, trial), transcript):
+        return found[0]
+    of_trial = f" in trial {trial}" if trial != 1 else ""
+    raise InputError(
+        f'The run "{run}" has no result for a case "{case_id}"{of_trial}. `casebench export findings` lists its cases.'
+    )
+
+
+def iter_results(store: Store, run: Run, *, transcripts: bool = False) -> Iterator[list[StoredResult]]:
+    """A run's results in order, a page at a time. The workspace is free between pages."""
+    step = max(1, _PAGE_RESULTS // run.spec.trials)
+    for start in range(0, run.cases, step):
+        yield _select(store, "run = ? AND position >= ? AND position < ?", (run.name, start, start + step), transcripts)
+
+
+def runs_with_case(store: Store, case_id: str) -> list[str]:
+    query = "SELECT name FROM runs WHERE name IN (SELECT run FROM results WHERE case_id = ?) ORDER BY created_at"
+    return [name for (name,) in store.work.rows(query, case_id)]
+
+
+def outcomes(store: Store, run: Run) -> "pd.DataFrame":
+    """One row per planned case and trial, beside its truth. A missing result has nulls, not no row."""
+    with store.work.read() as cursor:
+        return cursor.execute(
+            """SELECT planned.case_id, planned.trial, model, metric, segment, as_of, baseline,
+                      r.* EXCLUDE (run, position, case_id, trial, summary, result, transcript),
+                      truth.case_id IS NOT NULL AS labelled, truth.severity AS true_severity,
+                      truth.* EXCLUDE (dataset, revision, case_id, severity)
+               FROM (SELECT * FROM plans, range(1, $2 + 1) AS trials(trial) WHERE run = $1) AS planned
+               JOIN cases ON cases.case_id = planned.case_id
+               LEFT JOIN (SELECT * FROM results WHERE run = $1) AS r
+                    ON r.case_id = planned.case_id AND r.trial = planned.trial
+               LEFT JOIN truth ON truth.case_id = planned.case_id
+               ORDER BY planned.position, planned.trial""",
+            [run.name, run.spec.trials],
+        ).df()
+
+
+def _select(store: Store, where: str, parameters: Sequence[object], transcripts: bool) -> list[StoredResult]:
+    rows = store.work.rows(
+        f"""SELECT {CASE_COLUMNS}, r.position, r.evidence_key, r.evidence_version, result, attempt,
+                   {"transcript" if transcripts else "NULL"}
+            FROM (SELECT * FROM results WHERE {where}) AS r JOIN cases USING (case_id) ORDER BY r.position, trial""",
+        *parameters,
+    )
+    return [StoredResult(stored_case(row[:-3]), Result.from_json(row[-3]), *row[-2:]) for row in rows]

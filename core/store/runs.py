@@ -1,0 +1,103 @@
+"""Runs, and the plan of cases that each one pins."""
+
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from casebench.core.runs.manifest import Manifest, Pins, data_hash
+from casebench.core.runs.spec import RunSpec
+from casebench.core.store.cases import CASE_COLUMNS, StoredCase, stored_case
+from casebench.core.store.database import Cursor
+from casebench.core.store.workspace import Store
+from casebench.data import clock
+from casebench.data.errors import InputError
+
+_MANIFEST = TypeAdapter(Manifest)
+
+
+@dataclass(frozen=True)
+class Run:
+    """`done` counts results, one per case and trial."""
+
+    name: str
+    dataset: str
+    spec: RunSpec
+    manifest: Manifest
+    created_at: int
+    cases: int
+    done: int
+
+    @property
+    def planned(self) -> int:
+        return self.cases * self.spec.trials
+
+    @property
+    def finished(self) -> bool:
+        return self.done >= self.planned
+
+
+def list_runs(store: Store) -> list[Run]:
+    """Oldest first."""
+    rows = store.work.rows(
+        """SELECT name, dataset, spec, manifest, created_at, coalesce(cases, 0), coalesce(done, 0) FROM runs
+           LEFT JOIN (SELECT run AS name, count(*) AS cases FROM plans GROUP BY run) USING (name)
+           LEFT JOIN (SELECT run AS name, count(*) AS done FROM results GROUP BY run) USING (name)
+           ORDER BY created_at"""
+    )
+    return [
+        Run(name, dataset, RunSpec.model_validate_json(spec), _MANIFEST.validate_json(manifest), *rest)
+        for name, dataset, spec, manifest, *rest in rows
+    ]
+
+
+def find_run(store: Store, name: str) -> Run | None:
+    return next((run for run in list_runs(store) if run.name == name), None)
+
+
+def get_run(store: Store, name: str) -> Run:
+    if run := find_run(store, name):
+        return run
+    names = ", ".join(run.name for run in list_runs(store))
+    remedy = f"The runs are: {names}." if names else "Start one with `casebench run`."
+    raise InputError(f'There is no run "{name}". {remedy}')
+
+
+def create_run(store: Store, name: str, dataset: str, spec: RunSpec, pins: Pins) -> None:
+    with store.work.write() as cursor:
+        manifest = Manifest(_plan(cursor, name, dataset, spec.limit), pins)
+        row = [name, dataset, spec.model_dump_json(), _MANIFEST.dump_json(manifest).decode(), spec.trials, clock.now()]
+        cursor.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", row)
+
+
+def replan(store: Store, run: Run, pins: Pins) -> None:
+    """Take in the dataset's new cases, and the new evidence of its old ones."""
+    with store.work.write() as cursor:
+        data = _plan(cursor, run.name, run.dataset, run.spec.limit)
+        if data != run.manifest.data:
+            known = (run.manifest.pins, *run.manifest.later_pins)
+            manifest = Manifest(data, known[0], known[1:] if pins in known else (*known[1:], pins))
+            text = _MANIFEST.dump_json(manifest).decode()
+            cursor.execute("UPDATE runs SET manifest = ? WHERE name = ?", [text, run.name])
+
+
+def pending(store: Store, run: Run) -> list[tuple[StoredCase, int]]:
+    """Each case and trial that has no result on the evidence that the plan pins."""
+    rows = store.work.rows(
+        f"""SELECT {CASE_COLUMNS}, todo.position, todo.evidence_key, todo.evidence_version, trial
+            FROM (SELECT * FROM (SELECT * FROM plans, range(1, $2 + 1) AS trials(trial) WHERE run = $1)
+                  ANTI JOIN results USING (run, case_id, trial, evidence_version)) AS todo
+            JOIN cases USING (case_id) ORDER BY todo.position, trial""",
+        run.name,
+        run.spec.trials,
+    )
+    return [(stored_case(row[:-1]), row[-1]) for row in rows]
+
+
+def _plan(cursor: Cursor, name: str, dataset: str, limit: int | None) -> str:
+    cursor.execute("DELETE FROM plans WHERE run = ?", [name])
+    versions = cursor.execute(
+        """INSERT INTO plans SELECT ?, position, case_id, evidence_key, evidence_version FROM cases
+           WHERE dataset = ? ORDER BY position LIMIT ? RETURNING evidence_version""",
+        [name, dataset, limit],
+    ).fetchall()
+    return data_hash(version for (version,) in versions)

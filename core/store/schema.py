@@ -1,0 +1,91 @@
+"""The tables of both files, as migrations: step n takes a file from format n to n + 1.
+
+A released step never changes. To change the format, append a step to both lists (an empty one where a file needs
+none), so that the two files keep one version. Times are microseconds since 1970 UTC.
+"""
+
+from collections.abc import Sequence
+
+from casebench.core.store.database import Cursor, Database
+from casebench.data.errors import WorkspaceError
+
+_RESULT_COLUMNS = """
+    run VARCHAR, position INTEGER, case_id VARCHAR, trial INTEGER, attempt INTEGER, stored_at BIGINT,
+    evidence_key BIGINT, evidence_version VARCHAR,
+    -- Copied out of `result`, so that queues and scores need not parse it.
+    has_finding BOOLEAN, abstained BOOLEAN, verdict BOOLEAN, severity VARCHAR, mechanism VARCHAR, confidence DOUBLE,
+    summary VARCHAR, disposition VARCHAR, triggers VARCHAR[], failed_checks VARCHAR[], review VARCHAR,
+    tool_calls INTEGER, denied_reads INTEGER, turns INTEGER, input_tokens BIGINT, output_tokens BIGINT,
+    estimated BOOLEAN, cost DOUBLE, latency DOUBLE,
+    result VARCHAR, transcript BLOB -- JSON, and zlib-compressed JSON
+"""
+
+WORK = (
+    f"""
+    -- A dataset is written whole under a new revision, which nothing reads until `datasets` points at it.
+    CREATE TABLE datasets (name VARCHAR, revision INTEGER, source VARCHAR, details VARCHAR, cases INTEGER,
+        labelled INTEGER, created_at BIGINT, updated_at BIGINT);
+    CREATE TABLE revisions (revision INTEGER, dataset VARCHAR, published BOOLEAN);
+    CREATE TABLE worlds (revision INTEGER, world VARCHAR, events VARCHAR, rules VARCHAR);
+    CREATE TABLE series (revision INTEGER, world VARCHAR, model VARCHAR, metric VARCHAR, segment VARCHAR, part INTEGER,
+        times BIGINT[], observed DOUBLE[], sample_sizes DOUBLE[], missing_rates DOUBLE[]);
+    CREATE TABLE case_rows (revision INTEGER, position INTEGER, case_id VARCHAR, world VARCHAR, model VARCHAR,
+        metric VARCHAR, segment VARCHAR, as_of BIGINT, origin VARCHAR, owner VARCHAR, evidence_key BIGINT,
+        evidence_version VARCHAR, baseline BOOLEAN, baseline_z DOUBLE, sparkline DOUBLE[]);
+    CREATE VIEW cases AS SELECT datasets.name AS dataset, case_rows.* FROM case_rows JOIN datasets USING (revision);
+    -- Keys ascend in the order written, so a range of them is found without a scan. Old versions stay.
+    CREATE TABLE evidence (evidence_key BIGINT, revision INTEGER, items VARCHAR);
+    CREATE TABLE truth_rows (revision INTEGER, case_id VARCHAR, anomaly BOOLEAN, cluster VARCHAR, incident VARCHAR,
+        severity VARCHAR, mechanisms VARCHAR[], needs_person BOOLEAN, scenario VARCHAR, difficulty VARCHAR,
+        twin VARCHAR, injected BOOLEAN, effect DOUBLE, detection_limit DOUBLE);
+    CREATE VIEW truth AS SELECT datasets.name AS dataset, truth_rows.* FROM truth_rows JOIN datasets USING (revision);
+
+    CREATE TABLE runs (name VARCHAR, dataset VARCHAR, spec VARCHAR, manifest VARCHAR, trials INTEGER,
+        created_at BIGINT);
+    CREATE TABLE plans (run VARCHAR, position INTEGER, case_id VARCHAR, evidence_key BIGINT, evidence_version VARCHAR);
+    CREATE TABLE results ({_RESULT_COLUMNS});
+    CREATE TABLE earlier_results ({_RESULT_COLUMNS});
+    """,
+)
+
+RECORD = (
+    """
+    -- Every column is covered by `hash`. `body` is small JSON; `snapshot` is what was on screen.
+    CREATE TABLE entries (seq BIGINT, kind VARCHAR, recorded_at BIGINT, actor VARCHAR, subject VARCHAR, body VARCHAR,
+        snapshot VARCHAR, previous VARCHAR, hash VARCHAR);
+    """,
+)
+
+FORMAT_VERSION = len(WORK)
+
+
+def stored_version(database: Database) -> int:
+    """Read without writing. 0 for a file that is not there yet."""
+    if not database.path.exists():
+        return 0
+    with database.read() as cursor:
+        return _version(cursor, database)
+
+
+def migrate(database: Database, steps: Sequence[str]) -> None:
+    """Bring a file up to date in one transaction. Another process may just have done so."""
+    with database.write() as cursor:
+        version = _version(cursor, database)
+        for step in steps[version:]:
+            cursor.execute(step)
+        cursor.execute(f"CREATE OR REPLACE TABLE format AS SELECT {len(steps)} AS version")
+
+
+def _version(cursor: Cursor, database: Database) -> int:
+    tables = {name for (name,) in cursor.execute("SHOW TABLES").fetchall()}
+    if not tables:
+        return 0
+    if "format" not in tables:
+        raise WorkspaceError(f"{database.path} is not a Casebench database. Choose another folder with --workspace.")
+    version: int = cursor.execute("SELECT version FROM format").fetchall()[0][0]
+    if version > FORMAT_VERSION:
+        raise WorkspaceError(
+            f"The workspace {database.path.parent} has format {version}, from a newer Casebench; this one reads up to "
+            f"format {FORMAT_VERSION}. Upgrade Casebench. The workspace was not changed."
+        )
+    return version

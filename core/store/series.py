@@ -1,0 +1,115 @@
+"""Worlds in the store: their series, events and rules."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pydantic import TypeAdapter
+
+from casebench.core.store.database import Columns, insert
+from casebench.core.store.workspace import Store
+from casebench.data.series import Event, Floats, Rule, Series, SeriesKey, World
+
+_PART_POINTS = 512
+"""A series is stored in parts, so that no row group grows large enough to make a write slow."""
+_BATCH_POINTS = 250_000
+_BATCH_ROWS = 2048
+_EVENTS = TypeAdapter(tuple[Event, ...])
+_RULES = TypeAdapter(tuple[Rule, ...])
+_REVISION = "(SELECT revision FROM datasets WHERE name = ?)"
+_Part = tuple[str, int, Series]
+
+
+def write_worlds(store: Store, revision: int, worlds: Sequence[World]) -> None:
+    for parts in _batches(worlds):
+        columns = _series_columns(revision, parts)
+        with store.work.write() as cursor:
+            insert(cursor, "series", columns)
+    records = {
+        "revision": [revision] * len(worlds),
+        "world": [world.name for world in worlds],
+        "events": [_EVENTS.dump_json(world.events).decode() for world in worlds],
+        "rules": [_RULES.dump_json(world.rules).decode() for world in worlds],
+    }
+    with store.work.write() as cursor:
+        insert(cursor, "worlds", records)
+
+
+def load_world(store: Store, dataset: str, world: str, *, model: str | None = None, metric: str | None = None) -> World:
+    """The world as it is now, or just its series of one `model` or `metric`."""
+    where = f"revision = {_REVISION} AND world = ?"
+    with store.work.read() as cursor:
+        records = cursor.execute(f"SELECT events, rules FROM worlds WHERE {where}", [dataset, world]).fetchall()
+        table = cursor.execute(
+            f"""SELECT * FROM series WHERE {where} AND model = coalesce(?, model) AND metric = coalesce(?, metric)
+                ORDER BY model, metric, segment, part""",
+            [dataset, world, model, metric],
+        ).to_arrow_table()
+    events, rules = records[0] if records else ("[]", "[]")
+    return World(world, tuple(_series_from(table)), _EVENTS.validate_json(events), _RULES.validate_json(rules))
+
+
+def observations(store: Store, dataset: str) -> Iterator[pa.Table]:
+    """Every observation, a page at a time. A period without a value has a null `value`."""
+    [(revision, first, last)] = store.work.rows(
+        f"SELECT any_value(revision), min(rowid), max(rowid) FROM series WHERE revision = {_REVISION}", dataset
+    )
+    for start in range(first or 0, (last or 0) + 1, _BATCH_ROWS):
+        with store.work.read() as cursor:
+            page = cursor.execute(
+                """SELECT time, world, model, metric, segment, nullif(value, 'NaN') AS value,
+                          nullif(size, 'NaN') AS sample_size, nullif(missing, 'NaN') AS missing_rate
+                   FROM (SELECT world, model, metric, segment, unnest(times) AS time, unnest(observed) AS value,
+                                unnest(sample_sizes) AS size, unnest(missing_rates) AS missing
+                         FROM series WHERE revision = ? AND rowid >= ? AND rowid < ?)""",
+                [revision, start, start + _BATCH_ROWS],
+            ).to_arrow_table()
+        yield page
+
+
+def _batches(worlds: Sequence[World]) -> Iterator[list[_Part]]:
+    batch: list[_Part] = []
+    points = 0
+    for world in worlds:
+        for series in world.series:
+            for number, start in enumerate(range(0, len(series), _PART_POINTS)):
+                part = series.take(slice(start, start + _PART_POINTS))
+                batch.append((world.name, number, part))
+                points += len(part)
+                if points >= _BATCH_POINTS:
+                    yield batch
+                    batch, points = [], 0
+    if batch:
+        yield batch
+
+
+def _series_columns(revision: int, parts: list[_Part]) -> Columns:
+    series = [part for _, _, part in parts]
+    return {
+        "revision": [revision] * len(parts),
+        "world": [world for world, _, _ in parts],
+        "part": [number for _, number, _ in parts],
+        **{name: [getattr(s.key, name) for s in series] for name in SeriesKey._fields},
+        "times": pa.array([s.times for s in series], pa.list_(pa.int64())),
+        "observed": pa.array([s.values for s in series], pa.list_(pa.float64())),
+        "sample_sizes": pa.array([s.sample_sizes for s in series], pa.list_(pa.float64())),
+        "missing_rates": pa.array([s.missing_rates for s in series], pa.list_(pa.float64())),
+    }
+
+
+def _series_from(table: pa.Table) -> Iterator[Series]:
+    keys = zip(*(table[name].to_pylist() for name in SeriesKey._fields), strict=True)
+    start = 0
+    for key, parts in groupby(keys):
+        rows = table.slice(start, len(list(parts)))
+        start += rows.num_rows
+        optional: list[Floats | None] = [
+            None if rows[name].null_count else _joined(rows, name) for name in ("sample_sizes", "missing_rates")
+        ]
+        yield Series(SeriesKey(*key), _joined(rows, "times"), _joined(rows, "observed"), *optional)
+
+
+def _joined(rows: pa.Table, name: str) -> Any:
+    return np.concatenate([chunk.flatten().to_numpy(zero_copy_only=False) for chunk in rows[name].chunks])
