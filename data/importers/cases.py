@@ -66,7 +66,7 @@ def _from_alerts(series: list[Series], alerts: Sequence[Alert]) -> tuple[list[_Q
 
 
 def label_cases(cases: Sequence[Case], incidents: Sequence[Incident]) -> list[Truth]:
-    """A case is anomalous when its `as_of` lies in a window on its series; of overlapping windows the earliest counts."""
+    """A case is anomalous when its `as_of` lies in a window on its series; of several, the earliest counts."""
     ordered = sorted(incidents, key=lambda incident: (incident.start, incident.end, _identify(incident)))
     windows = {key: [one for one in ordered if one.scope.covers(key)] for key in {case.key for case in cases}}
     truths = []

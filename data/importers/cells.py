@@ -1,5 +1,8 @@
 """Columns of text, and the few vectorised operations that every stage needs."""
 
+import re
+import string
+import unicodedata
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -13,6 +16,14 @@ Cells: TypeAlias = Any
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 
+_PADDING = " \t\r\n\x1a"
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_LOOKALIKES = {
+    **{ord(c) + 0xFEE0: c for c in string.ascii_letters + string.digits + "+-./%_"},  # Full-width forms.
+    **dict.fromkeys(map(ord, "\xa0\u2009\u202f\u3000"), " "),
+    **dict.fromkeys(map(ord, "\u200b\ufeff"), ""),
+}
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -22,6 +33,18 @@ class Grid:
     separator: str | None = None
     remarks: tuple[str, ...] = ()
     """What had to be assumed to get this far."""
+
+
+def tidied(cells: Cells) -> Cells:
+    """Without padding or invisible differences, so that names which look the same are the same."""
+    unusual = matches(cells, r".*[^\x00-\x1a\x20-\x7f].*")
+    if unusual.any():
+        texts, which = distinct(cells.filter(unusual))
+        plain = [
+            unicodedata.normalize("NFC", _COLOUR_CODE.sub("", t).translate(_LOOKALIKES)) for t in texts.to_pylist()
+        ]
+        cells = pc.replace_with_mask(cells, unusual, pa.array(plain, pa.string()).take(which))
+    return pc.utf8_trim(cells, _PADDING)
 
 
 def to_mask(flags: Any) -> Mask:

@@ -8,7 +8,6 @@ from collections import Counter
 from itertools import islice, zip_longest
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 
 from casebench.data.errors import InputError
@@ -25,7 +24,6 @@ _MARKS = (
 )
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
-_PADDING = " \t\r\n\xa0\u202f\u200b\ufeff\x1a"
 _SAMPLE = 65_536
 _SAMPLE_ROWS = 200
 # Rows become Arrow arrays in small batches, so Python's own strings never hold a whole file.
@@ -57,7 +55,7 @@ def _decode(file: Upload) -> tuple[str, tuple[str, ...]]:
         text = file.content.decode(encoding, errors="replace")
         remarks = (f"not UTF-8, so read as {encoding}; if names look wrong, save the file as UTF-8",)
     if _CONTROL.search(text, 0, _SAMPLE) or "\0" in text:
-        raise InputError(f"{file.name}: this is a binary file, not delimited text; save it as CSV")
+        raise InputError(f"{file.name}: this is a binary file, or text with control bytes in it; save it as CSV")
     return text.lstrip("\ufeff"), remarks
 
 
@@ -106,7 +104,7 @@ def _split(name: str, text: str, separator: str) -> tuple[Cells, ...]:
                 'close its quotes, and write a quote inside it as ""'
             ) from error
         if not rows:
-            return tuple(pc.utf8_trim(pa.concat_arrays(parts), _PADDING) for parts in columns)
+            return tuple(pa.concat_arrays(parts) for parts in columns)
         if max(map(len, rows)) > MAX_COLUMNS:
             raise InputError(f"{name}: more than {MAX_COLUMNS:,} columns; save it with one row per observation")
         batch = [pa.array(cells, pa.string()) for cells in zip_longest(*rows, fillvalue="")]

@@ -25,7 +25,7 @@ _DIRECTIONS: dict[str, Literal["higher", "lower"]] = {
     "higher": "higher",
     "lower": "lower",
 }
-_WHOLE_DAY = r"\d{4}-\d\d-\d\d|\d{8}|[^:]*\d[-/. ]+\w+[-/., ]+\d+|\w+\.? \d+\w*,? \d{4}"
+_WHOLE_DAY = r"\d{4}-\d\d-\d\d|\d{8}|\d{5}|[^:]*\d[-/. ]+\w+[-/., ]+\d+|\w+\.? \d+\w*,? \d{4}"
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """Add a reading to what a dataset already holds."""
 
+import re
+from collections import defaultdict
+
 import numpy as np
 
 from casebench.data.clock import readable
 from casebench.data.importers.records import Note, Reading
 from casebench.data.importers.wording import counted, listed, named, quoted
-from casebench.data.series import Floats, Series, Times, World
+from casebench.data.series import Floats, Series, SeriesKey, Times, World
 
 # Fewer equal observations than this may be chance.
 _TELLING_OVERLAP = 3
@@ -41,7 +44,7 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
         notes.append(Note("warning", f"Replaced the kind or expected change of {counted(outdated, 'stored event')}"))
     if overridden := [named(r.scope) for r in dict.fromkeys((*before.rules, *reading.rules)) if rules[r.scope] != r]:
         notes.append(Note("warning", f"A later rule replaced an earlier one for {listed(overridden)}"))
-    return world, notes + _repeated_stems(before, reading) + _strays(world, reading)
+    return world, notes + _repeated_stems(before, reading) + _lookalikes(before, world) + _strays(world, reading)
 
 
 def _merge_series(old: Series, new: Series) -> tuple[Series, Times]:
@@ -51,11 +54,12 @@ def _merge_series(old: Series, new: Series) -> tuple[Series, Times]:
     changed = np.zeros(len(times), dtype=np.bool_)
 
     def overlay(below: Floats | None, above: Floats | None) -> Floats:
-        lower, upper = np.full((2, len(times)), np.nan)
+        lower, upper = np.full(len(times), np.nan), np.full(len(times), np.nan)
         lower[at_old] = np.nan if below is None else below
         upper[at_new] = np.nan if above is None else above
         changed[(lower < upper) | (lower > upper)] = True
-        return np.where(np.isnan(upper), lower, upper)
+        np.copyto(upper, lower, where=np.isnan(upper))
+        return upper
 
     def optional(below: Floats | None, above: Floats | None) -> Floats | None:
         return None if below is None and above is None else overlay(below, above)
@@ -88,6 +92,21 @@ def _repeats(old: Series, new: Series) -> bool:
     equal = int((old.values[at_old] == new.values[at_new]).sum())
     # Most, not all: the longer file may revise a few values.
     return equal >= min(_TELLING_OVERLAP, len(old)) and equal > 0.8 * len(at_old)
+
+
+def _lookalikes(before: World, world: World) -> list[Note]:
+    """`AUC` beside `auc` is probably one series typed two ways, but only the user can know."""
+    notes = []
+    for field in SeriesKey._fields:
+        stored = {getattr(key, field) for key in before.by_key}
+        spellings = defaultdict(list)
+        for name in dict.fromkeys(getattr(key, field) for key in world.by_key):
+            spellings[re.sub(r"[\s_]|\.$", "", name.casefold())].append(name)
+        alike = [names for names in spellings.values() if len(names) > 1 and not stored.issuperset(names)]
+        if alike:
+            pairs = listed([" and ".join(map(quoted, names)) for names in alike])
+            notes.append(Note("warning", f"{pairs} are kept as different {field}s; spell them alike to join them"))
+    return notes
 
 
 def _strays(world: World, reading: Reading) -> list[Note]:

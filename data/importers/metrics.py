@@ -181,11 +181,11 @@ def _collapse(key: SeriesKey, parts: Sequence[Rows]) -> tuple[Series, Times, int
     differing, identical = times[:0], 0
     if (np.diff(times) == 0).any():
         # Exact copies go first, and the rest is sorted, so that neither copies nor row order change an average.
-        frame = pd.DataFrame(fields.T).assign(time=times).drop_duplicates().sort_values(["time", 0, 1, 2])
-        by_time = frame.groupby("time")
+        frame = pd.DataFrame(fields.T, columns=["value", "size", "missing"]).assign(time=times).drop_duplicates()
+        by_time = frame.sort_values(list(frame.columns)).groupby("time")
         low, high = by_time.min(), by_time.max()
         rows_per_time = np.unique(times, return_counts=True)[1]
-        conflict = (low[0] < high[0]).to_numpy()
+        conflict = (low["value"] < high["value"]).to_numpy()
         times, fields = low.index.to_numpy(np.int64), by_time.mean().where(low < high, low).to_numpy().T
         differing, identical = times[conflict], int((rows_per_time[~conflict] - 1).sum())
     values, sizes, missing = (np.array(field) for field in fields)

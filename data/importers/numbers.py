@@ -1,8 +1,11 @@
 """From cells to numbers: decimal marks, digit groups, signs, units and the ways to write "no value"."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from casebench.data.importers.cells import Cells, Indices, Mask, distinct, filled, first, groups, joined, matches
 from casebench.data.importers.table import Table
@@ -12,13 +15,13 @@ from casebench.data.series import Floats
 
 _ABSENT = r"|n/?a|n\.a\.?|<na>|nan|null|none|nil|missing|undefined|no data|\\n|[-–—.?]|--+|#n/a|#nv"
 _BROKEN = r"[-+]?(inf|infinity|∞)|#(div/0!|value!|ref!|num!|name\?|null!)"
-_PLAIN = r"-?\d+(\.\d+)?(e[-+]?\d{1,3})?"
-_SPACE = r"[ \x{a0}\x{202f}\x{2009}]"
-_GAP = r"[ '’\x{a0}\x{202f}\x{2009}]"
+_PLAIN = r"-?\d+([.,]\d+)?(e[-+]?\d{1,3})?"
+_GAP = "[ '’]"
+_CURRENCIES = (*"$€£¥₹", "USD", "EUR", "GBP", "CHF")
 _NUMBER = (
-    rf"'?(?P<open>\()?(?P<sign>[-+−–])?{_SPACE}?(?P<currency>[$€£¥₹]|USD|EUR|GBP|CHF)?{_SPACE}?(?P<late_sign>[-−])?"
+    rf"'?(?P<open>\()?(?P<sign>[-+−–])? ?(?P<currency>{'|'.join(map(re.escape, _CURRENCIES))})? ?(?P<late_sign>[-−])?"
     rf"(?P<digits>[.,]?\d(?:[\d.,]|{_GAP}\d)*)(?:[eE](?P<power>[-+]?\d{{1,3}}))?(?P<end_sign>-)?"
-    rf"{_SPACE}*(?P<unit>[\pL%‰°$€£¥₹][\pL/ ]{{0,11}})?(?P<close>\))?"
+    rf" *(?P<unit>[\pL%‰°$€£¥₹][\pL/ ]{{0,11}})?(?P<close>\))?"
 )
 _SPELLINGS = {
     ".": rf"(\d*|[1-9]\d{{0,2}}((,|{_GAP})\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})(\.\d*)?",
@@ -26,6 +29,7 @@ _SPELLINGS = {
 }
 # One mark before exactly three digits may be a decimal mark or a thousands separator.
 _EITHER = r"[1-9]\d{0,2}[.,]\d{3}"
+_OTHER = {".": ",", ",": "."}
 _REMEDY = "is not a number; correct it, or leave the cell blank"
 
 
@@ -51,12 +55,19 @@ def read_numbers(table: Table, column: str, series: Indices | None = None, *, co
     if broken.any():
         table.note("warning", f"{quoted(column)} is infinite or an error in {table.row_list(broken)}: read as missing")
     cells = pc.if_else(absent, "0", cells)
-    if matches(cells, _PLAIN).all() and _decimal_mark(table, column, pc.utf8_ltrim(cells, "-"), counts) == ".":
-        values = _floats(cells)
+    if matches(cells, _PLAIN).all():
+        mark = _decimal_mark(table, column, _mantissas(cells), counts)
+        values = _floats(pc.replace_substring(pc.replace_substring(cells, _OTHER[mark], ""), mark, "."))
     else:
         values = _read_spelled(table, column, cells, series, counts)
     table.refuse(column, np.isinf(values), "is too large for a number; correct it")
     return np.where(absent, np.nan, values)
+
+
+def _mantissas(cells: Cells) -> Cells:
+    """Plain numbers without sign and exponent."""
+    digits = pc.utf8_ltrim(cells, "-")
+    return pc.replace_substring_regex(digits, "[eE].*", "") if matches(digits, ".*e.*").any() else digits
 
 
 def _floats(cells: Cells) -> Floats:
@@ -79,12 +90,10 @@ def _read_spelled(table: Table, column: str, cells: Cells, series: Indices | Non
     written = _floats(pc.if_else(filled(part["power"]), part["power"], "0")).astype(np.int64)
     power = written + np.array([unit.power for unit in units], dtype=np.int64)[which]
     values = _floats(joined(digits, "e", pc.cast(pa.array(power), pa.string())))
-    values = values * np.array([unit.factor for unit in units])[which]
+    values = values * np.array([unit.factor for unit in units], dtype=np.float64)[which]
 
     if series is not None:
         _refuse_mixed_units(table, column, np.array([unit.base for unit in units])[which], values, series)
-    if mark == ",":
-        table.note("assumed", f"{quoted(column)} has decimal commas")
     changes = [
         symbol if symbol == unit.base else f"{symbol} (converted to {unit.base or 'plain numbers'})"
         for symbol, unit in zip(symbols, units, strict=True)
@@ -92,12 +101,14 @@ def _read_spelled(table: Table, column: str, cells: Cells, series: Indices | Non
     ]
     if changes:
         table.note("assumed", f"{quoted(column)} is in {listed(changes)}")
-    return np.where(bracketed | matches(signs, "[-−–]"), -values, values)
+    values[bracketed | matches(signs, "[-−–]")] *= -1
+    return values
 
 
-def _refuse_mixed_units(table: Table, column: str, bases: np.ndarray, values: Floats, series: Indices) -> None:
-    # Zero is zero in every unit.
-    rows = np.flatnonzero(values != 0)
+def _refuse_mixed_units(table: Table, column: str, bases: NDArray[np.str_], values: Floats, series: Indices) -> None:
+    # Zero is zero in every unit, and an amount of money may go without its sign.
+    money = np.isin(series, series[np.isin(bases, _CURRENCIES)]) & (bases == "")
+    rows = np.flatnonzero((values != 0) & ~money)
     # 0.8 beside 81% is the same kind of number; 80 beside 81% is not.
     for_percent = np.isin(series, series[bases == FRACTION]) & (bases == "") & (values <= 1)
     bases = np.where(for_percent, FRACTION, bases)[rows]
@@ -118,14 +129,14 @@ def _proof(digits: Cells) -> dict[str, Mask]:
 def _decimal_mark(table: Table, column: str, digits: Cells, counts: bool) -> str:
     proof = _proof(digits)
     if mark := table.options.decimal:
-        other = "," if mark == "." else "."
-        table.refuse(column, proof[other], f"does not fit --decimal '{mark}'; correct it, or change the option")
+        table.refuse(column, proof[_OTHER[mark]], f"does not fit --decimal '{mark}'; correct it, or change the option")
         return mark
     if proof["."].any():
         example = quoted(table.columns[column][first(proof["."])].as_py())
         table.refuse(column, proof[","], f"has a decimal comma, but {example} has a point; use one decimal mark")
         return "."
     if proof[","].any():
+        table.note("assumed", f"{quoted(column)} has decimal commas")
         return ","
     either = matches(digits, _EITHER)
     return _settle(table, column, digits, either, counts) if either.any() else "."
@@ -136,7 +147,7 @@ def _settle(table: Table, column: str, digits: Cells, either: Mask, counts: bool
     example = digits[first(either)].as_py()
     written = "," if "," in example else "."
     if counts and not matches(digits.filter(either), r".*\.000").all():
-        return "." if written == "," else ","
+        return _OTHER[written]
     others = [_proof(groups(cells[:1000], _NUMBER)["digits"]) for cells in table.columns.values()]
     proven = [mark for mark in ".," if any(proof[mark].any() for proof in others)]
     if len(proven) == 1:

@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 import pyarrow.compute as pc
 
 from casebench.data.errors import InputError
-from casebench.data.importers.cells import Cells, Indices, Mask, filled, first, matches, to_mask
+from casebench.data.importers.cells import Cells, Indices, Mask, filled, first, matches, tidied, to_mask
 from casebench.data.importers.formats import load, read_grid
 from casebench.data.importers.records import ImportOptions, Note, Source
 from casebench.data.importers.wording import counted, listed, quoted
@@ -19,6 +20,7 @@ from casebench.data.importers.wording import counted, listed, quoted
 _HEADER_SEARCH = 50
 _DATUM = re.compile(r"[-+$€]?[.,]?\d[\d\W]*([a-z]{0,3}[\d\W]*){0,2}|[a-z]{1,9}[-. ]*\d[\d\W]{2,}", re.IGNORECASE)
 _SUMMARY = r"(grand )?totals?:?|sum:?|summe:?|gesamt:?|average:?|mean:?"
+_UNIT = re.compile(r"[(\[]\D*[)\]]|[-%$€£]?|m?s|kg|units?|count|USD|EUR|UTC")
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 
 
@@ -39,7 +41,8 @@ class Table:
         return len(self.rows)
 
     def note(self, level: Literal["read", "assumed", "warning"], text: str) -> None:
-        self.notes.append(Note(level, f"{self.file}: {text}"))
+        if (note := Note(level, f"{self.file}: {text}")) not in self.notes:
+            self.notes.append(note)
 
     def error(self, column: str, index: int, problem: str) -> InputError:
         """An error about one cell. `problem` continues a sentence that begins with the cell."""
@@ -60,7 +63,7 @@ def read_table(source: Source, options: ImportOptions, count_roles: Callable[[li
     """`count_roles` says how many known column names a row holds, which tells the header from a title."""
     file = load(source)
     grid = read_grid(file)
-    columns = [cells for cells in grid.columns if filled(cells).any()]
+    columns = [cells for cells in map(tidied, grid.columns) if filled(cells).any()]
     if not columns:
         raise InputError(f"{file.name}: the file is empty; it needs a header row and rows of data")
     widths = np.sum([filled(cells) for cells in columns], axis=0)
@@ -93,14 +96,19 @@ def read_table(source: Source, options: ImportOptions, count_roles: Callable[[li
     return table
 
 
-def _header_row(file: str, top: dict[int, list[str]], count_roles: Callable[[list[str]], int]) -> int:
-    def merit(row: int) -> tuple[int, int]:
-        cells = [cell for cell in top[row] if cell]
-        data = sum(bool(_DATUM.fullmatch(cell[:40])) for cell in cells)
-        return count_roles(cells) - data, len(cells)
+def _is_datum(cell: str) -> bool:
+    """Whether a cell begins like a number or a date."""
+    return bool(_DATUM.fullmatch(cell[:40]))
 
-    best = max(top, key=merit)
-    if merit(best)[0] < 0:
+
+def _header_row(file: str, top: dict[int, list[str]], count_roles: Callable[[list[str]], int]) -> int:
+    """The first row with the most known names, the fewest numbers and dates, and data right under it."""
+    cells = {row: [cell for cell in whole if cell] for row, whole in top.items()}
+    known = {row: count_roles(cells[row]) for row in top}
+    data = {row: sum(map(_is_datum, cells[row])) for row in top}
+    above_data = {row for row, following in pairwise(top) if data[following]}
+    best = max(top, key=lambda row: (known[row], -data[row], row in above_data, len(cells[row])))
+    if data[best] and not known[best]:
         raise InputError(f"{file}: no header row was found; add a first row that names the columns")
     return best
 
@@ -109,17 +117,22 @@ def _asides(columns: list[Cells], header: list[str], widths: Indices, body: Mask
     """Rows under the header that are not data, by what they are."""
     lead = columns[0]
     repeats = np.all([to_mask(pc.equal(cells, name)) for cells, name in zip(columns, header, strict=True)], axis=0)
-    comments = matches(lead, "# .*") | (matches(lead, "#.*") & (widths == 1))
+    comments = matches(lead, "# .*") | (matches(lead, "(#|```).*") & (widths == 1))
     # A model may be called "total", but then its row has every cell that the others have.
-    timed = any(_DATUM.fullmatch(cell[:40]) for cell in lead.filter(body)[:1].to_pylist())
+    timed = any(_is_datum(cell) for cell in lead.filter(body)[:1].to_pylist())
     totals = matches(lead, _SUMMARY) & (timed or widths < widths[body].max(initial=0))
     footer = np.zeros_like(body)
     for row in np.flatnonzero(body)[:0:-1]:
         text = lead[row].as_py()
-        if len(columns) == 1 or widths[row] > 1 or not text or _DATUM.fullmatch(text[:40]):
+        if len(columns) == 1 or widths[row] > 1 or not text or _is_datum(text):
             break
         footer[row] = " " in text and not comments[row]
+    units = np.zeros_like(body)
+    if body.any():
+        under = [cells[first(body)].as_py() for cells in columns]
+        units[first(body)] = all(_UNIT.fullmatch(cell) for cell in under)
     return {
+        "the units": units,
         "a repeat of the header": body & repeats,
         "a comment": body & comments,
         "a total": body & totals,

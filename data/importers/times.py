@@ -19,7 +19,7 @@ from casebench.data.series import Times
 _REMEDY = "is not a date or time; write it like 2026-03-02 or 2026-03-02 09:30"
 _MOMENT = (
     r"'?(?P<day>.*?)(?:[t\s,_]+(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
-    r"\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*(?P<zone>.*?)(?P<year>\s\d{4})?)?"
+    r"(?:\s*(?P<half>[ap])\.?m\b\.?)?(?:\s*(?P<zone>[^\s\d].*?))?(?P<year>\s\d{4})?)?"
 )
 _PACKED = r"^((?:19|20)\d{6})t?(\d\d)(\d\d)(\d\d)(\D.*)?$"
 # Nine digits start in 1973. Each finer unit has three digits more, so a number's length tells its unit.
@@ -82,8 +82,7 @@ def _microseconds(fraction: Cells) -> Times:
 
 def _read_spelled(table: Table, column: str) -> tuple[Times, Mask]:
     texts, which = distinct(table.columns[column])
-    texts = pc.replace_substring_regex(pc.utf8_lower(texts), r"[\x{a0}\x{202f}]", " ")
-    texts = pc.replace_substring_regex(texts, r"^(20\d{10})$", r"\100")
+    texts = pc.replace_substring_regex(pc.utf8_lower(texts), r"^(20\d{10})$", r"\100")
     part = groups(pc.replace_substring_regex(texts, _PACKED, r"\1 \2:\3:\4\5"), _MOMENT)
 
     spellings, spelling = distinct(pc.binary_join_element_wise(part["day"], part["year"], ""))
