@@ -37,24 +37,26 @@ def announce(scene: Scene, kind: EventKind, size: float, run: int, miss: Miss | 
     """
     dice, key = scene.dice, scene.key
     onset = int(scene.times[-run])
-    error = scene.by_difficulty(0.05, 0.12, 0.3, 0.15)
+    error = scene.by_difficulty(0.05, 0.12, 0.3, 0.25)
     expected = size * dice.uniform(1 - error, 1 + error)
     sized = dice.random() < scene.by_difficulty(1, 0.75, 0.4, 0.8)
     text = text_for(kind, dice)
     if kind == "planned_change" and sized and dice.random() < 0.25:
         kind = "release"
     scope = Scope(key.model, key.metric if sized or kind == "definition_change" else None)
-    time = periods_before(scene, onset, dice.uniform(0, 0.9))
+    time = periods_before(scene, onset, dice.uniform(0, scene.by_difficulty(0.9, 0.9, 2, 2)))
     event = Event(time, text, scope, kind, _in_units(scene, expected) if sized else None)
 
     # Every miss is drawn whichever is used, so that twins go on rolling the same dice.
     too_late = run >= 6 and dice.random() < 0.5
-    wrong_time = periods_before(scene, *((scene.as_of, 0.5) if too_late else (onset, dice.uniform(10, 18))))
+    too_early = dice.uniform(*scene.by_difficulty((14, 24), (10, 18), (8, 14), (5, 9)))
+    wrong_time = periods_before(scene, scene.as_of, 0.5) if too_late else periods_before(scene, onset, too_early)
     other_segment = dice.choice([other for other in scene.setting.segments[1:] if other != key]).segment
     wrong_scope = dice.choice(
         (replace(scope, model=dice.choice(scene.setting.peers).model), replace(scope, segment=other_segment))
     )
-    wrong_size = _in_units(scene, size * dice.choice((1, 1, -2)) * dice.uniform(0.12, 0.28))
+    share = dice.uniform(*scene.by_difficulty((0.1, 0.2), (0.15, 0.3), (0.2, 0.35), (0.3, 0.45)))
+    wrong_size = _in_units(scene, size * dice.choice((share, share, -2 * share)))
     scene.events[0] = {
         None: event,
         "time": replace(event, time=wrong_time),

@@ -29,13 +29,12 @@ def gradual_drift(scene: Scene) -> None:
 
 def data_quality(scene: Scene) -> None:
     dice = scene.dice
+    scene.effect = None
     if dice.random() < 0.35:
         moves.freeze(scene, dice.randint(*scene.by_difficulty((7, 11), (5, 7), (2, 3), (4, 7))))
-        scene.effect = None
         return
     run = dice.randint(1, 5)
     moves.lose_inputs(scene, run)
-    scene.effect = None
     if scene.difficulty != "adversarial" and dice.random() < 0.6:
         moves.shift(scene, moves.fault_size(scene) * 0.7, run)
 
@@ -77,7 +76,7 @@ def masked_shift(scene: Scene) -> None:
 
 def normal_variation(scene: Scene) -> None:
     if scene.difficulty != "easy":
-        run, rank = scene.by_difficulty((0, 0), (1, 5), (4, 1), (1, 2))
+        run, rank = scene.by_difficulty((0, 0), (1, 5), (4, 1), (2, 1))
         moves.end_on_excursion(scene, run, rank)
 
 
@@ -98,7 +97,7 @@ def seasonality(scene: Scene) -> None:
 
 def recovery(scene: Scene) -> None:
     size, dice = moves.alarming_size(scene), scene.dice
-    back = dice.randint(*scene.by_difficulty((4, 6), (3, 4), (1, 2), (2, 3)))
+    back = dice.randint(*scene.by_difficulty((4, 6), (3, 4), (1, 2), (1, 2)))
     fading = dice.uniform(0, 0.25) ** np.arange(1, back + 1)
     scene.move(size * np.concatenate([np.ones(dice.randint(3, 6)), fading]))
     scene.run = back

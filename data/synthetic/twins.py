@@ -17,8 +17,7 @@ def announcement_misses(
     if miss == "size" and not harmful:
         restate(scene, size)
     if harmful:
-        announced = scene.events[0].expected_change if miss == "size" else None
-        scene.effect = size - (announced or 0) / scene.unit
+        scene.effect = size
 
 
 def definition_misses(scene: Scene, harmful: bool) -> None:
