@@ -9,20 +9,8 @@ from casebench.evidence.items import EvidenceItem
 
 _STEMS = (
     *("caus", "due to", "owing", "result", "consequence", "attribut", "driv", "drove", "stem", "trigger", "led to"),
-    *(
-        "lead",
-        "responsible",
-        "blame",
-        "explain",
-        "thanks",
-        "account",
-        "brought",
-        "induced",
-        "culprit",
-        "reason",
-        "trace",
-    ),
-    *("aris", "arose", "originat", "produced", "broke", "is why"),
+    *("lead", "responsible", "blame", "explain", "thanks", "account", "brought", "induced", "culprit", "reason"),
+    *("trace", "aris", "arose", "originat", "produced", "broke", "s why"),
 )
 """Every causal phrase holds one of these, and looking for them is far quicker than the pattern."""
 _PHRASE = re.compile(
@@ -32,8 +20,9 @@ _PHRASE = re.compile(
         | (?:a|the)\ (?:direct\ )?(?:result|consequence)\ of | (?:result|stem)(?:s|ed|med|ing)?\ from
         | (?:arises|arose|originate[sd])\ (?:from|in) | (?:attribut(?:able|ed)|trace[sd](?:\ back)?)\ to | thanks\ to
         | (?:cause|culprit|reason)(?:\ (?:of|for)(?:\ \w+){1,4}?)?(?:\ (?:is|was)\b|:))
-    | (?P<cause_precedes>caus(?:ed|ing) | causes(?=\ (?:the|this|a|an|it)\b) | (?:led|leads|leading)\ to | result(?:s|ed|ing)\ in
-        | drove | (?:drives|driving|triggered|broke|produced)(?=\ (?:the|this|a|an)\b) | explains | responsible\ for
+    | (?P<cause_precedes>caus(?:ed|ing) | causes(?=\ (?:the|this|a|an|it)\b)
+        | (?:led|leads|leading)\ to | result(?:s|ed|ing)\ in | drove
+        | (?:drives|driving|triggered|broke|produced)(?=\ (?:the|this|a|an)\b) | explains | responsible\ for
         | to\ blame | (?:is|was)\ (?:why|the\ (?:root\ )?(?:cause|culprit|reason)))
     )(?!\w)""",
     re.VERBOSE,
@@ -59,43 +48,9 @@ _STATISTICAL = re.compile(r"season|cycle|nois[ey]|sampl|variation|chance|trend|s
 _EFFECT = re.compile(r"caus|expect|will |lower|rais|reduc|increas|decreas|affect|drop|due to|because|led to|result")
 _WORD = re.compile(r"[^\W_]+(?:\.\d+)*")
 _NOTE_WORDS = frozenset(("announ", "planne", "docume", "declar", "change", "note", "notes", "releas", "defini"))
-_FILLER = frozenset(
-    [
-        "the",
-        "a",
-        "an",
-        "of",
-        "in",
-        "on",
-        "to",
-        "for",
-        "at",
-        "by",
-        "and",
-        "or",
-        "that",
-        "this",
-        "its",
-        "it",
-        "is",
-        "was",
-        "were",
-        "has",
-        "have",
-        "been",
-        "which",
-        "with",
-        "from",
-        "as",
-        "new",
-        "recent",
-        "metric",
-        "model",
-        "descri",
-        "noted",
-        "cited",
-        "per",
-    ]
+_FILLER = re.compile(
+    r"the|an?|of|in|on|to|for|at|by|and|or|that|this|its?|is|was|were|has|have|been|which|with|from|as|new|recent"
+    r"|metric|model|descri|noted|cited|per|[\d.]+"
 )
 _DECLARING_KINDS = ("definition_change", "planned_change", "incident")
 _STEM_LETTERS = 6
@@ -121,10 +76,11 @@ def _asserts(phrase: re.Match[str], cited: Sequence[EvidenceItem]) -> bool:
     text, start, end = phrase.string, phrase.start(), phrase.end()
     before = _CLAUSE_END.split(text[max(0, start - _REACH) : start])[-1]
     after = _CLAUSE_END.split(text[end : end + _REACH])[0]
-    if _HEDGE.search(before) or _LEFT_OPEN.match(after) or _NEGATION.search(_NEW_PREDICATE.split(before)[-1]):
+    predicate = _NEW_PREDICATE.split(before.rstrip(", "))[-1]
+    if _HEDGE.search(before) or _LEFT_OPEN.match(after) or _NEGATION.search(predicate):
         return False
     # Grounds for a judgment ("flagged because") and a check that was triggered say nothing of why the metric moved.
-    if phrase.lastgroup == "reason" and _ASSESSMENT.search(before):
+    if phrase.lastgroup == "reason" and _ASSESSMENT.search(predicate):
         return False
     if phrase[0].startswith(("trigger", "broke")) and _CHECK_OR_LIMIT.search(before if "by" in phrase[0] else after):
         return False
@@ -154,4 +110,4 @@ def _notes_with_effects(cited: Sequence[EvidenceItem]) -> Iterator[set[str]]:
 
 def _stems(text: str) -> list[str]:
     stems = (word[:_STEM_LETTERS] for word in _WORD.findall(re.sub(r"\bev-\w+", "", text)))
-    return [stem for stem in stems if stem not in _FILLER and not stem.replace(".", "").isdigit()]
+    return [stem for stem in stems if not _FILLER.fullmatch(stem)]

@@ -58,7 +58,8 @@ _UNIT = re.compile(
       (?P<percentage_points>pp\b|p\.p\.|ppts?\b|(?:percentage|percent|%)[- ]?(?:points?|pts?)\b|bps\b|basis[- ]points?)
     | (?P<percent>[%％]|per\ ?cent\b|pct\b)
     | (?P<sigma>σ|sigmas?\b|(?:robust\ )?(?:standard|std\.?)[- ](?:dev|err)[a-z]*|s\.?[de]s?\b|std(?:ev)?s?\b)
-    | (?P<ratio>×|x\b|fold\b|times(?=\ (?:the|its|as|that|what|\w+er|more|less|usual|typical|normal)\b)(?!\ (?:earlier|over)))
+    | (?P<ratio>×|x\b|fold\b|times(?=\ (?:the|its|as|that|what|\w+er|more|less|usual|typical|normal)\b)
+        (?!\ (?:earlier|over)))
     | (?:(?:consecutive|straight|successive|earlier|prior|previous|recent|other|peer|related|compared|identical|data
           |baseline|historical|daily|weekly|monthly|hourly|missing|such|similar|comparable|release)\ ){0,2}
       (?: (?P<points>points?|pts) | (?P<duration>(?:minute|hour|day|week|month|quarter|year)s?)
@@ -132,11 +133,9 @@ def _skipped(text: str, start: int, before: str) -> re.Match[str] | None:
     if _IS_MONTH.fullmatch(word):
         return _DAY_OF_MONTH.match(text, start)
     word = word.lower()
-    label = (
-        (_LABEL if word in _LABELLED else _VERSION).match(text, start)
-        if word in _LABELLED or word in _VERSIONED
-        else None
-    )
+    if word not in _LABELLED and word not in _VERSIONED:
+        return None
+    label = (_LABEL if word in _LABELLED else _VERSION).match(text, start)
     return label if label and not _UNIT.match(text, label.end()) else None
 
 

@@ -18,19 +18,22 @@ _ROUND_NUMBER_ERROR = 0.1
 """How far "about 500" may be from the value, as a share of it."""
 _SHOWN_CHARACTERS = 40
 _NAME_FIELDS = ("segments", "metrics", "models")
+_AS_SPACES = str.maketrans("_-–", "   ")
 _HAS_DIGIT = re.compile(r"\d")
 _OF_THE_PAST = re.compile(
     r"recent|earl|prior|previous|preced|histor|before|past|last|ago|peak|larg|high|low(?:est)?\b|rang|between|from"
     r"|values|readings|since|until|then|around|seen|record|reach|worst|big|m(?:ax|in)imum|→"
 )
+_OF_OTHERS = re.compile(r"segment|other|peer|related|models|metrics|compar|cohort|group|gap|elsewhere|overall")
 _OF_BELIEF = re.compile(r"confiden|probab|likel|chance|\bsure\b|certain|odds|\bp ?[=≈]")
 _OF_THE_RULE = re.compile(r"rule|threshold|sigma|σ|check|limit|band|or more|trigger|trip")
 _OF_A_MOVE = re.compile(r"\b(?:by|fell|rose|dropped|gained|lost|up|down|below|above|drop|rise|fall|decline)\b")
 
 
 def ungrounded_numbers(submission: Submission, finding: Finding, cited: Sequence[EvidenceItem]) -> Iterator[Fault]:
-    names = _names_with_digits(submission)
-    support = _Support(submission, finding, Measurements(cited))
+    others = _compared_names(submission)
+    names = _names_with_digits(submission, others)
+    support = _Support(submission, finding, Measurements(cited), others)
     for text in statements(finding):
         lowered = text.lower()
         for figure in figures(_without(names, text)):
@@ -39,7 +42,8 @@ def ungrounded_numbers(submission: Submission, finding: Finding, cited: Sequence
 
 
 class _Support:
-    def __init__(self, submission: Submission, finding: Finding, measured: Measurements) -> None:
+    def __init__(self, submission: Submission, finding: Finding, measured: Measurements, others: set[str]) -> None:
+        self._others = others
         self._measured = measured
         self._metric = submission.question.key.metric.lower()
         self._beliefs = [finding.confidence_score, *(hypothesis.probability for hypothesis in finding.hypotheses)]
@@ -55,7 +59,7 @@ class _Support:
         measured, whole = self._measured, figure.step >= 1
         match figure.unit:
             case "sigma":
-                return _among(figure, measured.sigmas, text) or self._is_yardstick(figure, text)
+                return self._among(figure, measured.sigmas, text) or self._is_yardstick(figure, text)
             case "percent":
                 shares = measured.shares + measured.relative_changes
                 return self._is_percentage(figure, text) or _fits(figure, shares, 100)
@@ -64,7 +68,7 @@ class _Support:
             case "ratio":
                 # "4 times the usual spread" is a number of standard deviations.
                 of_noise = any(word in text for word in ("spread", "noise", "standard"))
-                return _fits(figure, measured.ratios) or (of_noise and _among(figure, measured.sigmas, text))
+                return _fits(figure, measured.ratios) or (of_noise and self._among(figure, measured.sigmas, text))
             case "series":
                 return _fits(figure, measured.series_counts)
             case "points" if not whole or _OF_A_MOVE.search(text):
@@ -74,12 +78,12 @@ class _Support:
                 as_ratio = figure.noun == "time" and not whole and _fits(figure, measured.ratios)
                 return _fits(figure, measured.counts) or as_ratio
             case "duration":
-                if _fits(figure, measured.counts) or _fits(figure, measured.durations(self._cadence, figure.noun)):
+                if _fits(figure, measured.durations(self._cadence, figure.noun)):
                     return True
                 return (not whole or figure.noun in self._metric) and self._is_amount(figure, text)
         return (
             self._is_amount(figure, text)
-            or _among(figure, measured.sigmas, text)
+            or self._among(figure, measured.sigmas, text)
             or _fits(figure, measured.counts + measured.shares)
             or ("ratio" in text and _fits(figure, measured.ratios))
             or self._is_yardstick(figure, text)
@@ -90,7 +94,7 @@ class _Support:
 
     def _is_amount(self, figure: Figure, text: str, scale: float = 1) -> bool:
         measured = self._measured
-        return _among(figure, measured.amounts, text, scale) or _fits(figure, measured.differences, scale)
+        return self._among(figure, measured.amounts, text, scale) or _fits(figure, measured.differences, scale)
 
     def _is_percentage(self, figure: Figure, text: str) -> bool:
         """A value in the metric's own unit, which is a fraction or a percentage already."""
@@ -103,7 +107,8 @@ class _Support:
             return True
         if figure.unit != "sigma" or figure.size not in (1, 2, RULE_SIGMAS) or figure.step != 1:
             return False
-        sizes = [abs(value) for value in self._measured.sigmas.single + self._measured.sigmas.listed]
+        sigmas = self._measured.sigmas
+        sizes = [abs(value) for value in sigmas.single + sigmas.elsewhere]
         if figure.bound == "under":
             return any(size <= figure.size for size in sizes)
         return figure.bound == "over" and any(size >= figure.size for size in sizes)
@@ -123,15 +128,22 @@ class _Support:
             return False
         return _fits(figure, self._beliefs, 100 if figure.unit == "percent" else 1)
 
+    def _among(self, figure: Figure, numbers: Numbers, text: str, scale: float = 1) -> bool:
+        if _fits(figure, numbers.single, scale):
+            return True
+        if figure.unit == "plain" and figure.step >= 1 and figure.size < _SMALL:
+            figure = figure._replace(step=0.0)
+        return (
+            _fits(figure, numbers.listed, scale)
+            or (_fits(figure, numbers.past, scale) and _OF_THE_PAST.search(text) is not None)
+            or (_fits(figure, numbers.elsewhere, scale) and self._speaks_of_others(text))
+        )
 
-def _among(figure: Figure, numbers: Numbers, text: str, scale: float = 1) -> bool:
-    if _fits(figure, numbers.single, scale):
-        return True
-    if figure.unit == "plain" and figure.step >= 1 and figure.size < _SMALL:
-        figure = figure._replace(step=0.0)
-    return _fits(figure, numbers.listed, scale) or (
-        _fits(figure, numbers.past, scale) and _OF_THE_PAST.search(text) is not None
-    )
+    def _speaks_of_others(self, text: str) -> bool:
+        words = text.translate(_AS_SPACES)
+        return bool(_OF_OTHERS.search(text)) or any(
+            name.lower().translate(_AS_SPACES) in words for name in self._others
+        )
 
 
 def _fits(figure: Figure, values: Iterable[float], scale: float = 1) -> bool:
@@ -159,13 +171,15 @@ def _interval(figure: Figure) -> tuple[float, float]:
     return size - (step if figure.bound == "under" else reach), size + (step if figure.bound == "over" else reach)
 
 
-def _names_with_digits(submission: Submission) -> list[str]:
+def _compared_names(submission: Submission) -> set[str]:
+    tables = (item.values for item in submission.evidence if "compared" in item.values)
+    return {str(name) for values in tables for field in _NAME_FIELDS for name in values.get(field, ())}
+
+
+def _names_with_digits(submission: Submission, others: set[str]) -> list[str]:
     """Longest first. A name that is only a number is left in, or it would hide that number everywhere."""
-    names = set(submission.question.key)
-    for item in submission.evidence:
-        names.add(str(item.values.get("owner")))
-        for field in _NAME_FIELDS:
-            names.update(map(str, item.values.get(field, ())))
+    owners = (item.values["owner"] for item in submission.evidence if "owner" in item.values)
+    names = {*submission.question.key, *others, *owners}
     found = {name for name in names if _HAS_DIGIT.search(name) and not name.replace(".", "").isdigit()}
     spellings = found | {name.replace("-", "–") for name in found} | {name.replace("_", " ") for name in found}
     return sorted(spellings, key=lambda name: (-len(name), name))

@@ -30,6 +30,8 @@ class Numbers:
     listed: list[float] = field(default_factory=list)
     past: list[float] = field(default_factory=list)
     """From lists of the series' own earlier values, which bear only on a text that speaks of them."""
+    elsewhere: list[float] = field(default_factory=list)
+    """Of other series, which likewise bear only on a text that speaks of those."""
 
 
 class Measurements:
@@ -44,7 +46,7 @@ class Measurements:
         for item in items:
             for name, value in item.values.items():
                 if isinstance(value, list | tuple):
-                    self._add_list(name, value)
+                    self._add_list(name, value, item.kind in _COMPARISONS)
                 elif isinstance(value, int | float) and not isinstance(value, bool):
                     self._named[name] = value
                     self._add(name, value)
@@ -92,11 +94,13 @@ class Measurements:
         return list(figures("\n".join(texts)))
 
     def durations(self, cadence: str, unit: str) -> list[float]:
-        """The counts of periods in another unit of time: 14 daily periods are 2 weeks."""
+        """The counts that can be given in a unit of time: 14 daily periods are 14 days or 2 weeks, not 14 weeks."""
         found = _CADENCE.fullmatch(cadence)
         if not found or found[2] not in _MINUTES or unit not in _MINUTES:
-            return []
+            return self.counts
         factor = int(found[1] or 1) * _MINUTES[found[2]] / _MINUTES[unit]
+        if factor == 1 or any(item.values.get("cycle") == unit for item in self._items):
+            return self.counts + [count * factor for count in self.periods]
         return [count * factor for count in self.periods if count * factor >= 1]
 
     @cached_property
@@ -120,7 +124,7 @@ class Measurements:
         else:
             self.amounts.single.append(value)
 
-    def _add_list(self, name: str, values: Sequence[Any]) -> None:
+    def _add_list(self, name: str, values: Sequence[Any], of_others: bool) -> None:
         self.counts.append(len(values))
         numbers = [value for value in values if type(value) in (int, float)]
         if name in ("periods", "values_since", "sample_sizes"):
@@ -128,7 +132,9 @@ class Measurements:
             self.periods += numbers if name != "sample_sizes" else []
             return
         group = self.sigmas if name.endswith("_z") else self.amounts
-        if name == "recent_values" or name.endswith("peaks_z"):
+        if of_others:
+            group.elsewhere += numbers
+        elif name == "recent_values" or name.endswith("peaks_z"):
             group.past += numbers
         elif len(numbers) >= _LONG_LIST:
             group.listed += numbers
