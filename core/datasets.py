@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from casebench.core.names import checked_name
 from casebench.core.progress import Progress, silent
@@ -12,13 +13,14 @@ from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store
 from casebench.data.cases import Case
 from casebench.data.errors import InputError
-from casebench.data.importers import CaseMode, Note, Reading, find_cases, label_cases, merge_world
+from casebench.data.importers import Note, Reading, find_cases, label_cases, merge_world
 from casebench.data.series import World
 from casebench.data.synthetic import Exam, plant
 from casebench.evidence.build import build_evidence
 from casebench.evidence.current import rule_baseline
 from casebench.evidence.items import render
 
+CaseMode = Literal["detect", "latest"]
 DEFAULT_CASES = 600
 _BATCH_CASES = 300
 _SPARKLINE_POINTS = 40

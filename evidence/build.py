@@ -31,7 +31,7 @@ _BUILDERS = (
     _Builder("validation_rule", "Validation rule", records.validation_rule, "rules:{model}/{metric}"),
     _Builder("segment_comparison", "Other segments", comparisons.segment_comparison, "series:{model}/{metric}/*"),
     _Builder("related_metrics", "Related metrics", comparisons.related_metrics, "series:{model}/*/{segment}"),
-    _Builder("peer_models", "Other models", comparisons.peer_models, "series:*/{metric}/{segment}"),
+    _Builder("peer_models", "Other models", comparisons.peer_models, "series:*/{metric}/all"),
 )
 TITLES: dict[Kind, str] = {builder.kind: builder.title for builder in _BUILDERS}
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from casebench.data.series import Floats, Series
+from casebench.data.series import ALL, Floats, Series
 from casebench.evidence.items import UNAVAILABLE, Scalar, Values
 from casebench.evidence.movement import Move, held_move, move_over, precedents
 from casebench.evidence.robust import correlation, tamed
@@ -56,9 +56,10 @@ def related_metrics(view: CaseView) -> Values:
 
 
 def peer_models(view: CaseView) -> Values:
-    """The same metric on other models, over the periods of the case's own movement."""
+    """The same metric on other models' whole populations, over the periods of the case's own movement."""
     key = view.case.key
-    others = (s for s in view.world.by_metric[key.metric] if s.key.segment == key.segment and s.key != key)
+    same_metric = view.world.by_metric[key.metric]
+    others = (s for s in same_metric if s.key.model != key.model and s.key.segment == ALL)
 
     def measure(other: Companion) -> _Row:
         assert view.analysis is not None

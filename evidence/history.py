@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from casebench.data import clock
+from casebench.data.series import Floats
 from casebench.evidence.items import UNAVAILABLE, Values
 from casebench.evidence.movement import MIN_POINTS, Precedents, precedents
 from casebench.evidence.robust import median, slope, spread
@@ -113,6 +114,7 @@ def _within_move(analysis: Analysis) -> Values:
     if move.gradual:
         level += slope(rest) * (len(rest[-12:]) + 1) / 2
     values: Values = {"latest_beyond_move_z": z((deviations[-1] - level) / math.sqrt(1 + 1.5 / len(rest)))}
+    values |= _end_of_move(deviations[-move.periods :], move.change)
     if len(deviations) >= 4 * _SPREAD_POINTS:
         jumps = np.abs(np.diff(deviations))
         blocks = jumps[len(jumps) % _SPREAD_POINTS :].reshape(-1, _SPREAD_POINTS)
@@ -121,3 +123,19 @@ def _within_move(analysis: Analysis) -> Values:
             values["recent_scatter_ratio"] = z(scatter[-1] / typical)
             values["highest_earlier_scatter_ratio"] = z(scatter[: -2 if len(scatter) < 8 else -4].max() / typical)
     return values
+
+
+def _end_of_move(window: Floats, direction: float) -> Values:
+    """Split the move where its last part falls furthest short of the part before: a sign that it is over."""
+    count = len(window)
+    late = np.arange(1, count)
+    sums = window[::-1].cumsum()
+    late_means, early_means = sums[:-1] / late, (sums[-1] - sums[:-1]) / (count - late)
+    scores = (early_means - late_means) * math.copysign(1, direction) / np.sqrt(1 / late + 1 / (count - late))
+    best = int(scores.argmax())
+    return {
+        "move_last_part_periods": best + 1,
+        "move_last_part_z": z(late_means[best]),
+        "move_first_part_z": z(early_means[best]),
+        "move_fall_back_score_z": z(scores[best]),
+    }

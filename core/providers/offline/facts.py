@@ -1,0 +1,51 @@
+"""What the offline agents know: the case and the evidence in the messages that they were sent, and nothing else."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from casebench.core.agents.briefing import read_tag
+from casebench.core.providers.protocol import Message, Prompt, Reply
+from casebench.data.series import SeriesKey
+from casebench.evidence.items import UNAVAILABLE, Kind
+
+Fields = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Facts:
+    key: SeriesKey
+    items: dict[Kind, Fields]
+    called: tuple[str, ...] = ()
+    budget: int = 0
+
+    def __getitem__(self, kind: Kind) -> Fields:
+        """An item's values; empty if it was not seen, or could not be computed."""
+        values: Fields = self.items[kind]["values"] if kind in self.items else {}
+        return {} if UNAVAILABLE in values else values
+
+    def rows(self, kind: Kind) -> list[Fields]:
+        """An item's parallel lists, as one record per entry."""
+        lists = {name: value for name, value in self[kind].items() if isinstance(value, list)}
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+
+    def id_of(self, kind: Kind) -> str:
+        return str(self.items[kind]["evidence_id"])
+
+
+def read_facts(messages: tuple[Message, ...]) -> Facts:
+    opening = messages[0].text
+    case = read_tag("case", opening)
+    items = read_tag("evidence", opening) or []
+    called = []
+    for message in messages:
+        if isinstance(message, Reply):
+            called += [call.name for call in message.tool_calls]
+        elif isinstance(message, Prompt):
+            items += [item for r in message.tool_results if not r.is_error for item in json.loads(r.content)]
+    return Facts(
+        SeriesKey(case["model"], case["metric"], case["segment"]),
+        {item["kind"]: item for item in items if "values" in item},
+        tuple(called),
+        (read_tag("limits", opening) or {}).get("tool_calls", 0),
+    )

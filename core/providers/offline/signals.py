@@ -1,0 +1,61 @@
+"""A signal is one thing in the evidence that could be an anomaly, with the probability that it is real."""
+
+import math
+from dataclasses import dataclass
+
+from casebench.data.mechanisms import Mechanism
+from casebench.evidence.items import Kind
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A fact in words, and the fields of the item that bear it out."""
+
+    text: str
+    kind: Kind
+    fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A movement that an announcement could explain. `change` and `error` are in the metric's unit."""
+
+    segment: str
+    periods: int
+    change: float
+    error: float
+    gradual: bool = False
+
+
+@dataclass(frozen=True)
+class Signal:
+    """`size` is signed, in standard deviations. `doubts` are the harmless readings that lowered `probability`."""
+
+    mechanism: Mechanism
+    probability: float
+    size: float
+    statement: Statement
+    shift: Shift | None = None
+    doubts: tuple["Doubt", ...] = ()
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A harmless reading of a movement. `weight` is how much of the probability of an anomaly it takes away."""
+
+    mechanism: Mechanism
+    weight: float
+    statement: Statement
+
+
+def chance(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-max(-30.0, min(log_odds, 30.0))))
+
+
+def beyond(value: float, even_at: float, steepness: float) -> float:
+    """A soft threshold: one half at `even_at`, with `steepness` log odds per unit."""
+    return chance((value - even_at) * steepness)
+
+
+def log_ratio(value: float, reference: float) -> float:
+    return math.log(max(abs(value), 1e-3) / max(abs(reference), 1e-3))
