@@ -64,7 +64,7 @@ def asserted_causes(finding: Finding, cited: Sequence[EvidenceItem]) -> list[Fau
     faults = []
     for text in (finding.summary, *finding.observations):
         lowered = text.replace(" May ", " month ").lower()
-        if not any(stem in lowered for stem in _STEMS):
+        if not any(map(lowered.__contains__, _STEMS)):
             continue
         for phrase in _PHRASE.finditer(lowered):
             if _asserts(phrase, cited):

@@ -64,10 +64,12 @@ _UNIT = re.compile(
           |baseline|historical|daily|weekly|monthly|hourly|missing|such|similar|comparable|release)\ ){0,2}
       (?: (?P<points>points?|pts) | (?P<duration>(?:minute|hour|day|week|month|quarter|year)s?)
         | (?P<series>(?:segment|model|metric|peer)s?)
-        | (?P<count>(?:period|value|cycle|time|observation|reading|season|note|occasion|precedent|episode)s?))\b
+        | (?P<count>(?:period|value|cycle|time|observation|reading|season|note|occasion|precedent|episode
+            |move|excursion|spike|peak|window)s?))\b
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_Z_SCORE = re.compile(r"\b[zZ](?:[- ]scores?)?(?: of | is | was | ?[=:≈] ?| )[-+−]?$")
 _OUT_OF = re.compile(r"(?: (?:out )?of (?:the |its )?(?:last |latest |past )?|/)(?=\d)")
 _SPELLED = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _SPELLED_MEASURE = re.compile(rf"(?<![-\w])({'|'.join(_SPELLED)})(?= (?:standard (?:dev|err)|consecutive))", re.I)
@@ -161,6 +163,8 @@ def _figure(text: str, number: re.Match[str], before: str) -> Figure:
         power -= 2
     if before.endswith(("×", " x")) and not found:
         unit = "ratio"
+    elif not found and _Z_SCORE.search(before):
+        unit = "sigma"
     lead = before.rstrip("$€£")
     # A dash after a digit or a unit is a range, not a minus.
     signed = lead.endswith(("-", "−", "–", "‑", "+")) and not lead.endswith("+/-")

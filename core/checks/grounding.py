@@ -2,156 +2,164 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from casebench.core.agents.finding import Finding
+from casebench.core.checks import topics
 from casebench.core.checks.citations import statements
 from casebench.core.checks.figures import SLACK, WHOLE_NUMBER_ERROR, Figure, figures
 from casebench.core.checks.measurements import Measurements, Numbers
 from casebench.core.checks.submission import Fault, Submission
+from casebench.core.checks.topics import Topic
 from casebench.evidence.current import RULE_SIGMAS
 from casebench.evidence.items import EvidenceItem
 
+_TELLING = 100
+"""A figure of three digits or more rarely equals a single value by chance, so it needs no topic."""
+_LONG_LIST = 4
 _SMALL = 20
 """Nearly every whole number below this is the rounding of something in a long list."""
 _ROUND_NUMBER_ERROR = 0.1
 """How far "about 500" may be from the value, as a share of it."""
 _SHOWN_CHARACTERS = 40
 _NAME_FIELDS = ("segments", "metrics", "models")
+_OCCURRENCES = ("move", "excursion", "spike", "peak", "precedent", "episode", "occasion", "window", "note")
 _AS_SPACES = str.maketrans("_-–", "   ")
 _HAS_DIGIT = re.compile(r"\d")
-_OF_THE_PAST = re.compile(
-    r"recent|earl|prior|previous|preced|histor|before|past|last|ago|peak|larg|high|low(?:est)?\b|rang|between|from"
-    r"|values|readings|since|until|then|around|seen|record|reach|worst|big|m(?:ax|in)imum|→"
-)
-_OF_OTHERS = re.compile(r"segment|other|peer|related|models|metrics|compar|cohort|group|gap|elsewhere|overall")
+_BETWEEN_UNITS = {("percent", "plain"): 100, ("percentage_points", "plain"): 100, ("plain", "percent"): 0.01}
 _OF_BELIEF = re.compile(r"confiden|probab|likel|chance|\bsure\b|certain|odds|\bp ?[=≈]")
 _OF_THE_RULE = re.compile(r"rule|threshold|sigma|σ|check|limit|band|or more|trigger|trip")
 _OF_A_MOVE = re.compile(r"\b(?:by|fell|rose|dropped|gained|lost|up|down|below|above|drop|rise|fall|decline)\b")
 
 
+class _Case(NamedTuple):
+    """What a text may draw on without citing it."""
+
+    metric: str
+    cadence: str
+    others: set[str]
+    beliefs: list[float]
+
+
 def ungrounded_numbers(submission: Submission, finding: Finding, cited: Sequence[EvidenceItem]) -> Iterator[Fault]:
-    others = _compared_names(submission)
-    names = _names_with_digits(submission, others)
-    support = _Support(submission, finding, Measurements(cited), others)
+    snapshot = next((item.values for item in submission.evidence if item.kind == "metric_snapshot"), {})
+    beliefs = [finding.confidence_score, *(hypothesis.probability for hypothesis in finding.hypotheses)]
+    metric = submission.question.key.metric.lower()
+    case = _Case(metric, snapshot.get("cadence", ""), _compared_names(submission), beliefs)
+    names = _names_with_digits(submission, case.others)
+    measured = Measurements(cited, {quote.field for quote in finding.supporting_evidence})
     for text in statements(finding):
-        lowered = text.lower()
+        reading = _Reading(text.lower(), measured, case)
         for figure in figures(_without(names, text)):
-            if not support.covers(figure, lowered):
+            if not reading.supports(figure):
                 yield Fault(f"“{figure.text[:_SHOWN_CHARACTERS]}” matches nothing in the cited evidence.", text)
 
 
-class _Support:
-    def __init__(self, submission: Submission, finding: Finding, measured: Measurements, others: set[str]) -> None:
-        self._others = others
-        self._measured = measured
-        self._metric = submission.question.key.metric.lower()
-        self._beliefs = [finding.confidence_score, *(hypothesis.probability for hypothesis in finding.hypotheses)]
-        snapshots = (item.values for item in submission.evidence if item.kind == "metric_snapshot")
-        self._cadence = str(next(snapshots, {}).get("cadence", ""))
+class _Reading:
+    """One text, in lower case, against the numbers that could support its figures."""
 
-    def covers(self, figure: Figure, text: str) -> bool:
+    def __init__(self, text: str, measured: Measurements, case: _Case) -> None:
+        self._text, self._measured, self._case = text, measured, case
+
+    def supports(self, figure: Figure) -> bool:
         if not math.isfinite(figure.size):
             return False
-        return self._is_measured(figure, text) or self._is_written(figure) or self._is_belief(figure, text)
+        return self._is_measured(figure) or self._is_belief(figure) or self._is_written(figure)
 
-    def _is_measured(self, figure: Figure, text: str) -> bool:
-        measured, whole = self._measured, figure.step >= 1
+    def _is_measured(self, figure: Figure) -> bool:
+        measured, text, fits, whole = self._measured, self._text, self._fits, figure.step >= 1
         match figure.unit:
             case "sigma":
-                return self._among(figure, measured.sigmas, text) or self._is_yardstick(figure, text)
+                return fits(figure, measured.sigmas) or self._is_yardstick(figure)
             case "percent":
-                shares = measured.shares + measured.relative_changes
-                return self._is_percentage(figure, text) or _fits(figure, shares, 100)
+                return self._is_percentage(figure) or fits(figure, measured.relative_changes, 100)
             case "percentage_points":
-                return self._is_percentage(figure, text) or _fits(figure, measured.shares, 100)
+                return self._is_percentage(figure)
             case "ratio":
-                # "4 times the usual spread" is a number of standard deviations.
-                of_noise = any(word in text for word in ("spread", "noise", "standard"))
-                return _fits(figure, measured.ratios) or (of_noise and self._among(figure, measured.sigmas, text))
+                return self._is_ratio(figure)
             case "series":
-                return _fits(figure, measured.series_counts)
+                return fits(figure, measured.series_counts)
             case "points" if not whole or _OF_A_MOVE.search(text):
-                in_hundredths = not measured.may_be_in_percent and _fits(figure, self._changes(), 100)
-                return _fits(figure, measured.counts) or in_hundredths or _fits(figure, self._changes())
+                return fits(figure, measured.counts) or self._is_percentage(figure) or self._is_amount(figure)
+            case "count" if figure.noun in _OCCURRENCES:
+                return fits(figure, measured.tallies)
             case "count" | "points":
-                as_ratio = figure.noun == "time" and not whole and _fits(figure, measured.ratios)
-                return _fits(figure, measured.counts) or as_ratio
+                return fits(figure, measured.counts) or (figure.noun == "time" and not whole and self._is_ratio(figure))
             case "duration":
-                if _fits(figure, measured.durations(self._cadence, figure.noun)):
-                    return True
-                return (not whole or figure.noun in self._metric) and self._is_amount(figure, text)
+                is_the_metric = not whole or figure.noun in self._case.metric
+                spans = measured.durations(self._case.cadence, figure.noun)
+                return fits(figure, spans) or (is_the_metric and self._is_amount(figure))
         return (
-            self._is_amount(figure, text)
-            or self._among(figure, measured.sigmas, text)
-            or _fits(figure, measured.counts + measured.shares)
-            or ("ratio" in text and _fits(figure, measured.ratios))
-            or self._is_yardstick(figure, text)
+            self._is_amount(figure)
+            or fits(figure, measured.counts + measured.shares)
+            or (topics.SCORE.search(text) is not None and fits(figure, measured.sigmas))
+            or ("ratio" in text and fits(figure, measured.ratios))
         )
 
-    def _changes(self) -> list[float]:
-        return self._measured.amounts.single + self._measured.differences
-
-    def _is_amount(self, figure: Figure, text: str, scale: float = 1) -> bool:
+    def _is_amount(self, figure: Figure, scale: float = 1) -> bool:
         measured = self._measured
-        return self._among(figure, measured.amounts, text, scale) or _fits(figure, measured.differences, scale)
+        return self._fits(figure, measured.amounts, scale) or self._fits(figure, measured.differences, scale)
 
-    def _is_percentage(self, figure: Figure, text: str) -> bool:
-        """A value in the metric's own unit, which is a fraction or a percentage already."""
-        in_percent = self._measured.may_be_in_percent or "pct" in self._metric or "percent" in self._metric
-        return self._is_amount(figure, text, 100) or (in_percent and self._is_amount(figure, text))
-
-    def _is_yardstick(self, figure: Figure, text: str) -> bool:
-        """The three-sigma rule, or a customary line that a cited value does lie within or beyond."""
-        if figure.size == RULE_SIGMAS and figure.step == 1 and figure.unit == "sigma" and _OF_THE_RULE.search(text):
+    def _is_percentage(self, figure: Figure) -> bool:
+        """A share, or a value in the metric's own unit, which is a fraction or a percentage already."""
+        if self._fits(figure, self._measured.shares, 100):
             return True
-        if figure.unit != "sigma" or figure.size not in (1, 2, RULE_SIGMAS) or figure.step != 1:
+        metric = self._case.metric
+        in_percent = self._measured.may_be_in_percent or "pct" in metric or "percent" in metric
+        if in_percent and self._is_amount(figure):
+            return True
+        return (not in_percent or figure.size >= 100) and self._is_amount(figure, 100)
+
+    def _is_ratio(self, figure: Figure) -> bool:
+        """A multiple of the usual spread is a number of standard deviations."""
+        of_noise = any(word in self._text for word in ("spread", "noise", "standard"))
+        return self._fits(figure, self._measured.ratios) or (of_noise and self._fits(figure, self._measured.sigmas))
+
+    def _is_yardstick(self, figure: Figure) -> bool:
+        """The three-sigma rule, or a customary line that a cited value does lie within or beyond."""
+        if figure.size not in (1, 2, RULE_SIGMAS) or figure.step != 1:
             return False
-        sigmas = self._measured.sigmas
-        sizes = [abs(value) for value in sigmas.single + sigmas.elsewhere]
+        if figure.size == RULE_SIGMAS and _OF_THE_RULE.search(self._text):
+            return True
+        sizes = [abs(value) for values, topic in self._measured.sigmas if self._is_about(topic) for value in values]
         if figure.bound == "under":
             return any(size <= figure.size for size in sizes)
         return figure.bound == "over" and any(size >= figure.size for size in sizes)
 
     def _is_written(self, figure: Figure) -> bool:
-        written = (w for w in self._measured.in_texts if figure.unit != "sigma" or w.unit == "sigma")
-        for other in written:
+        for other in self._measured.in_texts:
             # A note's "lowers it by 0.02" is fairly reported as -0.02.
-            value = other.size * (other.sign or figure.sign or 1)
-            scale = {("percent", "plain"): 100, ("plain", "percent"): 0.01}.get((figure.unit, other.unit), 1)
-            if _fits(figure, [value]) or _fits(figure, [value], scale):
+            written: Numbers = [((other.size * (other.sign or figure.sign or 1),), None)]
+            scale = _BETWEEN_UNITS.get((figure.unit, other.unit), 1)
+            comparable = figure.unit != "sigma" or other.unit == "sigma"
+            if comparable and (self._fits(figure, written) or self._fits(figure, written, scale)):
                 return True
         return False
 
-    def _is_belief(self, figure: Figure, text: str) -> bool:
-        if figure.unit not in ("plain", "percent") or not _OF_BELIEF.search(text):
+    def _is_belief(self, figure: Figure) -> bool:
+        if figure.unit not in ("plain", "percent") or not _OF_BELIEF.search(self._text):
             return False
-        return _fits(figure, self._beliefs, 100 if figure.unit == "percent" else 1)
+        return self._fits(figure, [(self._case.beliefs, None)], 100 if figure.unit == "percent" else 1)
 
-    def _among(self, figure: Figure, numbers: Numbers, text: str, scale: float = 1) -> bool:
-        if _fits(figure, numbers.single, scale):
+    def _fits(self, figure: Figure, numbers: Numbers, scale: float = 1) -> bool:
+        low, high = _interval(figure)
+        low, high = low / scale * (1 - SLACK), high / scale * (1 + SLACK)
+        sign, bare = figure.sign, figure.unit == "plain" and figure.step >= 1 and figure.size < _SMALL
+        for values, topic in numbers:
+            for value in values:
+                if low <= (value * sign if sign else abs(value)) <= high:
+                    by_chance = bare and len(values) >= _LONG_LIST and abs(value) != figure.size
+                    telling = len(values) == 1 and figure.size >= _TELLING * figure.step
+                    if telling or (not by_chance and self._is_about(topic)):
+                        return True
+        return False
+
+    def _is_about(self, topic: Topic | None) -> bool:
+        if topic is None or topic.search(self._text):
             return True
-        if figure.unit == "plain" and figure.step >= 1 and figure.size < _SMALL:
-            figure = figure._replace(step=0.0)
-        return (
-            _fits(figure, numbers.listed, scale)
-            or (_fits(figure, numbers.past, scale) and _OF_THE_PAST.search(text) is not None)
-            or (_fits(figure, numbers.elsewhere, scale) and self._speaks_of_others(text))
-        )
-
-    def _speaks_of_others(self, text: str) -> bool:
-        words = text.translate(_AS_SPACES)
-        return bool(_OF_OTHERS.search(text)) or any(
-            name.lower().translate(_AS_SPACES) in words for name in self._others
-        )
-
-
-def _fits(figure: Figure, values: Iterable[float], scale: float = 1) -> bool:
-    low, high = _interval(figure)
-    low, high = low / scale * (1 - SLACK), high / scale * (1 + SLACK)
-    if figure.sign:
-        return any(low <= value * figure.sign <= high for value in values)
-    return any(low <= abs(value) <= high for value in values)
+        words = self._text.translate(_AS_SPACES)
+        return topic is topics.OTHERS and any(name.lower().translate(_AS_SPACES) in words for name in self._case.others)
 
 
 def _interval(figure: Figure) -> tuple[float, float]:

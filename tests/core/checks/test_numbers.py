@@ -36,6 +36,7 @@ See {IDS["metric_snapshot"]}, case 3f9a1c0b7d2e4a65, ticket OPS-4417 and #88.
 Release 7.1, v2.3 and 10.4.1 left p95 latency, F1, recall@50 and the 99th percentile alone.
 It lies outside the 95% confidence interval.
 I am 93% confident.
+Only 1234 arrived, and it has been raised across 14 observations.
 A note says that chargebacks within 45 days now count, and expects +0.011.
 """.splitlines()
 
@@ -64,6 +65,10 @@ It has held for 120 weeks.
 It has happened 11 times before.
 7 of the last 10 periods lack a value.
 9 segments moved.
+It has held for 10 periods.
+There were 14 earlier spikes.
+The latest value lies 11 standard deviations out.
+It has a z-score of 14.
 The count is 9.
 The sample is 1,334 records.
 The sample is 1.4k records.
