@@ -24,7 +24,7 @@ _ROUND_NUMBER_ERROR = 0.1
 """How far "about 500" may be from the value, as a share of it."""
 _SHOWN_CHARACTERS = 40
 _NAME_FIELDS = ("segments", "metrics", "models")
-_OCCURRENCES = ("move", "excursion", "spike", "peak", "precedent", "episode", "occasion", "window", "note")
+_OCCURRENCES = ("move", "excursion", "spike", "precedent", "episode", "occasion", "window", "note")
 _AS_SPACES = str.maketrans("_-–", "   ")
 _HAS_DIGIT = re.compile(r"\d")
 _BETWEEN_UNITS = {("percent", "plain"): 100, ("percentage_points", "plain"): 100, ("plain", "percent"): 0.01}

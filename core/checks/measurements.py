@@ -42,6 +42,7 @@ class Measurements:
         self._items = items
         self._named: dict[str, float] = {}
         by_sort: dict[_Sort, Numbers] = defaultdict(list)
+        lengths: Numbers = []
         for item in items:
             for name, value in item.values.items():
                 form = type(value)
@@ -49,7 +50,7 @@ class Measurements:
                     continue
                 sort, topic = _classify(item.kind, name, form is int)
                 if form is list or form is tuple:
-                    by_sort["count"].append(((len(value),), topic))
+                    lengths.append(((len(value),), topic))
                     numbers = [element for element in value if element is not None] if None in value else value
                     if not numbers or isinstance(numbers[0], str):
                         continue
@@ -59,8 +60,8 @@ class Measurements:
                 by_sort[sort].append((numbers, None if name in quoted else topic))
         self.amounts, self.sigmas, self.shares = by_sort["amount"], by_sort["sigma"], by_sort["share"]
         self.tallies = by_sort["count"]
-        """Counts of anything but periods."""
-        self.counts = by_sort["periods"] + self.tallies
+        """Counts of things that happened, as opposed to periods and the lengths of lists."""
+        self.counts = by_sort["periods"] + self.tallies + lengths
         self._periods, self._ratios = by_sort["periods"], by_sort["ratio"]
 
     @cached_property

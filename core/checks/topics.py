@@ -27,14 +27,14 @@ MISSING = re.compile(r"missing|null|blank|unavail|nan\b|lack|complete|absent|emp
 SCORE = re.compile(r"(?<![a-z])z|score|standard|sigma|σ|deviation")
 _ARRIVAL = re.compile(
     r"missing|without|gap|stale|lack|no (?:value|data)|arriv|report|late\b|behind|delay|fresh|complete"
-    r"|since|old|absent|empty|ha[sv]e? a"
+    r"|since (?:the |its )?last|\bold|absent|empty|ha[sv]e? a"
 )
 _RECOVERY = re.compile(
-    r"recover|back|return|excursion|f[ua]rthest|peak|ago|earlier|remain|since|examin|trough|worst|dip|spike|extreme|half"
+    r"recover|back|return|excursion|f[ua]rthest|peak|ago|remain|examin|trough|worst|dip|spike|extreme|half"
     r"|clos|bottom|revers|rebound|regain"
 )
 _SEASON = re.compile(r"season|cycl|week|year|month|daily|days|pattern|same|calendar|variance")
-_NOTE = re.compile(r"note|releas|announc|deploy|chang|plan|incident|event|ago|since|expect")
+_NOTE = re.compile(r"note|releas|announc|deploy|plan|incident|event|ago|(?:expected|the|a) change|expects")
 _MOVE = re.compile(
     r"move|shift|step|ramp|drift|h[eo]ld|sustain|period|since|level|averag|mean|chang|standard err|trend|over|score"
     r"|drop|fall|fell|ris[ei]|rose|declin|increas|decreas|stay|persist|lasted|for |\A(?!.*(?:latest|current|today))"
@@ -58,7 +58,7 @@ _BY_WORD_IN_FIELD: tuple[tuple[str, Topic], ...] = (
     ("autocorrelation", re.compile(r"correlat|memory|persist")),
     ("trend_", re.compile(r"trend|per |slope|each|every")),
     ("threshold_z", re.compile(r"rule|threshold|sigma|check|limit|trigger|trip")),
-    ("from_mean", re.compile(r"mean|averag|rule|threshold|sigma|check|baseline|histor")),
+    ("from_mean", re.compile(r"mean|average\b|rule|threshold|sigma|check|baseline|histor")),
     ("beyond_move", re.compile(r"beyond|rest|within|further|top of|latest (?:point|value) (?:fits|adds)|its move")),
     ("_error", re.compile(r"error|±|\+/-|uncertain|give or take")),
     ("usual_spread", re.compile(r"spread|nois|standard|σ|sd|±|\+/-|vari|usual|typical|normal|scatter")),
