@@ -1,0 +1,24 @@
+"""The workbench. Start it with `casebench app`, or with `streamlit run app.py` from a clone."""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from casebench.pages.widgets.access import LoopbackOnly
+from casebench.pages.widgets.links import page_file
+from casebench.pages.widgets.shell import show_app
+
+
+def main() -> None:
+    sections = {
+        "Review": [
+            st.Page(page_file("overview"), title="Overview", icon=":material/dashboard:", default=True),
+            st.Page(page_file("queue"), title="Queue", icon=":material/inbox:"),
+            st.Page(page_file("case"), title="Case", icon=":material/troubleshoot:"),
+            st.Page(page_file("decisions"), title="Decisions", icon=":material/gavel:"),
+        ],
+    }
+    show_app(st.navigation(sections))
+
+
+# A function, not a script: otherwise a deep link to a cold server would run a file in pages/ without this one.
+app = st.App(main, middleware=[Middleware(LoopbackOnly)])

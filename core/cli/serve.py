@@ -1,0 +1,95 @@
+"""`casebench app`: the workbench, served to this machine only."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.terminal import progress_bars, tell
+from casebench.data.errors import InputError
+
+DEFAULT_PORT = 8501
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
+_APP = Path(__file__).resolve().parents[2] / "app.py"
+# Runs beside the server, which takes over this process: it waits for the port and then opens the page.
+_OPEN_WHEN_READY = """
+import socket, sys, time, webbrowser
+host, port, url = sys.argv[1:]
+for _ in range(300):
+    try:
+        socket.create_connection((host, int(port)), 1).close()
+    except OSError:
+        time.sleep(0.1)
+    else:
+        webbrowser.open(url)
+        break
+"""
+
+
+def app_command(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = DEFAULT_PORT,
+    host: Annotated[str, typer.Option(help="A loopback address: 127.0.0.1, localhost or ::1.")] = LOOPBACK_HOSTS[0],
+    workspace: WorkspaceOption = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
+) -> None:
+    """Open the workbench. An empty workspace gets the demo."""
+    from casebench.core.demo import build_demo, needs_demo
+    from casebench.core.store.workspace import WORKSPACE_VARIABLE, open_store
+
+    if host not in LOOPBACK_HOSTS:
+        raise InputError(
+            f"--host cannot be {host!r}: the workbench has no sign-in, so it serves this machine only. "
+            f"Choose from: {', '.join(LOOPBACK_HOSTS)}."
+        )
+    _check_free(host, port)
+    store = open_store(workspace)
+    if needs_demo(store):
+        with progress_bars() as progress:
+            build_demo(store, progress=progress)
+    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    tell(f"Casebench is at {url} (Ctrl+C stops it).")
+    if not no_browser and _has_display():
+        opener = [sys.executable, "-I", "-c", _OPEN_WHEN_READY, host, str(port), url]
+        subprocess.Popen(opener, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _become(server_command(host, port), {**os.environ, WORKSPACE_VARIABLE: str(store.folder)})
+
+
+def server_command(host: str, port: int) -> list[str]:
+    """Flags outrank a user's STREAMLIT_* variables, which outrank the package's config.toml."""
+    options = {
+        "server.address": host,
+        "server.port": port,
+        "server.headless": "true",
+        "browser.gatherUsageStats": "false",
+        "logger.hideWelcomeMessage": "true",
+        "logger.level": "warning",
+    }
+    # -P keeps files in the user's current folder from being imported in place of libraries.
+    run = [sys.executable, "-P", "-m", "streamlit", "run", str(_APP)]
+    return run + [f"--{name}={value}" for name, value in options.items()]
+
+
+def _check_free(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        cause = os.strerror(error.errno).lower() if error.errno else str(error)
+        raise InputError(f"Cannot listen on port {port} of {host}: {cause}. Choose another with --port.") from None
+
+
+def _has_display() -> bool:
+    """Without one, `webbrowser` would start a text browser in the terminal."""
+    return sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
+
+
+def _become(command: list[str], environment: dict[str, str]) -> None:
+    """Hand this process to the server, so that a signal reaches it and nothing is left behind."""
+    if os.name == "nt":
+        raise typer.Exit(subprocess.call(command, env=environment))
+    sys.stdout.flush()
+    os.execve(command[0], command, environment)

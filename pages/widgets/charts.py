@@ -1,0 +1,134 @@
+"""The charts' shared look, and the chart of a case. The colours are mid-tones that hold on light and on dark."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from casebench.data import clock
+from casebench.data.series import Series, Times
+from casebench.evidence.view import CaseView
+from casebench.pages.widgets.text import chart_text
+from casebench.pages.widgets.words import plain
+
+BLUE, RED, AMBER, GREY = "#4f79e3", "#e5484d", "#d9921e", "#8a94a6"
+_BAND, _VOLUME = "rgba(138,148,166,0.2)", "rgba(138,148,166,0.55)"
+BAND_SIGMAS = 2
+_FEWEST_POINTS, _MOST_POINTS = 180, 2000
+"""Enough to judge what is usual, and few enough to tell the points apart."""
+_MOST_EVENTS = 30
+
+
+def draw(figure: go.Figure, description: str, height: int = 260, key: str | None = None) -> None:
+    figure.update_layout(
+        height=height,
+        margin={"l": 0, "r": 8, "t": 8, "b": 0},
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal", "font_size": 12},
+        paper_bgcolor="rgba(0,0,0,0)",
+        plot_bgcolor="rgba(0,0,0,0)",
+    )
+    st.plotly_chart(figure, config={"displayModeBar": False}, key=key, alt=description)
+
+
+def window(view: CaseView) -> Series:
+    """The rows to draw: the whole movement with room before it, and two earlier cycles where there are any."""
+    wanted = _FEWEST_POINTS
+    if analysis := view.analysis:
+        wanted = max(wanted, 2 * analysis.move.periods, *(season.length * 9 // 4 for season in analysis.seasons))
+    return view.rows.take(slice(-min(wanted, _MOST_POINTS), None))
+
+
+def case_figure(view: CaseView) -> go.Figure:
+    """It reads only `view`, and so holds nothing from after the case's `as_of`."""
+    rows = window(view)
+    figure = go.Figure(layout={"hovermode": "closest", "showlegend": True, "xaxis_type": "date"})
+    mode = "lines+markers" if len(rows) <= 40 or np.isnan(rows.values).any() else "lines"
+    line = {"color": BLUE, "width": 1.7}
+    figure.add_scatter(x=_dates(rows.times), y=rows.values, name="Observed", mode=mode, line=line, marker_size=4)
+    if not len(rows):
+        return figure
+    _add_band(figure, view, int(rows.times[0]))
+    if len(view.series):
+        ring = {"color": RED, "size": 12, "symbol": "circle-open", "line_width": 2.5}
+        last = view.series.take(slice(-1, None))
+        name = "Flagged" if view.case.as_of - int(last.times[0]) < view.step else "Last value"
+        figure.add_scatter(x=_dates(last.times), y=last.values, name=name, mode="markers", marker=ring)
+    _add_limits(figure, view, rows)
+    _add_volume(figure, rows)
+    _add_events(figure, view, int(rows.times[0]))
+    margin = max((view.case.as_of - int(rows.times[0])) // 60, view.step // 2)
+    figure.update_xaxes(range=[clock.to_iso(rows.times[0] - margin), clock.to_iso(view.case.as_of + margin)])
+    return figure
+
+
+def _add_band(figure: go.Figure, view: CaseView, start: int) -> None:
+    if (analysis := view.analysis) is None:
+        return
+    part = slice(max(analysis.settled_at, int(analysis.times.searchsorted(start))), None)
+    expected = analysis.expected[part]
+    reach = BAND_SIGMAS * analysis.move.usual.spread * analysis.noise_scale[part]
+    behind = {"x": _dates(analysis.times[part]), "mode": "lines", "zorder": -1, "legendgroup": "expected"}
+    edge = {**behind, "line_width": 0, "hoverinfo": "skip"}
+    figure.add_scatter(y=expected + reach, showlegend=False, **edge)
+    figure.add_scatter(y=expected - reach, name=f"Expected ±{BAND_SIGMAS}σ", fill="tonexty", fillcolor=_BAND, **edge)
+    dotted = {"color": GREY, "width": 1, "dash": "dot"}
+    figure.add_scatter(y=expected, name="Expected", line=dotted, showlegend=False, **behind)
+
+
+def _add_limits(figure: go.Figure, view: CaseView, rows: Series) -> None:
+    """A limit far from the data is left out, since it would flatten the line."""
+    values = rows.observed().values
+    if view.rule is None or not len(values):
+        return
+    room = float(np.ptp(values)) / 2
+    limits = [limit for limit in (view.rule.lower, view.rule.upper) if limit is not None]
+    near = [limit for limit in limits if values.min() - room <= limit <= values.max() + room]
+    for place, limit in enumerate(near):
+        dashed = {"color": RED, "width": 1, "dash": "dash"}
+        ends = _dates(rows.times[[0, -1]])
+        figure.add_scatter(x=ends, y=[limit] * 2, name="Limit", mode="lines", line=dashed, showlegend=not place)
+
+
+def _add_volume(figure: go.Figure, rows: Series) -> None:
+    if rows.sample_sizes is None or np.isnan(rows.sample_sizes).all():
+        return
+    figure.add_bar(x=_dates(rows.times), y=rows.sample_sizes, name="Records", yaxis="y2", marker_color=_VOLUME)
+    figure.update_traces(marker_line_width=0, selector={"type": "bar"})
+    volume = {"domain": [0, 0.15], "nticks": 2, "showgrid": False, "tickformat": "~s"}
+    figure.update_layout(yaxis={"domain": [0.21, 1]}, yaxis2=volume, xaxis_anchor="y2")
+
+
+def _add_events(figure: go.Figure, view: CaseView, start: int) -> None:
+    case = view.case
+    events = [e for e in view.world.events if start <= e.time <= case.as_of and e.scope.model in (None, case.key.model)]
+    events = sorted(events, key=lambda event: event.time)[-_MOST_EVENTS:]
+    if not events:
+        return
+    dates = _dates(np.array([event.time for event in events]))
+    texts = [
+        "<br>".join(
+            [f"{plain(event.kind)}, {clock.readable(event.time)}", *map(chart_text, textwrap.wrap(event.text, 60)[:6])]
+        )
+        for event in events
+    ]
+    figure.add_scatter(
+        x=dates,
+        y=[0.97] * len(events),
+        yaxis="y3",
+        name="Release notes",
+        mode="markers",
+        marker={"color": AMBER, "size": 9, "symbol": "diamond"},
+        hovertext=texts,
+        hoverinfo="text",
+    )
+    rule = {"type": "line", "yref": "paper", "y0": 0, "y1": 0.97, "opacity": 0.5, "layer": "below"}
+    figure.update_layout(
+        yaxis3={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
+        shapes=[{**rule, "x0": date, "x1": date, "line": {"color": AMBER, "width": 1}} for date in dates],
+    )
+
+
+def _dates(times: Times) -> list[Any]:
+    return list(np.datetime_as_string(times.astype("datetime64[us]"), unit="ms").tolist())

@@ -1,0 +1,81 @@
+"""What every page works with: the workspace, the chosen run and the reviewer's name."""
+
+from collections.abc import Sequence
+from urllib.parse import quote, unquote
+
+import streamlit as st
+
+from casebench.core.demo import DEMO_RUNS
+from casebench.core.store.datasets import get_dataset, list_datasets
+from casebench.core.store.results import runs_with_case
+from casebench.core.store.runs import Run, get_run, list_runs
+from casebench.core.store.workspace import Store
+from casebench.pages.widgets.text import headline, muted, notice, show, tag
+
+_RUN, _RUN_BOX, _REVIEWER = "run", "run-box", "reviewer"
+_COOKIE = "casebench_reviewer"
+_COOKIE_SECONDS = 365 * 24 * 3600
+
+
+def run_picker(store: Store) -> None:
+    """The run in the URL; else the one last looked at, if it has the case that the URL asks for."""
+    names = [run.name for run in reversed(list_runs(store))]
+    if not names:
+        st.session_state[_RUN] = None
+        return
+    chosen = st.query_params.get(_RUN)
+    if not chosen:
+        with_case = runs_with_case(store, st.query_params["case"]) if "case" in st.query_params else []
+        chosen = st.query_params[_RUN] = _preferred(with_case[::-1] or names)
+    st.session_state[_RUN] = chosen
+    st.session_state[_RUN_BOX] = chosen if chosen in names else None
+    st.selectbox("Run", names, key=_RUN_BOX, on_change=_switch_run, placeholder="Choose a run")
+
+
+def current_run(store: Store) -> Run:
+    """The chosen run, after a line that says what produced its findings. With none, the page ends here."""
+    if (name := st.session_state.get(_RUN)) is None:
+        dataset = next((dataset.name for dataset in reversed(list_datasets(store))), "NAME")
+        headline("No agent has looked at these cases yet.", "Start a run in a terminal, then reload this page.")
+        show(tag("code", f'casebench run --dataset "{dataset}" --name first'))
+        st.stop()
+    run = get_run(store, name)
+    source = get_dataset(store, run.dataset).source
+    spec = run.spec
+    show(tag("p", f"Findings by {spec.producer}, {spec.architecture}, on {source} data ({run.dataset}).", css="origin"))
+    if not run.finished:
+        notice(f"This run has {run.done:,} of its {run.planned:,} results. The other cases are not listed yet.")
+    return run
+
+
+def reviewer_box() -> None:
+    """The name is kept in a cookie, so that a reload or a second tab does not ask again."""
+    st.session_state.setdefault(_REVIEWER, unquote(str(dict(st.context.cookies).get(_COOKIE, ""))))
+    st.text_input("Your name", key=_REVIEWER, max_chars=120, placeholder="Goes on your decisions")
+    show(muted("Decisions are recorded under this name.") if reviewer() else None)
+    # Percent-encoding leaves nothing that could end the string or the script.
+    cookie = f"{_COOKIE}={quote(reviewer(), safe='', errors='replace')}; max-age={_COOKIE_SECONDS}; path=/"
+    if reviewer():
+        st.html(f'<script>document.cookie = "{cookie}; samesite=strict"</script>', unsafe_allow_javascript=True)
+
+
+def reviewer() -> str:
+    return str(st.session_state.get(_REVIEWER, "")).strip()
+
+
+def set_reviewer(name: str) -> None:
+    """Only from a widget's callback, which runs before the sidebar is drawn."""
+    st.session_state[_REVIEWER] = name
+
+
+def _preferred(newest_first: Sequence[str]) -> str:
+    if (last := st.session_state.get(_RUN)) in newest_first:
+        return str(last)
+    # The demo's later runs are there to be compared with its first.
+    return next((name for name in newest_first if name not in list(DEMO_RUNS)[1:]), newest_first[0])
+
+
+def _switch_run() -> None:
+    st.query_params[_RUN] = st.session_state[_RUN_BOX] or ""
+    for name in ("page", "trial"):
+        st.query_params.pop(name, None)

@@ -1,0 +1,92 @@
+"""An evidence item, drawn as a chart and tables."""
+
+from collections.abc import Collection, Sequence
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from casebench.core.review.dossier import Dossier
+from casebench.evidence.build import TITLES
+from casebench.evidence.items import UNAVAILABLE, EvidenceItem, Kind, Scalar
+from casebench.pages.widgets.charts import BLUE, GREY, draw
+from casebench.pages.widgets.fields import field_words, value_words
+from casebench.pages.widgets.text import Html, badge, chart_text, muted, notice, paragraph, show, table, tag
+
+_COMPARED: dict[Kind, str] = {"segment_comparison": "segments", "related_metrics": "metrics", "peer_models": "models"}
+_LEGENDS: dict[Kind, str] = {
+    "segment_comparison": "The gap is the segment minus this case's series.",
+    "related_metrics": "The gap is the part of the other metric that this case's metric does not predict.",
+}
+
+
+def evidence_buttons(dossier: Dossier, items: Sequence[EvidenceItem], group: str) -> None:
+    """One button per item, which opens it beside the case. `group` tells two sets on one page apart."""
+    with st.container(horizontal=True, gap="xsmall"):
+        for item in items:
+            title = TITLES.get(item.kind, "Evidence")
+            if st.button(title, key=f"{group}-{item.evidence_id}", icon=":material/description:", size="medium"):
+                st.dialog(title, width="medium", position="right")(evidence_panel)(item, _quoted(dossier, item))
+
+
+def evidence_panel(item: EvidenceItem, quoted: Collection[str] = ()) -> None:
+    """`quoted` names the fields that the finding quotes."""
+    values = dict(item.values)
+    if reason := values.pop(UNAVAILABLE, None):
+        notice(f"Not available. {reason}", tone="grey")
+    _chart(item)
+    if item.kind in _COMPARED or item.kind == "release_notes":
+        columns = {name: values.pop(name) for name in list(values) if isinstance(values[name], list)}
+        show(_notes(columns) if item.kind == "release_notes" else _comparison(columns, quoted))
+    rows = [(_name(field, quoted), value_words(field, value)) for field, value in values.items()]
+    sigma = (
+        "σ is one standard deviation of the series' usual noise." if any(f.endswith("_z") for f in item.values) else ""
+    )
+    legend = f"{sigma} {_LEGENDS.get(item.kind, '')}".strip() if not reason else ""
+    show(table((), rows) if rows else None)
+    origin = f"{item.evidence_id}, as observed at {value_words('observed_at', item.observed_at)}."
+    show(tag("div", muted(legend), muted(origin), css="small"))
+
+
+def _quoted(dossier: Dossier, item: EvidenceItem) -> set[str]:
+    quotes = dossier.result.finding.supporting_evidence if dossier.result.finding else []
+    return {quote.field for quote in quotes if quote.evidence_id == item.evidence_id}
+
+
+def _name(field: str, quoted: Collection[str]) -> Html:
+    return tag("span", field_words(field), " ", badge("Quoted", "blue") if field in quoted else None)
+
+
+def _comparison(columns: dict[str, list[Scalar]], quoted: Collection[str]) -> Html | None:
+    cells = [[value_words(field, value) for value in column] for field, column in columns.items()]
+    header = [field_words(field) + (" (quoted)" if field in quoted else "") for field in columns]
+    return table(header, zip(*cells, strict=True)) if columns else None
+
+
+def _notes(columns: dict[str, list[Scalar]]) -> Html:
+    rows = []
+    for cells in zip(*columns.values(), strict=True):
+        note = {field: value_words(field, cell) for field, cell in zip(columns, cells, strict=True) if cell is not None}
+        time, kind, text = note.pop("times"), note.pop("kinds"), note.pop("texts")
+        details = " · ".join(f"{field_words(field)}: {words}" for field, words in note.items())
+        heading = paragraph(badge(kind), tag("strong", time))
+        rows.append([tag("div", heading, paragraph(text), tag("p", details, css="muted small"))])
+    return table((), rows) if rows else paragraph("There are no notes on this model in the period.")
+
+
+def _chart(item: EvidenceItem) -> None:
+    values = item.values
+    if recent := values.get("recent_values"):
+        back = list(range(1 - len(recent), 1))
+        figure = go.Figure(go.Scatter(x=back, y=recent, mode="lines+markers", line_color=BLUE))
+        figure.update_xaxes(title="Values before the latest")
+    elif earlier := values.get("change_in_earlier_cycles"):
+        labels = [f"Earlier cycle {place}" for place in range(1, len(earlier) + 1)]
+        colours = [GREY] * len(earlier) + [BLUE]
+        figure = go.Figure(go.Bar(x=[*labels, "Now"], y=[*earlier, values["change_now"]], marker_color=colours))
+        figure.update_yaxes(title="Change")
+    elif names := values.get(_COMPARED.get(item.kind, "")):
+        figure = go.Figure(go.Bar(x=list(map(chart_text, names)), y=values["sizes_z"], marker_color=BLUE))
+        figure.update_layout(xaxis_type="category", yaxis_title="Size of the move (σ)", bargap=0.6)
+    else:
+        return
+    draw(figure, "A chart of the values in the table below", height=200)

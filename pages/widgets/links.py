@@ -1,0 +1,74 @@
+"""Moving between pages, and controls whose state is the URL."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import streamlit as st
+
+from casebench.data.hashing import fingerprint
+from casebench.pages.widgets.text import Content, show
+
+Choice = TypeVar("Choice", bound=str)
+PAGE = "page"
+
+
+def page_file(name: str) -> Path:
+    return Path(__file__).resolve().parents[1] / f"{name}.py"
+
+
+def link(page: str, label: str, icon: str | None = None, **parameters: str) -> None:
+    """`label` is read as Markdown, so it must be the product's own words."""
+    st.page_link(page_file(page), label=label, icon=icon, query_params=parameters)
+
+
+def linked(kind: str, content: Content, page: str, label: str, **parameters: str) -> None:
+    """Content that is one link as a whole. `kind` is its look; `label` is for screen readers."""
+    with st.container(key=f"cb-linked-{kind}-{fingerprint([page, parameters])}", gap=None):
+        show(content)
+        link(page, label, None, **parameters)
+
+
+def from_url(name: str, options: Sequence[Choice]) -> Choice | None:
+    """None if the parameter is absent or not one of `options`."""
+    return next((option for option in options if option == st.query_params.get(name)), None)
+
+
+def to_url(name: str) -> Callable[[], None]:
+    """The `on_change` of the widget whose key is `url-NAME`. A changed filter starts again from the first page."""
+
+    def write() -> None:
+        st.query_params.pop(PAGE, None)
+        if (value := st.session_state[f"url-{name}"]) is None:
+            st.query_params.pop(name, None)
+        else:
+            st.query_params[name] = str(value)
+
+    return write
+
+
+def url_select(name: str, label: str, options: Sequence[Choice], words: Callable[[Choice], str] = str) -> Choice | None:
+    """A filter that can be cleared; `label` is also what it says when it is."""
+    chosen = st.session_state[f"url-{name}"] = from_url(name, options)
+    st.selectbox(
+        label,
+        options,
+        index=None,
+        format_func=words,
+        key=f"url-{name}",
+        on_change=to_url(name),
+        placeholder=label,
+        label_visibility="collapsed",
+    )
+    return chosen
+
+
+def url_number(name: str, default: int = 1) -> int:
+    given = st.query_params.get(name, "")
+    return max(1, int(given)) if given.isdecimal() and len(given) < 10 else default
+
+
+def pager(page: int, pages: int) -> None:
+    if pages > 1:
+        st.session_state[f"url-{PAGE}"] = page
+        st.pagination(pages, key=f"url-{PAGE}", on_change=to_url(PAGE))

@@ -1,0 +1,121 @@
+"""A workbench on a free loopback port, and a real Chromium to visit it."""
+
+import http.client
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+HOST = "127.0.0.1"
+PATIENCE = 60
+"""Seconds. Generous, because a cold server on a busy machine is slow and a passing test never waits it out."""
+_OFFLINE = (
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-sync",
+    "--no-pings",
+    "--no-proxy-server",
+    f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}",
+)
+
+
+def free_port():
+    with socket.create_server((HOST, 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def streamlit_run(python=sys.executable):
+    """The plain route, from a clone."""
+    return [str(python), "-m", "streamlit", "run", "app.py", "--server.headless=true", "--server.port={port}"]
+
+
+def casebench_app(python=sys.executable):
+    """The command that is installed beside `python`."""
+    return [str(Path(python).with_name("casebench")), "app", "--no-browser", "--port={port}"]
+
+
+@contextmanager
+def serving(workspace, command=None, cwd=ROOT):
+    """Yield the URL of a server that no browser has visited yet. `{port}` in `command` becomes a free port."""
+    port = free_port()
+    arguments = [str(part).replace("{port}", str(port)) for part in command or streamlit_run()]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("STREAMLIT_")}
+    environment["CASEBENCH_WORKSPACE"] = str(workspace)
+    with tempfile.TemporaryFile() as log:
+        server = subprocess.Popen(arguments, cwd=cwd, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        try:
+            deadline = time.monotonic() + 3 * PATIENCE
+            while not _healthy(port):
+                assert server.poll() is None, "The server stopped before it answered."
+                assert time.monotonic() < deadline, "The server did not answer in time."
+                time.sleep(0.1)
+            yield f"http://{HOST}:{port}"
+        finally:
+            server.terminate()
+            try:
+                server.wait(10)
+            except subprocess.TimeoutExpired:
+                server.kill()
+                server.wait()
+            log.seek(0)
+            print(log.read().decode(errors="replace"))
+
+
+@contextmanager
+def chromium():
+    """Yield a browser that can reach nothing but loopback. Without one the test is skipped; in CI it fails."""
+    try:
+        from playwright.sync_api import expect, sync_playwright
+    except ImportError:
+        _unavailable("Playwright is not installed")
+    expect.set_options(timeout=PATIENCE * 1000 / 2)
+    with sync_playwright() as playwright:
+        found = [*map(shutil.which, ("chromium", "chromium-browser")), playwright.chromium.executable_path]
+        executable = next((path for path in found if path and Path(path).exists()), None)
+        if executable is None:
+            _unavailable("Chromium is not installed (install your system's, or run `playwright install chromium`)")
+        browser = playwright.chromium.launch(executable_path=executable, args=list(_OFFLINE))
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+@contextmanager
+def tab(browser, scheme="light"):
+    """A laptop-sized page with cookies of its own."""
+    with browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme=scheme) as context:
+        context.set_default_timeout(PATIENCE * 1000)
+        yield context.new_page()
+
+
+def settle(page):
+    """Wait until the page has a heading and its script has finished."""
+    page.locator("h1").first.wait_for()
+    page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
+
+
+def _healthy(port):
+    connection = http.client.HTTPConnection(HOST, port, timeout=5)
+    try:
+        connection.request("GET", "/_stcore/health")
+        return connection.getresponse().status == 200
+    except OSError:
+        return False
+    finally:
+        connection.close()
+
+
+def _unavailable(reason):
+    if os.environ.get("CI", "").lower() == "true":
+        pytest.fail(f"{reason}, and browser tests must run in CI.")
+    pytest.skip(f"{reason}.")
