@@ -92,7 +92,14 @@ def _work_through(
     work = partial(_process, run.name, pipeline)
     if run.spec.provider == OFFLINE:
         # It never waits, so threads would only take turns.
-        yield from ([work(job) for job in batch] for batch in batches)
+        for batch in batches:
+            rows = []
+            try:
+                for job in batch:
+                    rows.append(work(job))
+            finally:
+                # What was finished is stored even when the batch is interrupted.
+                yield rows
         return
     with ThreadPoolExecutor(concurrency) as threads:
         # Twice as many as there are threads, so that none idles while results are being stored.

@@ -42,10 +42,10 @@ def load_world(store: Store, dataset: str, world: str, *, model: str | None = No
     where = f"revision = {_REVISION} AND world = ?"
     with store.work.read() as cursor:
         records = cursor.execute(f"SELECT events, rules FROM worlds WHERE {where}", [dataset, world]).fetchall()
-        table = cursor.execute(
+        table = cursor.sql(
             f"""SELECT * FROM series WHERE {where} AND model = coalesce(?, model) AND metric = coalesce(?, metric)
                 ORDER BY model, metric, segment, part""",
-            [dataset, world, model, metric],
+            params=[dataset, world, model, metric],
         ).to_arrow_table()
     events, rules = records[0] if records else ("[]", "[]")
     return World(world, tuple(_series_from(table)), _EVENTS.validate_json(events), _RULES.validate_json(rules))
@@ -58,13 +58,13 @@ def observations(store: Store, dataset: str) -> Iterator[pa.Table]:
     )
     for start in range(first or 0, (last or 0) + 1, _BATCH_ROWS):
         with store.work.read() as cursor:
-            page = cursor.execute(
+            page = cursor.sql(
                 """SELECT time, world, model, metric, segment, nullif(value, 'NaN') AS value,
                           nullif(size, 'NaN') AS sample_size, nullif(missing, 'NaN') AS missing_rate
                    FROM (SELECT world, model, metric, segment, unnest(times) AS time, unnest(observed) AS value,
                                 unnest(sample_sizes) AS size, unnest(missing_rates) AS missing
                          FROM series WHERE revision = ? AND rowid >= ? AND rowid < ?)""",
-                [revision, start, start + _BATCH_ROWS],
+                params=[revision, start, start + _BATCH_ROWS],
             ).to_arrow_table()
         yield page
 

@@ -1,0 +1,159 @@
+"""Casebench from Python. It calls what the commands call, and returns DataFrames and plain values."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+from casebench.core import triage
+from casebench.core.datasets import DEFAULT_CASES, CaseMode, Imported, generate_dataset, import_reading
+from casebench.core.evaluation.reports import score_report
+from casebench.core.exports import open_export
+from casebench.core.formats import to_frame
+from casebench.core.review.audit import verify_chain
+from casebench.core.review.decisions import Action, Ruling, decide
+from casebench.core.review.dossier import open_dossier
+from casebench.core.runs.options import choose_spec
+from casebench.core.runs.runner import Mode, execute_run
+from casebench.core.store.queue import Status, status_counts
+from casebench.core.store.workspace import open_store
+from casebench.data.errors import InputError
+from casebench.data.importers import ImportOptions, Reading, read_files
+from casebench.data.mechanisms import Mechanism, Severity
+
+File = str | Path
+
+
+class Workspace:
+    """A workspace folder: the given one, else $CASEBENCH_WORKSPACE, else the one in your data folder.
+
+    The app and commands can use it at the same time. Bad input raises `InputError`, and stores nothing.
+    """
+
+    def __init__(self, folder: File | None = None) -> None:
+        self._store = open_store(folder)
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self._store.folder)!r})"
+
+    def generate(
+        self,
+        dataset: str,
+        *,
+        cases: int = DEFAULT_CASES,
+        seed: int | None = None,
+        fresh: bool = False,
+        challenge: bool = False,
+    ) -> int:
+        """Make synthetic cases whose truth is known, and return their number."""
+        return generate_dataset(self._store, dataset, cases=cases, seed=seed, fresh=fresh, challenge=challenge).cases
+
+    def import_files(self, *files: File, dataset: str, cases: CaseMode = "detect", **options: Any) -> dict[str, Any]:
+        """Import metrics files. Returns the counts `cases`, `new_cases` and `changed_cases`, and `notes`.
+
+        The options are `events`, `alerts`, `labels`, `rules`, `monitored`, `timezone`, `day_first`, `decimal` and
+        `columns` (a dict from role to column), as in `casebench import`.
+        """
+        imported = import_reading(self._store, dataset, _read(files, **options), cases)
+        _warn(imported)
+        return {
+            "cases": imported.dataset.cases,
+            "new_cases": imported.new_cases,
+            "changed_cases": imported.changed_cases,
+            "notes": [note.text for note in imported.notes],
+        }
+
+    def run(
+        self, dataset: str, name: str, *, resume: bool = False, new: bool = False, **options: Any
+    ) -> dict[Status, int]:
+        """Investigate a dataset's cases, and return how many have each status.
+
+        The options are `architecture`, `provider`, `review_agent`, `tool_budget`, `withheld` (a list of evidence
+        kinds), `anomaly_confidence`, `dismissal_confidence`, `faults`, `fault_seed`, `trials` and `limit`, as in
+        `casebench run`.
+        """
+        mode: Mode = "update" if new else "resume" if resume else "start"
+        run = execute_run(self._store, name, dataset, choose_spec(self._store, name, **options), mode)
+        return status_counts(self._store, run.name)
+
+    def triage(
+        self, *files: File, sample: bool = False, dataset: str | None = None, cases: CaseMode = "detect", **options: Any
+    ) -> pd.DataFrame:
+        """Import as `import_files` does, investigate what is new, and return the findings that need attention.
+
+        The most urgent comes first. The run has the dataset's name: "triage", or "sample" for the bundled sample.
+        """
+        if sample and (files or options):
+            raise InputError("The sample brings its own files. Leave out either it, or your files and their options.")
+        reading = triage.read_sample() if sample else _read(files, **options)
+        default = triage.SAMPLE_DATASET if sample else triage.DEFAULT_DATASET
+        done = triage.triage(self._store, default if dataset is None else dataset, reading, cases)
+        _warn(done.imported)
+        rows = [row for status in triage.NEEDS_ATTENTION for row in triage.most_urgent(self._store, done.run, status)]
+        order = pd.DataFrame([(row.case_id, row.trial) for row in rows], columns=["case_id", "trial"])
+        return order.astype({"case_id": "str", "trial": "Int64"}).merge(self.findings(done.run.name))
+
+    def cases(self, dataset: str) -> pd.DataFrame:
+        """One row per case."""
+        return to_frame(open_export(self._store, "cases", dataset))
+
+    def findings(self, run: str) -> pd.DataFrame:
+        """One row per case and trial. `producer` says what wrote the finding."""
+        return to_frame(open_export(self._store, "findings", run))
+
+    def decisions(self) -> pd.DataFrame:
+        """One row per decision, oldest first. A case's last one stands."""
+        return to_frame(open_export(self._store, "decisions"))
+
+    def score(self, run: str) -> dict[str, Any]:
+        """What `casebench score --json` prints."""
+        return score_report(self._store, run)
+
+    def decide(
+        self,
+        run: str,
+        case_id: str,
+        action: Action,
+        *,
+        reviewer: str,
+        note: str = "",
+        verdict: bool | None = None,
+        severity: Severity | None = None,
+        mechanism: Mechanism | None = None,
+        trial: int = 1,
+    ) -> str:
+        """Record a decision, and return its hash. With "revise", `verdict` is True for an anomaly."""
+        if verdict not in (None, True, False):
+            raise InputError(f"The verdict is True for an anomaly and False for none, not {verdict!r}.")
+        ruling = Ruling(action, reviewer, note, None if verdict is None else bool(verdict), severity, mechanism)
+        return decide(self._store, open_dossier(self._store, run, case_id, int(trial)), ruling).hash
+
+    def verify(self, head: str | None = None) -> dict[str, Any]:
+        """Check the record of decisions, and that an earlier `head` is in it: `ok`, `entries`, `head`, `problem`."""
+        checked = verify_chain(self._store, head)
+        return {"ok": checked.ok, **vars(checked)}
+
+
+def _read(
+    files: Sequence[File],
+    *,
+    events: File | None = None,
+    alerts: File | None = None,
+    labels: File | None = None,
+    rules: File | None = None,
+    monitored: str | None = None,
+    timezone: str | None = None,
+    day_first: bool | None = None,
+    decimal: Literal[".", ","] | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> Reading:
+    options = ImportOptions(monitored, timezone, day_first, decimal, columns or {})
+    return read_files(files, events=events, alerts=alerts, labels=labels, rules=rules, options=options)
+
+
+def _warn(imported: Imported) -> None:
+    for note in imported.notes:
+        if note.level == "warning":
+            warnings.warn(note.text, stacklevel=3)

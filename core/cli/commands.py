@@ -1,0 +1,82 @@
+"""The list of commands, and what may stand before a command's name."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, cast
+
+import typer
+from typer.core import TyperGroup
+
+from casebench.core.cli import datasets, evaluation, exports, review, runs, serve, triage
+from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.terminal import say
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "app": serve.app_command,
+    "triage": triage.triage_command,
+    "import": datasets.import_command,
+    "generate": datasets.generate_command,
+    "datasets": datasets.datasets_command,
+    "run": runs.run_command,
+    "runs": runs.runs_command,
+    "decide": review.decide_command,
+    "audit verify": review.verify_command,
+    "export": exports.export_command,
+    "score": evaluation.score_command,
+}
+GROUPS = {"audit": "Check the record of decisions."}
+_HELP_FLAGS = ["-h", "--help"]
+
+
+def build_command() -> TyperGroup:
+    # Plain help, because loading rich's renderer would double the time that it takes.
+    root = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": _HELP_FLAGS})
+    root.callback()(_before_command)
+    groups = {"": root} | {name: typer.Typer(help=text, rich_markup_mode=None) for name, text in GROUPS.items()}
+    for path, function in COMMANDS.items():
+        group, _, name = path.rpartition(" ")
+        groups[group].command(name)(function)
+    for name in GROUPS:
+        root.add_typer(groups[name], name=name)
+    return cast(TyperGroup, typer.main.get_command(root))
+
+
+def with_default_command(arguments: Sequence[str]) -> list[str]:
+    """Arguments that name no command are those of `app`."""
+    rest = list(arguments)
+    while rest and rest[0].partition("=")[0] == "--workspace":
+        del rest[: 1 if "=" in rest[0] else 2]
+    if rest and (rest[0] in (*_HELP_FLAGS, "--version") or not rest[0].startswith("-")):
+        return list(arguments)
+    return ["app", *arguments]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"casebench {version('casebench')}")
+        raise typer.Exit
+
+
+def _before_command(
+    context: typer.Context,
+    workspace: WorkspaceOption = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Review model-monitoring alerts, and measure the agents that triage them.
+
+    \b
+    casebench                      open the workbench; an empty one gets a demo
+    casebench triage --sample      see what it makes of a small sample
+    casebench triage metrics.csv   see what needs attention in your own file
+    """
+    if workspace is None:
+        return
+    context.default_map = {}
+    for path in COMMANDS:
+        defaults: Any = context.default_map
+        for word in path.split():
+            defaults = defaults.setdefault(word, {})
+        defaults["workspace"] = workspace

@@ -1,0 +1,99 @@
+"""`import`, `generate` and `datasets`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from casebench.core.cli import options
+from casebench.core.cli.options import WorkspaceOption, command_line
+from casebench.core.cli.terminal import progress_bars, say, say_table, tell
+from casebench.core.names import checked_name
+from casebench.data import clock
+
+if TYPE_CHECKING:
+    from casebench.core.datasets import Imported
+
+
+def import_command(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Metrics files, long or wide.")],
+    dataset: Annotated[str, Option(metavar="NAME", help="The dataset to create or extend.")],
+    events: options.Events = None,
+    alerts: options.Alerts = None,
+    labels: options.Labels = None,
+    rules: options.Rules = None,
+    cases: options.Cases = "detect",
+    monitored: options.Monitored = None,
+    timezone: options.Timezone = None,
+    day_first: options.DayFirst = None,
+    decimal: options.Decimal = None,
+    columns: options.Columns = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Import metric histories, and open cases on them.
+
+    A long file has the columns timestamp and value, and may have model, metric, segment, sample_size and missing_rate.
+    A wide one has a time column and one column per metric. An import is all or nothing. Importing again adds what is
+    new, and cases keep their IDs and decisions.
+    """
+    from casebench.core.datasets import import_reading
+    from casebench.core.store.workspace import open_store
+    from casebench.data.importers import ImportOptions, read_files
+
+    dataset = checked_name("dataset", dataset)
+    how = ImportOptions(monitored, timezone, day_first, decimal, options.column_roles(columns))
+    reading = read_files(files, events=events, alerts=alerts, labels=labels, rules=rules, options=how)
+    with progress_bars() as progress:
+        imported = import_reading(open_store(workspace), dataset, reading, cases, progress)
+    report_import(imported)
+    if imported.new_cases or imported.changed_cases:
+        tell(f"Next: {command_line(workspace, 'run', '--dataset', dataset, '--name', dataset, '--new')}")
+
+
+def generate_command(
+    dataset: Annotated[str, Option(metavar="NAME", help="The dataset to create.")],
+    cases: Annotated[int, Option(metavar="N", help="How many cases.")] = 600,
+    seed: Annotated[int | None, Option(metavar="N", help="The same seed gives the same data. Default: 0.")] = None,
+    fresh: Annotated[bool, Option("--fresh", help="Draw a seed that is recorded nowhere, for an unseen exam.")] = False,
+    challenge: Annotated[bool, Option("--challenge", help="Make the challenge set, which is scored apart.")] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Generate synthetic cases whose truth is known."""
+    from casebench.core.datasets import generate_dataset
+    from casebench.core.store.workspace import open_store
+    from casebench.data.importers.wording import counted
+
+    store = open_store(workspace)
+    with progress_bars() as progress:
+        made = generate_dataset(
+            store, dataset, cases=cases, seed=seed, fresh=fresh, challenge=challenge, progress=progress
+        )
+    say(f'The dataset "{made.name}" has {counted(made.cases, "synthetic case")}.')
+    tell(f"Next: {command_line(workspace, 'run', '--dataset', made.name, '--name', made.name)}")
+
+
+def datasets_command(workspace: WorkspaceOption = None) -> None:
+    """List the datasets."""
+    from casebench.core.store.datasets import list_datasets
+    from casebench.core.store.workspace import open_store
+
+    rows = [
+        [one.name, one.source, f"{one.cases:,}", f"{one.labelled:,}", clock.readable(one.updated_at)]
+        for one in list_datasets(open_store(workspace))
+    ]
+    if rows:
+        say_table(["Dataset", "Source", "Cases", "Labelled", "Updated (UTC)"], rows)
+    else:
+        tell("There are no datasets yet. Make one with `casebench import` or `casebench generate`.")
+
+
+def report_import(imported: "Imported", *, brief: bool = False) -> None:
+    """A `brief` report has what was assumed or needs checking, but not what each file held."""
+    from casebench.data.importers.wording import counted
+
+    for note in imported.notes:
+        if not (brief and note.level == "read"):
+            tell({"read": "", "assumed": "Assumed: ", "warning": "Warning: "}[note.level] + note.text)
+    dataset = imported.dataset
+    changed = f", {imported.changed_cases:,} with changed evidence" if imported.changed_cases else ""
+    say(f'The dataset "{dataset.name}" has {counted(dataset.cases, "case")} ({imported.new_cases:,} new{changed}).')

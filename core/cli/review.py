@@ -1,0 +1,79 @@
+"""`decide` and `audit verify`."""
+
+import re
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.terminal import say
+from casebench.data.errors import InputError
+from casebench.data.mechanisms import Mechanism, Severity
+
+_ANOMALY = ("anomaly", "anomalous", "true", "yes", "1")
+_NO_ANOMALY = ("noanomaly", "notanomaly", "notananomaly", "nonanomaly", "notanomalous", "normal", "false", "no", "0")
+_HELD = {True: "an anomaly", False: "not an anomaly", None: "left open"}
+
+
+def decide_command(
+    run: Annotated[str, Argument(metavar="RUN", help="The run whose finding you judge.")],
+    case_id: Annotated[str, Argument(metavar="CASE_ID", help="As `triage` and `export findings` print it.")],
+    action: Annotated[Literal["approve", "reject", "revise", "uncertain"], Option(help="Your view of the finding.")],
+    reviewer: Annotated[str, Option(metavar="NAME", help="Who decides.")],
+    note: Annotated[str, Option(metavar="TEXT", help="Why. Needed to reject or revise.")] = "",
+    verdict: Annotated[str | None, Option(metavar="anomaly|no-anomaly", help="With revise: the right verdict.")] = None,
+    severity: Annotated[Severity | None, Option(help="With revise: the right severity.")] = None,
+    mechanism: Annotated[
+        Mechanism | None, Option(metavar="NAME", help="With revise: the right mechanism, such as level_shift.")
+    ] = None,
+    trial: Annotated[int, Option(metavar="N", help="Which trial's finding.")] = 1,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Record a decision on a finding.
+
+    The record is append-only. A change of mind is a new entry, and the same decision twice in a row is stored once.
+    """
+    from casebench.core.review.decisions import Ruling, decide
+    from casebench.core.review.dossier import open_dossier
+    from casebench.core.store.workspace import open_store
+
+    ruling = Ruling(action, reviewer, note, None if verdict is None else _is_anomaly(verdict), severity, mechanism)
+    store = open_store(workspace)
+    decision = decide(store, open_dossier(store, run, case_id, trial), ruling)
+    say(f"Entry {decision.seq}: {action}, by {decision.ruling.reviewer}. Case {case_id} is {_HELD[decision.anomaly]}.")
+    say(f"Hash: {decision.hash}")
+
+
+def verify_command(
+    head: Annotated[
+        str | None, Option(metavar="HASH", help="A head that was printed earlier. It must still be in the chain.")
+    ] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Check that no decision was changed, removed or reordered.
+
+    Exits 1 if one was. A chain that was cut short or rewritten whole still holds together, so keep the head that this
+    prints somewhere else, and pass it as --head next time.
+    """
+    from casebench.core.review.audit import verify_chain
+    from casebench.core.store.workspace import open_store
+
+    if head is not None and not re.fullmatch("[0-9a-fA-F]{64}", head.strip()):
+        raise InputError("--head takes the 64 hexadecimal digits that `casebench audit verify` printed.")
+    store = open_store(workspace)
+    checked = verify_chain(store, head)
+    if not checked.ok:
+        say(f"The record in {store.folder} does not verify. {checked.problem}")
+        raise typer.Exit(1)
+    say(
+        f"The record in {store.folder} is intact: {checked.entries:,} {'entry' if checked.entries == 1 else 'entries'}."
+    )
+    say(f"Head: {checked.head}")
+
+
+def _is_anomaly(verdict: str) -> bool:
+    plain = re.sub(r"[\s_-]", "", verdict.lower())
+    if plain not in _ANOMALY + _NO_ANOMALY:
+        raise InputError(f'--verdict cannot be "{verdict}". Choose anomaly or no-anomaly.')
+    return plain in _ANOMALY

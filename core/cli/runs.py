@@ -1,0 +1,108 @@
+"""`run` and `runs`."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.terminal import progress_bars, say, say_table, tell
+from casebench.data.errors import InputError
+from casebench.evidence.items import KINDS
+
+if TYPE_CHECKING:
+    from casebench.core.store.queue import Status
+    from casebench.core.store.runs import Run
+
+
+def run_command(
+    dataset: Annotated[str, Option(metavar="NAME", help="The dataset whose cases are investigated.")],
+    name: Annotated[str, Option("--name", metavar="NAME", help="The run's name.")],
+    architecture: Annotated[
+        Literal["tool-using", "single-shot"] | None,
+        Option(help="The analyst fetches evidence with tools (the default), or gets it all in one prompt."),
+    ] = None,
+    provider: Annotated[
+        str | None, Option(metavar="NAME", help="What answers. Default: offline (statistics, not a language model).")
+    ] = None,
+    review_agent: Annotated[
+        Literal["same", "offline", "none"] | None,
+        Option(help="Which provider audits each finding. Default: the same as the analyst's."),
+    ] = None,
+    tool_budget: Annotated[int | None, Option(metavar="N", help="Tool calls per case and trial. Default: 6.")] = None,
+    withhold: Annotated[
+        list[str] | None, Option(metavar="KIND", help=f"Evidence that no agent gets: {', '.join(KINDS)}. Repeatable.")
+    ] = None,
+    anomaly_confidence: Annotated[
+        float | None, Option(metavar="P", help="An anomaly below this confidence goes to a person. Default: 0.6.")
+    ] = None,
+    dismissal_confidence: Annotated[
+        float | None, Option(metavar="P", help="A dismissal below this confidence goes to a person. Default: 0.85.")
+    ] = None,
+    faults: Annotated[
+        float | None,
+        Option(metavar="RATE", help="Spoil this share of findings with simulated faults, to try the checks."),
+    ] = None,
+    fault_seed: Annotated[int | None, Option(metavar="N", help="Chooses which findings. Default: 0.")] = None,
+    trials: Annotated[int | None, Option(metavar="N", help="How often each case is investigated. Default: 1.")] = None,
+    limit: Annotated[int | None, Option(metavar="N", help="Only the dataset's first N cases.")] = None,
+    concurrency: Annotated[int, Option(metavar="N", help="Cases in flight, for a provider that waits.")] = 8,
+    resume: Annotated[bool, Option("--resume", help="Start the run, or finish the cases that it began with.")] = False,
+    new: Annotated[bool, Option("--new", help="As --resume, and take in new cases and changed evidence.")] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Investigate, review, check and escalate each case.
+
+    Results are stored as they come. A run that is continued keeps its options: you need not repeat them, and cannot
+    change them.
+    """
+    from casebench.core.runs.options import choose_spec
+    from casebench.core.runs.runner import Mode, execute_run
+    from casebench.core.store.queue import status_counts
+    from casebench.core.store.workspace import open_store
+
+    if unknown := [kind for kind in withhold or () if kind not in KINDS]:
+        raise InputError(f'--withhold cannot be "{unknown[0]}". Choose from: {", ".join(KINDS)}.')
+    mode: Mode = "update" if new else "resume" if resume else "start"
+    store = open_store(workspace)
+    spec = choose_spec(
+        store,
+        name,
+        architecture=architecture,
+        provider=provider,
+        review_agent=review_agent,
+        tool_budget=tool_budget,
+        withheld=withhold or None,
+        anomaly_confidence=anomaly_confidence,
+        dismissal_confidence=dismissal_confidence,
+        faults=faults,
+        fault_seed=fault_seed,
+        trials=trials,
+        limit=limit,
+    )
+    with progress_bars() as progress:
+        run = execute_run(store, name, dataset, spec, mode, concurrency=concurrency, progress=progress)
+    report_run(run, status_counts(store, run.name))
+
+
+def runs_command(workspace: WorkspaceOption = None) -> None:
+    """List the runs."""
+    from casebench.core.store.runs import list_runs
+    from casebench.core.store.workspace import open_store
+
+    rows = [
+        [run.name, run.dataset, run.spec.architecture, f"{run.done:,} of {run.planned:,}", run.spec.producer]
+        for run in list_runs(open_store(workspace))
+    ]
+    if rows:
+        say_table(["Run", "Dataset", "Architecture", "Results", "Findings by"], rows)
+    else:
+        tell("There are no runs yet. Start one with `casebench run` or `casebench triage`.")
+
+
+def report_run(run: "Run", counts: "dict[Status, int]") -> None:
+    decided = f", {counts['decided']:,} already decided" if counts["decided"] else ""
+    say(
+        f'The run "{run.name}": {counts["escalated"]:,} for a person to review, {counts["auto_confirmed"]:,} '
+        f"auto-confirmed, {counts['auto_dismissed']:,} auto-dismissed{decided}."
+    )
+    say(f"Findings are by {run.spec.producer}.")

@@ -1,0 +1,103 @@
+"""`triage`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from casebench.core.cli import options
+from casebench.core.cli.datasets import report_import
+from casebench.core.cli.options import WorkspaceOption, command_line
+from casebench.core.cli.runs import report_run
+from casebench.core.cli.terminal import progress_bars, say, say_indented
+from casebench.core.names import checked_name
+from casebench.data import clock
+from casebench.data.errors import InputError
+
+if TYPE_CHECKING:
+    from casebench.core.store.queue import QueueRow
+
+_MOST_FILES_LISTED = 5
+"""A line for each of more files would bury the warnings."""
+_HEADINGS = {"escalated": "For a person to review", "auto_confirmed": "Auto-confirmed anomalies, for their owners"}
+
+
+def triage_command(
+    files: Annotated[list[Path] | None, Argument(metavar="FILE...", help="Metrics files, long or wide.")] = None,
+    sample: Annotated[bool, Option("--sample", help="Use the bundled fictional sample in place of files.")] = False,
+    dataset: Annotated[
+        str | None, Option(metavar="NAME", help="The dataset, and its run. Default: triage, or sample with --sample.")
+    ] = None,
+    top: Annotated[int, Option(metavar="N", min=0, help="How many cases of each kind to print.")] = 10,
+    events: options.Events = None,
+    alerts: options.Alerts = None,
+    labels: options.Labels = None,
+    rules: options.Rules = None,
+    cases: options.Cases = "detect",
+    monitored: options.Monitored = None,
+    timezone: options.Timezone = None,
+    day_first: options.DayFirst = None,
+    decimal: options.Decimal = None,
+    columns: options.Columns = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Import files, and print what needs attention and why.
+
+    Repeat it as the files grow: only new cases and changed evidence are investigated, and cases that a person has
+    decided are not listed again. The files are those of `casebench import`.
+    """
+    from casebench.core import triage
+    from casebench.core.store.workspace import open_store
+    from casebench.data.importers import ImportOptions, read_files
+
+    how = ImportOptions(monitored, timezone, day_first, decimal, options.column_roles(columns))
+    if sample and (files or events or alerts or labels or rules or how != ImportOptions()):
+        raise InputError("--sample brings its own files. Leave out either it, or your files and their options.")
+    if files:
+        reading = read_files(files, events=events, alerts=alerts, labels=labels, rules=rules, options=how)
+    elif sample:
+        reading = triage.read_sample()
+    else:
+        raise InputError("Name at least one metrics file, or try `casebench triage --sample`.")
+    default = triage.SAMPLE_DATASET if sample else triage.DEFAULT_DATASET
+    name = checked_name("dataset", default if dataset is None else dataset)
+    store = open_store(workspace)
+    with progress_bars() as progress:
+        done = triage.triage(store, name, reading, cases, progress)
+
+    report_import(done.imported, brief=len(reading.layouts) > _MOST_FILES_LISTED)
+    report_run(done.run, done.counts)
+    for status in triage.NEEDS_ATTENTION:
+        rows, total = triage.most_urgent(store, done.run, status, top), done.counts[status]
+        if rows:
+            say()
+            say(_HEADINGS[status] + (f" (the first {len(rows)} of {total:,}; --top N)" if total > len(rows) else ""))
+        for number, row in enumerate(rows, 1):
+            _describe(number, row)
+    say()
+    if not any(done.counts[status] for status in triage.NEEDS_ATTENTION):
+        say("Nothing needs attention.")
+    say(f"See the evidence and decide: {command_line(workspace, 'app')}")
+
+
+def _describe(number: int, row: "QueueRow") -> None:
+    from casebench.core.checks.escalation import TRIGGER_WORDS
+    from casebench.data.importers.wording import named
+    from casebench.data.series import SeriesKey
+
+    series = named(SeriesKey(row.model, row.metric, row.segment))
+    label = f"{number:>3}. "
+    indent = " " * len(label)
+    say()
+    say_indented(f"{series} at {clock.readable(row.as_of)}: {_verdict(row)}", label)
+    say_indented(row.summary, indent)
+    if row.triggers:
+        say_indented(f"Why a person: {', '.join(TRIGGER_WORDS[trigger].lower() for trigger in row.triggers)}.", indent)
+    say_indented(f"Case {row.case_id}. Owner: {row.owner}.", indent)
+
+
+def _verdict(row: "QueueRow") -> str:
+    if row.verdict is None or row.mechanism is None:
+        return "no verdict"
+    what = f"anomaly, {row.severity} severity" if row.verdict else "not an anomaly"
+    return f"{what} ({row.mechanism.replace('_', ' ')}), {row.confidence:.0%} confident"

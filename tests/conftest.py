@@ -1,0 +1,41 @@
+import pytest
+
+from casebench.core.runs.runner import execute_run
+from casebench.core.runs.spec import RunSpec
+from casebench.core.store.workspace import WORKSPACE_VARIABLE, open_store
+from support.workspaces import Outcome, import_days
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _away_from_the_users_workspace(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(WORKSPACE_VARIABLE, str(tmp_path_factory.mktemp("unnamed-workspace")))
+        patch.delenv("CASEBENCH_DEBUG", raising=False)
+        yield
+
+
+@pytest.fixture
+def store(tmp_path):
+    return open_store(tmp_path / "workspace")
+
+
+@pytest.fixture
+def reviewed(store):
+    """`store`, with the dataset "risk" (a calm case, then an anomaly) and the finished run "first"."""
+    import_days(store)
+    execute_run(store, "first", "risk", RunSpec())
+    return store
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs a command in this process, in `tmp_path`, on the workspace of `store`."""
+    from casebench.core.cli import main
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(WORKSPACE_VARIABLE, str(tmp_path / "workspace"))
+
+    def run(*arguments):
+        return Outcome(main([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return run

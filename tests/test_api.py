@@ -1,0 +1,36 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import casebench
+from support.workspaces import metrics_csv
+
+DOCS = Path(__file__).parents[1] / "docs" / "python.md"
+
+
+def test_the_example_in_the_docs_works(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.DOTALL)), names)
+    workspace, attention = names["workspace"], names["attention"]
+    assert "auto_dismissed" not in set(attention.disposition)
+    assert workspace.decisions().case_id.tolist() == [attention.case_id[0]]
+    assert workspace.verify() == {"ok": True, "entries": 1, "head": names["head"], "problem": None}
+    assert len(workspace.findings("first")) == workspace.score("first")["escalation_rate"]["n"] == 60
+
+
+def test_an_import_warns_and_its_cases_come_back_with_real_times(tmp_path):
+    workspace = casebench.Workspace(tmp_path / "workspace")
+    (tmp_path / "m.csv").write_text(metrics_csv() + "2026-01-01,fraud,error,0.051\n")
+    with pytest.warns(UserWarning, match="Averaged"):
+        assert workspace.import_files(tmp_path / "m.csv", dataset="risk", cases="latest")["new_cases"] == 1
+    assert workspace.cases("risk").as_of[0].isoformat() == "2026-03-01T00:00:00+00:00"
+    with pytest.raises(casebench.InputError, match='no run "nope"'):
+        workspace.findings("nope")
+
+
+def test_a_triage_that_finds_nothing_returns_an_empty_table(tmp_path):
+    (tmp_path / "m.csv").write_text(metrics_csv(days=40))
+    attention = casebench.Workspace(tmp_path / "workspace").triage(tmp_path / "m.csv")
+    assert attention.summary.tolist() == []
