@@ -99,6 +99,12 @@ def _strongest(values: Floats, noise_scale: Floats) -> tuple[Move, dict[str, Sca
     held = held_move(values, noise_scale)
     latest = (values[-1] - held.usual.level) / noise_scale[-1] / held.usual.spread
     move = held if abs(held.score) >= abs(latest) else move_over(values, noise_scale, 1)
-    found = precedents((values - move.usual.level) / noise_scale / move.usual.spread, move.periods)
+    deviations = (values - move.usual.level) / noise_scale / move.usual.spread
+    found = precedents(deviations, move.periods)
     largest = max(map(abs, found.same_way + found.other_way), default=0.0)
-    return move, {"gap_scores_z": z(move.score), "gap_means_z": z(found.now), "gap_earlier_peaks_z": z(largest)}
+    return move, {
+        "gap_scores_z": z(move.score),
+        "gap_means_z": z(found.now),
+        "gap_latest_z": z(deviations[-1]),
+        "gap_earlier_peaks_z": z(largest),
+    }

@@ -8,13 +8,13 @@ from casebench.data import clock
 from casebench.data.series import Floats
 from casebench.evidence.items import UNAVAILABLE, Values
 from casebench.evidence.movement import MIN_POINTS, Precedents, precedents
-from casebench.evidence.robust import median, slope, spread
+from casebench.evidence.robust import median, slope
 from casebench.evidence.view import Analysis, CaseView, z
 
 _CLEAR_MOVE = 4.0
 """Standard errors from which a held move is an episode of its own, and so no precedent for its last point."""
 _RECOVERY_POINTS = 24
-_SPREAD_POINTS = 12
+_SPREAD_POINTS = 10
 
 
 def historical_baseline(view: CaseView) -> Values:
@@ -52,10 +52,8 @@ def seasonality(view: CaseView) -> Values:
     tested = [season for season in analysis.tested_seasons if len(season.earlier)]
     if not tested:
         return {UNAVAILABLE: "The history is too short to cover this point of a day, week or year twice."}
-    deviation = float(view.series.values[-1]) - median(view.series.values[-max(tested[0].length * 2, 60) :])
-    # With no cycle strong enough to adjust for, show the one whose past looks most like now.
-    likest = min(tested, key=lambda season: abs(median(season.earlier) - deviation))
-    shown = analysis.seasons[0] if analysis.seasons else likest
+    # With no cycle strong enough to adjust for, show the one in which this point has most reliably stood out.
+    shown = analysis.seasons[0] if analysis.seasons else max(tested, key=lambda season: _agreed(season.earlier))
     seasonal = sum(float(season.pattern[-1]) for season in analysis.seasons)
     noise = analysis.move.usual.spread
     return {
@@ -115,14 +113,29 @@ def _within_move(analysis: Analysis) -> Values:
         level += slope(rest) * (len(rest[-12:]) + 1) / 2
     values: Values = {"latest_beyond_move_z": z((deviations[-1] - level) / math.sqrt(1 + 1.5 / len(rest)))}
     values |= _end_of_move(deviations[-move.periods :], move.change)
-    if len(deviations) >= 4 * _SPREAD_POINTS:
-        jumps = np.abs(np.diff(deviations))
-        blocks = jumps[len(jumps) % _SPREAD_POINTS :].reshape(-1, _SPREAD_POINTS)
-        scatter = np.sort(blocks, axis=1)[:, _SPREAD_POINTS // 2]
-        if typical := spread(jumps[:-_SPREAD_POINTS]) * 0.6745:
-            values["recent_scatter_ratio"] = z(scatter[-1] / typical)
-            values["highest_earlier_scatter_ratio"] = z(scatter[: -2 if len(scatter) < 8 else -4].max() / typical)
-    return values
+    return values | _scatter(deviations)
+
+
+def _scatter(deviations: Floats) -> Values:
+    """Jumps from point to point, in blocks. The three largest of a block are left out: one excursion makes them."""
+    if len(deviations) < 3 * _SPREAD_POINTS:
+        return {}
+    jumps = np.abs(np.diff(deviations))
+    blocks = jumps[len(jumps) % _SPREAD_POINTS :].reshape(-1, _SPREAD_POINTS)
+    scatter = np.sort(blocks, axis=1)[:, :-3].mean(axis=1)
+    earlier = scatter[: -max(1, min(len(scatter) // 3, 4))]
+    if not (typical := median(earlier)):
+        return {}
+    return {
+        "recent_scatter_ratio": z(scatter[-1] / typical),
+        "highest_earlier_scatter_ratio": z(earlier.max() / typical),
+    }
+
+
+def _agreed(changes: Floats) -> float:
+    """How large a change three cycles in four reached, in the same direction, weighted by their number."""
+    ordered = np.sort(changes * math.copysign(1, median(changes)))
+    return float(ordered[len(ordered) // 4]) * math.sqrt(len(ordered))
 
 
 def _end_of_move(window: Floats, direction: float) -> Values:

@@ -24,6 +24,8 @@ _HELD = 0.6
 """A window whose median is under this share of its mean owes its size to a few wild points."""
 _FLAT_NOISE = 1e-3
 """The noise granted to a constant series, as a share of its level."""
+_PRIOR_MEMORY, _PRIOR_POINTS = 0.2, 10
+"""A short history says little about its autocorrelation, so the estimate starts from a mild one."""
 _PEAKS = 5
 
 
@@ -78,7 +80,8 @@ def usual(values: Floats, noise_scale: Floats) -> Usual:
     if count >= 12:
         memory = correlation(bounded[1:], bounded[:-1])
         # The sample autocorrelation is biased low by about (1 + 3r) / n.
-        memory = min(max(memory + (1 + 3 * memory) / count, 0.0), 0.98)
+        memory += (1 + 3 * memory) / count
+        memory = min(max((count * memory + _PRIOR_POINTS * _PRIOR_MEMORY) / (count + _PRIOR_POINTS), 0.0), 0.98)
     return Usual(level + float(bounded.mean()), size, memory, size * math.sqrt(1 - memory**2), count)
 
 

@@ -101,8 +101,7 @@ def _fit(grid: _Grid, values: Floats) -> Season | None:
         return None
     # Cycle 0 holds the movement in question, so it never predicts another, nor sets a level if others can.
     whole = whole[whole > 0] if len(whole) > 2 else whole
-    levels = np.interp(np.arange(table.size), (whole + 0.5) * grid.length, _medians(table[whole].T))
-    table -= levels.reshape(table.shape)
+    table -= _levels(table, whole).reshape(table.shape)
     donors = table[1:]
     predicted = np.tile(_medians(donors), (cycles, 1))
     if cycles <= 12:
@@ -120,6 +119,15 @@ def _fit(grid: _Grid, values: Floats) -> Season | None:
     earlier = donors[:_LISTED_CYCLES, 0]
     skill = _skill(table[judged], predicted[judged])
     return Season(grid.name, grid.length, skill, pattern, earlier[~np.isnan(earlier)])
+
+
+def _levels(table: Floats, whole: Times) -> Floats:
+    """A line through the cycles' medians. It is carried on past the oldest, or growth would look like a cycle."""
+    centres, medians = (whole + 0.5) * table.shape[1], _medians(table[whole].T)
+    ages = np.arange(table.size)
+    rate = median(np.diff(medians) / np.diff(centres)) if len(whole) > 1 else 0.0
+    levels: Floats = np.interp(ages, centres, medians - rate * centres) + rate * ages
+    return levels
 
 
 def _medians(table: Floats) -> Floats:

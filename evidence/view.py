@@ -12,15 +12,14 @@ import numpy as np
 from casebench.data import clock
 from casebench.data.cases import Case
 from casebench.data.series import Floats, Series, Times, World
-from casebench.evidence.movement import MIN_POINTS, Move, held_move, usual
-from casebench.evidence.robust import median, slope, spread, tamed
+from casebench.evidence.movement import MIN_POINTS, Move, held_move
+from casebench.evidence.robust import median
 from casebench.evidence.seasons import MIN_SKILL, Season, find_seasons
+from casebench.evidence.trends import established_trend, settled_level_start
 
 HISTORY_POINTS = 20_000
 """Enough for ten weeks at five minutes; it bounds the cost of a case on a long series."""
 COMPARED_POINTS = 300
-_SETTLED_POINTS = 20
-"""A level that has held this long, and for over half the history, is the series' usual level."""
 _LARGEST_Z = 9999.0
 
 
@@ -156,43 +155,8 @@ def _analyse(series: Series, step: int) -> Analysis:
         times, values, scale = times[covered], values[covered], scale[covered]
         pattern = (pattern + best.pattern)[covered]
         candidates = [s for s in find_seasons(times, values - pattern, step) if s.length != best.length]
-    settled_at = _settled_at(values - pattern)
-    trend = _established_trend((values - pattern)[settled_at:])
-    pattern = pattern + trend * np.maximum(np.arange(len(values)) - settled_at, 0)
-    return Analysis(times, values, pattern, scale, tuple(seasons), tuple(tested), trend, settled_at)
-
-
-def _settled_at(values: Floats) -> int:
-    """Where the series last stepped to a level that has since become its usual one; else 0."""
-    count = len(values)
-    latest = min(count - _SETTLED_POINTS, count // 2 - 1)
-    if latest < 4:
-        return 0
-    sums = (values - values.mean()).cumsum()[:latest]
-    sizes = np.arange(1, latest + 1)
-    split = 1 + int((sums**2 / (sizes * (count - sizes))).argmax())
-    if split < 3:
-        return 0
-    before, after = values[:split], values[split : 2 * split + _SETTLED_POINTS]
-    step = median(after) - median(before)
-    near = max(3, split // 6)
-    abrupt = abs(median(after[:near]) - median(before[-near:])) >= 0.7 * abs(step)
-    if abrupt and abs(step) > 2.5 * spread(after - median(after)):
-        return split + _settled_at(values[split:])
-    return 0
-
-
-def _established_trend(values: Floats) -> float:
-    """The slope that the series has had from its start, or 0. One that begins later is a movement, not a trend."""
-    count = len(values)
-    if count < 16:
-        return 0.0
-    overall = slope(values[: count * 9 // 10])
-    third = count // 3
-    parts = (slope(values[:third]), slope(values[third : 2 * third]))
-    if not overall or not all(0.5 <= part / overall <= 2 for part in parts):
-        return 0.0
-    early = values[: 2 * third]
-    around = usual(tamed(early - overall * np.arange(len(early))), np.ones(len(early)))
-    error = around.spread * math.sqrt(12 / len(early) ** 3 * (1 + around.memory) / (1 - around.memory))
-    return overall if abs(slope(early)) > 4 * error else 0.0
+    settled_at = settled_level_start(values - pattern)
+    trend = established_trend((values - pattern)[settled_at:])
+    pattern[settled_at:] += trend
+    per_period = float(trend[-1] - trend[-2])
+    return Analysis(times, values, pattern, scale, tuple(seasons), tuple(tested), per_period, settled_at)

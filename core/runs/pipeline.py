@@ -9,6 +9,7 @@ from casebench.core.agents.prompts import analyst_prompt, reviewer_prompt
 from casebench.core.checks import escalation
 from casebench.core.checks.submission import Submission
 from casebench.core.checks.suite import run_checks, settled
+from casebench.core.providers.faults import FaultyProvider
 from casebench.core.providers.protocol import Provider, total_usage
 from casebench.core.providers.registry import make_provider
 from casebench.core.runs.result import Result, Transcript
@@ -74,6 +75,8 @@ class Pipeline:
 def make_pipeline(spec: RunSpec, provider: Provider | None = None) -> Pipeline:
     """`provider` stands in for the one that the spec names."""
     provider = provider or make_provider(spec.provider)
+    if spec.faults:
+        provider = FaultyProvider(provider, spec.faults, spec.fault_seed)
     analyst = Analyst(provider, analyst_prompt(), spec.architecture, spec.tool_budget)
     if spec.review_agent == "none":
         return Pipeline(spec, analyst, None)

@@ -24,6 +24,9 @@ class RunSpec(BaseModel):
     tool_budget: int = Field(DEFAULT_BUDGET, ge=0, le=100)
     withheld: tuple[Kind, ...] = ()
     """Evidence kinds that neither agent gets."""
+    faults: float = Field(0.0, ge=0, le=1)
+    """The share of findings that get a simulated fault."""
+    fault_seed: int = 0
     trials: int = Field(1, ge=1, le=1000)
     limit: int | None = Field(None, ge=1)
     anomaly_confidence: float = Field(Policy().anomaly_confidence, ge=0, le=1)
@@ -36,7 +39,8 @@ class RunSpec(BaseModel):
     @property
     def producer(self) -> str:
         """What wrote the findings, in words. Show it wherever they are shown."""
-        return "the offline analyst (statistics, not a language model)"
+        offline = "the offline analyst (statistics, not a language model)"
+        return f"{offline}, with simulated faults in {self.faults:.0%} of findings" if self.faults else offline
 
     def differences(self, other: "RunSpec") -> dict[str, tuple[Any, Any]]:
         ours, theirs = self.model_dump(), other.model_dump()

@@ -71,12 +71,23 @@ def restate(scene: Scene, size: float) -> None:
     scene.events[0] = replace(scene.events[0], scope=scope, expected_change=_in_units(scene, size))
 
 
+def put_in_words(scene: Scene) -> None:
+    """File the announcement as a plain note, with its kind, metric and size in the text alone."""
+    event = scene.events[0]
+    size = f"by about {event.expected_change:+g}" if event.expected_change else "visibly"
+    text = f"{event.text} Signed off as a {event.kind.replace('_', ' ')}; it will move {scene.key.metric} {size}."
+    scene.events[0] = Event(event.time, text, replace(event.scope, metric=None))
+
+
 def add_decoy(scene: Scene, size: float, run: int, misses: tuple[Miss, ...] = MISSES) -> None:
     """Offer a false explanation: always to an adversarial case, sometimes to others."""
     dice = scene.dice
     if dice.random() < scene.by_difficulty(0.1, 0.3, 0.2, 1):
         kind: EventKind = dice.choice(("planned_change", "definition_change"))
         announce(scene, kind, size, run, dice.choice(misses))
+        # So that an announcement in words is no sign of innocence either.
+        if scene.difficulty == "adversarial" and dice.random() < 0.2:
+            put_in_words(scene)
 
 
 def periods_before(scene: Scene, moment: int, periods: float) -> int:

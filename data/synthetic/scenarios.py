@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from casebench.data.mechanisms import Mechanism
+from casebench.data.series import EventKind
 from casebench.data.synthetic import moves
-from casebench.data.synthetic.notes import add_decoy, announce, restate
+from casebench.data.synthetic.notes import add_decoy, announce, put_in_words, restate
 from casebench.data.synthetic.recipe import Recipe
 from casebench.data.synthetic.scene import Reach, Scene
 from casebench.data.synthetic.setting import Needs
@@ -106,13 +107,19 @@ def recovery(scene: Scene) -> None:
 def definition_change(scene: Scene) -> None:
     size, run = moves.alarming_size(scene), moves.usual_run(scene)
     scene.step(size, run, "metric")
-    announce(scene, "definition_change", size, run)
+    _announce_truly(scene, "definition_change", size, run)
 
 
 def planned_change(scene: Scene) -> None:
     size, run = moves.alarming_size(scene), moves.usual_run(scene)
     scene.step(size, run)
-    announce(scene, "planned_change", size, run)
+    _announce_truly(scene, "planned_change", size, run)
+
+
+def _announce_truly(scene: Scene, kind: EventKind, size: float, run: int) -> None:
+    announce(scene, kind, size, run)
+    if scene.difficulty == "adversarial" and scene.dice.random() < 0.7:
+        put_in_words(scene)
 
 
 def incomplete_evidence(scene: Scene) -> None:

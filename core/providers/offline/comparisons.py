@@ -1,8 +1,10 @@
 """Signals in other series: a failing segment, metrics that disagree, and models that moved together."""
 
+import math
+
 from casebench.core.providers.offline import words
 from casebench.core.providers.offline.facts import Facts, Fields
-from casebench.core.providers.offline.signals import Shift, Signal, Statement, beyond, log_ratio
+from casebench.core.providers.offline.signals import Shift, Signal, Statement, beyond, chance, log_ratio, real
 from casebench.data.series import ALL
 
 GAP_EVEN_AT = 4.8
@@ -22,7 +24,7 @@ def failing_segment(facts: Facts) -> Signal | None:
         f"Segment {row['segments']} has been {words.deviations(row['sizes_z'])} {words.side(row['changes'])} its usual "
         f"level for {words.counted(row['periods'], 'period')}, apart from the whole population."
     )
-    probability = _gap(row) * beyond(abs(row["scores_z"]), 3.2, 2.5) * (row["scores_z"] * row["gap_scores_z"] > 0)
+    probability = _gap(row) * beyond(abs(row["scores_z"]), 2.5, 2.5) * (row["scores_z"] * row["gap_scores_z"] > 0)
     error = abs(row["changes"] / row["scores_z"]) if row["scores_z"] else 0.0
     statement = Statement(text, "segment_comparison", ("segments", "sizes_z"))
     shift = Shift(row["segments"], row["periods"], row["changes"], error)
@@ -40,14 +42,19 @@ def moved_alone(facts: Facts, size: float) -> Statement | None:
 
 
 def contradiction(facts: Facts) -> Signal | None:
+    base = facts["historical_baseline"]
+    own = max(base["move_size_z"], base["latest_z"], key=abs)
+
     def strength(row: Fields) -> float:
-        return _gap(row) * beyond(abs(row["correlations"]), LINKED, 25)
+        # A slope fitted on noise is too flat, so a large move that both metrics share leaves a gap too.
+        followed = abs(own) > 3 and 0.45 < row["sizes_z"] / math.copysign(1, row["correlations"]) / own < 2.2
+        return 0.0 if followed else _gap(row) * beyond(abs(row["correlations"]), LINKED, 25)
 
     row = max(facts.rows("related_metrics"), key=strength, default=None)
     if row is None:
         return None
     text = (
-        f"It usually moves with {row['metrics']} (correlation {row['correlations']:+.2f}), but for "
+        f"It usually moves with {words.metric(row['metrics'])} (correlation {row['correlations']:+.2f}), but for "
         f"{words.counted(row['periods'], 'period')} the two have been {words.deviations(row['gap_means_z'])} apart."
     )
     statement = Statement(text, "related_metrics", ("metrics", "correlations", "gap_means_z"))
@@ -66,4 +73,7 @@ def peers_moved(facts: Facts, size: float) -> Statement | None:
 
 def _gap(row: Fields) -> float:
     unprecedented = beyond(log_ratio(row["gap_means_z"], row["gap_earlier_peaks_z"]), 0.35, 7)
-    return beyond(abs(row["gap_scores_z"]), GAP_EVEN_AT, 2.0) * unprecedented
+    # The last point is one standard deviation of noise away from either the gap or nothing: which is likelier?
+    mean = row["gap_means_z"]
+    still_open = chance(2.0 + mean * (row["gap_latest_z"] - mean / 2) / (1 + (mean / 4) ** 2))
+    return real(abs(row["gap_scores_z"]), GAP_EVEN_AT) * unprecedented * still_open

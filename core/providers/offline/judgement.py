@@ -7,14 +7,17 @@ from casebench.core.providers.offline.facts import Facts
 from casebench.core.providers.offline.signals import Doubt, Signal, Statement
 from casebench.data.mechanisms import Mechanism, Severity
 
-UNSEEN = 0.035
-"""The chance of an anomaly too small or too strange for any signal to show."""
+UNSEEN, UNSEEN_POINTS = 0.015, 0.5
+"""The chance of an anomaly too small for any signal to show: the first, plus the second over the baseline's points."""
+SECOND_SIGNAL = 0.5
+"""Signals draw on the same points, so the next strongest counts only this much."""
 OVERSEEN = 0.02
 """The chance that even the plainest signal has a harmless reason that is not on record."""
 UNREAD_NOTES = 0.25
 """The share of real movements that release notes would explain, for when they could not be read."""
 UNREAD_COMPARISONS = 0.12
 """The share of calm series that hide a failing segment or a contradiction, for when those could not be read."""
+WORTH_A_LOOK = 0.06
 MEDIUM_SIZE, HIGH_SIZE, HIGH_SIZE_PAST_LIMIT = 3.5, 10.0, 5.0
 """In standard deviations."""
 
@@ -43,6 +46,12 @@ class Judgement:
     def anomaly(self) -> bool:
         return self.obstacle is None and self.probability > 0.5
 
+    @property
+    def faint(self) -> Signal | None:
+        """In a dismissal, a movement too slight to confirm that nothing explains either. It is worth a second look."""
+        slight = (w.signal for w in self.signals if w.signal.probability < 0.5 and w.probability > WORTH_A_LOOK)
+        return None if self.anomaly else next(slight, None)
+
 
 def judge(facts: Facts) -> Judgement:
     if obstacle := quality.obstacle(facts):
@@ -50,7 +59,9 @@ def judge(facts: Facts) -> Judgement:
     if not facts["historical_baseline"]:
         return Judgement(0.5, obstacle=Statement("No baseline was available to compare with.", "historical_baseline"))
     ranked = sorted((_weigh(facts, signal) for signal in _signals(facts)), key=lambda w: -w.probability)
-    probability = UNSEEN + (1 - UNSEEN - OVERSEEN) * ranked[0].probability
+    unseen = UNSEEN + UNSEEN_POINTS / facts["historical_baseline"]["baseline_points"]
+    seen = 1 - (1 - ranked[0].probability) * (1 - SECOND_SIGNAL * ranked[1].probability)
+    probability = unseen + (1 - unseen - OVERSEEN) * seen
     if "segment_comparison" not in facts.items:
         probability += (1 - probability) * UNREAD_COMPARISONS
     harmless = _harmless(facts, ranked)
@@ -70,6 +81,7 @@ def _signals(facts: Facts) -> list[Signal]:
         held,
         movements.latest_point(facts, within_move=in_force),
         movements.wider_scatter(facts),
+        movements.absent_season(facts),
         quality.missing_inputs(facts),
         quality.stuck_value(facts),
         segment,
@@ -145,8 +157,8 @@ def _leading(facts: Facts, ranked: list[Weighed]) -> tuple[Weighed, Mechanism, t
     """Of the signals that hold, the one that says most about the cause, and what else bears on it."""
     holding = {weighed.signal.mechanism: weighed for weighed in reversed(ranked) if weighed.probability > 0.5}
     specific = ("data_quality", "segment_failure")
-    lead = next((holding[m] for m in specific if m in holding), None)  # type: ignore[index]
-    moved = next((holding[m] for m in ("level_shift", "gradual_drift") if m in holding), None)  # type: ignore[index]
+    lead = next((holding[m] for m in specific if m in holding), None)
+    moved = next((holding[m] for m in ("level_shift", "gradual_drift") if m in holding), None)
     lead = lead or moved or ranked[0]
     signal = lead.signal
     if signal.shift is None or signal.mechanism == "segment_failure":

@@ -3,17 +3,22 @@
 import math
 from statistics import median
 
-from casebench.core.providers.offline import words
+from casebench.core.providers.offline import comparisons, words
 from casebench.core.providers.offline.facts import Facts, Fields
-from casebench.core.providers.offline.signals import Doubt, Shift, Signal, Statement, beyond, chance, log_ratio
+from casebench.core.providers.offline.signals import Doubt, Shift, Signal, Statement, beyond, chance, log_ratio, real
 
 HELD_EVEN_AT = 3.9
 """The best of all steps and ramps reaches about 3 standard errors by chance, so even odds lie above that."""
 POINT_EVEN_AT = 3.8
 """Real metrics have heavier tails than a normal law: a lone point at 3 standard deviations is usually nothing."""
+SHARED_MOVE_CREDIT = 1.3
+"""Other models moving the same way are independent witnesses, and lower the bar by this much."""
 SEASON_WOBBLE = 0.15
 """A seasonal swing differs from one cycle to the next by about this share of itself."""
-_STEEPNESS = 2.2
+SCATTER_ALONE = 0.8
+"""The most that wider scatter can show: a chance cluster of habitual spikes looks the same."""
+TREND_WOBBLE = 0.1
+"""A trend that is carried forward misses by about this share of its rise."""
 
 
 def held_move(facts: Facts) -> Signal | None:
@@ -21,7 +26,8 @@ def held_move(facts: Facts) -> Signal | None:
     if not base:
         return None
     change, periods, gradual = base["move_change"], base["move_periods"], base["move_shape"] == "ramp"
-    score = _allowing_for_season(facts, base["move_score_z"], base["move_change_error"], periods)
+    score = _allowing_for_pattern(facts, base["move_score_z"], base["move_change_error"], periods)
+    shared = comparisons.peers_moved(facts, change)
     since = words.when(base["move_started_at"])
     how = f"has drifted {words.number(abs(change))}" if gradual else f"has averaged {words.number(abs(change))}"
     text = (
@@ -31,7 +37,7 @@ def held_move(facts: Facts) -> Signal | None:
     doubts = (_precedents(base, "move", base["move_mean_z"]), _returned(base), _season(facts))
     return Signal(
         "gradual_drift" if gradual else "level_shift",
-        beyond(_normal_equivalent(score, base), HELD_EVEN_AT, _STEEPNESS),
+        real(_normal_equivalent(score, base), HELD_EVEN_AT - (SHARED_MOVE_CREDIT if shared else 0)),
         base["move_size_z"],
         Statement(text, "historical_baseline", ("move_change", "move_periods", "move_size_z")),
         Shift(facts.key.segment, periods, change, base["move_change_error"], gradual),
@@ -56,8 +62,8 @@ def latest_point(facts: Facts, within_move: bool) -> Signal | None:
         size = min(size, further, key=abs) if size * further > 0 else 0.0
         change = size * spread
     doubts = (_precedents(base, "latest", size), _season(facts))
-    score = _normal_equivalent(_allowing_for_season(facts, size, spread, 1), base)
-    probability = beyond(score, POINT_EVEN_AT, _STEEPNESS)
+    score = _normal_equivalent(_allowing_for_pattern(facts, size, spread, 1), base)
+    probability = real(score, POINT_EVEN_AT)
     shift = Shift(facts.key.segment, 1, change, spread)
     return Signal("spike", probability, size, statement, shift, tuple(filter(None, doubts)))
 
@@ -67,9 +73,28 @@ def wider_scatter(facts: Facts) -> Signal | None:
     if "recent_scatter_ratio" not in base:
         return None
     ratio = base["recent_scatter_ratio"]
-    probability = beyond(ratio, 3.0, 3.0) * beyond(log_ratio(ratio, base["highest_earlier_scatter_ratio"]), 0.45, 8)
+    probability = beyond(ratio, 2.6, 3.5) * beyond(log_ratio(ratio, base["highest_earlier_scatter_ratio"]), 0.45, 8)
     text = f"Recent values scatter {ratio:,.1f} times as widely as earlier ones."
-    return Signal("other", probability, ratio, Statement(text, "historical_baseline", ("recent_scatter_ratio",)))
+    statement = Statement(text, "historical_baseline", ("recent_scatter_ratio",))
+    # One large excursion and its return widen the scatter too, but with all their points on one side.
+    one_sided = abs(base["move_first_part_z"]) > 4 and base["move_periods"] - base["move_last_part_periods"] >= 3
+    returned = _returned(base) if one_sided else None
+    return Signal("other", SCATTER_ALONE * probability, ratio, statement, doubts=(returned,) if returned else ())
+
+
+def absent_season(facts: Facts) -> Signal | None:
+    """A narrow peak came in every earlier cycle, and not in this one."""
+    season, base = facts["seasonality"], facts["historical_baseline"]
+    if not season or season["baseline_adjusted_for"] or season["earlier_cycles"] < 2:
+        return None
+    earlier = sorted(season["change_in_earlier_cycles"], key=abs)
+    typical = median(earlier)
+    if not typical or min(change * typical for change in earlier) <= 0:
+        return None
+    size = (season["change_now"] - typical) / base["usual_spread"]
+    reliable = beyond(abs(earlier[0]) / base["usual_spread"] * math.sqrt(len(earlier)), 4.0, 2.5)
+    probability = reliable * real(abs(size), POINT_EVEN_AT) * beyond(-season["change_now"] / typical, -0.4, 12)
+    return Signal("masked_shift", probability, size, _season_statement(season))
 
 
 def small_sample(facts: Facts) -> Doubt | None:
@@ -115,10 +140,11 @@ def _normal_equivalent(score: float, base: Fields) -> float:
     return (exact + abs(score)) / 2
 
 
-def _allowing_for_season(facts: Facts, score: float, error: float, periods: int) -> float:
+def _allowing_for_pattern(facts: Facts, score: float, error: float, periods: int) -> float:
     swing = facts["seasonality"].get("seasonal_change") or 0.0
     wobble = SEASON_WOBBLE * abs(swing) / max(1.0, periods / 3)
-    return score * error / math.hypot(error, wobble) if error else score
+    bend = TREND_WOBBLE * facts["historical_baseline"]["trend_per_period"] * periods
+    return score * error / math.hypot(error, wobble, bend) if error else score
 
 
 def _precedents(base: Fields, prefix: str, size: float) -> Doubt | None:
@@ -166,9 +192,10 @@ def _season(facts: Facts) -> Doubt | None:
 
 
 def _season_statement(season: Fields) -> Statement:
+    cycles = f"{season['cycle']}s" if season["cycle"].isalpha() else "cycles"
     earlier = ", ".join(f"{change:+,.12g}" for change in season["change_in_earlier_cycles"][:3])
     text = (
-        f"At this point of earlier cycles (one every {season['cycle']}) it stood {earlier} from its level; "
+        f"At the same point of earlier {cycles} it stood {earlier} from its level; "
         f"now it stands {season['change_now']:+,.12g}."
     )
     return Statement(text, "seasonality", ("change_in_earlier_cycles", "change_now"))

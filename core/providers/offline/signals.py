@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from casebench.data.mechanisms import Mechanism
 from casebench.evidence.items import Kind
 
+FAINT_SHARE = 0.3
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -55,6 +57,15 @@ def chance(log_odds: float) -> float:
 def beyond(value: float, even_at: float, steepness: float) -> float:
     """A soft threshold: one half at `even_at`, with `steepness` log odds per unit."""
     return chance((value - even_at) * steepness)
+
+
+def real(score: float, even_at: float) -> float:
+    """The probability that a move of `score` standard errors is real.
+
+    Most real moves are plain, but some lie at the edge of what the data can show. So the probability does not fall
+    to nothing just below `even_at`: a faint move keeps enough of it that it is not dismissed unseen.
+    """
+    return (1 - FAINT_SHARE) * beyond(score, even_at + 0.2, 2.4) + FAINT_SHARE * beyond(score, even_at - 1.6, 3.0)
 
 
 def log_ratio(value: float, reference: float) -> float:

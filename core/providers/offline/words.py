@@ -2,6 +2,8 @@
 
 from casebench.data import clock
 
+_ACRONYMS = frozenset({"auc", "roc", "ks", "psi", "mae", "mape", "rmse", "cpu"})
+
 
 def number(value: float) -> str:
     """Evidence is already rounded to what it means, so all its digits are kept."""
@@ -26,3 +28,10 @@ def counted(count: float, noun: str) -> str:
 
 def when(iso: str) -> str:
     return clock.readable(clock.from_iso(iso))
+
+
+def metric(name: str) -> str:
+    """`auc` as AUC and `default_rate` as default rate. A name with digits is left whole, or they would read as figures."""
+    if any(character.isdigit() for character in name):
+        return name
+    return " ".join(part.upper() if part in _ACRONYMS else part for part in name.split("_"))

@@ -24,7 +24,7 @@ _READINGS: dict[Mechanism, tuple[str, str]] = {
     "population_shock": ("has moved together with other models", "Look for a shared feed or a change in applicants."),
     "masked_shift": ("has not made a move that was expected of it", "Find out what offset the expected movement."),
     "other": ("has become much more erratic", "Look for an unstable input or an intermittent job."),
-    "normal_variation": ("is within its usual variation", ""),
+    "normal_variation": ("looks normal", ""),
     "noisy_metric": ("has moved no more than it has before", "Consider a wider alert threshold for this series."),
     "small_sample": ("moved within the error of a small sample", "Look again when the volume is back to normal."),
     "seasonality": ("is following its seasonal pattern", "Consider an alert threshold that follows the season."),
@@ -37,15 +37,19 @@ _READINGS: dict[Mechanism, tuple[str, str]] = {
 
 def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
     headline, next_step = _READINGS[judgement.mechanism]
+    if judgement.faint:
+        next_step = "Look at the chart, and check again when more values have arrived."
     grounds = _grounds(facts, judgement)
     statements = list(dict.fromkeys([*_latest(facts), *grounds, *_further(facts, judgement)]))
     cited = [statement for statement in statements if statement.kind in facts.items]
     hypotheses = _hypotheses(facts, judgement)
     key = facts.key
-    subject = f"{key.metric} of {key.model}" + ("" if key.segment == ALL else f" in segment {key.segment}")
+    subject = f"{words.metric(key.metric)} of {key.model}" + (
+        "" if key.segment == ALL else f" in segment {key.segment}"
+    )
     confidence = max(judgement.probability, 1 - judgement.probability)
-    sure = confidence >= 0.7 or judgement.obstacle
-    lead = f"The {subject} {headline}." if sure else f"It is a close call, but the {subject} probably {headline}."
+    sure = judgement.obstacle or (confidence >= 0.7 and not judgement.faint)
+    lead = f"The {subject} {headline}." if sure else f"On balance, the {subject} {headline}."
     return {
         "anomaly_detected": judgement.anomaly,
         "severity": judgement.severity,
@@ -65,7 +69,7 @@ def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
         "confidence_score": round(confidence, 2),
         "evidence_sufficiency": _sufficiency(facts, judgement, confidence),
         "unsupported_claim_risk": "low",
-        "requires_human_review": judgement.severity == "high" or judgement.obstacle is not None,
+        "requires_human_review": bool(judgement.severity == "high" or judgement.obstacle or judgement.faint),
         "abstained": judgement.obstacle is not None,
         "abstention_reason": judgement.obstacle.text if judgement.obstacle else None,
         "hypotheses": hypotheses,
@@ -91,10 +95,15 @@ def _grounds(facts: Facts, judgement: Judgement) -> list[Statement]:
     signals = [weighed.signal for weighed in judgement.signals]
     explained = [s for s in signals if s.probability > 0.3 and any(d.statement == reading.statement for d in s.doubts)]
     point = next(signal for signal in signals if signal.mechanism == "spike")
-    movement = max(explained, key=lambda signal: signal.probability, default=point)
+    movement = max(explained, key=lambda signal: (bool(signal.shift), signal.probability), default=point)
     shown = [] if reading.mechanism == "recovery" and explained else [movement.statement]
     doubtful = judgement.signals[0]
     against = [doubtful.signal.statement] if doubtful.probability > _WORTH_MENTIONING else []
+    if (faint := judgement.faint) and faint.statement not in shown:
+        against = [faint.statement]
+    caveat = [Statement("That is too slight to confirm, and too large to rule out.", "historical_baseline")]
+    if faint and reading.mechanism == "normal_variation":
+        return list(dict.fromkeys([*shown, *against, *caveat]))
     return list(dict.fromkeys([*shown, reading.statement, *against]))
 
 
