@@ -17,7 +17,7 @@ def main() -> None:
             st.Page(page_file("decisions"), title="Decisions", icon=":material/gavel:"),
         ],
     }
-    show_app(st.navigation(sections))
+    show_app(sections)
 
 
 # A function, not a script: otherwise a deep link to a cold server would run a file in pages/ without this one.

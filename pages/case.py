@@ -16,7 +16,7 @@ from casebench.pages.widgets.context import current_run
 from casebench.pages.widgets.deciding import decision_form, history
 from casebench.pages.widgets.evidence import evidence_buttons
 from casebench.pages.widgets.finding import finding_panel, reasoning_panel, verdict_sentence
-from casebench.pages.widgets.links import link, url_number
+from casebench.pages.widgets.links import fill_in_url, link, url_number
 from casebench.pages.widgets.scrutiny import checks_panel, routing, second_opinions, tool_trace
 from casebench.pages.widgets.text import badge, headline, muted, notice, paragraph, show, tag
 
@@ -29,8 +29,6 @@ def main() -> None:
         headline("No case needs a person.", "The queue also lists the closed cases, which you can open and overrule.")
         link("queue", "Open the queue", ":material/arrow_forward:", run=run.name, status="auto_confirmed")
         return
-    if st.query_params.get("case") != case_id:
-        st.query_params["case"] = case_id
     dossier = open_dossier(store, run.name, case_id, url_number("trial", shown_trial(store, run.name, case_id)))
     decisions = list_decisions(store, case_id)
     _heading(dossier, decided=bool(decisions))
@@ -47,6 +45,7 @@ def main() -> None:
         finding_panel(dossier)
         show(second_opinions(dossier))
         _details(dossier)
+    fill_in_url("case", case_id)
 
 
 def _heading(dossier: Dossier, decided: bool) -> None:

@@ -43,7 +43,7 @@ def main() -> None:
     if not waiting:
         return
     first, why = st.columns([3, 2], gap="large")
-    with first:
+    with first, st.container(gap=None):
         show(section("Start here"))
         case_rows(run.name, queue_page(store, run.name, QueueFilter(), size=_FIRST_CASES)[0], brief=True)
         link("queue", "Open the queue", ":material/arrow_forward:", run=run.name)

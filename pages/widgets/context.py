@@ -10,7 +10,8 @@ from casebench.core.store.datasets import get_dataset, list_datasets
 from casebench.core.store.results import runs_with_case
 from casebench.core.store.runs import Run, get_run, list_runs
 from casebench.core.store.workspace import Store
-from casebench.pages.widgets.text import headline, muted, notice, show, tag
+from casebench.pages.widgets.links import fill_in_url
+from casebench.pages.widgets.text import headline, notice, show, tag
 
 _RUN, _RUN_BOX, _REVIEWER = "run", "run-box", "reviewer"
 _COOKIE = "casebench_reviewer"
@@ -26,10 +27,15 @@ def run_picker(store: Store) -> None:
     chosen = st.query_params.get(_RUN)
     if not chosen:
         with_case = runs_with_case(store, st.query_params["case"]) if "case" in st.query_params else []
-        chosen = st.query_params[_RUN] = _preferred(with_case[::-1] or names)
+        chosen = _preferred(with_case[::-1] or names)
     st.session_state[_RUN] = chosen
     st.session_state[_RUN_BOX] = chosen if chosen in names else None
     st.selectbox("Run", names, key=_RUN_BOX, on_change=_switch_run, placeholder="Choose a run")
+
+
+def run_into_url() -> None:
+    if name := st.session_state.get(_RUN):
+        fill_in_url(_RUN, name)
 
 
 def current_run(store: Store) -> Run:
@@ -52,7 +58,6 @@ def reviewer_box() -> None:
     """The name is kept in a cookie, so that a reload or a second tab does not ask again."""
     st.session_state.setdefault(_REVIEWER, unquote(str(dict(st.context.cookies).get(_COOKIE, ""))))
     st.text_input("Your name", key=_REVIEWER, max_chars=120, placeholder="Goes on your decisions")
-    show(muted("Decisions are recorded under this name.") if reviewer() else None)
     # Percent-encoding leaves nothing that could end the string or the script.
     cookie = f"{_COOKIE}={quote(reviewer(), safe='', errors='replace')}; max-age={_COOKIE_SECONDS}; path=/"
     if reviewer():

@@ -72,13 +72,14 @@ def history(decisions: Sequence[Decision], dossier: Dossier) -> Html:
         basis, ruling = decision.basis, decision.ruling
         remarks = [conclusion(decision), words.minute(decision.decided_at)]
         remarks += [f"on run {basis.run}"] if basis.run != dossier.run.name else []
-        changed = basis.evidence_version != dossier.case.evidence_version
+        if basis.evidence_version != dossier.case.evidence_version:
+            remarks.append("made on other evidence than this")
+        elif (basis.run, basis.trial) == (dossier.run.name, dossier.result.trial) and basis.attempt != dossier.attempt:
+            remarks.append("made on an earlier finding")
         entries += [
             paragraph(words.action_badge(ruling.action), f"by {ruling.reviewer}"),
             paragraph(ruling.note) if ruling.note else None,
-            tag(
-                "p", " · ".join(remarks), " · made on other evidence than this" if changed else None, css="muted small"
-            ),
+            tag("p", " · ".join(remarks), css="muted small"),
         ]
     return section("On the record", *entries)
 

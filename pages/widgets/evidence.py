@@ -84,6 +84,11 @@ def _chart(item: EvidenceItem) -> None:
         colours = [GREY] * len(earlier) + [BLUE]
         figure = go.Figure(go.Bar(x=[*labels, "Now"], y=[*earlier, values["change_now"]], marker_color=colours))
         figure.update_yaxes(title="Change")
+    elif peaks := values.get("move_earlier_peaks_z"):
+        labels = [f"Earlier move {place}" for place in range(1, len(peaks) + 1)]
+        colours = [BLUE] + [GREY] * len(peaks)
+        figure = go.Figure(go.Bar(x=["This move", *labels], y=[values["move_mean_z"], *peaks], marker_color=colours))
+        figure.update_yaxes(title="From expected (σ)")
     elif names := values.get(_COMPARED.get(item.kind, "")):
         figure = go.Figure(go.Bar(x=list(map(chart_text, names)), y=values["sizes_z"], marker_color=BLUE))
         figure.update_layout(xaxis_type="category", yaxis_title="Size of the move (σ)", bargap=0.6)

@@ -2,6 +2,8 @@
 
 import re
 
+import streamlit as st
+
 from casebench.core.agents.finding import Finding
 from casebench.core.checks.citations import label
 from casebench.core.review.dossier import Dossier
@@ -40,9 +42,8 @@ def finding_panel(dossier: Dossier) -> None:
     _citations(dossier, finding)
     facts = _listed(dossier, "Facts", finding.observations, "The finding states no facts.")
     guesses = _listed(dossier, "Hypotheses, not established", finding.possible_explanations, "It offers none.")
-    show(tag("div", facts, guesses, css="pair"))
-    if finding.next_steps:
-        show(_listed(dossier, "Suggested next steps", finding.next_steps, ""))
+    steps = _listed(dossier, "Suggested next steps", finding.next_steps, "") if finding.next_steps else None
+    show(tag("div", facts, tag("div", guesses, steps), css="pair"))
 
 
 def reasoning_panel(dossier: Dossier) -> None:
@@ -82,8 +83,9 @@ def reasoning_panel(dossier: Dossier) -> None:
 def _citations(dossier: Dossier, finding: Finding) -> None:
     prose = " ".join([finding.summary, *finding.observations, *finding.possible_explanations, *finding.next_steps])
     cited = [item for item in dossier.evidence if item.evidence_id in finding.cited_ids or item.evidence_id in prose]
-    show(section("Cited evidence", None if cited else muted("The finding cites no evidence of this case.")))
-    evidence_buttons(dossier, cited, "cited")
+    with st.container(gap=None):
+        show(section("Cited evidence", None if cited else muted("The finding cites no evidence of this case.")))
+        evidence_buttons(dossier, cited, "cited")
     faulted = {
         name: None
         for check in dossier.result.checks

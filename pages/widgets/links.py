@@ -11,6 +11,14 @@ from casebench.pages.widgets.text import Content, show
 
 Choice = TypeVar("Choice", bound=str)
 PAGE = "page"
+_REPLACE_WHEN_FILLING_IN = """<script>
+history.pushState = (state, title, url) => {
+  const from = new URL(location), to = new URL(url, location);
+  const added = (name) => !from.searchParams.has(name) && to.searchParams.has(name);
+  const fillsIn = to.pathname === from.pathname && ["run", "case"].some(added);
+  History.prototype[fillsIn ? "replaceState" : "pushState"].call(history, state, title, url);
+};
+</script>"""
 
 
 def page_file(name: str) -> Path:
@@ -69,6 +77,21 @@ def url_number(name: str, default: int = 1) -> int:
 
 
 def pager(page: int, pages: int) -> None:
+    key = f"pager-{page}-of-{pages}"
+
+    def turn() -> None:
+        st.query_params[PAGE] = str(st.session_state[key])
+
     if pages > 1:
-        st.session_state[f"url-{PAGE}"] = page
-        st.pagination(pages, key=f"url-{PAGE}", on_change=to_url(PAGE))
+        st.pagination(pages, default=page, key=key, on_change=turn)
+
+
+def fill_in_url(name: str, value: str) -> None:
+    """Call it once the page is drawn. Earlier, the browser may still be at the last page's address and change that."""
+    if st.query_params.get(name) != value:
+        st.query_params[name] = value
+
+
+def keep_back_button_working() -> None:
+    """Filling in a URL's run or case must not add to the history, or going back would only fill it in again."""
+    st.html(_REPLACE_WHEN_FILLING_IN, unsafe_allow_javascript=True)

@@ -24,7 +24,7 @@ def case_rows(run: str, rows: Sequence[QueueRow], *, brief: bool = False) -> Non
 
 
 def meter(share: float, tone: Tone = "blue") -> Html:
-    return tag("div", tag("div", style=f"width:{share:.1%}"), css=f"meter {tone}")
+    return tag("div", tag("div", style=f"width:{share:.1%}") if share else None, css=f"meter {tone}")
 
 
 def sparkline(values: Sequence[float]) -> Html:
@@ -69,8 +69,11 @@ def _row(row: QueueRow, brief: bool) -> Html:
 def _reason(row: QueueRow) -> Html:
     if action := next((action for action in ACTIONS if action == row.action), None):
         return tag("div", f"{words.ACTION_WORDS[action]} by {row.reviewer}", css="line muted small")
-    # Nearly every escalation carries a request for review, so it is named only when it stands alone.
-    triggers = [trigger for trigger in row.triggers if trigger != "review_requested"] or row.triggers
+    # The badge already shows high severity, and a request for review says little beside another reason.
+    triggers = [trigger for trigger in row.triggers if trigger not in ("high_severity", "review_requested")]
+    if not triggers and "high_severity" in row.triggers:
+        return tag("div", "Too severe to close unseen", css="muted small")
+    triggers = triggers or row.triggers
     reason = ", ".join(TRIGGER_WORDS[trigger] for trigger in triggers[:_REASONS_LISTED]).capitalize()
     if (more := len(triggers) - _REASONS_LISTED) > 0:
         reason += f" and {more} more"

@@ -43,7 +43,7 @@ _MECHANISM_WORDS = {"data_quality": "Data quality problem", "other": "Another ca
 
 
 def plain(name: str) -> str:
-    """`level_shift` as `Level shift`. For the code's own names only: a user's are shown as they were given."""
+    """`level_shift` as `Level shift`. For the code's own names only, since it changes letter case."""
     return name.replace("_", " ").capitalize()
 
 
@@ -52,7 +52,7 @@ def mechanism_words(mechanism: Mechanism) -> str:
 
 
 def series_words(key: SeriesKey) -> str:
-    return f"{key.model} · {key.metric}" + ("" if key.segment == ALL else f" · {key.segment}")
+    return " · ".join([key.model, key.metric.replace("_", " "), *([] if key.segment == ALL else [key.segment])])
 
 
 def count(number: int, noun: str) -> str:

@@ -1,0 +1,34 @@
+import shutil
+
+import pytest
+from streamlit import config
+
+from casebench.core.demo import build_demo
+from casebench.core.store.workspace import open_store
+
+
+@pytest.fixture(autouse=True)
+def on_loopback():
+    """Only the setting: these tests start no server."""
+    config.set_option("server.address", "127.0.0.1")
+    yield
+    config.set_option("server.address", "127.0.0.1")
+
+
+@pytest.fixture(scope="session")
+def built_demo(tmp_path_factory):
+    store = open_store(tmp_path_factory.mktemp("demo"))
+    build_demo(store, cases=60)
+    return store.folder
+
+
+@pytest.fixture
+def empty(tmp_path, monkeypatch):
+    monkeypatch.setenv("CASEBENCH_WORKSPACE", str(tmp_path / "shown"))
+    return open_store()
+
+
+@pytest.fixture
+def demo(built_demo, tmp_path, monkeypatch):
+    monkeypatch.setenv("CASEBENCH_WORKSPACE", str(shutil.copytree(built_demo, tmp_path / "shown")))
+    return open_store()

@@ -1,0 +1,47 @@
+"""Workspaces to review, and the app driven without a browser."""
+
+import html
+import re
+
+from streamlit.testing.v1 import AppTest
+
+from casebench.core.datasets import import_reading
+from casebench.core.runs.runner import execute_run
+from casebench.core.runs.spec import RunSpec
+from casebench.core.store.queue import QueueFilter, queue_page
+from casebench.data.importers import read_files
+from casebench.data.samples import sample_file
+from casebench.pages.widgets.links import page_file
+
+DEMO_RUN = "demo-tool-using"
+PAGES = ("overview", "queue", "case", "decisions")
+
+
+def import_and_run(store, metrics=None, mode="detect", **extras):
+    """An unlabelled dataset `mine`, with a run `first`."""
+    import_reading(store, "mine", read_files([metrics or sample_file("metrics")], **extras), mode)
+    execute_run(store, "first", "mine", RunSpec(), "update")
+
+
+def listed(store, run=DEMO_RUN, status="escalated", **wanted):
+    return queue_page(store, run, QueueFilter(status, **wanted), size=1000)[0]
+
+
+def visit(page, /, **parameters):
+    app = AppTest.from_string("from casebench.app import main\nmain()", default_timeout=60).run()
+    app.switch_page(str(page_file(page)))
+    app.query_params.clear()
+    app.query_params.update(parameters)
+    app.run()
+    assert not app.exception
+    return app
+
+
+def text_of(app):
+    """What a reader sees of the page's own markup."""
+    bodies = [element.value for element in app.html if not element.value.startswith(("<style", "<script"))]
+    return html.unescape(re.sub(r"\s+", " ", re.sub(r"<[^>]*>", " ", " ".join(bodies))))
+
+
+def button(app, label):
+    return next(each for each in app.button if each.label == label)
