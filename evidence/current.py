@@ -108,11 +108,11 @@ def _sample_sizes(rows: Series) -> Values:
     sizes = _known(rows.sample_sizes)
     if len(sizes) < 2:
         return {"sample_size": None}
-    typical = median(sizes[: max(1, len(sizes) * 3 // 4)])
+    typical = max(median(sizes[: max(1, len(sizes) * 3 // 4)]), 1.0)
     return {
         "sample_size": round(float(sizes[-1])),
         "typical_sample_size": round(typical),
-        "share_of_typical_sample": round(float(sizes[-1]) / typical, 4) if typical else None,
+        "share_of_typical_sample": round(float(sizes[-1]) / typical, 4),
     }
 
 

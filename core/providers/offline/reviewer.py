@@ -48,9 +48,9 @@ def _citations(facts: Facts, finding: Fields) -> Objections:
         if cited not in items:
             yield "reject", f"It cites {cited}, which is not in the evidence."
     for quote in quotes:
-        if item := items.get(quote["evidence_id"]):
-            if quote["field"] not in item["values"] or not _agrees(quote["value"], item["values"][quote["field"]]):
-                yield "revise", f"It misquotes “{quote['field'].replace('_', ' ')}” of “{item['title']}”."
+        item, field = items.get(quote["evidence_id"]), quote["field"]
+        if item and not (field in item["values"] and _agrees(quote["value"], item["values"][field])):
+            yield "revise", f"It misquotes “{field.replace('_', ' ')}” of “{item['title']}”."
 
 
 def _agrees(quoted: Any, actual: Any) -> bool:
@@ -74,16 +74,16 @@ def _support(facts: Facts, finding: Fields) -> Objections:
     elif needed and not any(facts[kind] and facts.id_of(kind) in cited for kind in needed):
         yield "revise", f"It names {named} without citing the evidence that would show it."
     base = facts["historical_baseline"]
-    if mechanism in ("level_shift", "gradual_drift", "spike") and base:
-        if max(abs(base["move_score_z"]), abs(base["latest_z"])) < _NO_MOVE:
-            yield "reject", f"It names a {named}, but the baseline shows no movement."
+    still = base and max(abs(base["move_score_z"]), abs(base["latest_z"])) < _NO_MOVE
+    if mechanism in ("level_shift", "gradual_drift", "spike") and still:
+        yield "reject", f"It names a {named}, but the baseline shows no movement."
     if mechanism in ("definition_change", "planned_change") and "release_notes" in facts.items:
         notes = [note for note in facts.rows("release_notes") if note["metrics"] in (None, facts.key.metric)]
         if all(note["kinds"] in ("note", "incident") for note in notes):
             yield "reject", f"It relies on a {named}, but none is announced for this metric."
-    if mechanism == "small_sample" and facts["data_quality"]:
-        if (facts["data_quality"].get("share_of_typical_sample") or 1) > 0.7:
-            yield "reject", "It relies on a small sample, but the sample is not known to be small."
+    quality = facts["data_quality"]
+    if mechanism == "small_sample" and quality and quality.get("share_of_typical_sample", 1) > 0.7:
+        yield "reject", "It relies on a small sample, but the sample is not known to be small."
 
 
 def _contrary(facts: Facts, finding: Fields) -> Objections:

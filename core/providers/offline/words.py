@@ -31,7 +31,7 @@ def when(iso: str) -> str:
 
 
 def metric(name: str) -> str:
-    """`auc` as AUC and `default_rate` as default rate. A name with digits is left whole, or they would read as figures."""
+    """`auc` as AUC and `default_rate` as default rate. A name with digits stays whole: they are no figures."""
     if any(character.isdigit() for character in name):
         return name
     return " ".join(part.upper() if part in _ACRONYMS else part for part in name.split("_"))

@@ -34,7 +34,7 @@ def with_bumps(values, size, *places):
         (stepped(noise(), 6, 8), (True, "level_shift")),
         (stepped(noise(), -9, 1), (True, "spike")),
         (stepped(noise(), np.linspace(0, 7, 30), 30), (True, "gradual_drift")),
-        (with_bumps(noise(), 9, 11, 30, 58, 71, 97, 119), (False, "noisy_metric")),
+        (with_bumps(noise(), 9, 11, 27, 52, 71, 97, 119), (False, "noisy_metric")),
         (with_bumps(noise(), 8, 112, 113, 114, 115), (False, "recovery")),
         (with_bumps(noise(), 8, *range(0, 120, 7)), (False, "seasonality")),
         (with_bumps(noise(), 8, *range(0, 119, 7)), (True, "masked_shift")),
