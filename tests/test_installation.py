@@ -106,5 +106,6 @@ def test_the_installed_app_serves_every_page(installed):
             page.goto(f"{url}/{'' if name == 'overview' else name}")
             settle(page)
             assert page.locator('[data-testid="stException"], [data-testid="stAlertContentError"]').count() == 0, name
+            assert "cannot be shown" not in page.inner_text("body"), name
             headings.add(page.locator("h1").first.inner_text())
         assert len(headings) == len(pages) >= 4

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def import_command(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Metrics files, long or wide.")],
+    files: Annotated[list[Path], Argument(metavar="FILE", help="Metrics files, long or wide.")],
     dataset: Annotated[str, Option(metavar="NAME", help="The dataset to create or extend.")],
     events: options.Events = None,
     alerts: options.Alerts = None,

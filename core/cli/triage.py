@@ -23,7 +23,7 @@ _HEADINGS = {"escalated": "For a person to review", "auto_confirmed": "Auto-conf
 
 
 def triage_command(
-    files: Annotated[list[Path] | None, Argument(metavar="FILE...", help="Metrics files, long or wide.")] = None,
+    files: Annotated[list[Path] | None, Argument(metavar="FILE", help="Metrics files, long or wide.")] = None,
     sample: Annotated[bool, Option("--sample", help="Use the bundled fictional sample in place of files.")] = False,
     dataset: Annotated[
         str | None, Option(metavar="NAME", help="The dataset, and its run. Default: triage, or sample with --sample.")

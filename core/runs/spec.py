@@ -21,16 +21,16 @@ class RunSpec(BaseModel):
     architecture: Architecture = "tool-using"
     provider: str = OFFLINE
     review_agent: Literal["same", "offline", "none"] = "same"
-    tool_budget: int = Field(DEFAULT_BUDGET, ge=0, le=100)
+    tool_budget: int = Field(default=DEFAULT_BUDGET, ge=0, le=100)
     withheld: tuple[Kind, ...] = ()
     """Evidence kinds that neither agent gets."""
-    faults: float = Field(0.0, ge=0, le=1)
+    faults: float = Field(default=0.0, ge=0, le=1)
     """The share of findings that get a simulated fault."""
     fault_seed: int = 0
-    trials: int = Field(1, ge=1, le=1000)
-    limit: int | None = Field(None, ge=1)
-    anomaly_confidence: float = Field(Policy().anomaly_confidence, ge=0, le=1)
-    dismissal_confidence: float = Field(Policy().dismissal_confidence, ge=0, le=1)
+    trials: int = Field(default=1, ge=1, le=1000)
+    limit: int | None = Field(default=None, ge=1)
+    anomaly_confidence: float = Field(default=Policy().anomaly_confidence, ge=0, le=1)
+    dismissal_confidence: float = Field(default=Policy().dismissal_confidence, ge=0, le=1)
 
     @property
     def policy(self) -> Policy:
