@@ -64,6 +64,7 @@ _NAMES = {
     "sample_sizes": "Records",
     "correlations": "Usual correlation",
     "gap_scores_z": "Strength of the gap",
+    "gap_latest_z": "Latest gap",
     "gap_means_z": "Mean gap",
     "gap_earlier_peaks_z": "Largest earlier gap",
 }

@@ -50,10 +50,14 @@ def demo_is_pending(store: Store) -> bool:
     headline("Building the demo.", "This workspace is empty, so it gets synthetic cases and two offline runs, once.")
     if build.failure:
         notice(build.failure, tone="red")
-        st.button("Try again", on_click=_builds.pop, args=(store, None))
+        st.button("Try again", on_click=_forget, args=(store,))
     else:
         st.fragment(_progress, run_every=_POLL_SECONDS)(build)
     return True
+
+
+def _forget(store: Store) -> None:
+    _builds.pop(store, None)
 
 
 def _progress(build: DemoBuild) -> None:

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import streamlit as st
 
-from casebench.core.checks.escalation import TRIGGER_WORDS
+from casebench.core.checks.escalation import TRIGGER_WORDS, Trigger
 from casebench.core.review.decisions import ACTIONS
 from casebench.core.store.queue import QueueRow
 from casebench.data import clock
@@ -70,7 +70,7 @@ def _reason(row: QueueRow) -> Html:
     if action := next((action for action in ACTIONS if action == row.action), None):
         return tag("div", f"{words.ACTION_WORDS[action]} by {row.reviewer}", css="line muted small")
     # The badge already shows high severity, and a request for review says little beside another reason.
-    triggers = [trigger for trigger in row.triggers if trigger not in ("high_severity", "review_requested")]
+    triggers: list[Trigger] = [each for each in row.triggers if each not in ("high_severity", "review_requested")]
     if not triggers and "high_severity" in row.triggers:
         return tag("div", "Too severe to close unseen", css="muted small")
     triggers = triggers or row.triggers

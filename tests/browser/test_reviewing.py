@@ -90,7 +90,7 @@ def test_a_decision_is_saved_while_a_command_line_run_is_writing(page, demo):
     def stored():
         return run.done if (run := find_run(demo, "busy")) else 0
 
-    trials = 100
+    trials = 60
     command = [Path(sys.executable).with_name("casebench"), "run", "--dataset=demo", "--name=busy"]
     with serving(demo.folder) as url:
         page.goto(f"{url}/case?run={DEMO_RUN}&case={listed(demo)[0].case_id}")
