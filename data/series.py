@@ -69,7 +69,9 @@ class Scope:
 
     def covers(self, key: SeriesKey) -> bool:
         return (
-            self.model in (None, key.model) and self.metric in (None, key.metric) and self.segment in (None, key.segment)
+            self.model in (None, key.model)
+            and self.metric in (None, key.metric)
+            and self.segment in (None, key.segment)
         )
 
 

@@ -109,7 +109,8 @@ def move_over(values: Floats, noise_scale: Floats, periods: int, gradual: bool =
     shape = np.arange(1, periods + 1) / periods if gradual else np.ones(periods)
     if not gradual and periods > 1:
         centre = _typical(window)
-        window = centre + clipped(window - centre, CLIP * before.spread)
+        away, bound = window - centre, CLIP * before.spread
+        window = centre + np.where(np.abs(away) > 2 * bound * noise_scale[-periods:], 0.0, clipped(away, bound))
     weights = shape / noise_scale[-periods:] ** 2
     change = float(weights @ window / (weights @ shape))
     # Variance of that weighted mean under autocorrelation, and of the level that it is measured from.

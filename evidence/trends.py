@@ -40,14 +40,14 @@ def established_trend(values: Floats) -> Floats:
     A slope that begins later is a movement, not a trend.
     """
     position = np.arange(len(values))
-    curves = []
+    curves: list[Floats] = []
     if steady := _lasting_slope(values):
         curves.append(steady * position)
     if values.min() > 0 and values.max() > _COMPOUND_RANGE * values.min() and (rate := _lasting_slope(np.log(values))):
         growth = np.exp(rate * position)
         curves.append(median(values / growth) * (growth - 1))
     early = len(values) * 4 // 5
-    return min(curves, key=lambda curve: spread(tamed((values - curve)[:early])), default=np.zeros(len(values)))
+    return min(curves, key=lambda curve: spread(tamed((values - curve)[:early]))) if curves else np.zeros(len(values))
 
 
 def _lasting_slope(values: Floats) -> float:

@@ -78,11 +78,11 @@ def datasets_command(workspace: WorkspaceOption = None) -> None:
     from casebench.core.store.workspace import open_store
 
     rows = [
-        [one.name, one.source, f"{one.cases:,}", f"{one.labelled:,}", clock.readable(one.updated_at)]
+        [one.name, one.source, f"{one.cases:,}", f"{one.labelled:,}", f"{one.uses:,}", clock.readable(one.updated_at)]
         for one in list_datasets(open_store(workspace))
     ]
     if rows:
-        say_table(["Dataset", "Source", "Cases", "Labelled", "Updated (UTC)"], rows)
+        say_table(["Dataset", "Source", "Cases", "Labelled", "Times used", "Updated (UTC)"], rows)
     else:
         tell("There are no datasets yet. Make one with `casebench import` or `casebench generate`.")
 

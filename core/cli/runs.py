@@ -57,6 +57,7 @@ def run_command(
     """
     from casebench.core.runs.options import choose_spec
     from casebench.core.runs.runner import Mode, execute_run
+    from casebench.core.store.datasets import get_dataset
     from casebench.core.store.queue import status_counts
     from casebench.core.store.workspace import open_store
 
@@ -82,6 +83,8 @@ def run_command(
     with progress_bars() as progress:
         run = execute_run(store, name, dataset, spec, mode, concurrency=concurrency, progress=progress)
     report_run(run, status_counts(store, run.name))
+    if wear := get_dataset(store, dataset).wear:
+        tell(wear)
 
 
 def runs_command(workspace: WorkspaceOption = None) -> None:

@@ -33,6 +33,17 @@ class Dataset:
     labelled: int
     created_at: int
     updated_at: int
+    uses: int
+    """How many runs were ever started on it."""
+
+    @property
+    def wear(self) -> str | None:
+        """For a final exam, how far it is still one."""
+        if not self.details.get("fresh") or not self.uses:
+            return None
+        if self.uses == 1:
+            return "This is the first use of this final exam."
+        return f"This final exam has been used {self.uses} times. Whatever was chosen by its results is no longer held out."
 
 
 @dataclass(frozen=True)
@@ -47,7 +58,7 @@ class PreparedCase:
 
 
 def list_datasets(store: Store) -> list[Dataset]:
-    query = "SELECT name, source, details, cases, labelled, created_at, updated_at FROM datasets ORDER BY created_at"
+    query = "SELECT * EXCLUDE (revision) FROM datasets ORDER BY created_at"
     return [
         Dataset(name, source, json.loads(details), *rest) for name, source, details, *rest in store.work.rows(query)
     ]
@@ -99,12 +110,10 @@ class Draft:
     def publish(self, source: Source, details: dict[str, Any]) -> None:
         now = clock.now()
         with self._store.work.write() as cursor:
-            earlier = cursor.execute(
-                "DELETE FROM datasets WHERE name = ? RETURNING created_at", [self._name]
-            ).fetchone()
-            counts = [self._cases, self._labelled, earlier[0] if earlier else now, now]
-            row = [self._name, self._revision, source, json.dumps(details), *counts]
-            cursor.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            cursor.execute("DELETE FROM datasets WHERE name = ? RETURNING created_at, uses", [self._name])
+            created_at, uses = cursor.fetchone() or (now, 0)
+            row = [self._name, self._revision, source, json.dumps(details), self._cases, self._labelled]
+            cursor.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row, created_at, now, uses])
             cursor.execute("UPDATE revisions SET published = true WHERE revision = ?", [self._revision])
 
     def _case_row(self, item: PreparedCase, position: int, key: int, evidence_version: str) -> dict[str, Any]:

@@ -67,6 +67,7 @@ def create_run(store: Store, name: str, dataset: str, spec: RunSpec, pins: Pins)
         manifest = Manifest(_plan(cursor, name, dataset, spec.limit), pins)
         row = [name, dataset, spec.model_dump_json(), _MANIFEST.dump_json(manifest).decode(), spec.trials, clock.now()]
         cursor.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", row)
+        cursor.execute("UPDATE datasets SET uses = uses + 1 WHERE name = ?", [dataset])
 
 
 def replan(store: Store, run: Run, pins: Pins) -> None:

@@ -24,7 +24,7 @@ WORK = (
     f"""
     -- A dataset is written whole under a new revision, which nothing reads until `datasets` points at it.
     CREATE TABLE datasets (name VARCHAR, revision INTEGER, source VARCHAR, details VARCHAR, cases INTEGER,
-        labelled INTEGER, created_at BIGINT, updated_at BIGINT);
+        labelled INTEGER, created_at BIGINT, updated_at BIGINT, uses INTEGER);
     CREATE TABLE revisions (revision INTEGER, dataset VARCHAR, published BOOLEAN);
     CREATE TABLE worlds (revision INTEGER, world VARCHAR, events VARCHAR, rules VARCHAR);
     CREATE TABLE series (revision INTEGER, world VARCHAR, model VARCHAR, metric VARCHAR, segment VARCHAR, part INTEGER,
