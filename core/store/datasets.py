@@ -43,7 +43,7 @@ class Dataset:
             return None
         if self.uses == 1:
             return "This is the first use of this final exam."
-        return f"This final exam has been used {self.uses} times. Whatever was chosen by its results is no longer held out."
+        return f"This final exam has been used {self.uses} times, so it no longer tests what was chosen by it."
 
 
 @dataclass(frozen=True)

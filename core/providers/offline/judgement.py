@@ -184,6 +184,8 @@ def _severity(facts: Facts, ranked: list[Weighed]) -> Severity:
     if signal.shift and better * signal.size > 0:
         return "medium" if size >= HIGH_SIZE else "low"
     past_limit = (rule.get("margin_to_nearest_limit") or 0) < 0
-    if size >= (HIGH_SIZE_PAST_LIMIT if past_limit else HIGH_SIZE):
+    # On a spiky series, many standard deviations may be only a little more than it has done before.
+    habitual = any(doubt.mechanism == "noisy_metric" and doubt.weight > 0.25 for doubt in signal.doubts)
+    if size >= HIGH_SIZE_PAST_LIMIT if past_limit else size >= HIGH_SIZE and not habitual:
         return "high"
     return "medium" if size >= MEDIUM_SIZE or past_limit else "low"

@@ -90,7 +90,8 @@ def _grounds(facts: Facts, judgement: Judgement) -> list[Statement]:
         return [judgement.obstacle]
     if judgement.anomaly:
         signal = judgement.signals[0].signal
-        return [signal.statement, *judgement.context, *_announcements(facts, judgement), *_limit(facts)]
+        habit = [d.statement for d in signal.doubts if d.mechanism == "noisy_metric" and d.weight > _WORTH_MENTIONING]
+        return [signal.statement, *habit, *judgement.context, *_announcements(facts, judgement), *_limit(facts)]
     reading = judgement.harmless[0]
     signals = [weighed.signal for weighed in judgement.signals]
     explained = [s for s in signals if s.probability > 0.3 and any(d.statement == reading.statement for d in s.doubts)]
@@ -127,7 +128,8 @@ def _further(facts: Facts, judgement: Judgement) -> list[Statement]:
     """What else a reviewer should know, for the verdict or against it."""
     if judgement.obstacle:
         return []
-    signals = [w.signal.statement for w in judgement.signals if w.probability > _WORTH_MENTIONING]
+    notable = (w.signal for w in judgement.signals if w.probability > _WORTH_MENTIONING)
+    signals = [signal.statement for signal in notable if abs(signal.size) >= 1]
     readings = [doubt.statement for doubt in judgement.harmless if doubt.weight > 0.4]
     return [*signals, *readings, *_limit(facts)]
 
