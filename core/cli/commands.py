@@ -19,6 +19,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "run": runs.run_command,
     "runs": runs.runs_command,
     "decide": review.decide_command,
+    "settings": review.settings_command,
     "audit verify": review.verify_command,
     "export": exports.export_command,
     "score": evaluation.score_command,

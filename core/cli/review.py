@@ -1,4 +1,4 @@
-"""`decide` and `audit verify`."""
+"""`decide`, `settings` and `audit verify`."""
 
 import re
 from typing import Annotated, Literal
@@ -41,8 +41,35 @@ def decide_command(
     ruling = Ruling(action, reviewer, note, None if verdict is None else _is_anomaly(verdict), severity, mechanism)
     store = open_store(workspace)
     decision = decide(store, open_dossier(store, run, case_id, trial), ruling)
-    say(f"Entry {decision.seq}: {action}, by {decision.ruling.reviewer}. Case {case_id} is {_HELD[decision.anomaly]}.")
+    held = "waiting for a second person to dismiss it" if decision.awaiting_second else _HELD[decision.anomaly]
+    say(f"Entry {decision.seq}: {action}, by {decision.ruling.reviewer}. Case {case_id} is {held}.")
     say(f"Hash: {decision.hash}")
+
+
+def settings_command(
+    second_person: Annotated[
+        Literal["on", "off"] | None,
+        Option(help="Make the dismissal of a high-severity finding wait for a second person."),
+    ] = None,
+    reviewer: Annotated[str | None, Option(metavar="NAME", help="Who makes the change.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Show or change the workspace's rules for deciding.
+
+    A change is an entry in the record.
+    """
+    from casebench.core.review import settings
+    from casebench.core.store.workspace import open_store
+
+    if second_person and not reviewer:
+        raise InputError("A change of settings goes on the record under a name. Add --reviewer NAME.")
+    store = open_store(workspace)
+    if second_person and reviewer:
+        settings.set_second_person(store, second_person == "on", reviewer)
+    if settings.second_person(store):
+        say("Second person: on. The dismissal of a high-severity finding waits for a second person.")
+    else:
+        say("Second person: off. One person can dismiss any finding.")
 
 
 def verify_command(

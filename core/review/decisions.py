@@ -1,12 +1,19 @@
 """People's decisions on findings."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import takewhile
 from typing import Any, Literal, get_args
 
 from casebench.core.names import checked_name
+from casebench.core.review import settings
+from casebench.core.review.blind import BLIND_VERDICT, verdict_among
 from casebench.core.review.dossier import Dossier
+from casebench.core.review.reveals import REVEAL, covers, person
+from casebench.core.review.settings import SECOND_PERSON, SETTING
 from casebench.core.store import chain
+from casebench.core.store.findings import BriefFinding, findings_on
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import ANOMALIES, BENIGN, MECHANISMS, SEVERITIES, Mechanism, Severity
@@ -16,6 +23,7 @@ from casebench.evidence.items import render
 DECISION = "decision"
 Action = Literal["approve", "reject", "revise", "uncertain"]
 ACTIONS: tuple[Action, ...] = get_args(Action)
+_MARKS = ("awaiting_second", "truth_revealed", "blind", "blind_verdict")
 
 
 @dataclass(frozen=True)
@@ -63,19 +71,53 @@ class Decision:
     basis: Basis
     anomaly: bool | None
     hash: str
+    awaiting_second: bool = False
+    """A dismissal that does not count until a second person makes it too."""
+    truth_revealed: bool = False
+    """The reviewer had looked at the case's truth."""
+    blind: bool = False
+    """The reviewer gave `blind_verdict` before the agent's was shown."""
+    blind_verdict: bool | None = None
 
 
-def decide(store: Store, dossier: Dossier, ruling: Ruling) -> Decision:
-    """Append a decision on what `dossier` shows. Saving the same one twice in a row stores it once."""
+class Conflict(InputError):
+    """The case is no longer as the reviewer saw it. Nothing was stored."""
+
+
+def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None = None) -> Decision:
+    """Append a decision on what `dossier` shows. Saving the same one twice stores it once.
+
+    `seen` is the `seq` of the case's last decision on screen, 0 for none. With it, a case that has been decided or has
+    changed since raises `Conflict`.
+    """
     ruling = _checked(ruling)
-    basis = _basis(dossier)
-    body = {"ruling": asdict(ruling), "basis": asdict(basis), "anomaly": _anomaly(ruling, basis.agent_verdict)}
+    basis, case_id = _basis(dossier), dossier.case.case.case_id
+    anomaly = _anomaly(ruling, basis.agent_verdict)
+    findings = findings_on(store, case_id)
+    # A decision closes the case in every run, so a milder finding from another run is no way round the rule.
+    serious = basis.agent_severity == "high" or any(finding.high_severity for finding in findings)
     snapshot = {"result": json.loads(dossier.result.to_json()), "evidence": json.loads(render(dossier.evidence))}
-    case_id = dossier.case.case.case_id
     with chain.appending(store) as record:
-        earlier = record.entries(DECISION, case_id)
-        if earlier and earlier[-1].fields == body:
-            return decision_from(earlier[-1])
+        earlier = [decision_from(entry) for entry in record.entries(DECISION, case_id)]
+        if seen is not None:
+            unseen = [decision for decision in earlier if decision.seq > seen]
+            if saved := next((each for each in unseen if (each.ruling, each.basis) == (ruling, basis)), None):
+                return saved
+            _refuse_if_changed(dossier, findings, unseen)
+        guarded = serious and anomaly is False and settings.is_on(record.entries(SETTING, SECOND_PERSON))
+        waits = guarded and not _seconded(earlier, ruling, basis)
+        if earlier and (earlier[-1].ruling, earlier[-1].basis, earlier[-1].awaiting_second) == (ruling, basis, waits):
+            return earlier[-1]
+        own = verdict_among(record.entries(BLIND_VERDICT, case_id), ruling.reviewer)
+        body = {
+            "ruling": asdict(ruling),
+            "basis": asdict(basis),
+            "anomaly": anomaly,
+            "awaiting_second": waits,
+            "truth_revealed": covers(record.entries(REVEAL, person(ruling.reviewer)), case_id, basis.dataset),
+            "blind": own is not None,
+            "blind_verdict": own.anomaly if own else None,
+        }
         return decision_from(record.append(DECISION, ruling.reviewer, case_id, body, snapshot))
 
 
@@ -87,7 +129,27 @@ def list_decisions(store: Store, case_id: str | None = None) -> list[Decision]:
 def decision_from(entry: chain.Entry) -> Decision:
     body: dict[str, Any] = entry.fields
     ruling, basis = Ruling(**body["ruling"]), Basis(**body["basis"])
-    return Decision(entry.seq, entry.subject, entry.recorded_at, ruling, basis, body["anomaly"], entry.hash)
+    marks = {name: body[name] for name in _MARKS if name in body}
+    return Decision(entry.seq, entry.subject, entry.recorded_at, ruling, basis, body["anomaly"], entry.hash, **marks)
+
+
+def _refuse_if_changed(dossier: Dossier, findings: Sequence[BriefFinding], unseen: Sequence[Decision]) -> None:
+    if unseen:
+        raise Conflict(f"{unseen[-1].ruling.reviewer} decided this case while you had it open.")
+    now = next((each for each in findings if (each.run, each.trial) == (dossier.run.name, dossier.result.trial)), None)
+    if now and dossier.current_version not in (None, now.current_version):
+        raise Conflict("The evidence changed while you had this case open.")
+    if now is None or now.attempt != dossier.attempt:
+        raise Conflict("The finding changed while you had this case open.")
+
+
+def _seconded(earlier: Sequence[Decision], ruling: Ruling, basis: Basis) -> bool:
+    """Whether another person has dismissed the case on this evidence, and nobody has held otherwise since."""
+    return any(
+        person(each.ruling.reviewer) != person(ruling.reviewer)
+        and each.basis.evidence_version == basis.evidence_version
+        for each in takewhile(lambda each: each.anomaly is False, reversed(earlier))
+    )
 
 
 def _checked(ruling: Ruling) -> Ruling:

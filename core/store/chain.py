@@ -1,7 +1,7 @@
 """The append-only record. Each entry's hash covers its content and the hash before it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, replace
 from typing import Any
@@ -38,14 +38,26 @@ class Entry:
         return sha256(canonical(astuple(self)[:-1]))
 
 
-class Appender:
-    """The record, held for one transaction, so that what it reads is still true when it appends."""
+class Reader:
+    """The record, held for several reads."""
 
     def __init__(self, cursor: Cursor) -> None:
         self._cursor = cursor
 
     def entries(self, kind: str, subject: str | None = None) -> list[Entry]:
         return _entries(self._cursor, kind, subject, snapshots=False)
+
+    def latest_with_basis(self, kind: str, basis: Mapping[str, str], but: str, most: int) -> list[Entry]:
+        """The last entry on each subject except `but`, where the body's `basis` has these values. Oldest first."""
+        matches = " AND ".join("(body ->> ?) = ?" for _ in basis)
+        query = f"""SELECT {_LIGHT} FROM entries WHERE kind = ? AND subject <> ? AND {matches}
+                    QUALIFY seq = max(seq) OVER (PARTITION BY subject) ORDER BY seq DESC LIMIT {most:d}"""
+        pairs = [part for name, value in basis.items() for part in (f"$.basis.{name}", value)]
+        return [Entry(*row) for row in reversed(self._cursor.execute(query, [kind, but, *pairs]).fetchall())]
+
+
+class Appender(Reader):
+    """The record, held for one transaction, so that what it reads is still true when it appends."""
 
     def append(self, kind: str, actor: str, subject: str, body: object, snapshot: object = None) -> Entry:
         head = self._cursor.execute("SELECT seq, hash FROM entries ORDER BY seq DESC LIMIT 1").fetchone()
@@ -54,6 +66,12 @@ class Appender:
         entry = replace(entry, hash=entry.expected_hash())
         self._cursor.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(entry))
         return entry
+
+
+@contextmanager
+def reading(store: Store) -> Iterator[Reader]:
+    with store.record.read() as cursor:
+        yield Reader(cursor)
 
 
 @contextmanager

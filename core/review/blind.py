@@ -1,0 +1,48 @@
+"""Blind review: a reviewer's own verdict, put on the record before the agent's is shown."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from casebench.core.names import checked_name
+from casebench.core.review.dossier import Dossier
+from casebench.core.review.reveals import person
+from casebench.core.store import chain
+from casebench.core.store.workspace import Store
+
+BLIND_VERDICT, BLIND_REQUIRED = "blind_verdict", "blind_required"
+
+
+@dataclass(frozen=True)
+class BlindVerdict:
+    """`anomaly` is None if the reviewer could not tell."""
+
+    anomaly: bool | None
+
+
+def commit_verdict(store: Store, dossier: Dossier, reviewer: str, anomaly: bool | None) -> BlindVerdict:
+    """A reviewer's first verdict on a case stands, since a second would no longer be blind."""
+    reviewer, case_id = checked_name("reviewer", reviewer), dossier.case.case.case_id
+    with chain.appending(store) as record:
+        if earlier := verdict_among(record.entries(BLIND_VERDICT, case_id), reviewer):
+            return earlier
+        body = {"anomaly": anomaly, "evidence_version": dossier.case.evidence_version}
+        record.append(BLIND_VERDICT, reviewer, case_id, body)
+    return BlindVerdict(anomaly)
+
+
+def verdict_among(entries: Sequence[chain.Entry], reviewer: str) -> BlindVerdict | None:
+    own = (entry for entry in entries if person(entry.actor) == person(reviewer))
+    return next((BlindVerdict(entry.fields["anomaly"]) for entry in own), None)
+
+
+def require_blind(store: Store, actor: str, case_ids: Collection[str]) -> None:
+    """Make the Case page open these cases blind for everyone."""
+    actor = checked_name("reviewer", actor)
+    with chain.appending(store) as record:
+        known = {entry.subject for entry in record.entries(BLIND_REQUIRED)}
+        for case_id in sorted(set(case_ids) - known):
+            record.append(BLIND_REQUIRED, actor, case_id, {})
+
+
+def blind_required(record: chain.Reader, case_id: str) -> bool:
+    return bool(record.entries(BLIND_REQUIRED, case_id))
