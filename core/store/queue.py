@@ -4,50 +4,58 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from casebench.core.checks.escalation import Trigger
-from casebench.core.store.database import named_rows
+from casebench.core.store.database import Cursor, named_rows
+from casebench.core.store.queue_sql import IN_STATUS, RANK, SHOWN_FIRST, queue_tables, ranked_tables
 from casebench.core.store.workspace import Store
 from casebench.data.mechanisms import Mechanism, Severity
 
 Status = Literal["escalated", "auto_confirmed", "auto_dismissed", "decided"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+Mark = Literal["awaiting_second", "evidence_changed", "uncertain"]
+MARKS: tuple[Mark, ...] = get_args(Mark)
+UNASSIGNED = ""
 
-# With several trials, the one shown is the first that went to a person, else the first that found an anomaly.
-_SHOWN_FIRST = "disposition <> 'escalated', verdict DESC, trial"
-_QUEUE = f"""
-    WITH shown AS (
-        SELECT case_id, trial, verdict, abstained, severity, mechanism, confidence, summary, disposition, triggers
-        FROM results WHERE run = $run
-        QUALIFY row_number() OVER (PARTITION BY case_id ORDER BY {_SHOWN_FIRST}) = 1
-    ), decided AS (
-        SELECT subject AS case_id, arg_max(body ->> '$.ruling.action', seq) AS action, arg_max(actor, seq) AS reviewer
-        FROM record.entries WHERE kind = 'decision' GROUP BY subject
-    ), queue AS (
-        SELECT shown.*, model, metric, segment, as_of, owner, sparkline, action, reviewer,
-               if(action IS NULL, disposition, 'decided') AS status
-        FROM shown JOIN cases USING (case_id) LEFT JOIN decided USING (case_id)
-    )
-"""
-# A case with no verdict could be anything, so it ranks with the medium ones.
-_RANK = """
-    CASE WHEN verdict IS NULL THEN 2 ELSE list_position(['high', 'medium', 'low', 'none'], severity) END,
-    if(verdict IS NULL, 0, round(confidence, 1)), as_of, case_id
-"""
+_MARKED: dict[Mark, str] = {
+    "awaiting_second": "awaiting_second",
+    "evidence_changed": "evidence_changed",
+    "uncertain": "action = 'uncertain'",
+}
+# Pages show a metric's underscores as spaces, so either finds it.
+_SEARCHED = "replace(lower(concat_ws(chr(10), model, metric, segment, owner, case_id, summary)), '_', ' ')"
+_CONDITIONS = {
+    "model": "model = $model",
+    "severity": "severity = $severity",
+    "trigger": "list_contains(triggers, $trigger)",
+    "search": f"contains({_SEARCHED}, replace(lower($search), '_', ' '))",
+    "assignee": "coalesce(assignee, '') = $assignee",
+    "since": "as_of >= $since",
+    "before": "as_of < $before",
+}
 
 
 @dataclass(frozen=True)
 class QueueFilter:
-    """None means any."""
+    """None means any. `search` is literal text, in any letter case. `since` and `before` bound the case's time."""
 
     status: Status | None = "escalated"
     model: str | None = None
     severity: Severity | None = None
     trigger: Trigger | None = None
+    search: str | None = None
+    assignee: str | None = None
+    mark: Mark | None = None
+    since: int | None = None
+    before: int | None = None
 
 
 @dataclass(frozen=True)
 class QueueRow:
+    """A group is one model at one time, or, if `shock`, one shock across models. Its size counts matching cases."""
+
     case_id: str
     trial: int
+    attempt: int
+    evidence_version: str
     model: str
     metric: str
     segment: str
@@ -65,6 +73,22 @@ class QueueRow:
     status: Status
     action: str | None
     reviewer: str | None
+    decision_seq: int | None
+    assignee: str | None
+    awaiting_second: bool
+    evidence_changed: bool
+    group_key: int
+    group_size: int
+    shock: bool
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One page. `total` rows match in all; `statuses` counts those that would match under each status."""
+
+    rows: list[QueueRow]
+    total: int
+    statuses: dict[Status, int]
 
 
 @dataclass(frozen=True)
@@ -77,36 +101,63 @@ class Tally:
     models: dict[str, int]
 
 
+def list_queue(store: Store, run: str, wanted: QueueFilter, offset: int = 0, size: int = 25) -> Listing:
+    """By severity, then doubt, then age, with groups kept together."""
+    matches, parameters = _matching(run, wanted)
+    with store.both() as cursor:
+        query = f"""{ranked_tables(cursor, run, matches)}
+            SELECT (SELECT histogram(status) FROM listed WHERE matches), list(page ORDER BY {RANK})
+            FROM (FROM ranked WHERE matches AND {IN_STATUS} ORDER BY {RANK} LIMIT {size:d} OFFSET {offset:d}) AS page"""
+        [(counts, page)] = cursor.execute(query, parameters).fetchall()
+        rows = _rows(cursor, run, page) if page else []
+    statuses = dict.fromkeys(STATUSES, 0) | (counts or {})
+    return Listing(rows, statuses[wanted.status] if wanted.status else sum(statuses.values()), statuses)
+
+
 def queue_page(
     store: Store, run: str, wanted: QueueFilter, offset: int = 0, size: int = 25
 ) -> tuple[list[QueueRow], int]:
-    """One page, by severity, then doubt, then age; and how many rows match in all."""
-    matching = """FROM queue WHERE ($status IS NULL OR status = $status) AND ($model IS NULL OR model = $model)
-                  AND ($severity IS NULL OR severity = $severity)
-                  AND ($trigger IS NULL OR list_contains(triggers, $trigger))"""
-    parameters = {"run": run, **vars(wanted)}
+    """One page, and how many rows match in all."""
+    listing = list_queue(store, run, wanted, offset, size)
+    return listing.rows, listing.total
+
+
+def neighbours(store: Store, run: str, case_id: str, wanted: QueueFilter) -> tuple[str | None, str | None]:
+    """The matching cases that rank just above and below a case, which need not match. After the last is the first."""
+    matches, parameters = _matching(run, wanted)
     with store.both() as cursor:
-        [(total,)] = cursor.execute(f"{_QUEUE} SELECT count(*) {matching}", parameters).fetchall()
-        cursor.execute(f"{_QUEUE} SELECT * {matching} ORDER BY {_RANK} LIMIT {size:d} OFFSET {offset:d}", parameters)
-        return [QueueRow(**row) for row in named_rows(cursor)], total
+        query = f"""{ranked_tables(cursor, run, matches)}, placed AS MATERIALIZED (
+                SELECT case_id, row_number() OVER (ORDER BY {RANK}) AS place
+                FROM ranked WHERE (matches AND {IN_STATUS}) OR case_id = $case
+            )
+            SELECT arg_max(case_id, place) FILTER (place < here),
+                   coalesce(arg_min(case_id, place) FILTER (place > here), arg_min(case_id, place))
+            FROM placed, (SELECT max(place) AS here FROM placed WHERE case_id = $case) WHERE case_id <> $case"""
+        [(previous, following)] = cursor.execute(query, parameters | {"case": case_id}).fetchall()
+    return previous, following
+
+
+def next_waiting(store: Store, run: str, after: str) -> str | None:
+    """The waiting case that ranks next below the case `after`; at the end of the queue, the first."""
+    return neighbours(store, run, after, QueueFilter())[1]
 
 
 def status_counts(store: Store, run: str) -> dict[Status, int]:
     with store.both() as cursor:
-        counts = cursor.execute(f"{_QUEUE} SELECT status, count(*) FROM queue GROUP BY status", {"run": run}).fetchall()
-    return dict.fromkeys(STATUSES, 0) | dict(counts)
+        query = f"{queue_tables(cursor, run)} SELECT status, count(*) FROM queue GROUP BY status"
+        return dict.fromkeys(STATUSES, 0) | dict(cursor.execute(query, {"run": run}).fetchall())
 
 
 def tally(store: Store, run: str) -> Tally:
     waiting = "FROM queue WHERE status = 'escalated'"
-    query = f"""{_QUEUE} SELECT part, name, count(*) AS cases FROM (
+    query = f"""SELECT part, name, count(*) AS cases FROM (
             SELECT 'statuses' AS part, status AS name FROM queue
             UNION ALL SELECT 'severities', severity {waiting}
             UNION ALL SELECT 'triggers', unnest(triggers) {waiting}
             UNION ALL SELECT 'models', model {waiting}
         ) WHERE name IS NOT NULL GROUP BY ALL ORDER BY cases DESC, name"""
     with store.both() as cursor:
-        rows = cursor.execute(query, {"run": run}).fetchall()
+        rows = cursor.execute(queue_tables(cursor, run) + query, {"run": run}).fetchall()
 
     def counts(wanted: str) -> dict[Any, int]:
         return {name: cases for part, name, cases in rows if part == wanted}
@@ -122,14 +173,24 @@ def queue_models(store: Store, run: str) -> list[str]:
 
 def shown_trial(store: Store, run: str, case_id: str) -> int:
     """The trial that the queue lists for a case."""
-    query = f"SELECT trial FROM results WHERE run = ? AND case_id = ? ORDER BY {_SHOWN_FIRST} LIMIT 1"
+    query = f"SELECT trial FROM results WHERE run = ? AND case_id = ? ORDER BY {SHOWN_FIRST} LIMIT 1"
     return next((trial for (trial,) in store.work.rows(query, run, case_id)), 1)
 
 
-def next_waiting(store: Store, run: str, after: str) -> str | None:
-    """The waiting case that ranks next below the case `after`; at the end of the queue, the first."""
-    query = f"""{_QUEUE}, ranked AS (SELECT case_id, status, row_number() OVER (ORDER BY {_RANK}) AS place FROM queue)
-        SELECT case_id FROM ranked WHERE status = 'escalated' AND case_id <> $after
-        ORDER BY place < (SELECT place FROM ranked WHERE case_id = $after), place LIMIT 1"""
-    with store.both() as cursor:
-        return next((found for (found,) in cursor.execute(query, {"run": run, "after": after}).fetchall()), None)
+def _matching(run: str, wanted: QueueFilter) -> tuple[str, dict[str, object]]:
+    """The condition for all but the status. It names only the filters in use, so that no other column is read."""
+    given = {name: value for name in _CONDITIONS if (value := getattr(wanted, name)) is not None}
+    conditions = [_CONDITIONS[name] for name in given] + ([_MARKED[wanted.mark]] if wanted.mark else [])
+    return f"({' AND '.join(conditions) or 'true'})", {"run": run, "status": wanted.status, **given}
+
+
+def _rows(cursor: Cursor, run: str, page: list[dict[str, Any]]) -> list[QueueRow]:
+    """Summaries and sparklines are the bulk of the data, so they are read only for the page."""
+    query = f"""{queue_tables(cursor, run, only="SELECT unnest($ids)")}
+        SELECT * EXCLUDE (urgency, world) FROM queue"""
+    cursor.execute(query, {"run": run, "ids": [place["case_id"] for place in page]})
+    found = {row["case_id"]: row for row in named_rows(cursor)}
+    return [
+        QueueRow(**found[place["case_id"]], **{name: place[name] for name in ("group_key", "group_size", "shock")})
+        for place in page
+    ]
