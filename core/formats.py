@@ -62,19 +62,23 @@ def write(table: Table, file_format: Format, sink: IO[bytes]) -> int:
 
 
 def save(table: Table, file_format: Format, path: Path) -> int:
+    return write_whole(path, lambda sink: write(table, file_format, sink))
+
+
+def write_whole(path: Path, fill: Callable[[IO[bytes]], int]) -> int:
     """A file appears whole or not at all, and a failure leaves an earlier one as it was."""
     try:
         if path.exists() and not path.is_file():
             # A pipe or a device is written to, not replaced.
             with path.open("wb") as sink:
-                return write(table, file_format, sink)
+                return fill(sink)
         target = path.resolve()
         partial = target.with_name(f".casebench-{secrets.token_hex(4)}.partial")
         try:
             with partial.open("xb") as sink:
                 if target.exists():
                     partial.chmod(target.stat().st_mode)
-                rows = write(table, file_format, sink)
+                written = fill(sink)
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
@@ -82,7 +86,7 @@ def save(table: Table, file_format: Format, path: Path) -> int:
         raise
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}. Choose another --output.") from error
-    return rows
+    return written
 
 
 def format_of(path: Path) -> Format:

@@ -22,6 +22,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "settings": review.settings_command,
     "audit verify": review.verify_command,
     "export": exports.export_command,
+    "case-file": exports.case_file_command,
     "score": evaluation.score_command,
 }
 GROUPS = {"audit": "Check the record of decisions."}

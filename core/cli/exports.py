@@ -1,15 +1,18 @@
-"""`export`."""
+"""`export` and `case-file`."""
 
 import io
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import say, tell
 from casebench.data.errors import InputError
+
+if TYPE_CHECKING:
+    from casebench.core.store.workspace import Store
 
 
 def export_command(
@@ -43,8 +46,7 @@ def export_command(
     store = open_store(workspace)
     table = open_export(store, kind, name)
     if output is not None:
-        if output.resolve() in (store.work.path, store.record.path):
-            raise InputError(f"{output} is one of the workspace's databases. Choose another --output.")
+        _refuse_database(store, output)
         rows = formats.save(table, file_format or formats.format_of(output), output)
         tell(f"Wrote {counted(rows, 'row')} to {output}.")
     elif not sys.stdout.isatty():
@@ -55,3 +57,36 @@ def export_command(
         for chunk in formats.text_chunks(table, file_format or "csv"):
             for line in io.StringIO(chunk, newline=None):
                 say(line.removesuffix("\n"))
+
+
+def case_file_command(
+    run: Annotated[str, Argument(metavar="RUN", help="The run whose finding to show.")],
+    case_id: Annotated[str, Argument(metavar="CASE_ID", help="As `triage` and `export findings` print it.")],
+    trial: Annotated[int, Option(metavar="N", help="Which trial's finding.")] = 1,
+    output: Annotated[Path | None, Option(metavar="FILE", help="Default: standard output.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Write a case as one printable HTML file.
+
+    It holds the chart, the finding, its checks and evidence, and every decision with its hash. It needs no network.
+    """
+    from casebench.core import formats
+    from casebench.core.review.case_file import case_file_html
+    from casebench.core.review.dossier import open_dossier
+    from casebench.core.store.workspace import open_store
+
+    store = open_store(workspace)
+    document = case_file_html(store, open_dossier(store, run, case_id, trial))
+    if output is not None:
+        _refuse_database(store, output)
+        formats.write_whole(output, lambda sink: sink.write(document.encode()))
+        tell(f"Wrote the case file to {output}.")
+    elif sys.stdout.isatty():
+        raise InputError("A case file is HTML, for a browser. Give --output FILE.html.")
+    else:
+        sys.stdout.buffer.write(document.encode())
+
+
+def _refuse_database(store: "Store", output: Path) -> None:
+    if output.resolve() in (store.work.path, store.record.path):
+        raise InputError(f"{output} is one of the workspace's databases. Choose another --output.")

@@ -1,0 +1,43 @@
+"""Self-contained, printable HTML documents. A template extends `base.html`, and all that it is given is escaped."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from casebench.data import clock
+
+
+def render_document(template: str, **values: object) -> str:
+    document = _environment().get_template(template).render(made_at=clock.now(), **values)
+    # A model can send half a surrogate pair, which no file can hold.
+    return document.encode(errors="replace").decode()
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"plain": _plain, "when": clock.readable, "minute": _minute, "value": _value}
+    return environment
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def _minute(moment: int) -> str:
+    return clock.to_datetime(moment).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def _value(value: object) -> str:
+    """Unrounded, so that a reader can check a quoted number against it."""
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_value, value)) or "None"
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return "–" if value is None else str(value)

@@ -1,0 +1,121 @@
+"""Searching and counting the record in SQL. An entry whose body was damaged is still listed."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from casebench.core.store.chain import GENESIS, Entry
+from casebench.core.store.workspace import Store
+
+Mark = Literal["evidence_changed", "awaiting_second", "truth_revealed", "blind", "overrides", "superseded"]
+MARKS: tuple[Mark, ...] = get_args(Mark)
+
+_ENTRIES = """
+    SELECT * EXCLUDE (snapshot), CASE WHEN json_valid(body) THEN body ELSE '{}' END AS fields,
+           kind = 'decision' AND seq < max(seq) OVER (PARTITION BY kind, subject) AS superseded
+    FROM record.entries"""
+_TRAIL = f"""
+    WITH trail AS (
+        SELECT entry.*, fields ->> '$.ruling.action' AS action, fields ->> '$.basis.run' AS run,
+               (fields ->> '$.basis.evidence_version') != cases.evidence_version AS evidence_changed,
+               (fields ->> '$.awaiting_second') = 'true' AND NOT superseded AS awaiting_second,
+               (fields ->> '$.truth_revealed') = 'true' AS truth_revealed, (fields ->> '$.blind') = 'true' AS blind,
+               (fields ->> '$.anomaly') != (fields ->> '$.basis.agent_verdict') AS overrides,
+               replace(lower(concat_ws(' ', actor, subject, hash, fields ->> '$.ruling.note', fields ->> '$.basis.run',
+                   coalesce(fields ->> '$.basis.model', cases.model), coalesce(fields ->> '$.basis.metric', cases.metric),
+                   coalesce(fields ->> '$.basis.segment', cases.segment), CASE WHEN kind != 'decision' THEN body END
+               )), '_', ' ') AS words
+        FROM ({_ENTRIES}) AS entry LEFT JOIN cases ON cases.case_id = subject)"""
+
+
+@dataclass(frozen=True)
+class TrailFilter:
+    """None means any. Each word of `search` must be in the entry's note, reviewer, series, case, run or hash."""
+
+    kind: str | None = None
+    actor: str | None = None
+    action: str | None = None
+    mark: Mark | None = None
+    search: str = ""
+
+
+@dataclass(frozen=True)
+class TrailRow:
+    """`entry` comes without its snapshot."""
+
+    entry: Entry
+    marks: tuple[Mark, ...]
+
+
+@dataclass(frozen=True)
+class TrailSummary:
+    entries: int
+    head: str
+    decisions: int
+    decided_cases: int
+    kinds: list[str]
+    actors: list[str]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A reviewer's last word on a case, beside the agent's. A verdict of None is none given."""
+
+    seq: int
+    case_id: str
+    reviewer: str
+    action: str
+    disposition: str
+    anomaly: bool | None
+    agent_verdict: bool | None
+    blind_verdict: bool | None
+    """The first that the reviewer gave on this case before seeing the agent's."""
+    truth_revealed: bool
+
+
+def trail_summary(store: Store) -> TrailSummary:
+    [(entries, head, decisions, cases, kinds, actors)] = store.record.rows(
+        """SELECT count(*), arg_max(hash, seq), count(*) FILTER (kind = 'decision'),
+                  count(DISTINCT subject) FILTER (kind = 'decision'), list(DISTINCT kind), list(DISTINCT actor)
+           FROM entries"""
+    )
+    kinds, actors = (sorted(filter(None, names or ())) for names in (kinds, actors))
+    return TrailSummary(entries, head or GENESIS, decisions, cases, kinds, actors)
+
+
+def trail_page(store: Store, wanted: TrailFilter, page: int = 1, size: int = 20) -> tuple[list[TrailRow], int]:
+    """A page of entries, newest first, and how many match. A page beyond the end is the last."""
+    equal = {name: value for name in ("kind", "actor", "action") if (value := getattr(wanted, name)) is not None}
+    words = wanted.search.lower().replace("_", " ").split()
+    conditions = [f"{name} = ?" for name in equal] + ["contains(words, ?)"] * len(words)
+    matching = f"FROM trail WHERE {' AND '.join([*conditions, *(m for m in MARKS if m == wanted.mark), 'true'])}"
+    parameters = [*equal.values(), *words]
+    with store.both() as cursor:
+        [(total,)] = cursor.execute(f"{_TRAIL} SELECT count(*) {matching}", parameters).fetchall()
+        skipped = max(0, min(page - 1, (total - 1) // size)) * size
+        rows = cursor.execute(
+            f"""{_TRAIL} SELECT [{", ".join(MARKS)}], seq, kind, recorded_at, actor, subject, body, '', previous, hash
+                {matching} ORDER BY seq DESC LIMIT ? OFFSET ?""",
+            [*parameters, size, skipped],
+        ).fetchall()
+    return [
+        TrailRow(Entry(*entry), tuple(mark for mark, holds in zip(MARKS, flags, strict=True) if holds))
+        for flags, *entry in rows
+    ], total
+
+
+def whole_entry(store: Store, seq: int) -> Entry | None:
+    rows = store.record.rows("SELECT * FROM entries WHERE seq = ?", seq)
+    return Entry(*rows[0]) if rows else None
+
+
+def judgements(store: Store) -> list[Judgement]:
+    """One for each reviewer and case, oldest first."""
+    rows = store.record.rows(
+        f"""SELECT seq, subject, actor, fields ->> '$.ruling.action', fields ->> '$.basis.disposition',
+                   (fields ->> '$.anomaly') = 'true', (fields ->> '$.basis.agent_verdict') = 'true',
+                   arg_min((fields ->> '$.blind_verdict') = 'true', seq) OVER own,
+                   coalesce((fields ->> '$.truth_revealed') = 'true', false)
+            FROM ({_ENTRIES}) WHERE kind = 'decision' WINDOW own AS (PARTITION BY subject, actor)
+            QUALIFY seq = max(seq) OVER own ORDER BY seq"""
+    )
+    return [Judgement(*row) for row in rows]
