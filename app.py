@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from casebench.pages.widgets.access import LoopbackOnly
+from casebench.pages.widgets.access import Guard
 from casebench.pages.widgets.links import page_file
 from casebench.pages.widgets.shell import show_app
 
@@ -15,10 +15,11 @@ def main() -> None:
             st.Page(page_file("queue"), title="Queue", icon=":material/inbox:"),
             st.Page(page_file("case"), title="Case", icon=":material/troubleshoot:"),
             st.Page(page_file("decisions"), title="Decisions", icon=":material/gavel:"),
+            st.Page(page_file("tour"), title="Tour", icon=":material/explore:"),
         ],
     }
     show_app(sections)
 
 
 # A function, not a script: otherwise a deep link to a cold server would run a file in pages/ without this one.
-app = st.App(main, middleware=[Middleware(LoopbackOnly)])
+app = st.App(main, middleware=[Middleware(Guard)])

@@ -1,4 +1,4 @@
-"""`casebench app`: the workbench, served to this machine only."""
+"""`casebench app`: the workbench, served to this machine only unless it has sign-in."""
 
 import os
 import socket
@@ -11,10 +11,18 @@ import typer
 
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import progress_bars, tell
+from casebench.core.review.access import (
+    LOOPBACK_HOSTS,
+    REVIEWERS_FILE,
+    SIGN_IN_FILE,
+    SignIn,
+    read_reviewers,
+    read_sign_in,
+    wants_sign_in,
+)
 from casebench.data.errors import InputError
 
 DEFAULT_PORT = 8501
-LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 _APP = Path(__file__).resolve().parents[2] / "app.py"
 # Runs beside the server, which takes over this process: it waits for the port and then opens the page.
 _OPEN_WHEN_READY = """
@@ -33,33 +41,45 @@ for _ in range(300):
 
 def app_command(
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = DEFAULT_PORT,
-    host: Annotated[str, typer.Option(help="A loopback address: 127.0.0.1, localhost or ::1.")] = LOOPBACK_HOSTS[0],
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Beyond loopback it needs sign-in.")
+    ] = LOOPBACK_HOSTS[0],
     workspace: WorkspaceOption = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
 ) -> None:
     """Open the workbench. An empty workspace gets the demo."""
     from casebench.core.demo import build_demo, needs_demo
-    from casebench.core.store.workspace import WORKSPACE_VARIABLE, open_store
+    from casebench.core.store.workspace import WORKSPACE_VARIABLE, open_store, workspace_folder
 
-    if host not in LOOPBACK_HOSTS:
-        raise InputError(
-            f"--host cannot be {host!r}: the workbench has no sign-in, so it serves this machine only. "
-            f"Choose from: {', '.join(LOOPBACK_HOSTS)}."
-        )
+    folder = workspace_folder(workspace)
+    sign_in = checked_sign_in(host, folder)
     _check_free(host, port)
-    store = open_store(workspace)
+    store = open_store(folder)
     if needs_demo(store):
         with progress_bars() as progress:
             build_demo(store, progress=progress)
-    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    url = sign_in.origin if sign_in else f"http://{f'[{host}]' if ':' in host else host}:{port}"
     tell(f"Casebench is at {url} (Ctrl+C stops it).")
     if not no_browser and _has_display():
         opener = [sys.executable, "-I", "-c", _OPEN_WHEN_READY, host, str(port), url]
         subprocess.Popen(opener, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _become(server_command(host, port), {**os.environ, WORKSPACE_VARIABLE: str(store.folder)})
+    _become(server_command(host, port, folder, sign_in), {**os.environ, WORKSPACE_VARIABLE: str(store.folder)})
 
 
-def server_command(host: str, port: int) -> list[str]:
+def checked_sign_in(host: str, workspace: Path) -> SignIn | None:
+    """The workspace's sign-in. It may have none only if `host` is loopback."""
+    if wants_sign_in(workspace):
+        read_reviewers(workspace)
+        return read_sign_in(workspace)
+    if host not in LOOPBACK_HOSTS:
+        raise InputError(
+            f"--host cannot be {host!r}: without sign-in, the workbench serves this machine only. Choose from: "
+            f"{', '.join(LOOPBACK_HOSTS)}; or put {SIGN_IN_FILE} and {REVIEWERS_FILE} in {workspace}."
+        )
+    return None
+
+
+def server_command(host: str, port: int, workspace: Path, sign_in: SignIn | None) -> list[str]:
     """Flags outrank a user's STREAMLIT_* variables, which outrank the package's config.toml."""
     options = {
         "server.address": host,
@@ -71,7 +91,11 @@ def server_command(host: str, port: int) -> list[str]:
     }
     # -P keeps files in the user's current folder from being imported in place of libraries.
     run = [sys.executable, "-P", "-m", "streamlit", "run", str(_APP)]
-    return run + [f"--{name}={value}" for name, value in options.items()]
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    if sign_in:
+        flags += [f"--secrets.files={workspace / SIGN_IN_FILE}", "--server.enableXsrfProtection=true"]
+        flags += [f"--server.allowedHosts={name}" for name in (*LOOPBACK_HOSTS, sign_in.hostname)]
+    return run + flags
 
 
 def _check_free(host: str, port: int) -> None:

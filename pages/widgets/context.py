@@ -6,10 +6,12 @@ from urllib.parse import quote, unquote
 import streamlit as st
 
 from casebench.core.demo import DEMO_RUNS
+from casebench.core.review.access import AccessError
 from casebench.core.store.datasets import get_dataset, list_datasets
 from casebench.core.store.results import runs_with_case
 from casebench.core.store.runs import Run, get_run, list_runs
 from casebench.core.store.workspace import Store
+from casebench.pages.widgets.access import signed_in_reviewer, uses_sign_in
 from casebench.pages.widgets.links import fill_in_url
 from casebench.pages.widgets.text import headline, notice, show, tag
 
@@ -55,7 +57,12 @@ def current_run(store: Store) -> Run:
 
 
 def reviewer_box() -> None:
-    """The name is kept in a cookie, so that a reload or a second tab does not ask again."""
+    """Without sign-in, the name is kept in a cookie, so that a reload or a second tab does not ask again."""
+    if uses_sign_in():
+        show(tag("p", "Signed in as", css="muted small"), tag("p", reviewer()))
+        if st.button("Sign out", icon=":material/logout:"):
+            st.logout()
+        return
     st.session_state.setdefault(_REVIEWER, unquote(str(dict(st.context.cookies).get(_COOKIE, ""))))
     st.text_input("Your name", key=_REVIEWER, max_chars=120, placeholder="Goes on your decisions")
     # Percent-encoding leaves nothing that could end the string or the script.
@@ -65,11 +72,20 @@ def reviewer_box() -> None:
 
 
 def reviewer() -> str:
-    return str(st.session_state.get(_REVIEWER, "")).strip()
+    """Call it before every write: callbacks and fragments run without the check at the top of the page.
+
+    For someone who has lost access it does not return, and the page is drawn again as a refusal.
+    """
+    try:
+        signed_in = signed_in_reviewer()
+    except AccessError:
+        st.rerun()
+        raise  # Outside a page's own thread, `st.rerun` does nothing.
+    return signed_in or str(st.session_state.get(_REVIEWER, "")).strip()
 
 
 def set_reviewer(name: str) -> None:
-    """Only from a widget's callback, which runs before the sidebar is drawn."""
+    """Only from a widget's callback, which runs before the sidebar is drawn. A sign-in outranks it."""
     st.session_state[_REVIEWER] = name
 
 

@@ -44,12 +44,14 @@ def casebench_app(python=sys.executable):
 
 
 @contextmanager
-def serving(workspace, command=None, cwd=ROOT):
+def serving(workspace, command=None, cwd=ROOT, port=None):
     """Yield the URL of a server that no browser has visited yet. `{port}` in `command` becomes a free port."""
-    port = free_port()
+    port = port or free_port()
     arguments = [str(part).replace("{port}", str(port)) for part in command or streamlit_run()]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("STREAMLIT_")}
     environment["CASEBENCH_WORKSPACE"] = str(workspace)
+    # A server that talks to a test's own provider must reach it directly.
+    environment["NO_PROXY"] = environment["no_proxy"] = HOST
     with tempfile.TemporaryFile() as log:
         server = subprocess.Popen(arguments, cwd=cwd, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:

@@ -1,0 +1,195 @@
+"""The steps of the tour. What they say of a case is read from its stored result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import streamlit as st
+
+from casebench.core.review.audit import verify_chain
+from casebench.core.review.decisions import Ruling, decide, list_decisions
+from casebench.core.review.dossier import Dossier
+from casebench.core.store.series import load_world
+from casebench.core.tour import ANNOUNCED, Tour, release_notes
+from casebench.data.errors import CasebenchError
+from casebench.data.mechanisms import MEANINGS
+from casebench.evidence.view import CaseView
+from casebench.pages.widgets import words
+from casebench.pages.widgets.charts import case_figure, draw
+from casebench.pages.widgets.comparison import side_by_side
+from casebench.pages.widgets.context import reviewer
+from casebench.pages.widgets.fields import field_words, value_words
+from casebench.pages.widgets.finding import claim, verdict_sentence
+from casebench.pages.widgets.text import Html, badge, headline, muted, notice, paragraph, section, show, table, tag
+
+_VISITOR = "Tour visitor"
+_REASON, _PROBLEM = "tour-reason", "tour-problem"
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    draw: Callable[[Tour], None]
+
+
+def _twins(tour: Tour) -> None:
+    twins = tour.twins
+    sigmas = abs(twins.harmless.case.baseline.sigmas or 0)
+    headline(
+        "Two alerts look the same. Only one is a problem.",
+        f"A threshold rule fires on both, at {sigmas:.1f} standard deviations "
+        f"({words.series_words(twins.harmless.case.case.key)}). The analyst also reads what was announced.",
+    )
+    for column, dossier in zip(st.columns(2, gap="medium"), (twins.harmless, twins.harmful), strict=True):
+        with column:
+            show(_verdict(dossier))
+            _chart(tour, dossier, 200)
+    ours, theirs = twins.harmless_note, twins.harmful_note
+    fields = [field for field in ours if ours[field] is not None or theirs.get(field) is not None]
+    rows = [
+        [name]
+        + [
+            tag("mark" if ours[field] != theirs.get(field) else "span", value_words(field, note.get(field)))
+            for field in fields
+        ]
+        for name, note in (("Harmless", ours), ("Harmful", theirs))
+    ]
+    show(section("The one fact that differs: a release note", table(["", *map(field_words, fields)], rows, "twins")))
+
+
+def _architectures(tour: Tour) -> None:
+    asking, given = tour.twins.harmful, tour.single_shot
+    headline(
+        "Two kinds of agent work on the same case.",
+        "On the harmful twin, the single-shot analyst gets its evidence in one prompt. The tool-using one has to ask "
+        f"for it, and made {words.count(len(asking.result.calls), 'call')}. Both face the same checks.",
+    )
+    side_by_side(asking, given)
+
+
+def _invented(tour: Tour) -> None:
+    dossier = tour.invented
+    headline(
+        "A finding cites evidence that does not exist, and is caught.",
+        "Plain code checks every finding. One that fails cannot close its case, however sure it sounds.",
+    )
+    notice(
+        tag("strong", "Simulated fault. "),
+        "The citation was added on purpose, to show the checks at work. No language model made it up.",
+        tone="amber",
+    )
+    finding, checks = st.columns(2, gap="medium")
+    titles = {item.evidence_id: item.title for item in dossier.evidence}
+    cited = [
+        (titles.get(name, name), badge("Exists", "green") if name in titles else badge("No such evidence", "red"))
+        for name in (dossier.result.finding.cited_ids if dossier.result.finding else ())
+    ]
+    with finding:
+        show(section("The finding", _verdict(dossier), _summary(dossier)), section("It cites", table((), cited)))
+    with checks:
+        show(section("The checks", _checks(dossier)))
+
+
+def _override(tour: Tour) -> None:
+    dossier, truth = tour.mistaken, tour.truth
+    headline(
+        "The analyst got this one wrong. Overrule it.",
+        f"Checks show that a finding is grounded, not that it is true: {tour.mistakes} of these {tour.cases} practice "
+        "cases got the wrong verdict. So a person has the last word.",
+    )
+    case, side = st.columns([3, 2], gap="medium")
+    with case:
+        show(_verdict(dossier), _summary(dossier))
+        _chart(tour, dossier, 230)
+    with side:
+        meaning = " and ".join(MEANINGS[mechanism] for mechanism in truth.mechanisms)
+        notes = release_notes(dossier)[-1:] if truth.scenario in ANNOUNCED else []
+        show(
+            section(
+                "What the generator planted",
+                paragraph(f"{words.VERDICT_WORDS[truth.anomaly]}: {meaning}."),
+                *(tag("p", f"The latest release note: “{note['texts']}”", css="cite") for note in notes),
+            )
+        )
+        _override_form(tour)
+
+
+def _override_form(tour: Tour) -> None:
+    with st.form("tour-override"):
+        st.text_area("Why is the finding wrong?", key=_REASON, height=68, placeholder="Your reason goes on the record")
+        st.form_submit_button("Reject the finding", on_click=_reject, args=(tour,), width="stretch")
+    name = reviewer() or _VISITOR
+    if problem := st.session_state.pop(_PROBLEM, None):
+        notice(f"Not saved. {problem}", tone="red")
+    elif own := [decision for decision in list_decisions(tour.store) if decision.ruling.reviewer == name]:
+        notice(f"Your override is entry {own[-1].seq} of the practice record.", tone="green")
+
+
+def _reject(tour: Tour) -> None:
+    ruling = Ruling("reject", reviewer() or _VISITOR, st.session_state[_REASON])
+    try:
+        decide(tour.store, tour.mistaken, ruling)
+    except CasebenchError as error:
+        st.session_state[_PROBLEM] = str(error)
+
+
+def _record(tour: Tour) -> None:
+    headline(
+        "Every decision goes on a record that shows tampering.",
+        "An entry keeps who decided what, with the finding and evidence they saw, and the hash of the entry before it.",
+    )
+    decisions, chain = list_decisions(tour.store), verify_chain(tour.store)
+    if not chain.ok:
+        notice(f"The chain is broken. {chain.problem}", tone="red")
+    elif not decisions:
+        notice("The practice record is empty. Overrule the finding in step 4, and your entry will be here.")
+        return
+    else:
+        notice(tag("strong", "The chain is intact. "), "Every entry was hashed again just now.", tone="green")
+    rows = [
+        (
+            str(decision.seq),
+            words.minute(decision.decided_at),
+            decision.ruling.reviewer,
+            words.VERDICT_WORDS[decision.basis.agent_verdict],
+            tag("span", words.action_badge(decision.ruling.action), words.VERDICT_WORDS[decision.anomaly]),
+            decision.ruling.note,
+        )
+        for decision in decisions
+    ]
+    kept = "Keep it somewhere else. Checked against it later, even a record that was cut short or rewritten shows."
+    show(
+        section("The practice record", table(("Entry", "When", "Who", "The analyst said", "Decision", "Reason"), rows)),
+        section("Head hash", paragraph(tag("code", chain.head)), muted(kept)),
+    )
+
+
+def _verdict(dossier: Dossier) -> Html:
+    return paragraph(words.status_badge(dossier.result.disposition), tag("strong", verdict_sentence(dossier.result)))
+
+
+def _summary(dossier: Dossier) -> Html | None:
+    return paragraph(claim(dossier, finding.summary)) if (finding := dossier.result.finding) else None
+
+
+def _checks(dossier: Dossier) -> Html:
+    rows = [
+        (words.CHECK_WORDS[check.name], badge("Passed", "green") if check.passed else badge("Failed", "red"))
+        for check in dossier.result.checks
+    ]
+    return table((), rows)
+
+
+def _chart(tour: Tour, dossier: Dossier, height: int) -> None:
+    case = dossier.case.case
+    world = load_world(tour.store, dossier.case.dataset, case.world, model=case.key.model, metric=case.key.metric)
+    described = "The series up to the flagged point, against its expected range"
+    draw(case_figure(CaseView(world, case)), described, height, f"tour-chart-{case.case_id}")
+
+
+STEPS = (
+    Step("Twin alerts", _twins),
+    Step("Two architectures", _architectures),
+    Step("An invented citation", _invented),
+    Step("Your override", _override),
+    Step("The record", _record),
+)

@@ -1,0 +1,76 @@
+import re
+
+import pytest
+
+from casebench.core.demo import build_demo
+from casebench.core.review.decisions import list_decisions
+from casebench.core.store.workspace import open_store
+from support.browser import chromium, settle, tab
+from support.oidc import allow, serving_with_sign_in, sign_in
+from support.workbench import DEMO_RUN, listed
+
+ANA, BEN = "ana@example.test", "ben@example.test"
+APPROVE = re.compile(r"^Approve")
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    store = open_store(tmp_path_factory.mktemp("guarded"))
+    build_demo(store, cases=20)
+    return store
+
+
+@pytest.fixture(scope="module")
+def site(store):
+    with chromium() as browser, serving_with_sign_in(store.folder, [ANA, BEN]) as url:
+        yield browser, url
+
+
+def test_a_deep_link_waits_for_sign_in_and_a_removed_reviewer_cannot_decide(store, site):
+    from playwright.sync_api import expect
+
+    browser, url = site
+    case = next(row for row in listed(store, status=None) if row.verdict is not None)
+    link = f"{url}/case?run={DEMO_RUN}&case={case.case_id}"
+    with tab(browser) as ana, tab(browser) as ben:
+        ana.context.add_cookies([{"name": "casebench_reviewer", "value": "Somebody", "url": url}])
+        sent = []
+        ana.on("websocket", lambda socket: socket.on("framereceived", lambda frame: sent.append(frame)))
+        for page, email in ((ana, ANA), (ben, BEN)):
+            page.goto(link)
+            settle(page)
+            expect(page.locator("h1")).to_have_text("Sign in to review.")
+            if page is ana:
+                assert case.model.encode() not in b"".join(sent)
+            sign_in(page, email)
+            expect(page.get_by_role("button", name=APPROVE).first).to_be_visible()
+            expect(page).to_have_url(link)
+            expect(page.get_by_test_id("stSidebar")).to_contain_text(email)
+            expect(page.get_by_label("Your name")).to_have_count(0)
+            settle(page)
+        assert case.model.encode() in b"".join(sent)
+
+        allow(store.folder, [ANA])
+        ben.get_by_role("button", name=APPROVE).first.click()
+        expect(ben.locator("h1")).to_have_text("This account has no access.")
+        expect(ben.locator("body")).not_to_contain_text(case.model)
+        assert not list_decisions(store)
+        ana.get_by_role("button", name=APPROVE).first.click()
+        expect(ana.get_by_text(re.compile(r"entry 1\b")).first).to_be_visible()
+        assert [decision.ruling.reviewer for decision in list_decisions(store)] == [ANA]
+
+        ana.get_by_role("button", name="Sign out").click()
+        expect(ana.locator("h1")).to_have_text("Sign in to review.")
+
+
+def test_an_unlisted_or_unverified_address_is_turned_away(site):
+    from playwright.sync_api import expect
+
+    browser, url = site
+    with tab(browser) as page:
+        page.goto(f"{url}/queue")
+        sign_in(page, "cleo@example.test")
+        expect(page.get_by_text("cleo@example.test is not on the list")).to_be_visible()
+        expect(page.get_by_test_id("stSidebar")).to_have_count(0)
+        sign_in(page, ANA, verified=False, button="Use another account")
+        expect(page.get_by_text(f"has not verified {ANA}")).to_be_visible()

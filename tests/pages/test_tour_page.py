@@ -1,0 +1,73 @@
+import shutil
+
+import pytest
+
+from casebench.core.review.audit import verify_chain
+from casebench.core.review.decisions import Ruling, decide, list_decisions
+from casebench.core.review.dossier import open_dossier
+from casebench.core.store.cases import list_truth
+from casebench.core.store.datasets import list_datasets
+from casebench.core.store.workspace import open_store
+from casebench.core.tour import FOLDER, PRACTICE, open_tour, reset_tour
+from casebench.data.errors import WorkspaceError
+from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
+
+
+@pytest.fixture(scope="module")
+def tour(tmp_path_factory):
+    return open_tour(open_store(tmp_path_factory.mktemp("toured")))
+
+
+def test_the_cases_are_what_the_tour_says_they_are(tour):
+    truths = {truth.case_id: truth for truth in list_truth(tour.store, PRACTICE)}
+    harmless, harmful = tour.twins.harmless, tour.twins.harmful
+    assert truths[harmless.result.case_id].twin == harmful.result.case_id == tour.single_shot.result.case_id
+    assert [truths[twin.result.case_id].anomaly for twin in (harmless, harmful)] == [False, True]
+    assert harmless.case.baseline == harmful.case.baseline
+    assert set(tour.invented.result.finding.cited_ids) - {item.evidence_id for item in tour.invented.evidence}
+    assert tour.invented.result.disposition == "escalated"
+    assert tour.mistaken.result.finding.verdict == (not truths[tour.mistaken.result.case_id].anomaly)
+
+
+@pytest.mark.parametrize("kind", ["empty", "demo", "imported"])
+def test_every_step_works_in_any_workspace_and_leaves_it_alone(request, tour, kind):
+    store = request.getfixturevalue("demo" if kind == "demo" else "empty")
+    if kind == "imported":
+        import_and_run(store)
+    shutil.copytree(tour.store.folder, store.folder / FOLDER)
+    before = list_datasets(store)
+    app = open_step(1)
+    for step, said in enumerate(
+        ("one fact that differs", "single-shot", "Simulated fault.", "Overrule", "is empty"), 1
+    ):
+        app = next(each for each in app.button if each.label.startswith(f"{step} ·")).click().run()
+        assert not app.exception
+        assert said in text_of(app)
+        assert "offline analyst (statistics, not a language model), on synthetic data" in text_of(app)
+    assert list_datasets(store) == before
+
+
+def test_an_override_needs_a_reason_and_a_reset_spares_real_decisions(demo, tour):
+    shutil.copytree(tour.store.folder, demo.folder / FOLDER)
+    real = decide(demo, open_dossier(demo, DEMO_RUN, listed(demo)[0].case_id), Ruling("uncertain", "Card Risk"))
+    app = button(open_step(4), "Reject the finding").click().run()
+    assert "Not saved." in text_of(app)
+    app.text_area[0].set_value("It was announced.")
+    button(app, "Reject the finding").click().run()
+    [override] = list_decisions(open_tour(demo).store)
+    assert override.anomaly == tour.truth.anomaly
+    assert override.hash in text_of(button(app, "Next: the record").click().run())
+    button(app, "Reset the tour").click().run()
+    assert not list_decisions(open_tour(demo).store)
+    assert (list_decisions(demo), verify_chain(demo).head) == ([real], real.hash)
+
+
+def test_a_folder_that_the_tour_did_not_make_is_left_alone(empty):
+    other = open_store(empty.folder / FOLDER)
+    with pytest.raises(WorkspaceError, match="did not make"):
+        reset_tour(empty)
+    assert other.record.path.exists()
+
+
+def open_step(number):
+    return visit("tour", step=str(number))
