@@ -39,7 +39,7 @@ def established_trend(values: Floats) -> Floats:
 
     A slope that begins later is a movement, not a trend.
     """
-    position = np.arange(len(values))
+    position = np.arange(len(values), dtype=np.float64)
     curves: list[Floats] = []
     if steady := _lasting_slope(values):
         curves.append(steady * position)
