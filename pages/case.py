@@ -1,102 +1,160 @@
 """Case: is this finding right, and why did it reach me?"""
 
+from dataclasses import replace
+from functools import partial
+
 import streamlit as st
 
-from casebench.core.review.decisions import list_decisions
-from casebench.core.review.dossier import Dossier, open_dossier
-from casebench.core.store.cases import get_case
-from casebench.core.store.queue import next_waiting, shown_trial
+from casebench.core.review.case_file import case_file_html
+from casebench.core.review.dossier import Dossier, dossier_in
+from casebench.core.review.standing import Standing, read_standing
+from casebench.core.store.queue import neighbours, shown_trial
 from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store, open_store
 from casebench.data import clock
+from casebench.data.errors import CasebenchError
 from casebench.evidence.view import CaseView
-from casebench.pages.widgets import words
+from casebench.pages.widgets import blind, words
 from casebench.pages.widgets.charts import case_figure, draw, window
-from casebench.pages.widgets.context import current_run
-from casebench.pages.widgets.deciding import decision_form, history
+from casebench.pages.widgets.comparison import other_runs_panel
+from casebench.pages.widgets.context import current_run, reviewer
+from casebench.pages.widgets.deciding import decision_form, history, series_history
 from casebench.pages.widgets.evidence import evidence_buttons
+from casebench.pages.widgets.filters import filter_from_url
 from casebench.pages.widgets.finding import finding_panel, reasoning_panel, verdict_sentence
 from casebench.pages.widgets.links import fill_in_url, link, url_number
 from casebench.pages.widgets.scrutiny import checks_panel, routing, second_opinions, tool_trace
-from casebench.pages.widgets.text import badge, headline, muted, notice, paragraph, show, tag
+from casebench.pages.widgets.stepping import move_on, steps
+from casebench.pages.widgets.text import Content, Html, badge, headline, muted, notice, paragraph, section, show, tag
+
+_OUTDATED = (
+    "The data has changed since this finding. The chart shows it as it is now; the evidence, as it was. "
+    "A decision made here is marked as resting on older evidence."
+)
 
 
 def main() -> None:
     store = open_store()
     run = current_run(store)
-    case_id = st.query_params.get("case") or next_waiting(store, run.name, after="")
+    case_id = st.query_params.get("case") or neighbours(store, run.name, "", filter_from_url())[1]
     if not case_id:
         headline("No case needs a person.", "The queue also lists the closed cases, which you can open and overrule.")
         link("queue", "Open the queue", ":material/arrow_forward:", run=run.name, status="auto_confirmed")
         return
-    dossier = open_dossier(store, run.name, case_id, url_number("trial", shown_trial(store, run.name, case_id)))
-    decisions = list_decisions(store, case_id)
-    _heading(dossier, decided=bool(decisions))
+    trial = url_number("trial", shown_trial(store, run.name, case_id) if run.spec.trials > 1 else 1)
+    dossier = dossier_in(store, run, case_id, trial)
+    standing = read_standing(store, dossier, reviewer())
+    case = dossier.case.case
+    view = CaseView(load_world(store, run.dataset, case.world, model=case.key.model, metric=case.key.metric), case)
+    figure = case_figure(view)
+    hidden = blind.hides_agent(dossier, standing)
+
+    # All is read before anything is drawn, so that the screen changes from one case to the next at once.
     body, side = st.columns([2.2, 1], gap="medium")
-    with side, st.container(key="cb-decision"):
-        decision_form(store, dossier)
-        with st.container(horizontal=True, horizontal_alignment="distribute"):
-            link("queue", "Queue", ":material/arrow_back:", run=run.name)
-            if following := next_waiting(store, run.name, case_id):
-                link("case", "Next case", ":material/arrow_forward:", run=run.name, case=following)
-        show(history(decisions, dossier) if decisions else None, routing(dossier))
     with body:
-        _chart(store, dossier)
-        finding_panel(dossier)
-        show(second_opinions(dossier))
-        _details(dossier)
+        show(_heading(dossier, "Is this an anomaly?") if hidden else _verdict(dossier, standing))
+        if dossier.outdated:
+            notice(_OUTDATED, tone="amber")
+        draw(figure, "The series up to the flagged point, against its expected range", 270, f"chart-{case_id}")
+        show(_caption(view))
+    with side, st.container(key="cb-decision", gap="xsmall"):
+        _controls(store, dossier, standing, hidden)
+    with body:
+        if hidden:
+            # Without the finding, nothing in the evidence is marked as quoted.
+            _all_evidence(replace(dossier, result=replace(dossier.result, finding=None)))
+        else:
+            finding_panel(dossier)
+            show(second_opinions(dossier))
+            _details(store, dossier, standing)
     fill_in_url("case", case_id)
+    if blind.blind_mode():
+        fill_in_url("blind", "1")
 
 
-def _heading(dossier: Dossier, decided: bool) -> None:
-    case, result, finding = dossier.case.case, dossier.result, dossier.result.finding
-    about = [clock.readable(case.as_of), f"Owner: {dossier.case.owner}"]
-    about += [f"Trial {result.trial} of {trials}"] if (trials := dossier.run.spec.trials) > 1 else []
-    show(
-        tag("h1", verdict_sentence(result)),
-        paragraph(
-            words.status_badge("decided" if decided else result.disposition),
-            words.verdict_badge(True, finding.severity) if finding and finding.verdict else None,
-            badge(f"{words.percent(finding.confidence_score)} sure") if finding and not finding.abstained else None,
-            tag("strong", words.series_words(case.key)),
-            tag("span", "".join(f" · {part}" for part in about), css="muted"),
-        ),
+def _verdict(dossier: Dossier, standing: Standing) -> Html:
+    result, finding = dossier.result, dossier.result.finding
+    status = words.status_badge("decided" if standing.decisions else result.disposition)
+    if standing.decisions and standing.decisions[-1].awaiting_second:
+        status = badge("Waits for a second person", "amber")
+    return _heading(
+        dossier,
+        verdict_sentence(result),
+        status,
+        words.verdict_badge(True, finding.severity) if finding and finding.verdict else None,
+        badge(f"{words.percent(finding.confidence_score)} sure") if finding and not finding.abstained else None,
+        f"Trial {result.trial} of {trials}" if (trials := dossier.run.spec.trials) > 1 else None,
     )
 
 
-def _chart(store: Store, dossier: Dossier) -> None:
-    stored, case = dossier.case, dossier.case.case
-    if get_case(store, case.case_id).evidence_version != stored.evidence_version:
-        changed = "The data has changed since this finding. The chart shows it as it is now; the evidence, as it was."
-        notice(changed, tone="amber")
-    view = CaseView(load_world(store, stored.dataset, case.world, model=case.key.model, metric=case.key.metric), case)
-    draw(
-        case_figure(view),
-        "The series up to the flagged point, against its expected range",
-        280,
-        f"chart-{case.case_id}",
-    )
-    remarks = [f"Opened by: {case.origin.rstrip('.')}."]
+def _heading(dossier: Dossier, title: str, *marks: Content) -> Html:
+    case = dossier.case.case
+    about = tag("span", f" · {clock.readable(case.as_of)} · Owner: {dossier.case.owner}", css="muted")
+    series = paragraph(tag("strong", words.series_words(case.key)), about)
+    return tag("header", series, tag("h1", title), paragraph(*marks) if marks else None, data_case=case.case_id)
+
+
+def _caption(view: CaseView) -> Html:
+    remarks = [f"Opened by: {view.case.origin.rstrip('.')}."]
     if (drawn := len(window(view))) < len(view.rows):
         remarks.append(f"The last {drawn:,} periods are shown.")
     if view.analysis is None:
         remarks.append("The history is too short for an expected range.")
-    show(tag("p", " ".join(remarks), css="muted small"))
+    return tag("p", " ".join(remarks), css="muted small")
 
 
-def _details(dossier: Dossier) -> None:
-    checks = dossier.result.checks
-    passed = f"Checks: {sum(check.passed for check in checks)} of {len(checks)} passed"
-    checked, reasoning, trace, everything = st.tabs([passed, "Reasoning", "Tool trace", "All evidence"])
-    with checked:
-        checks_panel(dossier)
-    with reasoning:
-        reasoning_panel(dossier)
-    with trace:
-        tool_trace(dossier)
-    with everything:
-        show(muted("Everything that was measured for this case, whether or not the finding cites it."))
-        evidence_buttons(dossier, dossier.evidence, "all")
+def _controls(store: Store, dossier: Dossier, standing: Standing, hidden: bool) -> None:
+    steps(store, dossier)
+    if hidden:
+        blind.verdict_form(store, dossier, standing)
+    else:
+        decision_form(store, dossier, standing, move_on)
+    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+        blind.blind_toggle(standing)
+        if not hidden:
+            st.download_button(
+                "Case file",
+                partial(case_file_html, store, dossier),
+                f"case-{dossier.result.case_id}.html",
+                "text/html",
+                on_click="ignore",
+                type="tertiary",
+                icon=":material/print:",
+            )
+    if not hidden:
+        show(
+            blind.own_verdict(standing.blind_verdict, dossier) if standing.blind_verdict else None,
+            history(standing.decisions, dossier) if standing.decisions else None,
+            routing(dossier),
+        )
+
+
+def _all_evidence(dossier: Dossier) -> None:
+    show(section("Evidence", muted("Everything that was measured for this case.")))
+    evidence_buttons(dossier, dossier.evidence, "all")
+
+
+@st.fragment
+def _details(store: Store, dossier: Dossier, standing: Standing) -> None:
+    """Only the open tab is drawn."""
+    checks, earlier = dossier.result.checks, standing.on_series
+    panels = {
+        f"Checks: {sum(check.passed for check in checks)} of {len(checks)} passed": partial(checks_panel, dossier),
+        "Reasoning": partial(reasoning_panel, dossier),
+        "Tool trace": partial(tool_trace, dossier),
+        "Side by side": partial(other_runs_panel, store, dossier),
+        f"This series ({len(earlier)})" if earlier else "This series": partial(show, series_history(earlier)),
+        "All evidence": partial(_all_evidence, dossier),
+        "Truth": partial(blind.truth_panel, store, dossier),
+    }
+    tabs = st.tabs(list(panels), key=f"details-{dossier.result.case_id}", on_change="rerun")
+    for tab, panel in zip(tabs, panels.values(), strict=True):
+        if tab.open:
+            with tab:
+                try:
+                    panel()
+                except CasebenchError as error:
+                    notice(str(error), tone="red")
 
 
 if __name__ == "__main__":

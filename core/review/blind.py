@@ -14,25 +14,28 @@ BLIND_VERDICT, BLIND_REQUIRED = "blind_verdict", "blind_required"
 
 @dataclass(frozen=True)
 class BlindVerdict:
-    """`anomaly` is None if the reviewer could not tell."""
+    """`anomaly` is None if the reviewer could not tell. `blind` is False if they had seen an answer already."""
 
     anomaly: bool | None
+    blind: bool
 
 
-def commit_verdict(store: Store, dossier: Dossier, reviewer: str, anomaly: bool | None) -> BlindVerdict:
+def commit_verdict(
+    store: Store, dossier: Dossier, reviewer: str, anomaly: bool | None, *, blind: bool = True
+) -> BlindVerdict:
     """A reviewer's first verdict on a case stands, since a second would no longer be blind."""
     reviewer, case_id = checked_name("reviewer", reviewer), dossier.case.case.case_id
     with chain.appending(store) as record:
         if earlier := verdict_among(record.entries(BLIND_VERDICT, case_id), reviewer):
             return earlier
-        body = {"anomaly": anomaly, "evidence_version": dossier.case.evidence_version}
+        body = {"anomaly": anomaly, "blind": blind, "evidence_version": dossier.case.evidence_version}
         record.append(BLIND_VERDICT, reviewer, case_id, body)
-    return BlindVerdict(anomaly)
+    return BlindVerdict(anomaly, blind)
 
 
 def verdict_among(entries: Sequence[chain.Entry], reviewer: str) -> BlindVerdict | None:
     own = (entry for entry in entries if person(entry.actor) == person(reviewer))
-    return next((BlindVerdict(entry.fields["anomaly"]) for entry in own), None)
+    return next((BlindVerdict(entry.fields["anomaly"], entry.fields["blind"]) for entry in own), None)
 
 
 def require_blind(store: Store, actor: str, case_ids: Collection[str]) -> None:

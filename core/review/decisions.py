@@ -115,8 +115,8 @@ def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None =
             "anomaly": anomaly,
             "awaiting_second": waits,
             "truth_revealed": covers(record.entries(REVEAL, person(ruling.reviewer)), case_id, basis.dataset),
-            "blind": own is not None,
-            "blind_verdict": own.anomaly if own else None,
+            "blind": bool(own and own.blind),
+            "blind_verdict": own.anomaly if own and own.blind else None,
         }
         return decision_from(record.append(DECISION, ruling.reviewer, case_id, body, snapshot))
 

@@ -18,7 +18,7 @@ _BAND, _VOLUME = "rgba(138,148,166,0.2)", "rgba(138,148,166,0.55)"
 BAND_SIGMAS = 2
 _FEWEST_POINTS, _MOST_POINTS = 180, 2000
 """Enough to judge what is usual, and few enough to tell the points apart."""
-_MOST_EVENTS = 30
+_MOST_EVENTS, _MOST_CYCLES = 30, 4
 
 
 def draw(figure: go.Figure, description: str, height: int = 260, key: str | None = None) -> None:
@@ -55,6 +55,7 @@ def case_figure(view: CaseView) -> go.Figure:
         last = view.series.take(slice(-1, None))
         name = "Flagged" if view.case.as_of - int(last.times[0]) < view.step else "Last value"
         figure.add_scatter(x=_dates(last.times), y=last.values, name=name, mode="markers", marker=ring)
+    _add_earlier_cycles(figure, view, rows.observed())
     _add_limits(figure, view, rows)
     _add_volume(figure, rows)
     _add_events(figure, view, int(rows.times[0]))
@@ -75,6 +76,19 @@ def _add_band(figure: go.Figure, view: CaseView, start: int) -> None:
     figure.add_scatter(y=expected - reach, name=f"Expected ±{BAND_SIGMAS}σ", fill="tonexty", fillcolor=_BAND, **edge)
     dotted = {"color": GREY, "width": 1, "dash": "dot"}
     figure.add_scatter(y=expected, name="Expected", line=dotted, showlegend=False, **behind)
+
+
+def _add_earlier_cycles(figure: go.Figure, view: CaseView, rows: Series) -> None:
+    """The same point in earlier cycles of the longest season: what the flagged value should be compared with."""
+    if view.analysis is None or not view.analysis.seasons or not len(rows):
+        return
+    cycle = max(season.length for season in view.analysis.seasons) * view.step
+    wanted = rows.times[-1] - cycle * np.arange(_MOST_CYCLES, 0, -1)
+    distances = np.abs(rows.times[:, None] - wanted)
+    same = rows.take(distances.argmin(axis=0)[distances.min(axis=0) <= view.step // 2])
+    if len(same):
+        ring = {"color": GREY, "size": 10, "symbol": "circle-open", "line_width": 2}
+        figure.add_scatter(x=_dates(same.times), y=same.values, name="Earlier cycles", mode="markers", marker=ring)
 
 
 def _add_limits(figure: go.Figure, view: CaseView, rows: Series) -> None:

@@ -2,7 +2,10 @@
 
 import streamlit as st
 
-from casebench.core.review.dossier import Dossier
+from casebench.core.review.dossier import Dossier, dossier_in
+from casebench.core.store.findings import findings_on
+from casebench.core.store.runs import list_runs
+from casebench.core.store.workspace import Store
 from casebench.pages.widgets import words
 from casebench.pages.widgets.finding import claim, verdict_sentence
 from casebench.pages.widgets.scrutiny import tool_trace
@@ -20,6 +23,24 @@ def side_by_side(dossier_a: Dossier, dossier_b: Dossier) -> None:
         with column:
             show(section("Tool trace"))
             tool_trace(dossier)
+
+
+def other_runs_panel(store: Store, dossier: Dossier) -> None:
+    """Beside another run's finding: by default the other architecture's, from the same producer if there is one."""
+    case_id, own = dossier.result.case_id, dossier.run
+    first_trials = {finding.run: finding.trial for finding in reversed(findings_on(store, case_id))}
+    others = [run for run in reversed(list_runs(store)) if run.name in first_trials and run.name != own.name]
+    others.sort(
+        key=lambda run: (run.spec.architecture == own.spec.architecture, run.spec.producer != own.spec.producer)
+    )
+    if not others:
+        show(paragraph("No other run has this case. Run the other architecture on this dataset to compare the two."))
+        return
+    runs = {run.name: run for run in others}
+    name = (
+        st.selectbox("Compare with", list(runs), key=f"beside-{case_id}", width=280) if others[1:] else others[0].name
+    )
+    side_by_side(dossier, dossier_in(store, runs[name], case_id, first_trials[name]))
 
 
 def _difference(first: Dossier, second: Dossier) -> str:

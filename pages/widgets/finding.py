@@ -23,12 +23,12 @@ def verdict_sentence(result: Result) -> str:
     return f"{words.VERDICT_WORDS[finding.verdict]}: {meaning}."
 
 
-def claim(dossier: Dossier, text: str) -> Html:
+def claim(dossier: Dossier, text: str, *, marked: bool = True) -> Html:
     """An agent's sentence, with evidence named by title instead of ID, and marked if a check failed on it."""
     titles = {item.evidence_id: item.title for item in dossier.evidence}
     parts = re.split(f"({'|'.join(map(re.escape, titles))})", text) if titles else [text]
     named = (tag("span", titles[part], css="cite") if part in titles else part for part in parts)
-    return tag("span", *named, " ", *_failures(dossier.result, text))
+    return tag("span", *named, " ", *(_failures(dossier.result, text) if marked else ()))
 
 
 def finding_panel(dossier: Dossier) -> None:

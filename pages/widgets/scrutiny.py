@@ -41,7 +41,11 @@ def checks_panel(dossier: Dossier) -> None:
         (
             badge("Passed", "green") if check.passed else badge("Failed", "red"),
             words.CHECK_WORDS[check.name],
-            tag("span", claim(dossier, check.reason), css="muted"),
+            tag(
+                "div",
+                muted(claim(dossier, check.reason)),
+                *(tag("p", claim(dossier, text, marked=False), css="offending red") for text in check.claims),
+            ),
         )
         for check in dossier.result.checks
     ]

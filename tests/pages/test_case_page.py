@@ -6,10 +6,12 @@ import pytest
 
 from casebench.core.agents.finding import Finding
 from casebench.core.checks.submission import CheckResult
-from casebench.core.review.decisions import list_decisions
+from casebench.core.review.blind import require_blind
+from casebench.core.review.decisions import Ruling, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.result import Transcript
-from casebench.core.store.queue import next_waiting
+from casebench.core.runs.runner import execute_run
+from casebench.core.runs.spec import RunSpec
 from casebench.core.store.results import result_row, save_results
 from casebench.data import clock
 from casebench.data.cases import open_case
@@ -18,6 +20,7 @@ from casebench.evidence.view import CaseView
 from casebench.pages.widgets.charts import case_figure
 from casebench.pages.widgets.fields import field_words, value_words
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
+from support.workspaces import case_ids, import_days
 
 SNAKE_CASE = re.compile(r"\b[a-z]+_[a-z_]+\b")
 
@@ -27,9 +30,16 @@ def dossier(demo):
     return open_dossier(demo, DEMO_RUN, next(row.case_id for row in listed(demo) if row.verdict))
 
 
-def opened(dossier, name="Risk desk"):
-    app = visit("case", run=DEMO_RUN, case=dossier.result.case_id)
-    return app.sidebar.text_input[0].input(name).run() if name else app
+def opened(dossier, name="Risk desk", **parameters):
+    app = visit("case", run=dossier.run.name, case=dossier.result.case_id, **parameters)
+    app.session_state["reviewer"] = name or ""
+    return app.run()
+
+
+def open_tab(app, dossier, label):
+    app.session_state[f"details-{dossier.result.case_id}"] = label
+    assert not app.run().exception
+    return app
 
 
 def store_instead(store, dossier, **changes):
@@ -42,8 +52,9 @@ def test_a_case_shows_every_part_of_its_finding(dossier):
     facts, hypotheses = text.index("Facts"), text.index("Hypotheses, not established")
     assert finding.observations[0] in text[facts:hypotheses]
     assert finding.possible_explanations[0] in text[hypotheses:]
-    for part in ("Why it escalated", "Reviewer agent", "Rule baseline", "not that it is true", "Get metrics"):
+    for part in ("Why it escalated", "Reviewer agent", "Rule baseline", "not that it is true"):
         assert part in text
+    assert "Get metrics" in text_of(open_tab(opened(dossier), dossier, "Tool trace"))
     assert text.count("Passed") + text.count("Failed") == 8
 
 
@@ -55,10 +66,10 @@ def test_a_case_reads_the_same_without_its_truth(demo, dossier):
 
 
 def test_every_kind_of_evidence_opens_in_plain_words(dossier):
-    app = opened(dossier)
+    app = open_tab(opened(dossier), dossier, "All evidence")
     for item in dossier.evidence:
-        app.button(key=f"all-{item.evidence_id}").click().run()
-        assert not app.exception
+        app.button(key=f"all-{item.evidence_id}").click()
+        open_tab(app, dossier, "All evidence")
         assert f"{item.evidence_id}, as observed at" in text_of(app)
         assert not SNAKE_CASE.search(" ".join(map(field_words, item.values)))
 
@@ -97,24 +108,102 @@ def test_a_refused_decision_stores_nothing_and_keeps_the_note(demo, dossier):
     assert (decision.ruling.note, decision.ruling.severity) == ("Too harsh.", "low")
 
 
-def test_a_decision_rests_on_the_finding_that_was_on_screen(demo, dossier):
+def test_a_finding_that_changed_on_screen_is_not_decided_until_it_has_been_seen(demo, dossier):
     app = opened(dossier)
     changed = Finding(**dossier.result.finding.model_dump() | {"anomaly_detected": False, "severity": "none"})
     store_instead(demo, dossier, finding=changed)
+    app.text_area[0].input("Told the owner.")
+    assert "The finding changed" in text_of(button(app, "Approve").click().run())
+    assert not list_decisions(demo)
     button(app, "Approve").click().run()
     [decision] = list_decisions(demo)
-    assert (decision.basis.attempt, decision.anomaly) == (1, True)
-    assert "made on an earlier finding" in text_of(app)
+    assert (decision.basis.attempt, decision.anomaly, decision.ruling.note) == (2, False, "Told the owner.")
 
 
-def test_the_page_stays_on_its_case_after_a_decision(demo):
-    first, second = (row.case_id for row in listed(demo)[:2])
-    app = visit("case")
-    app.sidebar.text_input[0].input("Risk desk").run()
-    for _ in range(2):
-        button(app, "Uncertain").click().run()
+def test_a_decision_by_someone_else_is_pointed_out_when_the_page_redraws(demo, dossier):
+    app = opened(dossier)
+    decide(demo, dossier, Ruling("approve", "Finance"))
+    assert "decided or changed since you opened it" in text_of(app.run())
+
+
+def test_deciding_moves_on_within_the_filters_and_previous_returns(demo):
+    first, second, third = (row.case_id for row in listed(demo, status="auto_dismissed")[:3])
+    app = visit("case", status="auto_dismissed")
+    app.session_state["reviewer"] = "Risk desk"
+    labels = ("Uncertain", "Previous", "Next", "Next", "Previous")
+    assert [button(app, label).click().run().query_params["case"] for label in labels] == [
+        second,
+        first,
+        second,
+        third,
+        second,
+    ]
     assert [decision.case_id for decision in list_decisions(demo)] == [first]
-    assert next_waiting(demo, DEMO_RUN, first) == second == next_waiting(demo, DEMO_RUN, listed(demo)[-1].case_id)
+
+
+def test_the_other_architecture_stands_beside_the_finding(demo, dossier):
+    text = text_of(open_tab(opened(dossier), dossier, "Side by side"))
+    assert text.index("Tool-using") < text.index("Single-shot")
+    assert "in one prompt" in text
+
+
+def test_the_series_earlier_decisions_and_changed_evidence_are_shown(empty):
+    import_days(empty)
+    execute_run(empty, "first", "risk", RunSpec())
+    earlier, later = (open_dossier(empty, "first", case_id) for case_id in case_ids(empty))
+    decide(empty, earlier, Ruling("approve", "Finance", "Calm in January."))
+    decide(empty, later, Ruling("approve", "Finance"))
+    assert "has changed" not in text_of(opened(later))
+    import_days(empty, changed={54: 0.2})
+    text = text_of(open_tab(opened(later), later, "This series (1)"))
+    for part in ("Calm in January.", "Evidence has changed since", "resting on older evidence"):
+        assert part in text
+
+
+def test_the_truth_is_shown_only_on_request_and_marks_later_decisions(demo, dossier):
+    app = open_tab(opened(dossier), dossier, "Truth")
+    assert "Difficulty" not in text_of(app)
+    button(app, "Reveal the truth").click()
+    assert "Difficulty" in text_of(open_tab(app, dossier, "Truth"))
+    button(opened(dossier), "Approve").click().run()
+    assert list_decisions(demo)[0].truth_revealed
+
+
+@pytest.mark.parametrize("forced", [False, True])
+def test_a_blind_case_reads_the_same_whatever_the_agent_found_until_the_reviewer_commits(demo, dossier, forced):
+    def blind_view():
+        app = opened(dossier, blind="0" if forced else "1")
+        app.button(key=f"all-{dossier.result.finding.supporting_evidence[0].evidence_id}").click().run()
+        return text_of(app), [each.label for each in app.button], len(app.get("download_button"))
+
+    if forced:
+        require_blind(demo, "Audit", [dossier.result.case_id])
+    before = blind_view()
+    store_instead(demo, dossier, finding=None, review=None, checks=(), calls=(), disposition="auto_dismissed")
+    decide(demo, dossier, Ruling("approve", "Finance"))
+    assert blind_view() == before
+    store_instead(demo, dossier)
+    button(opened(dossier, blind="0" if forced else "1"), "Not an anomaly").click().run()
+    app = opened(dossier, blind="1")
+    assert "The agent disagrees" in text_of(app)
+    button(app, "Approve").click().run()
+    decision = list_decisions(demo)[-1]
+    assert (decision.blind, decision.blind_verdict, decision.anomaly) == (True, False, True)
+
+
+def test_a_verdict_given_after_seeing_the_agents_does_not_count_as_blind(demo, dossier):
+    app = opened(dossier)
+    assert "will not count as blind" in text_of(app.toggle(key="blind-toggle").set_value(True).run())
+    button(button(app, "Anomaly").click().run(), "Approve").click().run()
+    assert not list_decisions(demo)[0].blind
+
+
+def test_the_chart_marks_the_same_point_in_earlier_cycles():
+    key, days = SeriesKey("m", "volume"), np.arange(120)
+    series = Series(key, days * clock.DAY, 10.0 * (days % 7 == 0) + np.random.default_rng(1).normal(size=120))
+    figure = case_figure(CaseView(World("w", (series,)), open_case("d", "w", key, 119 * clock.DAY, "Alert")))
+    [marks] = figure.select_traces({"name": "Earlier cycles"})
+    assert [clock.from_iso(time) // clock.DAY for time in marks.x] == [91, 98, 105, 112]
 
 
 def test_a_case_without_a_finding_asks_for_the_reviewers_own_verdict(demo, dossier):
