@@ -17,6 +17,10 @@ def main() -> None:
             st.Page(page_file("decisions"), title="Decisions", icon=":material/gavel:"),
             st.Page(page_file("tour"), title="Tour", icon=":material/explore:"),
         ],
+        "Set up": [
+            st.Page(page_file("data"), title="Data", icon=":material/database:"),
+            st.Page(page_file("method"), title="Method", icon=":material/account_tree:"),
+        ],
     }
     show_app(sections)
 

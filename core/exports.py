@@ -14,6 +14,7 @@ from casebench.core.store.datasets import get_dataset
 from casebench.core.store.results import StoredResult, iter_results
 from casebench.core.store.runs import Run, get_run
 from casebench.core.store.series import observations
+from casebench.core.store.trail import TrailFilter, trail_page
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
 
@@ -85,9 +86,12 @@ def _transcripts(store: Store, name: str) -> Iterator[Page]:
 
 
 def _decisions(store: Store, run: str) -> Iterator[Page]:
+    decisions = list_decisions(store)
+    outdated, _ = trail_page(store, TrailFilter(mark="evidence_changed"), size=len(decisions) + 1)
+    changed = {row.entry.seq for row in outdated}
     yield [
-        vars(decision) | vars(decision.ruling) | vars(decision.basis)
-        for decision in list_decisions(store)
+        vars(decision) | vars(decision.ruling) | vars(decision.basis) | {"evidence_changed": decision.seq in changed}
+        for decision in decisions
         if run in ("", decision.basis.run)
     ]
 
@@ -157,6 +161,7 @@ _TRUTH = "case_id anomaly scenario difficulty severity mechanisms needs_person c
 _FINDING = "run trial producer verdict severity mechanism confidence summary disposition escalated triggers tool_calls"
 _DECISION = "seq case_id action reviewer note decided_at anomaly verdict severity mechanism"
 _BASIS = "dataset model metric segment as_of run trial agent_verdict agent_severity evidence_version"
+_MARKS = ("evidence_changed", "awaiting_second", "truth_revealed", "blind", "blind_verdict")
 
 EXPORTS = {
     "cases": Export(_columns(_CASE), "dataset", _cases),
@@ -173,5 +178,9 @@ EXPORTS = {
         "run",
         _transcripts,
     ),
-    "decisions": Export(_columns(f"{_DECISION} {_BASIS} hash"), "workspace", _decisions),
+    "decisions": Export(
+        _columns(f"{_DECISION} {_BASIS} hash {' '.join(_MARKS)}", **dict.fromkeys(_MARKS, "flag")),
+        "workspace",
+        _decisions,
+    ),
 }

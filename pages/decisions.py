@@ -1,99 +1,124 @@
-"""Decisions: who decided what, and is the record as it was written?"""
+"""Decisions: who decided what, on which evidence, and do reviewers agree?"""
 
-import math
+import re
+from functools import partial
 
 import streamlit as st
 
+from casebench.core.exports import export_bytes
+from casebench.core.formats import Format
 from casebench.core.review.audit import Verification, verify_chain
-from casebench.core.review.decisions import Decision, list_decisions
-from casebench.core.store.datasets import list_datasets
-from casebench.core.store.runs import list_runs
+from casebench.core.review.settings import second_person, set_second_person
+from casebench.core.store.trail import TrailSummary, judgements, trail_summary
 from casebench.core.store.workspace import Store, open_store
 from casebench.data import clock
+from casebench.data.errors import CasebenchError
 from casebench.pages.widgets import words
-from casebench.pages.widgets.deciding import conclusion
-from casebench.pages.widgets.links import PAGE, link, linked, pager, url_number
-from casebench.pages.widgets.text import Html, headline, muted, notice, paragraph, section, show, tag
+from casebench.pages.widgets.consensus import consensus
+from casebench.pages.widgets.context import reviewer
+from casebench.pages.widgets.links import from_url, link, to_url
+from casebench.pages.widgets.text import headline, muted, notice, section, show, tag
+from casebench.pages.widgets.trail import trail
 
-PAGE_ROWS = 20
+_VERIFIED, _KEPT, _RULE, _RULE_REFUSED = "verified", "kept-head", "second-person", "second-person-refused"
+_VIEWS = {"trail": "Trail", "agreement": "Agreement", "rules": "Rules"}
+_FORMATS: dict[Format, str] = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet"}
 
 
 def main() -> None:
     store = open_store()
     show(tag("p", "Decisions on every run in this workspace. Each says what produced its finding.", css="origin"))
-    verification = verify_chain(store)
+    summary = trail_summary(store)
+    verification = _verdict_on_record(store, summary)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = st.session_state["url-view"] = from_url("view", list(_VIEWS)) or "trail"
+        st.segmented_control(
+            "View",
+            list(_VIEWS),
+            format_func=_VIEWS.__getitem__,
+            key="url-view",
+            on_change=to_url("view"),
+            label_visibility="collapsed",
+        )
+        st.space("stretch")
+        st.button("Verify again", icon=":material/verified:", on_click=st.session_state.pop, args=(_VERIFIED, None))
+        _check_kept_head(store, summary)
+        _exports(store, possible=verification.ok and summary.decisions > 0)
+    if view == "trail":
+        if summary.entries:
+            trail(store, summary)
+    elif not verification.ok:
+        show(muted("Figures and rules rest on the record, so they wait until it is restored."))
+    elif view == "agreement":
+        consensus(judgements(store))
+    else:
+        _rules(store)
+
+
+def _verdict_on_record(store: Store, summary: TrailSummary) -> Verification:
+    """Verifying reads every entry, so it is done on a visit's first look, for a new head, and on request."""
+    state = (summary.head, summary.entries)
+    if st.session_state.get(_VERIFIED, (None,))[0] != state:
+        with st.spinner("Verifying the record"):
+            st.session_state[_VERIFIED] = state, verify_chain(store), clock.now()
+    verification: Verification
+    _, verification, when = st.session_state[_VERIFIED]
     if not verification.ok:
         headline("The record is not as it was written.", "Restore decisions.duckdb in the workspace from a backup.")
         notice(f"{verification.problem} Only what comes before it can be relied on.", tone="red")
-    decisions = _readable_decisions(store, verification)
-    if verification.ok and not decisions:
+        return verification
+    if summary.decisions:
+        cases = words.count(summary.decided_cases, "case")
+        headline(f"{words.count(summary.decisions, 'decision')} on {cases}, and the record is intact.")
+    else:
         headline("Nobody has recorded a decision yet.", "Open a case from the queue, and approve, reject or revise it.")
         link("queue", "Open the queue", ":material/arrow_forward:")
-    elif verification.ok:
-        cases = words.count(len({decision.case_id for decision in decisions}), "case")
-        headline(f"{words.count(len(decisions), 'decision')} on {cases}, and the record is intact.")
-        head = paragraph("Head hash ", tag("code", verification.head))
-        keep = muted(
-            "Keep it somewhere else. Only a kept hash can show that the record was cut short or rewritten whole."
-        )
-        notice(head, keep, tone="green")
-    _check_kept_head(store)
-    if decisions:
-        _trail(store, decisions)
+    if summary.entries:
+        keep = "Keep this hash somewhere else: only a kept one shows that the record was cut short or rewritten whole."
+        head = tag("div", "Head hash ", tag("code", verification.head))
+        notice(head, tag("div", f"Verified {words.minute(when)}. {keep}", css="muted small"), tone="green")
+    return verification
 
 
-def _readable_decisions(store: Store, verification: Verification) -> list[Decision]:
-    try:
-        return list_decisions(store)
-    except (ValueError, KeyError, TypeError):
-        # An entry that was tampered with may not parse, and the page has already said so.
-        if verification.ok:
-            raise
-        return []
+def _check_kept_head(store: Store, summary: TrailSummary) -> None:
+    with st.popover("Check a kept hash", icon=":material/fingerprint:"):
+        kept = st.text_input("Kept head hash", placeholder="Paste it and press Enter", width=420).strip()
+        if not kept:
+            return
+        if not re.fullmatch("[0-9a-fA-F]{64}", kept):
+            notice("A hash has 64 hexadecimal digits. Paste all of it.", tone="amber")
+            return
+        state = (kept, summary.head, st.session_state[_VERIFIED][2])
+        if st.session_state.get(_KEPT, (None,))[0] != state:
+            st.session_state[_KEPT] = state, verify_chain(store, kept).problem
+        problem = st.session_state[_KEPT][1]
+        notice(problem or "The record holds everything up to that hash, unchanged.", tone="red" if problem else "green")
 
 
-def _check_kept_head(store: Store) -> None:
-    with st.expander("Check a head hash that you kept"):
-        if kept := st.text_input("Kept head hash", placeholder="Paste it and press Enter").strip():
-            problem = verify_chain(store, kept).problem
-            notice(
-                problem or "The record holds everything up to that hash, unchanged.", tone="red" if problem else "green"
-            )
+def _exports(store: Store, possible: bool) -> None:
+    with st.popover("Export", icon=":material/download:", disabled=not possible):
+        st.caption("Every decision, whatever the filters.")
+        for ending, label in _FORMATS.items():
+            content = partial(export_bytes, store, "decisions", None, ending)
+            st.download_button(label, content, f"decisions.{ending}", on_click="ignore", width="stretch")
 
 
-def _trail(store: Store, decisions: list[Decision]) -> None:
-    sources = {dataset.name: dataset.source for dataset in list_datasets(store)}
-    origins = {run.name: f"{run.spec.producer}, on {sources[run.dataset]} data" for run in list_runs(store)}
-    standing = {decision.case_id: decision.seq for decision in decisions}
-    pages = math.ceil(len(decisions) / PAGE_ROWS)
-    page = min(url_number(PAGE), pages)
-    with st.container(gap=None):
-        show(section("The trail, newest first"))
-        for decision in decisions[::-1][(page - 1) * PAGE_ROWS : page * PAGE_ROWS]:
-            basis = decision.basis
-            row = _entry(decision, origins.get(basis.run), stands=standing[decision.case_id] == decision.seq)
-            target = {"run": basis.run, "case": decision.case_id, "trial": str(basis.trial)}
-            linked(f"row-{decision.seq}", row, "case", f"Open the case of entry {decision.seq}", **target)
-    pager(page, pages)
+def _rules(store: Store) -> None:
+    def change() -> None:
+        try:
+            set_second_person(store, st.session_state[_RULE], reviewer())
+        except CasebenchError as error:
+            st.session_state[_RULE_REFUSED] = str(error)
 
-
-def _entry(decision: Decision, origin: str | None, stands: bool) -> Html:
-    basis, ruling = decision.basis, decision.ruling
-    place = f"Entry {decision.seq}" + ("" if stands else ", superseded")
-    finding = f"Finding: {words.VERDICT_WORDS[basis.agent_verdict].lower()}" + (f", by {origin}" if origin else "")
-    return tag(
-        "div",
-        tag("div", words.action_badge(ruling.action), tag("div", place, css="muted small")),
-        tag(
-            "div",
-            tag("strong", words.series_words(basis.key)),
-            tag("span", f" · {clock.readable(basis.as_of)}", css="muted"),
-            paragraph(f"{conclusion(decision)}. {ruling.note}"),
-            tag("div", f"{finding} (run {basis.run}).", css="muted small"),
-        ),
-        tag("div", ruling.reviewer, tag("div", words.minute(decision.decided_at), css="muted small")),
-        css="row entry",
-    )
+    effect = "It holds for everyone in this workspace. A change goes on the record, under your name."
+    show(section("The two-person rule", muted(effect)))
+    st.session_state[_RULE] = second_person(store)
+    label = "Dismissing a high-severity finding waits for a second person"
+    st.toggle(label, key=_RULE, on_change=change, disabled=not reviewer())
+    if refusal := st.session_state.pop(_RULE_REFUSED, None):
+        notice(refusal, tone="red")
+    if not reviewer():
+        notice("Give your name in the sidebar to change this.")
 
 
 if __name__ == "__main__":

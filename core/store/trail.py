@@ -21,7 +21,8 @@ _TRAIL = f"""
                (fields ->> '$.truth_revealed') = 'true' AS truth_revealed, (fields ->> '$.blind') = 'true' AS blind,
                (fields ->> '$.anomaly') != (fields ->> '$.basis.agent_verdict') AS overrides,
                replace(lower(concat_ws(' ', actor, subject, hash, fields ->> '$.ruling.note', fields ->> '$.basis.run',
-                   coalesce(fields ->> '$.basis.model', cases.model), coalesce(fields ->> '$.basis.metric', cases.metric),
+                   coalesce(fields ->> '$.basis.model', cases.model),
+                   coalesce(fields ->> '$.basis.metric', cases.metric),
                    coalesce(fields ->> '$.basis.segment', cases.segment), CASE WHEN kind != 'decision' THEN body END
                )), '_', ' ') AS words
         FROM ({_ENTRIES}) AS entry LEFT JOIN cases ON cases.case_id = subject)"""
@@ -68,7 +69,7 @@ class Judgement:
     anomaly: bool | None
     agent_verdict: bool | None
     blind_verdict: bool | None
-    """The first that the reviewer gave on this case before seeing the agent's."""
+    """What the reviewer said before seeing the agent's."""
     truth_revealed: bool
 
 
@@ -113,9 +114,9 @@ def judgements(store: Store) -> list[Judgement]:
     rows = store.record.rows(
         f"""SELECT seq, subject, actor, fields ->> '$.ruling.action', fields ->> '$.basis.disposition',
                    (fields ->> '$.anomaly') = 'true', (fields ->> '$.basis.agent_verdict') = 'true',
-                   arg_min((fields ->> '$.blind_verdict') = 'true', seq) OVER own,
+                   CASE WHEN (fields ->> '$.blind') = 'true' THEN (fields ->> '$.blind_verdict') = 'true' END,
                    coalesce((fields ->> '$.truth_revealed') = 'true', false)
-            FROM ({_ENTRIES}) WHERE kind = 'decision' WINDOW own AS (PARTITION BY subject, actor)
-            QUALIFY seq = max(seq) OVER own ORDER BY seq"""
+            FROM ({_ENTRIES}) WHERE kind = 'decision'
+            QUALIFY seq = max(seq) OVER (PARTITION BY subject, actor) ORDER BY seq"""
     )
     return [Judgement(*row) for row in rows]

@@ -1,0 +1,79 @@
+"""How often reviewers overrule the agent, and how far they agree with it and with each other."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from casebench.core.evaluation.agreement import Agreement, agreement, share
+from casebench.core.evaluation.intervals import Estimate
+from casebench.core.review.reveals import person
+from casebench.core.store.trail import Judgement
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """`overruled` is over the cases where both gave a verdict; `corrected` (rejected or revised), over all of them."""
+
+    overruled: Estimate
+    corrected: Estimate
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`second` is None for the agent. A `blind` pair compares verdicts given before the agent's was shown."""
+
+    first: str
+    second: str | None
+    blind: bool
+    agreement: Agreement
+
+
+def overrides_by_disposition(judgements: Sequence[Judgement]) -> dict[str, Overrides]:
+    """Each case counts once, by its last decision."""
+    standing = {each.case_id: each for each in judgements}.values()
+    return {name: _overrides(own) for name, own in _grouped(standing, lambda each: each.disposition).items()}
+
+
+def overrides_by_reviewer(judgements: Sequence[Judgement]) -> dict[str, Overrides]:
+    return {name: _overrides(list(own.values())) for name, own in _by_reviewer(judgements).items()}
+
+
+def rater_pairs(judgements: Sequence[Judgement]) -> list[Pair]:
+    """Every pair with a case in common. A verdict given after looking at the truth is no opinion, and is left out."""
+    raters = _by_reviewer(each for each in judgements if not each.truth_revealed)
+    pairs = []
+    for name, own in raters.items():
+        agent = [each.agent_verdict for each in own.values()]
+        pairs += [Pair(name, None, blind, agreement(_verdicts(own.values(), blind), agent)) for blind in (False, True)]
+    for first, second in combinations(raters, 2):
+        shared = [case_id for case_id in raters[first] if case_id in raters[second]]
+        for blind in (False, True) if shared else ():
+            ours, theirs = (_verdicts((raters[name][case] for case in shared), blind) for name in (first, second))
+            pairs.append(Pair(first, second, blind, agreement(ours, theirs)))
+    return [pair for pair in pairs if pair.agreement.percent.n]
+
+
+def _verdicts(judgements: Iterable[Judgement], blind: bool) -> list[bool | None]:
+    return [each.blind_verdict if blind else each.anomaly for each in judgements]
+
+
+def _overrides(judgements: Sequence[Judgement]) -> Overrides:
+    comparable = [each for each in judgements if None not in (each.anomaly, each.agent_verdict)]
+    return Overrides(
+        share([each.anomaly != each.agent_verdict for each in comparable]),
+        share([each.action in ("reject", "revise") for each in judgements]),
+    )
+
+
+def _by_reviewer(judgements: Iterable[Judgement]) -> dict[str, dict[str, Judgement]]:
+    """Under the name as it was last spelled, each reviewer's last word on each case."""
+    people = _grouped(judgements, lambda each: person(each.reviewer))
+    return {own[-1].reviewer: {each.case_id: each for each in own} for own in people.values()}
+
+
+def _grouped(judgements: Iterable[Judgement], key: Callable[[Judgement], str]) -> dict[str, list[Judgement]]:
+    groups = defaultdict(list)
+    for each in judgements:
+        groups[key(each) or ""].append(each)
+    return dict(sorted(groups.items()))

@@ -1,0 +1,160 @@
+"""Data: generate or import cases, and see what was understood."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import streamlit as st
+
+from casebench.core.datasets import DEFAULT_CASES, CaseMode, generate_dataset
+from casebench.core.progress import Progress
+from casebench.core.runs.runner import execute_run
+from casebench.core.runs.spec import RunSpec
+from casebench.core.store.datasets import Dataset, find_dataset, list_datasets
+from casebench.core.store.queue import status_counts
+from casebench.core.store.runs import Run, list_runs
+from casebench.core.store.workspace import Store, open_store
+from casebench.core.triage import DEFAULT_DATASET, NEEDS_ATTENTION, SAMPLE_DATASET, read_sample, triage
+from casebench.data import clock
+from casebench.data.importers import Note, Reading
+from casebench.pages.widgets import words
+from casebench.pages.widgets.context import reviewer
+from casebench.pages.widgets.jobs import Job, watch
+from casebench.pages.widgets.links import link, page_file
+from casebench.pages.widgets.text import Content, badge, headline, muted, notice, paragraph, section, show, table, tag
+from casebench.pages.widgets.upload import in_page_words, note_line, upload_form
+
+JOB = "data-job"
+_MODES: dict[CaseMode, str] = {"detect": "Where a series looks unusual", "latest": "At each series' last point"}
+_MOST_CASES = 100_000
+
+
+@dataclass(frozen=True)
+class Made:
+    """`queue` is the address of the cases to look at, if there are any."""
+
+    dataset: Dataset
+    queue: dict[str, str] | None
+    notes: tuple[Note, ...] = ()
+
+
+def main() -> None:
+    store = open_store()
+    datasets = list_datasets(store)
+    cases = words.count(sum(dataset.cases for dataset in datasets), "case")
+    headline(
+        f"{words.count(len(datasets), 'dataset')} with {cases}.",
+        "Import your own metric histories, or generate cases whose truth is known.",
+    )
+    job: Job[Made] | None = st.session_state.get(JOB)
+    busy = job is not None and job.is_alive()
+    importing, generating = st.tabs(["Import files", "Generate cases"])
+    with importing:
+        started = _import_form(store, busy)
+    with generating:
+        started = _generate_form(store, busy) or started
+    if started and not busy:
+        reviewer()  # Someone who has just lost access gets no further.
+        job = st.session_state[JOB] = Job("Making the dataset", started)
+    if job and (busy or started):
+        watch(job, _open_queue)
+    elif job:
+        _report(job)
+    runs = list_runs(store)
+    header = ["Dataset", "Cases", "With known truth", "Times used", "Updated", "Findings"]
+    show(section("In this workspace", table(header, (_dataset_row(each, runs) for each in reversed(datasets)))))
+
+
+def _import_form(store: Store, busy: bool) -> Callable[[Progress], Made] | None:
+    if (reading := upload_form()) is None:
+        if st.session_state.get("metrics") or not st.button("Try a fictional sample", disabled=busy):
+            return None
+        return lambda progress: _import(store, SAMPLE_DATASET, read_sample(), "detect", progress)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Dataset", DEFAULT_DATASET, key="import-name")
+        mode: CaseMode = "detect"
+        if reading.alerts is None:
+            mode = st.selectbox("Open cases", list(_MODES), format_func=_MODES.__getitem__, key="import-mode")
+        clicked = st.button("Import and triage", type="primary", disabled=busy)
+    known = find_dataset(store, name.strip())
+    effect = "This adds to that dataset, whose cases keep their decisions." if known else "This makes a new dataset."
+    if known and known.source != "imported":
+        effect = "That dataset is synthetic, so choose another name."
+    show(tag("p", f"Nothing is stored until you import. {effect}", css="muted small"))
+    return partial(_import, store, name, reading, mode) if clicked else None
+
+
+def _generate_form(store: Store, busy: bool) -> Callable[[Progress], Made] | None:
+    with st.container(horizontal=True):
+        name = st.text_input("Dataset", "synthetic", key="generate-name")
+        cases = st.number_input("Cases", 1, _MOST_CASES, DEFAULT_CASES, step=100, key="generate-cases")
+        seed = st.number_input("Seed", 0, disabled=st.session_state.get("fresh", False), key="generate-seed")
+    fresh = st.checkbox("A final exam: its seed is recorded nowhere, and every run on it is counted", key="fresh")
+    challenge = st.checkbox("The challenge set, which is scored apart", key="challenge")
+
+    def work(progress: Progress) -> Made:
+        made = generate_dataset(
+            store, name, cases=cases, seed=None if fresh else seed, fresh=fresh, challenge=challenge, progress=progress
+        )
+        if fresh:
+            # A run would use the exam up.
+            return Made(made, None)
+        run = execute_run(store, made.name, made.name, RunSpec(), "update", progress=progress)
+        return Made(made, _queue(store, run))
+
+    label = "Generate" if fresh else "Generate and triage"
+    return work if st.button(label, type="primary", disabled=busy, key="generate") else None
+
+
+def _import(store: Store, name: str, reading: Reading, mode: CaseMode, progress: Progress) -> Made:
+    done = triage(store, name, reading, mode, progress)
+    unseen = tuple(note for note in done.imported.notes if note.level == "warning" and note not in reading.notes)
+    return Made(done.imported.dataset, _queue(store, done.run), unseen)
+
+
+def _queue(store: Store, run: Run) -> dict[str, str] | None:
+    counts = status_counts(store, run.name)
+    status = next((status for status in (*NEEDS_ATTENTION, *counts) if counts[status]), None)
+    return {"run": run.name, "status": status} if status else None
+
+
+def _open_queue(made: Made) -> None:
+    """Unless there is a warning that the preview could not give, such as that stored values were replaced."""
+    if made.queue and not made.notes:
+        del st.session_state[JOB]
+        st.switch_page(page_file("queue"), query_params=made.queue)
+
+
+def _report(job: Job[Made]) -> None:
+    if (made := job.outcome) is None:
+        notice(in_page_words(job.failure or ""), tone="red")
+        return
+    text = f"The dataset “{made.dataset.name}” has {words.count(made.dataset.cases, 'case')}."
+    if not made.dataset.cases:
+        text += f" To review its series anyway, import again and open cases “{_MODES['latest']}”."
+    lines = (note_line(note.level, note.text) for note in made.notes)
+    notice(paragraph(text), *lines, tone="amber" if made.notes else "green")
+    if made.queue:
+        link("queue", "Open its queue", ":material/arrow_forward:", **made.queue)
+
+
+def _dataset_row(dataset: Dataset, runs: Sequence[Run]) -> list[Content]:
+    kinds = {"Final exam": dataset.details.get("fresh"), "Challenge set": dataset.details.get("challenge")}
+    seed = dataset.details.get("seed")
+    name = tag(
+        "div",
+        tag("strong", dataset.name, " "),
+        *(badge(kind, "blue") for kind, holds in kinds.items() if holds),
+        tag("div", words.plain(dataset.source), None if seed is None else f", seed {seed}", css="muted small"),
+        tag("div", dataset.wear, css="small"),
+    )
+    own = [run for run in runs if run.dataset == dataset.name]
+    producers = " and ".join(dict.fromkeys(run.spec.producer for run in own))
+    findings = tag("div", ", ".join(run.name for run in own), tag("div", f"By {producers}", css="muted small"))
+    none_yet = muted("None yet. Start a run with ", tag("code", "casebench run"))
+    counts = (f"{number:,}" for number in (dataset.cases, dataset.labelled, dataset.uses))
+    return [name, *counts, clock.to_iso(dataset.updated_at)[:10], findings if own else none_yet]
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,20 @@
+from support.browser import chromium, serving, settle, tab
+from support.workspaces import metrics_csv
+
+
+def test_a_refused_upload_is_corrected_and_leads_to_its_queue(reviewed):
+    rows = (f"{line},7" for line in metrics_csv(model="checkout").splitlines()[1:])
+    content = "\n".join(["timestamp,model,metric,score,other", *rows]).encode()
+    with serving(reviewed.folder) as url, chromium() as browser, tab(browser) as page:
+        page.goto(f"{url}/data")
+        settle(page)
+        page.locator("input[type=file]").first.set_input_files({"name": "m.dat", "mimeType": "", "buffer": content})
+        page.get_by_text("choose the value column").wait_for()
+        settle(page)
+        page.get_by_role("combobox", name="Value").click()
+        page.get_by_role("option", name="score").click()
+        page.get_by_text("Understood: 1 series").wait_for()
+        page.get_by_role("button", name="Import and triage").click()
+        page.wait_for_url("**/queue?*run=triage*")
+        page.get_by_text("checkout · error").first.wait_for()
+        assert page.get_by_role("link", name="Open case").count() == 1
