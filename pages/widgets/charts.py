@@ -70,12 +70,19 @@ def _add_band(figure: go.Figure, view: CaseView, start: int) -> None:
     part = slice(max(analysis.settled_at, int(analysis.times.searchsorted(start))), None)
     expected = analysis.expected[part]
     reach = BAND_SIGMAS * analysis.move.usual.spread * analysis.noise_scale[part]
-    behind = {"x": _dates(analysis.times[part]), "mode": "lines", "zorder": -1, "legendgroup": "expected"}
+    # Values that no other cycle covers have no expectation. The band closes there, and does not bridge them.
+    times = analysis.times[part]
+    after = np.flatnonzero(np.diff(view.series.times.searchsorted(times)) > 2) + 1
+    at, ends = np.repeat(after, 2), np.column_stack([after - 1, after]).ravel()
+    line = np.insert(expected, at, np.nan)
+    times, expected = np.insert(times, at, times[ends]), np.insert(expected, at, expected[ends])
+    reach = np.insert(reach, at, 0)
+    behind = {"x": _dates(times), "mode": "lines", "zorder": -1, "legendgroup": "expected"}
     edge = {**behind, "line_width": 0, "hoverinfo": "skip"}
     figure.add_scatter(y=expected + reach, showlegend=False, **edge)
     figure.add_scatter(y=expected - reach, name=f"Expected ±{BAND_SIGMAS}σ", fill="tonexty", fillcolor=_BAND, **edge)
     dotted = {"color": GREY, "width": 1, "dash": "dot"}
-    figure.add_scatter(y=expected, name="Expected", line=dotted, showlegend=False, **behind)
+    figure.add_scatter(y=line, name="Expected", line=dotted, showlegend=False, **behind)
 
 
 def _add_earlier_cycles(figure: go.Figure, view: CaseView, rows: Series) -> None:

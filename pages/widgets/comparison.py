@@ -20,7 +20,7 @@ def side_by_side(dossier_a: Dossier, dossier_b: Dossier) -> None:
         notice("The two runs saw different versions of the evidence.", tone="amber")
     show(*(tag("div", *map(part, pair), css="pair level") for part in (_verdict, _facts, _hypotheses)))
     for column, dossier in zip(st.columns(2, gap="medium"), pair, strict=True):
-        with column:
+        with column, st.container(gap=None):
             show(section("Tool trace"))
             tool_trace(dossier)
 

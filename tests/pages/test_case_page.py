@@ -12,7 +12,9 @@ from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.result import Transcript
 from casebench.core.runs.runner import execute_run
 from casebench.core.runs.spec import RunSpec
+from casebench.core.store.cases import get_case
 from casebench.core.store.results import result_row, save_results
+from casebench.core.store.series import load_world
 from casebench.data import clock
 from casebench.data.cases import open_case
 from casebench.data.series import Event, Series, SeriesKey, World
@@ -204,6 +206,18 @@ def test_the_chart_marks_the_same_point_in_earlier_cycles():
     figure = case_figure(CaseView(World("w", (series,)), open_case("d", "w", key, 119 * clock.DAY, "Alert")))
     [marks] = figure.select_traces({"name": "Earlier cycles"})
     assert [clock.from_iso(time) // clock.DAY for time in marks.x] == [91, 98, 105, 112]
+
+
+def test_the_band_does_not_bridge_values_that_have_no_expectation(demo):
+    bridged = 0
+    for row in listed(demo, status=None):
+        case = get_case(demo, row.case_id).case if row.mechanism == "seasonality" else None
+        if case and (view := CaseView(load_world(demo, "demo", case.world), case)).analysis:
+            [line] = case_figure(view).select_traces({"name": "Expected"})
+            gaps = np.diff([clock.from_iso(time) for time in line.x]) > 5 * view.step
+            assert np.isnan(line.y[:-1][gaps]).all()
+            bridged += gaps.sum()
+    assert bridged
 
 
 def test_a_case_without_a_finding_asks_for_the_reviewers_own_verdict(demo, dossier):
