@@ -22,7 +22,7 @@ from casebench.pages.widgets.context import reviewer
 from casebench.pages.widgets.jobs import Job, watch
 from casebench.pages.widgets.links import link, page_file
 from casebench.pages.widgets.text import Content, badge, headline, muted, notice, paragraph, section, show, table, tag
-from casebench.pages.widgets.upload import in_page_words, note_line, upload_form
+from casebench.pages.widgets.upload import choose_files, in_page_words, note_line, read_and_preview
 
 JOB = "data-job"
 _MODES: dict[CaseMode, str] = {"detect": "Where a series looks unusual", "latest": "At each series' last point"}
@@ -48,6 +48,7 @@ def main() -> None:
     )
     job: Job[Made] | None = st.session_state.get(JOB)
     busy = job is not None and job.is_alive()
+    status = st.container()
     importing, generating = st.tabs(["Import files", "Generate cases"])
     with importing:
         started = _import_form(store, busy)
@@ -56,32 +57,38 @@ def main() -> None:
     if started and not busy:
         reviewer()  # Someone who has just lost access gets no further.
         job = st.session_state[JOB] = Job("Making the dataset", started)
-    if job and (busy or started):
-        watch(job, _open_queue)
-    elif job:
-        _report(job)
+    with status:
+        if job and (busy or started):
+            watch(job, _open_queue)
+        elif job:
+            _report(job)
     runs = list_runs(store)
     header = ["Dataset", "Cases", "With known truth", "Times used", "Updated", "Findings"]
     show(section("In this workspace", table(header, (_dataset_row(each, runs) for each in reversed(datasets)))))
 
 
 def _import_form(store: Store, busy: bool) -> Callable[[Progress], Made] | None:
-    if (reading := upload_form()) is None:
-        if st.session_state.get("metrics") or not st.button("Try a fictional sample", disabled=busy):
+    metrics, extras = choose_files()
+    if not metrics:
+        if not st.button("Try a fictional sample", disabled=busy):
             return None
         return lambda progress: _import(store, SAMPLE_DATASET, read_sample(), "detect", progress)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    # Above the preview, so that the next step is in view on a small screen.
+    actions = st.container(gap="xsmall")
+    reading = read_and_preview(metrics, extras)
+    with actions, st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Dataset", DEFAULT_DATASET, key="import-name")
         mode: CaseMode = "detect"
-        if reading.alerts is None:
+        if "alerts" not in extras:
             mode = st.selectbox("Open cases", list(_MODES), format_func=_MODES.__getitem__, key="import-mode")
-        clicked = st.button("Import and triage", type="primary", disabled=busy)
+        clicked = st.button("Import and triage", type="primary", disabled=busy or reading is None)
     known = find_dataset(store, name.strip())
     effect = "This adds to that dataset, whose cases keep their decisions." if known else "This makes a new dataset."
     if known and known.source != "imported":
         effect = "That dataset is synthetic, so choose another name."
-    show(tag("p", f"Nothing is stored until you import. {effect}", css="muted small"))
-    return partial(_import, store, name, reading, mode) if clicked else None
+    with actions:
+        show(tag("p", f"Nothing is stored until you import. {effect}", css="muted small"))
+    return partial(_import, store, name, reading, mode) if clicked and reading else None
 
 
 def _generate_form(store: Store, busy: bool) -> Callable[[Progress], Made] | None:

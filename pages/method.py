@@ -21,7 +21,7 @@ _LIMITS = {
     "incidents to score it on yours.",
     "What never became a case.": "An incident that neither your alerts nor the detector raised is not reviewed.",
     "Why a metric moved.": "A release note that fits in time, scope and size is an explanation, not proof of a cause.",
-    "That reviewers are right.": "They can agree and be wrong, and seeing the agent's verdict pulls them towards it.",
+    "That reviewers are right.": "They can agree and be wrong, and seeing the agent's verdict can sway them.",
     "That nobody rewrote the record.": "The hashes show a changed entry. A record that was cut short or rewritten "
     "whole shows only against a head hash that you kept elsewhere.",
 }

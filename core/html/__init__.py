@@ -37,7 +37,8 @@ def _minute(moment: int) -> str:
 def _value(value: object) -> str:
     """Unrounded, so that a reader can check a quoted number against it."""
     if isinstance(value, list | tuple):
-        return ", ".join(map(_value, value)) or "None"
+        # Texts have commas of their own.
+        return (" | " if any(isinstance(each, str) for each in value) else ", ").join(map(_value, value)) or "None"
     if isinstance(value, bool):
         return "Yes" if value else "No"
     return "–" if value is None else str(value)

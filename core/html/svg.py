@@ -62,7 +62,7 @@ class Plot:
 
 def _share(values: ArrayLike, low: float, high: float) -> np.ndarray:
     numbers = np.asarray(values, dtype=float)
-    return (numbers - low) / (high - low) if high > low else numbers * 0 + 0.5
+    return np.asarray((numbers - low) / (high - low) if high > low else numbers * 0 + 0.5)
 
 
 def _round_values(low: float, high: float) -> list[float]:

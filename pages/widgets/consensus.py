@@ -22,7 +22,10 @@ def consensus(judgements: Sequence[Judgement]) -> None:
         show(muted("Override rates and agreement appear here once a case has been decided."))
         return
     routes = {_ROUTES.get(name, name): rates for name, rates in overrides_by_disposition(judgements).items()}
-    tables = (_overrides("Cases that were", routes), _overrides("Reviewer", overrides_by_reviewer(judgements)))
+    tables = (
+        _overrides("Case, by its last decision", routes),
+        _overrides("Reviewer", overrides_by_reviewer(judgements)),
+    )
     pairs = rater_pairs(judgements)
     alone = all(pair.second is None for pair in pairs)
     show(
@@ -31,7 +34,7 @@ def consensus(judgements: Sequence[Judgement]) -> None:
             tag("div", *tables, css="pair"),
             _remark(
                 "Overruled means the opposite verdict, among cases where both gave one. People choose which cases to "
-                "open, so these are not the agent's error rates. Ranges are 95% intervals."
+                "open, so these are not the agent's error rates. In brackets are 95% intervals."
             ),
         ),
         section(
@@ -73,7 +76,7 @@ def _share(estimate: Estimate, of: int | None = None) -> Content:
 
 
 def _ranged(value: str, interval: str) -> Html:
-    return tag("span", tag("strong", value), " ", tag("span", interval, css="muted small line"))
+    return tag("span", tag("strong", value), " ", tag("span", f"({interval})", css="muted small line"))
 
 
 def _remark(*text: Content) -> Html:

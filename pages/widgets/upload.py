@@ -34,6 +34,7 @@ _CONTROLS = {
     r"pass --column (\w+)=NAME": r"choose the \1 column under Columns",
     r"--column ROLE=NAME": "a choice under Columns",
     r"--column": "Columns",
+    r"pass --monitored(?: NAME)?": "set Model name",
     r"--monitored( NAME)?": "Model name",
     r"pass --day-first or --month-first": "choose a Date order",
     r"--(day|month)-first": r"Date order: \1 first",
@@ -42,7 +43,7 @@ _CONTROLS = {
     r"--cases latest": "“At each series' last point”",
     r"--alerts": "an alerts file",
     r"--dataset": "dataset name",
-    r"\bpass (?=Decimal|Time zone|Model name|Date order)": "set ",
+    r"\bpass (?=Decimal|Time zone|Date order)": "set ",
 }
 """The importer's advice names options of the command line; here it has to name the controls."""
 _MOST_SERIES, _MOST_COLUMNS, _CHART_POINTS = 6, 10, 240
@@ -57,8 +58,8 @@ class _Attempt:
     refusal: str | None = None
 
 
-def upload_form() -> Reading | None:
-    """What the chosen files hold, once they can be read."""
+def choose_files() -> tuple[Sequence[UploadedFile], dict[str, UploadedFile]]:
+    """The metrics files, and the others by their role. A file of any type is taken; reading it decides."""
     metrics = st.file_uploader("Metric histories: a time column, and values", accept_multiple_files=True, key="metrics")
     with st.expander("Add release notes, alerts, known incidents or rules (optional)"):
         places = [*st.columns(2), *st.columns(2)]
@@ -66,14 +67,17 @@ def upload_form() -> Reading | None:
             role: place.file_uploader(label, key=role)
             for place, (role, label) in zip(places, _EXTRAS.items(), strict=True)
         }
-    if not metrics:
-        return None
+    return metrics or [], {role: file for role, file in chosen.items() if file}
+
+
+def read_and_preview(metrics: Sequence[UploadedFile], extras: dict[str, UploadedFile]) -> Reading | None:
+    """What the files hold, once they can be read."""
     # Other files start from a clean mapping.
     files = fingerprint([file.file_id for file in metrics])
     if st.session_state.get("glimpsed", (None,))[0] != files:
         st.session_state["glimpsed"] = files, [seen for file in metrics if (seen := glimpse(_upload(file)))]
     glimpses: list[Glimpse] = st.session_state["glimpsed"][1]
-    attempt = _attempt(metrics, {role: file for role, file in chosen.items() if file}, _options(files))
+    attempt = _attempt(metrics, extras, _options(files))
     understood, controls = st.columns([3, 2], gap="large")
     with understood:
         if attempt.reading:
