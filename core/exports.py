@@ -161,7 +161,9 @@ _TRUTH = "case_id anomaly scenario difficulty severity mechanisms needs_person c
 _FINDING = "run trial producer verdict severity mechanism confidence summary disposition escalated triggers tool_calls"
 _DECISION = "seq case_id action reviewer note decided_at anomaly verdict severity mechanism"
 _BASIS = "dataset model metric segment as_of run trial agent_verdict agent_severity evidence_version"
-_MARKS = ("evidence_changed", "awaiting_second", "truth_revealed", "blind", "blind_verdict")
+_MARKS: dict[str, ColumnType] = dict.fromkeys(
+    ("evidence_changed", "awaiting_second", "truth_revealed", "blind", "blind_verdict"), "flag"
+)
 
 EXPORTS = {
     "cases": Export(_columns(_CASE), "dataset", _cases),
@@ -179,7 +181,7 @@ EXPORTS = {
         _transcripts,
     ),
     "decisions": Export(
-        _columns(f"{_DECISION} {_BASIS} hash {' '.join(_MARKS)}", **dict.fromkeys(_MARKS, "flag")),
+        _columns(f"{_DECISION} {_BASIS} hash {' '.join(_MARKS)}", **_MARKS),
         "workspace",
         _decisions,
     ),

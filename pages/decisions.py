@@ -61,8 +61,8 @@ def _verdict_on_record(store: Store, summary: TrailSummary) -> Verification:
     if st.session_state.get(_VERIFIED, (None,))[0] != state:
         with st.spinner("Verifying the record"):
             st.session_state[_VERIFIED] = state, verify_chain(store), clock.now()
-    verification: Verification
-    _, verification, when = st.session_state[_VERIFIED]
+    kept: tuple[object, Verification, int] = st.session_state[_VERIFIED]
+    _, verification, when = kept
     if not verification.ok:
         headline("The record is not as it was written.", "Restore decisions.duckdb in the workspace from a backup.")
         notice(f"{verification.problem} Only what comes before it can be relied on.", tone="red")
