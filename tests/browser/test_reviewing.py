@@ -142,6 +142,9 @@ def test_text_from_files_and_reviewers_stays_text(page, tmp_path):
         page.get_by_role("button", name="Uncertain").click()
         see(page, "Saved as entry 1")
         check(page)
+        page.goto(f"{url}/case?case={row.case_id}")
+        see(page, "On the record")
+        check(page)
         page.get_by_role("tab", name="All evidence").click()
         for title in ("Release notes", "Other segments"):
             page.get_by_role("tabpanel").get_by_role("button", name=title).click()
