@@ -45,8 +45,9 @@ class Tour:
 
     store: Store
     twins: Twins
-    single_shot: Dossier
-    """The harmful twin again, by the other architecture."""
+    compared: tuple[Dossier, Dossier]
+    """One case, by the tool-using and by the single-shot analyst."""
+    same_verdicts: int
     invented: Dossier
     mistaken: Dossier
     truth: Truth
@@ -69,10 +70,13 @@ def open_tour(workspace: Store) -> Tour:
             raise _lacks("mistake to overrule")
         # Best of all is an announcement in prose, which a person can read and the offline analyst cannot.
         truth = max(mistakes, key=lambda t: (t.scenario in ANNOUNCED, t.difficulty == "adversarial"))
+        single = _results(store, _SINGLE)
+        compared = _most_telling(results, single)
         return Tour(
             store,
             twins,
-            open_dossier(store, _SINGLE, twins.harmful.result.case_id),
+            (open_dossier(store, _TOOLS, compared), open_dossier(store, _SINGLE, compared)),
+            sum(_verdict(result) == _verdict(single[case_id]) for case_id, result in results.items()),
             open_dossier(store, _FAULTY, _invented(store, results)),
             open_dossier(store, _TOOLS, truth.case_id),
             truth,
@@ -141,6 +145,19 @@ def release_notes(dossier: Dossier) -> list[Note]:
     values = next(item.values for item in dossier.evidence if item.kind == "release_notes")
     columns = {name: column for name, column in values.items() if isinstance(column, list)}
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _most_telling(first: Mapping[str, Result], second: Mapping[str, Result]) -> str:
+    """A case on which two runs differ, if there is one; and one that is quick to read."""
+
+    def rank(case_id: str) -> tuple[bool, bool, bool, int]:
+        one, other = first[case_id].finding, second[case_id].finding
+        if one is None or other is None:
+            return True, True, True, 0
+        length = len(" ".join([one.summary, *one.observations]))
+        return one.abstained, one.verdict == other.verdict, one.anomaly_type == other.anomaly_type, length
+
+    return min(first, key=rank)
 
 
 def _invented(store: Store, sound: Mapping[str, Result]) -> str:

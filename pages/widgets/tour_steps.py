@@ -21,6 +21,7 @@ from casebench.pages.widgets.fields import field_words, value_words
 from casebench.pages.widgets.finding import claim, verdict_sentence
 from casebench.pages.widgets.text import Html, badge, headline, muted, notice, paragraph, section, show, table, tag
 
+_ALWAYS_SHOWN = ("times", "expected_changes", "texts")
 _VISITOR = "Tour visitor"
 _REASON, _PROBLEM = "tour-reason", "tour-problem"
 
@@ -39,12 +40,13 @@ def _twins(tour: Tour) -> None:
         f"A threshold rule fires on both, at {sigmas:.1f} standard deviations "
         f"({words.series_words(twins.harmless.case.case.key)}). The analyst also reads what was announced.",
     )
-    for column, dossier in zip(st.columns(2, gap="medium"), (twins.harmless, twins.harmful), strict=True):
+    pair = (twins.harmless, twins.harmful)
+    show(tag("div", *map(_twin_heading, ("Harmless", "Harmful"), pair), css="pair"))
+    for column, dossier in zip(st.columns(2, gap="medium"), pair, strict=True):
         with column:
-            show(_verdict(dossier))
-            _chart(tour, dossier, 200)
+            _chart(tour, dossier, 190)
     ours, theirs = twins.harmless_note, twins.harmful_note
-    fields = [field for field in ours if ours[field] is not None or theirs.get(field) is not None]
+    fields = [field for field in ours if field in _ALWAYS_SHOWN or ours[field] != theirs.get(field)]
     rows = [
         [name]
         + [
@@ -57,11 +59,12 @@ def _twins(tour: Tour) -> None:
 
 
 def _architectures(tour: Tour) -> None:
-    asking, given = tour.twins.harmful, tour.single_shot
+    asking, given = tour.compared
     headline(
         "Two kinds of agent work on the same case.",
-        "On the harmful twin, the single-shot analyst gets its evidence in one prompt. The tool-using one has to ask "
-        f"for it, and made {words.count(len(asking.result.calls), 'call')}. Both face the same checks.",
+        "The single-shot analyst gets its evidence in one prompt. The tool-using one has to ask for it, and here made "
+        f"{words.count(len(asking.result.calls), 'call')}. Both face the same checks, and they reach the same verdict "
+        f"on {tour.same_verdicts} of these {tour.cases} practice cases.",
     )
     side_by_side(asking, given)
 
@@ -165,6 +168,11 @@ def _record(tour: Tour) -> None:
 
 def _verdict(dossier: Dossier) -> Html:
     return paragraph(words.status_badge(dossier.result.disposition), tag("strong", verdict_sentence(dossier.result)))
+
+
+def _twin_heading(name: str, dossier: Dossier) -> Html:
+    title = tag("h2", name, " ", words.status_badge(dossier.result.disposition))
+    return tag("section", title, tag("div", _summary(dossier), css="small"))
 
 
 def _summary(dossier: Dossier) -> Html | None:

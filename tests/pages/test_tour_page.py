@@ -21,7 +21,9 @@ def tour(tmp_path_factory):
 def test_the_cases_are_what_the_tour_says_they_are(tour):
     truths = {truth.case_id: truth for truth in list_truth(tour.store, PRACTICE)}
     harmless, harmful = tour.twins.harmless, tour.twins.harmful
-    assert truths[harmless.result.case_id].twin == harmful.result.case_id == tour.single_shot.result.case_id
+    assert truths[harmless.result.case_id].twin == harmful.result.case_id
+    assert len({each.result.case_id for each in tour.compared}) == 1
+    assert [each.run.spec.architecture for each in tour.compared] == ["tool-using", "single-shot"]
     assert [truths[twin.result.case_id].anomaly for twin in (harmless, harmful)] == [False, True]
     assert harmless.case.baseline == harmful.case.baseline
     assert set(tour.invented.result.finding.cited_ids) - {item.evidence_id for item in tour.invented.evidence}
