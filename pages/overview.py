@@ -1,20 +1,24 @@
 """Overview: what needs me today?"""
 
-from collections.abc import Mapping
-
 import streamlit as st
 
-from casebench.core.checks.escalation import TRIGGER_WORDS
-from casebench.core.store.queue import QueueFilter, Status, Tally, queue_page, tally
+from casebench.core.store.queue import Mark, QueueFilter, Status, queue_page
+from casebench.core.store.tally import Tally, tally
 from casebench.core.store.workspace import open_store
 from casebench.pages.widgets import words
-from casebench.pages.widgets.context import current_run
-from casebench.pages.widgets.links import Choice, link, linked
+from casebench.pages.widgets.breakdowns import by_model, by_reason, over_time
+from casebench.pages.widgets.context import current_run, reviewer
+from casebench.pages.widgets.filters import ANY_STATUS, MINE
+from casebench.pages.widgets.links import link, linked
 from casebench.pages.widgets.rows import case_rows, meter
 from casebench.pages.widgets.text import headline, section, show, tag
 
-_FIRST_CASES = 7
-_MOST_MODELS = 8
+_FIRST_CASES = 5
+_FOLLOW_UPS: dict[Mark, tuple[str, str]] = {
+    "awaiting_second": ("waiting for a second person", ":material/group:"),
+    "evidence_changed": ("decided on evidence that has changed", ":material/update:"),
+    "uncertain": ("left uncertain", ":material/help:"),
+}
 _MEANINGS: dict[Status, str] = {
     "escalated": "Escalated, not yet decided",
     "auto_confirmed": "Anomalies for their owners",
@@ -31,27 +35,39 @@ def main() -> None:
     if not total:
         headline("This run has no cases to show.", "Choose another run in the sidebar, or reload once it has results.")
         return
-    if waiting:
-        high = counts.severities.get("high", 0)
-        headline(
-            f"{waiting:,} of {words.count(total, 'case')} {'needs' if waiting == 1 else 'need'} a person.",
-            f"{high or 'None'} of them {'is' if high <= 1 else 'are'} of high severity.",
-        )
-    else:
-        headline("No case needs a person.", "You can still open any closed case below, and overrule it.")
+    with st.container(gap=None):
+        if waiting:
+            headline(f"{waiting:,} of {words.count(total, 'case')} {'needs' if waiting == 1 else 'need'} a person.")
+        else:
+            headline("No case needs a person.", "You can still open any closed case below, and overrule it.")
+        _attention(run.name, counts)
     _where_cases_went(run.name, counts)
-    if not waiting:
-        return
-    first, why = st.columns([3, 2], gap="large")
-    with first, st.container(gap=None):
-        show(section("Start here"))
-        case_rows(run.name, queue_page(store, run.name, QueueFilter(), size=_FIRST_CASES)[0], brief=True)
-        link("queue", "Open the queue", ":material/arrow_forward:", run=run.name)
-    with why:
-        reasons = {trigger: (TRIGGER_WORDS[trigger], cases) for trigger, cases in counts.triggers.items()}
-        _bars("Why they escalated", run.name, "reason", reasons)
-        models = {model: (model, cases) for model, cases in list(counts.models.items())[:_MOST_MODELS]}
-        _bars("By model" if len(models) == len(counts.models) else "Models with the most", run.name, "model", models)
+    if waiting:
+        first, why = st.columns(2, gap="large")
+        with first, st.container(gap=None):
+            show(section("Start here"))
+            case_rows(run.name, queue_page(store, run.name, QueueFilter(), size=_FIRST_CASES)[0])
+            link("queue", "Open the queue", ":material/arrow_forward:", run=run.name)
+        with why:
+            by_reason(run.name, counts)
+    models, times = st.columns(2, gap="large")
+    with models:
+        by_model(run.name, counts)
+    with times:
+        over_time(run.name, counts)
+
+
+def _attention(run: str, counts: Tally) -> None:
+    with st.container(horizontal=True, gap="xsmall"):
+        if high := counts.severities.get("high"):
+            link("queue", f"{high:,} of high severity", ":material/priority_high:", run=run, severity="high")
+        if mine := counts.assignees.get(reviewer().lower()):
+            link("queue", f"{mine:,} assigned to you", ":material/person:", run=run, assigned=MINE)
+        for mark, cases in counts.marks.items():
+            said, icon = _FOLLOW_UPS[mark]
+            link("queue", f"{cases:,} {said}", icon, run=run, status=ANY_STATUS, mark=mark)
+        st.space("stretch")
+        link("tour", "New here? Take the five-minute tour", ":material/explore:")
 
 
 def _where_cases_went(run: str, counts: Tally) -> None:
@@ -66,17 +82,6 @@ def _where_cases_went(run: str, counts: Tally) -> None:
         )
         with column:
             linked("tile", tile, "queue", f"{words.STATUS_WORDS[status]}: {cases}", run=run, status=status)
-
-
-def _bars(title: str, run: str, parameter: str, counts: Mapping[Choice, tuple[str, int]]) -> None:
-    most = max((cases for _, cases in counts.values()), default=1)
-    with st.container(gap=None):
-        show(section(title))
-        for value, (label, cases) in counts.items():
-            bar = tag(
-                "div", tag("div", label, css="line"), meter(cases / most, "amber"), tag("div", f"{cases:,}"), css="bar"
-            )
-            linked("bar", bar, "queue", f"Show these {cases}", run=run, **{parameter: value})
 
 
 if __name__ == "__main__":

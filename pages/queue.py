@@ -4,76 +4,62 @@ import math
 
 import streamlit as st
 
-from casebench.core.checks.escalation import TRIGGER_WORDS, TRIGGERS
-from casebench.core.store.queue import STATUSES, QueueFilter, Status, queue_models, queue_page, status_counts
-from casebench.core.store.workspace import Store, open_store
-from casebench.data.mechanisms import SEVERITIES
+from casebench.core.store.queue import Listing, QueueFilter, Status, list_queue
+from casebench.core.store.workspace import open_store
 from casebench.pages.widgets import words
-from casebench.pages.widgets.context import current_run
-from casebench.pages.widgets.links import PAGE, from_url, link, pager, to_url, url_number, url_select
-from casebench.pages.widgets.rows import case_rows
-from casebench.pages.widgets.text import headline
+from casebench.pages.widgets.context import current_run, reviewer
+from casebench.pages.widgets.filter_bar import filter_bar, folded_filters, status_tabs
+from casebench.pages.widgets.filters import ANY_STATUS, MINE, filter_from_url, filter_parameters
+from casebench.pages.widgets.links import PAGE, link, pager, url_number
+from casebench.pages.widgets.text import badge, muted, show, tag
+from casebench.pages.widgets.worklist import worklist
 
 PAGE_ROWS = 20
-_ANSWERS: dict[Status, tuple[str, str]] = {
+_ORDER = "The most severe come first, then the most doubtful, then the oldest. Tick cases to decide or assign them."
+_ANSWERS: dict[Status | None, tuple[str, str]] = {
     "escalated": ("needs a person", "need a person"),
     "auto_confirmed": ("was confirmed without a person", "were confirmed without a person"),
     "auto_dismissed": ("was dismissed without a person", "were dismissed without a person"),
     "decided": ("has been decided", "have been decided"),
+    None: ("is in this run", "are in this run"),
 }
 
 
 def main() -> None:
     store = open_store()
     run = current_run(store)
-    answer = st.container()
-    status = _status_tabs(store, run.name)
-    wanted = _filters(store, run.name, status)
-    page = url_number(PAGE)
-    rows, total = queue_page(store, run.name, wanted, (page - 1) * PAGE_ROWS, PAGE_ROWS)
-    pages = max(1, math.ceil(total / PAGE_ROWS))
+    wanted, page = filter_from_url(), url_number(PAGE)
+    listing = list_queue(store, run.name, wanted, (page - 1) * PAGE_ROWS, PAGE_ROWS)
+    pages = max(1, math.ceil(listing.total / PAGE_ROWS))
     if page > pages:
         page = pages
-        rows, total = queue_page(store, run.name, wanted, (page - 1) * PAGE_ROWS, PAGE_ROWS)
-    filtered = wanted != QueueFilter(status)
+        listing = list_queue(store, run.name, wanted, (page - 1) * PAGE_ROWS, PAGE_ROWS)
+    filtered = wanted != QueueFilter(wanted.status)
     noun = "matching case" if filtered else "case"
-    subject = words.count(total, noun) if total else f"No {noun}s"
-    with answer:
-        headline(
-            f"{subject} {_ANSWERS[status][total != 1]}.",
-            "The most severe come first, then the most doubtful, then the oldest."
-            if total
-            else "Clear the filters to see more."
-            if filtered
-            else "Look at another group below, or choose another run in the sidebar.",
-        )
-    case_rows(run.name, rows)
+    subject = words.count(listing.total, noun) if listing.total else f"No {noun}s"
+    with st.container(gap="xsmall"):
+        show(tag("h1", f"{subject} {_ANSWERS[wanted.status][listing.total != 1]}."))
+        with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+            status_tabs(listing.statuses, wanted.status)
+            if filtered:
+                status = wanted.status or ANY_STATUS
+                link("queue", "Clear the filters", ":material/filter_alt_off:", run=run.name, status=status)
+        filter_bar(store, run.name, wanted)
+        with st.container(gap=None):
+            if folded := folded_filters(wanted):
+                show(*(badge(each, "blue") for each in folded))
+            if not listing.total:
+                show(tag("div", muted(_advice(listing, filtered)), css="caption"))
+        worklist(store, run.name, listing.rows, filter_parameters(), _ORDER)
     pager(page, pages)
-    if filtered:
-        link("queue", "Clear the filters", ":material/filter_alt_off:", run=run.name, status=status)
 
 
-def _status_tabs(store: Store, run: str) -> Status:
-    counts = status_counts(store, run)
-    status = st.session_state["url-status"] = from_url("status", STATUSES) or STATUSES[0]
-    st.segmented_control(
-        "Status",
-        STATUSES,
-        required=True,
-        format_func=lambda each: f"{words.STATUS_WORDS[each]} · {counts[each]:,}",
-        key="url-status",
-        on_change=to_url("status"),
-        label_visibility="collapsed",
-    )
-    return status
-
-
-def _filters(store: Store, run: str, status: Status) -> QueueFilter:
-    with st.container(horizontal=True):
-        model = url_select("model", "Any model", queue_models(store, run))
-        severity = url_select("severity", "Any severity", SEVERITIES[::-1], words.plain)
-        trigger = url_select("reason", "Any reason for escalating", TRIGGERS, TRIGGER_WORDS.__getitem__)
-    return QueueFilter(status, model, severity, trigger)
+def _advice(listing: Listing, filtered: bool) -> str:
+    if st.query_params.get("assigned") == MINE and not reviewer():
+        return "Give your name in the sidebar to see the cases that are assigned to you."
+    if elsewhere := sum(listing.statuses.values()):
+        return f"All has {words.count(elsewhere, 'other case')}. You can open any of them, and overrule it."
+    return "Clear the filters to see more." if filtered else "Choose another run in the sidebar."
 
 
 if __name__ == "__main__":

@@ -20,14 +20,15 @@ _MARKED: dict[Mark, str] = {
     "evidence_changed": "evidence_changed",
     "uncertain": "action = 'uncertain'",
 }
-# Pages show a metric's underscores as spaces, so either finds it.
-_SEARCHED = "replace(lower(concat_ws(chr(10), model, metric, segment, owner, case_id, summary)), '_', ' ')"
+_SEARCHED = ("model", "metric", "segment", "owner", "case_id", "summary")
+# An escaped pattern is several times faster than lowering every summary. Pages show underscores as spaces.
+_PATTERN = r"replace(regexp_escape(replace($search, '_', ' ')), '\ ', '[ _]')"
 _CONDITIONS = {
     "model": "model = $model",
     "severity": "severity = $severity",
     "trigger": "list_contains(triggers, $trigger)",
-    "search": f"contains({_SEARCHED}, replace(lower($search), '_', ' '))",
-    "assignee": "coalesce(assignee, '') = $assignee",
+    "search": "(" + " OR ".join(f"regexp_matches({column}, {_PATTERN}, 'i')" for column in _SEARCHED) + ")",
+    "assignee": "lower(coalesce(assignee, '')) = lower($assignee)",
     "since": "as_of >= $since",
     "before": "as_of < $before",
 }
@@ -50,12 +51,15 @@ class QueueFilter:
 
 @dataclass(frozen=True)
 class QueueRow:
-    """A group is one model at one time, or, if `shock`, one shock across models. Its size counts matching cases."""
+    """A group is one model at one time, or, if `shock`, one shock across models. Its size counts matching cases.
+
+    `current_version` is that of the case's evidence now. A `blind` case waits for a verdict given without the agent's.
+    """
 
     case_id: str
     trial: int
     attempt: int
-    evidence_version: str
+    current_version: str
     model: str
     metric: str
     segment: str
@@ -77,6 +81,7 @@ class QueueRow:
     assignee: str | None
     awaiting_second: bool
     evidence_changed: bool
+    blind: bool
     group_key: int
     group_size: int
     shock: bool
@@ -89,16 +94,6 @@ class Listing:
     rows: list[QueueRow]
     total: int
     statuses: dict[Status, int]
-
-
-@dataclass(frozen=True)
-class Tally:
-    """Where a run's cases went. All but `statuses` count the cases that wait for a person, the most first."""
-
-    statuses: dict[Status, int]
-    severities: dict[Severity, int]
-    triggers: dict[Trigger, int]
-    models: dict[str, int]
 
 
 def list_queue(store: Store, run: str, wanted: QueueFilter, offset: int = 0, size: int = 25) -> Listing:
@@ -148,26 +143,8 @@ def status_counts(store: Store, run: str) -> dict[Status, int]:
         return dict.fromkeys(STATUSES, 0) | dict(cursor.execute(query, {"run": run}).fetchall())
 
 
-def tally(store: Store, run: str) -> Tally:
-    waiting = "FROM queue WHERE status = 'escalated'"
-    query = f"""SELECT part, name, count(*) AS cases FROM (
-            SELECT 'statuses' AS part, status AS name FROM queue
-            UNION ALL SELECT 'severities', severity {waiting}
-            UNION ALL SELECT 'triggers', unnest(triggers) {waiting}
-            UNION ALL SELECT 'models', model {waiting}
-        ) WHERE name IS NOT NULL GROUP BY ALL ORDER BY cases DESC, name"""
-    with store.both() as cursor:
-        rows = cursor.execute(queue_tables(cursor, run) + query, {"run": run}).fetchall()
-
-    def counts(wanted: str) -> dict[Any, int]:
-        return {name: cases for part, name, cases in rows if part == wanted}
-
-    statuses = dict.fromkeys(STATUSES, 0) | counts("statuses")
-    return Tally(statuses, counts("severities"), counts("triggers"), counts("models"))
-
-
 def queue_models(store: Store, run: str) -> list[str]:
-    query = "SELECT DISTINCT model FROM cases SEMI JOIN (FROM results WHERE run = ?) USING (case_id) ORDER BY model"
+    query = "SELECT DISTINCT model FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = ?) ORDER BY model"
     return [model for (model,) in store.work.rows(query, run)]
 
 
@@ -187,7 +164,9 @@ def _matching(run: str, wanted: QueueFilter) -> tuple[str, dict[str, object]]:
 def _rows(cursor: Cursor, run: str, page: list[dict[str, Any]]) -> list[QueueRow]:
     """Summaries and sparklines are the bulk of the data, so they are read only for the page."""
     query = f"""{queue_tables(cursor, run, only="SELECT unnest($ids)")}
-        SELECT * EXCLUDE (urgency, world) FROM queue"""
+        SELECT * EXCLUDE (urgency, world),
+               action IS NULL AND case_id IN (SELECT subject FROM record.entries WHERE kind = 'blind_required') AS blind
+        FROM queue"""
     cursor.execute(query, {"run": run, "ids": [place["case_id"] for place in page]})
     found = {row["case_id"]: row for row in named_rows(cursor)}
     return [

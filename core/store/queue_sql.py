@@ -16,7 +16,7 @@ _URGENCY = """if(verdict IS NULL, 200,
 
 _QUEUE = f"""
     WITH shown AS NOT MATERIALIZED (
-        SELECT case_id, trial, attempt, evidence_version, verdict, abstained, severity, mechanism, confidence, summary,
+        SELECT case_id, trial, attempt, verdict, abstained, severity, mechanism, confidence, summary,
                disposition, triggers, {_URGENCY} AS urgency
         FROM results WHERE run = $run {{only}} {{one_trial}}
     ), standing AS (
@@ -31,7 +31,8 @@ _QUEUE = f"""
         FROM record.entries WHERE kind = 'assignment' GROUP BY subject
     ), queue AS NOT MATERIALIZED (
         SELECT shown.*, world, model, metric, segment, as_of, owner, sparkline, action, reviewer, decision_seq,
-               assignee, coalesce(awaiting = 'true', false) AS awaiting_second,
+               cases.evidence_version AS current_version, assignee,
+               coalesce(awaiting = 'true', false) AS awaiting_second,
                coalesce(decided_on <> cases.evidence_version, false) AS evidence_changed,
                CASE WHEN action IS NULL THEN disposition WHEN awaiting = 'true' THEN 'escalated' ELSE 'decided' END
                    AS status
@@ -42,7 +43,8 @@ _QUEUE = f"""
 
 # Groups are formed before filters and decisions apply, so that deciding one case never reorders the others.
 _RANKED = """, listed AS MATERIALIZED (
-        SELECT case_id, model, as_of, urgency, status, coalesce(mechanism = 'population_shock', false) AS shocked,
+        SELECT case_id, model, as_of, urgency, status,
+               coalesce(mechanism = 'population_shock', false) AS shocked,
                hash(world, as_of, disposition) AS moment, {matches} AS matches
         FROM queue
     ), shocks AS (

@@ -41,6 +41,12 @@ def filter_from_url() -> QueueFilter:
     )
 
 
+def day_parameters(since: int, before: int) -> dict[str, str]:
+    """The filter for the whole days from `since` up to `before`."""
+    days = (clock.to_datetime(moment).date().isoformat() for moment in (since, before - 1))
+    return dict(zip(("from", "to"), days, strict=True))
+
+
 def url_day(name: str) -> date | None:
     try:
         return date.fromisoformat(st.query_params.get(name, ""))

@@ -32,7 +32,7 @@ def link(page: str, label: str, icon: str | None = None, **parameters: str) -> N
 
 def linked(kind: str, content: Content, page: str, label: str, **parameters: str) -> None:
     """Content that is one link as a whole. `kind` is its look; `label` is for screen readers."""
-    with st.container(key=f"cb-linked-{kind}-{fingerprint([page, parameters])}", gap=None):
+    with st.container(key=f"cb-linked-{kind}-{fingerprint([page, label, parameters])}", gap=None):
         show(content)
         link(page, label, None, **parameters)
 
@@ -47,7 +47,7 @@ def to_url(name: str) -> Callable[[], None]:
 
     def write() -> None:
         st.query_params.pop(PAGE, None)
-        if (value := st.session_state[f"url-{name}"]) is None:
+        if (value := st.session_state[f"url-{name}"]) in (None, ""):
             st.query_params.pop(name, None)
         else:
             st.query_params[name] = str(value)

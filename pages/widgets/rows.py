@@ -1,30 +1,71 @@
 """Cases and counts as rows that lead somewhere."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from urllib.parse import quote
 
 import streamlit as st
 
 from casebench.core.checks.escalation import TRIGGER_WORDS, Trigger
 from casebench.core.review.decisions import ACTIONS
-from casebench.core.store.queue import QueueRow
+from casebench.core.store.queue import QueueRow, Status
 from casebench.data import clock
-from casebench.data.series import SeriesKey
+from casebench.data.series import ALL, SeriesKey
 from casebench.pages.widgets import words
+from casebench.pages.widgets.blind import blind_mode
 from casebench.pages.widgets.links import linked
-from casebench.pages.widgets.text import Html, Tone, tag
+from casebench.pages.widgets.text import Html, Tone, badge, tag
 
 _REASONS_LISTED = 2
+_SECOND_LINE = "line muted small"
+_HIDDEN = "Open the case and give your own verdict first."
 
 
-def case_rows(run: str, rows: Sequence[QueueRow], *, brief: bool = False) -> None:
+def case_rows(run: str, rows: Sequence[QueueRow]) -> None:
+    """A short list, for a narrow column."""
     with st.container(gap=None):
         for row in rows:
-            linked("row", _row(row, brief), "case", f"Open case {row.case_id}", run=run, case=row.case_id)
+            linked("row", _brief_row(row), "case", f"Open case {row.case_id}", run=run, case=row.case_id)
+
+
+def case_row(run: str, row: QueueRow, filters: Mapping[str, str]) -> None:
+    """The case opens with the queue's `filters`, so that its Next stays within them."""
+    what = words.mechanism_words(row.mechanism) if row.mechanism else "No finding"
+    about = [clock.readable(row.as_of), *([f"assigned to {row.assignee}"] if row.assignee else [])]
+    title = tag("strong", row_name(row)), tag("span", "".join(f" · {part}" for part in about), css="muted")
+    hidden = is_hidden(row)
+    content = tag(
+        "div",
+        tag("div", _verdict(row)),
+        tag("div", tag("div", *title, css="line"), tag("div", _HIDDEN if hidden else _gist(row), css=_SECOND_LINE)),
+        sparkline(row.sparkline),
+        tag("div") if hidden else tag("div", tag("div", _mark(row) or what, css="line"), _reason(row)),
+        css="row",
+    )
+    linked("case", content, "case", f"Open case {row.case_id}", run=run, case=row.case_id, **filters)
+
+
+def row_name(row: QueueRow) -> str:
+    return words.series_words(SeriesKey(row.model, row.metric, row.segment))
+
+
+def is_hidden(row: QueueRow) -> bool:
+    """Whether showing the agent's finding would spoil a blind review."""
+    return row.blind or (blind_mode() and row.action is None)
 
 
 def meter(share: float, tone: Tone = "blue") -> Html:
     return tag("div", tag("div", style=f"width:{share:.1%}") if share else None, css=f"meter {tone}")
+
+
+def stack(counts: Mapping[Status, int], whole: int, side: str = "width") -> Html:
+    """One bar of `whole`, in a part for each status."""
+    parts = (
+        tag("div", css=words.STATUS_TONES[status], style=f"{side}:{cases / whole:.2%}")
+        for status, cases in counts.items()
+        if cases
+    )
+    return tag("div", *parts, css=f"stack stack-{side}")
 
 
 def sparkline(values: Sequence[float]) -> Html:
@@ -45,25 +86,32 @@ def sparkline(values: Sequence[float]) -> Html:
     return tag("div", css="spark", style=mask, role="img", aria_label=f"The last {len(values)} values")
 
 
-def _row(row: QueueRow, brief: bool) -> Html:
-    name = tag("strong", words.series_words(SeriesKey(row.model, row.metric, row.segment)))
+def _brief_row(row: QueueRow) -> Html:
     what = words.mechanism_words(row.mechanism) if row.mechanism else "No finding"
-    when = clock.readable(row.as_of)
-    if brief:
-        lines = tag("div", name, css="line"), tag("div", f"{what} · {when}", css="line muted small")
-    else:
-        lines = (
-            tag("div", name, tag("span", f" · {when}", css="muted"), css="line"),
-            tag("div", row.summary, css="line muted small"),
-        )
-    return tag(
-        "div",
-        tag("div", words.verdict_badge(row.verdict, row.severity)),
-        tag("div", *lines),
-        sparkline(row.sparkline),
-        None if brief else tag("div", tag("div", what, css="line"), _reason(row)),
-        css="row brief" if brief else "row",
-    )
+    about = [*([] if is_hidden(row) else [what]), clock.readable(row.as_of)]
+    about += [f"in a group of {row.group_size:,}"] if row.group_size > 1 else []
+    lines = tag("div", tag("strong", row_name(row)), css="line"), tag("div", " · ".join(about), css=_SECOND_LINE)
+    return tag("div", tag("div", _verdict(row)), tag("div", *lines), sparkline(row.sparkline), css="row brief")
+
+
+def _verdict(row: QueueRow) -> Html:
+    return badge("Blind review") if is_hidden(row) else words.verdict_badge(row.verdict, row.severity)
+
+
+def _gist(row: QueueRow) -> str:
+    """The summary, with "it" for an opening mention of the series, which the line above names."""
+    segment = "" if row.segment == ALL else f" in segment {row.segment}"
+    for metric in (row.metric.replace("_", " "), row.metric):
+        mention = re.escape(f"the {metric} of {row.model}{segment} ")
+        if found := re.match(f"([^.]*, )?{mention}", row.summary, re.IGNORECASE):
+            return f"{found[1] + 'it' if found[1] else 'It'} {row.summary[found.end() :]}"
+    return row.summary
+
+
+def _mark(row: QueueRow) -> Html | None:
+    if row.evidence_changed:
+        return badge(words.MARK_WORDS["evidence_changed"], "amber")
+    return badge(words.MARK_WORDS["awaiting_second"], "amber") if row.awaiting_second else None
 
 
 def _reason(row: QueueRow) -> Html:
@@ -77,4 +125,5 @@ def _reason(row: QueueRow) -> Html:
     reason = ", ".join(TRIGGER_WORDS[trigger] for trigger in triggers[:_REASONS_LISTED]).capitalize()
     if (more := len(triggers) - _REASONS_LISTED) > 0:
         reason += f" and {more} more"
-    return tag("div", reason or f"{words.percent(row.confidence or 0)} sure, checks passed", css="muted small")
+    closed = f"{words.STATUS_WORDS[row.status]}, {words.percent(row.confidence or 0)} sure"
+    return tag("div", reason or closed, css="muted small")

@@ -2,7 +2,7 @@
 
 from casebench.core.checks.submission import CheckName
 from casebench.core.review.decisions import Action
-from casebench.core.store.queue import Status
+from casebench.core.store.queue import Mark, Status
 from casebench.data import clock
 from casebench.data.mechanisms import Mechanism, Severity
 from casebench.data.series import ALL, SeriesKey
@@ -19,6 +19,11 @@ STATUS_TONES: dict[Status, Tone] = {
     "auto_confirmed": "blue",
     "auto_dismissed": "grey",
     "decided": "green",
+}
+MARK_WORDS: dict[Mark, str] = {
+    "awaiting_second": "Needs a second person",
+    "evidence_changed": "Evidence changed",
+    "uncertain": "Left uncertain",
 }
 ACTION_WORDS: dict[Action, str] = {
     "approve": "Approved",

@@ -1,0 +1,30 @@
+"""Who should look at a case. An assignment is advice: anyone can still decide the case."""
+
+from collections.abc import Iterable
+
+from casebench.core.names import checked_name
+from casebench.core.store import chain
+from casebench.core.store.workspace import Store
+
+ASSIGNMENT = "assignment"
+
+
+def assign(store: Store, case_ids: Iterable[str], assignee: str | None, actor: str) -> int:
+    """Append an entry for each case that this changes, and count them. None takes an assignment away."""
+    actor = checked_name("reviewer", actor)
+    assignee = None if assignee is None else checked_name("assignee", assignee)
+    changed = 0
+    with chain.appending(store) as record:
+        for case_id in case_ids:
+            earlier = record.entries(ASSIGNMENT, case_id)
+            if assignee != (earlier[-1].fields["assignee"] if earlier else None):
+                record.append(ASSIGNMENT, actor, case_id, {"assignee": assignee})
+                changed += 1
+    return changed
+
+
+def known_reviewers(store: Store) -> list[str]:
+    """Everyone who has decided a case, or been assigned one."""
+    query = """SELECT actor FROM entries WHERE kind = 'decision'
+               UNION SELECT body ->> '$.assignee' FROM entries WHERE kind = ?"""
+    return sorted((name for (name,) in store.record.rows(query, ASSIGNMENT) if name), key=str.casefold)

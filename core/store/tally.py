@@ -1,0 +1,118 @@
+"""Where a run's cases went: in all, by model and over time."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any, Literal
+
+from casebench.core.checks.escalation import Trigger
+from casebench.core.store.queue import STATUSES, Mark, Status
+from casebench.core.store.queue_sql import queue_tables
+from casebench.core.store.workspace import Store
+from casebench.data import clock
+from casebench.data.mechanisms import Severity
+
+Counts = dict[Status, int]
+Unit = Literal["day", "week", "month", "quarter", "year"]
+_MOST_PERIODS = 14
+"""As many bars as fit half a laptop's screen with their labels."""
+_MONTHS: dict[Unit, int] = {"month": 1, "quarter": 3, "year": 12}
+_EPOCH = date(1970, 1, 1)
+
+_COUNTS = f""", counted AS MATERIALIZED (
+        SELECT status, model, severity, triggers, assignee, awaiting_second, evidence_changed, action, as_of FROM queue
+    ), waiting AS NOT MATERIALIZED (FROM counted WHERE status = 'escalated')
+    SELECT 'models', model, status, count(*) FROM counted GROUP BY ALL
+    UNION ALL SELECT 'days', day::VARCHAR, status, cases FROM (
+        SELECT floor(as_of / {clock.DAY})::INTEGER AS day, status, count(*) AS cases FROM counted GROUP BY ALL)
+    UNION ALL SELECT 'severities', severity, 'escalated', count(*) FROM waiting GROUP BY ALL
+    UNION ALL SELECT 'assignees', lower(assignee), 'escalated', count(*) FROM waiting GROUP BY ALL
+    UNION ALL SELECT 'triggers', name, 'escalated', count(*) FROM (SELECT unnest(triggers) AS name FROM waiting)
+        GROUP BY ALL
+    UNION ALL SELECT 'marks', 'awaiting_second', status, count(*) FROM counted WHERE awaiting_second GROUP BY ALL
+    UNION ALL SELECT 'marks', 'evidence_changed', status, count(*) FROM counted WHERE evidence_changed GROUP BY ALL
+    UNION ALL SELECT 'marks', 'uncertain', status, count(*) FROM counted WHERE action = 'uncertain' GROUP BY ALL
+    ORDER BY 2
+"""
+
+
+@dataclass(frozen=True)
+class Period:
+    since: int
+    before: int
+    statuses: Counts
+
+
+@dataclass(frozen=True)
+class Tally:
+    """`severities`, `triggers` and `assignees` (in lower case) count waiting cases. The most come first."""
+
+    statuses: Counts
+    severities: dict[Severity, int]
+    triggers: dict[Trigger, int]
+    assignees: dict[str, int]
+    marks: dict[Mark, int]
+    models: dict[str, Counts]
+    unit: Unit
+    periods: list[Period]
+
+
+def tally(store: Store, run: str) -> Tally:
+    with store.both() as cursor:
+        rows = cursor.execute(queue_tables(cursor, run) + _COUNTS, {"run": run}).fetchall()
+    parts: dict[str, dict[str, Counts]] = defaultdict(lambda: defaultdict(_nothing))
+    for part, name, status, cases in rows:
+        if name is not None:
+            parts[part][name][status] = cases
+
+    def totals(part: str) -> dict[Any, int]:
+        return dict(Counter({name: sum(counts.values()) for name, counts in parts[part].items()}).most_common())
+
+    models = dict(sorted(parts["models"].items(), key=lambda each: (-each[1]["escalated"], -sum(each[1].values()))))
+    statuses = {status: sum(counts[status] for counts in models.values()) for status in STATUSES}
+    days = {_EPOCH + timedelta(int(day)): counts for day, counts in parts["days"].items()}
+    return Tally(
+        statuses,
+        totals("severities"),
+        totals("triggers"),
+        totals("assignees"),
+        totals("marks"),
+        models,
+        *_periods(days),
+    )
+
+
+def _nothing() -> Counts:
+    return dict.fromkeys(STATUSES, 0)
+
+
+def _periods(days: Mapping[date, Counts]) -> tuple[Unit, list[Period]]:
+    """In the finest unit that fits, empty periods included. If even years do not fit, the latest."""
+    if not days:
+        return "day", []
+    first, last = min(days), max(days)
+    units: tuple[Unit, ...] = ("day", "week", "month", "quarter")
+    unit = next((each for each in units if _number(last, each) - _number(first, each) < _MOST_PERIODS), "year")
+    counts: dict[int, Counts] = defaultdict(_nothing)
+    for day, of_day in days.items():
+        for status, cases in of_day.items():
+            counts[_number(day, unit)][status] += cases
+    numbers = range(_number(first, unit), _number(last, unit) + 1)[-_MOST_PERIODS:]
+    return unit, [Period(_start(number, unit), _start(number + 1, unit), counts[number]) for number in numbers]
+
+
+def _number(day: date, unit: Unit) -> int:
+    """Periods are numbered in order. Weeks start on Monday, as the calendar's first day does."""
+    if unit in _MONTHS:
+        return (12 * day.year + day.month - 1) // _MONTHS[unit]
+    return (day.toordinal() - 1) // (7 if unit == "week" else 1)
+
+
+def _start(number: int, unit: Unit) -> int:
+    if unit in _MONTHS:
+        year, month = divmod(number * _MONTHS[unit], 12)
+        day = date(year, month + 1, 1)
+    else:
+        day = date.fromordinal(number * (7 if unit == "week" else 1) + 1)
+    return (day - _EPOCH).days * clock.DAY

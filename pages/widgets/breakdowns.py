@@ -1,0 +1,75 @@
+"""The overview's bars. Each is a link to the cases that it counts."""
+
+import streamlit as st
+
+from casebench.core.checks.escalation import TRIGGER_WORDS
+from casebench.core.store.queue import STATUSES
+from casebench.core.store.tally import Period, Tally, Unit
+from casebench.data import clock
+from casebench.pages.widgets import words
+from casebench.pages.widgets.filters import ANY_STATUS, day_parameters
+from casebench.pages.widgets.links import linked
+from casebench.pages.widgets.rows import meter, stack
+from casebench.pages.widgets.text import Html, section, show, tag
+
+_MOST_MODELS = 8
+_TALLEST = 0.86
+"""Of the chart's height. The rest is for the figure on top of the bar."""
+
+
+def by_reason(run: str, counts: Tally) -> None:
+    most = max(counts.triggers.values(), default=1)
+    with st.container(gap=None):
+        show(section("Why they escalated", tag("p", "A case can have several reasons.", css="muted small")))
+        for trigger, cases in counts.triggers.items():
+            bar = _bar(TRIGGER_WORDS[trigger], meter(cases / most, "amber"), cases)
+            linked("bar", bar, "queue", f"{TRIGGER_WORDS[trigger]}: {cases}", run=run, reason=trigger)
+
+
+def by_model(run: str, counts: Tally) -> None:
+    listed = list(counts.models.items())[:_MOST_MODELS]
+    most = max(sum(statuses.values()) for _, statuses in listed)
+    title = "By model" if len(listed) == len(counts.models) else f"By model: {len(listed)} of {len(counts.models):,}"
+    with st.container(gap=None):
+        show(section(title, tag("p", "Those with the most waiting cases come first.", css="muted small")))
+        for place, (model, statuses) in enumerate(listed):
+            cases, waiting = sum(statuses.values()), statuses["escalated"]
+            with st.container(key=f"cb-model-{place}", horizontal=True, gap=None):
+                bar = _bar(model, stack(statuses, most), cases)
+                linked("bar", bar, "queue", f"This model's cases: {cases}", run=run, status=ANY_STATUS, model=model)
+                with st.container(width=105):
+                    figure = tag("div", f"{waiting:,} waiting", css=f"waiting {'amber' if waiting else 'grey'}")
+                    linked("bar", figure, "queue", f"Of these, waiting: {waiting}", run=run, model=model)
+
+
+def over_time(run: str, counts: Tally) -> None:
+    totals = [sum(period.statuses.values()) for period in counts.periods]
+    title = f"By {counts.unit}" + (", the latest" if sum(totals) < sum(counts.statuses.values()) else "")
+    keys = (tag("span", words.STATUS_WORDS[each], css=f"key {words.STATUS_TONES[each]}") for each in STATUSES)
+    with st.container(gap=None):
+        show(section(title, tag("p", *keys, css="muted small")))
+        with st.container(key="cb-periods", horizontal=True, gap=None):
+            above = ""
+            for period, cases in zip(counts.periods, totals, strict=True):
+                name, within = _period_words(period, counts.unit)
+                height = f"height:{_TALLEST * cases / max(totals):.1%}"
+                bar = tag("div", stack(period.statuses, cases, "height"), style=height)
+                label = tag("div", name if within == above else f"{name}\n{within}", css="muted")
+                column = tag("div", tag("div", tag("div", f"{cases:,}"), bar), label, css="period")
+                days = day_parameters(period.since, period.before)
+                linked("period", column, "queue", f"{name} {within}: {cases}", run=run, status=ANY_STATUS, **days)
+                above = within
+
+
+def _bar(label: str, drawing: Html, cases: int) -> Html:
+    return tag("div", tag("div", label, css="line"), drawing, tag("div", f"{cases:,}"), css="bar")
+
+
+def _period_words(period: Period, unit: Unit) -> tuple[str, str]:
+    """Its own name, and that of the longer period in which it starts."""
+    start = clock.to_datetime(period.since)
+    if unit in ("day", "week"):
+        return str(start.day), f"{start:%b ’%y}"
+    if unit == "year":
+        return str(start.year), ""
+    return f"{start:%b}" if unit == "month" else f"Q{(start.month + 2) // 3}", str(start.year)

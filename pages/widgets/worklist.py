@@ -1,0 +1,170 @@
+"""A page of the queue, whose rows can be ticked and then decided or assigned together."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from casebench.core.review.assignments import assign, known_reviewers
+from casebench.core.review.bulk import decide_rows
+from casebench.core.review.decisions import Action, Ruling
+from casebench.core.store.queue import QueueRow
+from casebench.core.store.workspace import Store
+from casebench.data import clock
+from casebench.data.errors import CasebenchError, InputError
+from casebench.pages.widgets import words
+from casebench.pages.widgets.context import reviewer
+from casebench.pages.widgets.rows import case_row, is_hidden, row_name
+from casebench.pages.widgets.text import Content, Tone, bullets, notice, paragraph, show, tag
+
+_REPORT, _STALE, _NOTE, _ASSIGNEE = "bulk-report", "bulk-stale", "bulk-note", "bulk-assignee"
+_ACTIONS: dict[Action, str] = {"approve": "Approve", "reject": "Reject", "uncertain": "Uncertain"}
+Report = tuple[list[Content], Tone]
+
+
+def worklist(store: Store, run: str, rows: Sequence[QueueRow], filters: Mapping[str, str], caption: str) -> None:
+    """`rows` must have been read in this run of the page."""
+    st.session_state[_STALE] = False
+    _worklist(store, run, rows, filters, caption)
+
+
+@st.fragment
+def _worklist(store: Store, run: str, rows: Sequence[QueueRow], filters: Mapping[str, str], caption: str) -> None:
+    """A fragment, so that a tick neither ranks the queue again nor moves the rows."""
+    if st.session_state.get(_STALE):
+        st.rerun()
+    with st.container(gap=None):
+        if rows:
+            _heading("all", "Select all on this page", rows, tag("span", caption, css="muted"))
+        for key, grouped in groupby(rows, lambda row: row.group_key):
+            members = list(grouped)
+            together = members[0].group_size > 1
+            if together:
+                _heading(f"group-{key}", "Select this group", members, *_group_words(members))
+            for row in members:
+                with _line(f"{'member' if together else 'row'}-{row.case_id}"):
+                    st.checkbox(f"Select case {row.case_id}", key=_tick(row), label_visibility="collapsed")
+                    case_row(run, row, filters)
+        report = st.session_state.pop(_REPORT, None)
+        if report or _ticked(rows):
+            with st.container(key="cb-bulk", gap="xsmall"):
+                if report:
+                    notice(*report[0], tone=report[1])
+                if _ticked(rows):
+                    _controls(store, run, rows)
+
+
+def _line(name: str) -> DeltaGenerator:
+    return st.container(key=f"cb-pick-{name}", horizontal=True, vertical_alignment="center", gap=None)
+
+
+def _heading(name: str, label: str, rows: Sequence[QueueRow], *content: Content) -> None:
+    key = f"tick-{name}"
+    st.session_state[key] = len(_ticked(rows)) == len(rows)
+    with _line(name):
+        st.checkbox(
+            label, key=key, on_change=lambda: _set_ticks(rows, st.session_state[key]), label_visibility="collapsed"
+        )
+        show(tag("div", *content, css="caption line"))
+
+
+def _group_words(members: Sequence[QueueRow]) -> list[Content]:
+    first = members[0]
+    title = f"{first.group_size:,} alerts on {first.model}"
+    if first.shock:
+        title = f"{first.group_size:,} alerts " + ("together" if is_hidden(first) else "from one shock across models")
+    rest = f" · {len(members)} on this page" if len(members) < first.group_size else ""
+    return [tag("strong", title), tag("span", f" · {clock.readable(first.as_of)}{rest}", css="muted")]
+
+
+def _tick(row: QueueRow) -> str:
+    """A tick is for the row as it was shown, so it lapses when the row changes."""
+    return f"tick-{row.case_id}-{row.trial}-{row.attempt}-{row.decision_seq}-{row.current_version}"
+
+
+def _ticked(rows: Sequence[QueueRow]) -> list[QueueRow]:
+    return [row for row in rows if st.session_state.get(_tick(row))]
+
+
+def _set_ticks(rows: Sequence[QueueRow], on: bool) -> None:
+    for row in rows:
+        st.session_state[_tick(row)] = on
+
+
+def _controls(store: Store, run: str, rows: Sequence[QueueRow]) -> None:
+    """Each button carries the rows that were drawn with it, so a click cannot land on others."""
+
+    def button(label: str, act: Callable[[list[QueueRow]], Report], *, primary: bool = False) -> None:
+        st.button(
+            label,
+            key=f"bulk-{label}-{run}",
+            on_click=_apply,
+            args=(rows, act),
+            type="primary" if primary else "secondary",
+        )
+
+    people = list(dict.fromkeys(filter(None, [reviewer(), *known_reviewers(store)])))
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(f"**{len(_ticked(rows))} selected**", width="content")
+        st.text_input(
+            "Note", key=_NOTE, placeholder="Note (needed to reject)", label_visibility="collapsed", persist_state="page"
+        )
+        for action, label in _ACTIONS.items():
+            button(label, partial(_decide, store, run, action), primary=action == "approve")
+        st.selectbox(
+            "Assign to",
+            people,
+            None,
+            key=_ASSIGNEE,
+            placeholder="Assign to…",
+            accept_new_options=True,
+            label_visibility="collapsed",
+            width=160,
+        )
+        button("Assign", partial(_assign, store))
+        if any(row.assignee for row in _ticked(rows)):
+            button("Unassign", partial(_unassign, store))
+
+
+def _apply(rows: Sequence[QueueRow], act: Callable[[list[QueueRow]], Report]) -> None:
+    # The second half of a double click finds no ticks.
+    if not (chosen := _ticked(rows)):
+        return
+    try:
+        if not reviewer():
+            raise InputError("Give your name in the sidebar first.")
+        st.session_state[_REPORT] = act(chosen)
+    except CasebenchError as error:
+        st.session_state[_REPORT] = [f"Not saved. {error}"], "red"
+    else:
+        _set_ticks(rows, False)
+        st.session_state[_STALE] = True
+
+
+def _decide(store: Store, run: str, action: Action, rows: list[QueueRow]) -> Report:
+    shown = [replace(row, blind=is_hidden(row)) for row in rows]
+    outcome = decide_rows(store, run, shown, Ruling(action, reviewer(), st.session_state.get(_NOTE, "")))
+    said = f"{words.ACTION_WORDS[action]}: {words.count(len(outcome.saved), 'case')}, each with its own entry."
+    said = said if outcome.saved else "Nothing was saved."
+    if waiting := sum(decision.awaiting_second for decision in outcome.saved):
+        said += f" {waiting} of them {'needs' if waiting == 1 else 'need'} a second person."
+    if not outcome.skipped:
+        st.session_state[_NOTE] = ""
+        return [said], "green"
+    reasons = (f"{row_name(each.row)}, {clock.readable(each.row.as_of)}: {each.reason}" for each in outcome.skipped)
+    return [paragraph(f"{said} Skipped {len(outcome.skipped)}:"), bullets(reasons)], "amber"
+
+
+def _assign(store: Store, rows: list[QueueRow]) -> Report:
+    if not (name := st.session_state.get(_ASSIGNEE)):
+        raise InputError("Choose a reviewer to assign to, or type a new name.")
+    assign(store, [row.case_id for row in rows], name, reviewer())
+    return [f"Assigned {words.count(len(rows), 'case')} to {name.strip()}."], "green"
+
+
+def _unassign(store: Store, rows: list[QueueRow]) -> Report:
+    changed = assign(store, [row.case_id for row in rows], None, reviewer())
+    return [f"Unassigned {words.count(changed, 'case')}."], "green"
