@@ -8,6 +8,7 @@ from casebench.core.demo import build_demo
 from casebench.core.review.decisions import Ruling, decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.store.runs import list_runs
+from casebench.data.clock import readable
 from casebench.data.errors import WorkspaceError
 from casebench.pages.queue import PAGE_ROWS
 from casebench.pages.widgets import first_start
@@ -112,9 +113,9 @@ def test_each_figure_of_the_overview_leads_to_that_many_cases(demo):
     assert len(figures) > 6
     for link in figures:
         wanted = dict(pair.split("=") for pair in link.proto.query_string.split("&"))
-        rows = listed(
-            demo, status=wanted.get("status", "escalated"), model=wanted.get("model"), trigger=wanted.get("reason")
-        )
+        status = None if wanted.get("status") == "all" else wanted.get("status", "escalated")
+        rows = listed(demo, status=status, model=wanted.get("model"), trigger=wanted.get("reason"))
+        rows = [row for row in rows if wanted.get("from", "") <= readable(row.as_of)[:10] <= wanted.get("to", "9")]
         assert len(rows) == int(link.label.split()[-1])
 
 
