@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from casebench.core.demo import build_demo
 from casebench.core.review.audit import verify_chain
@@ -68,7 +69,7 @@ def test_a_decision_made_from_the_queue_is_there_after_a_restart(page, demo, tmp
         page.goto(f"{url}/decisions")
         see(page, "1 decision on 1 case, and the record is intact.")
         see(page, "Told the owner.")
-        assert page.get_by_label("Your name").input_value() == "Risk desk"
+        expect(page.get_by_label("Your name")).to_have_value("Risk desk")
     assert [decision.case_id for decision in list_decisions(demo)] == [case_id]
 
 

@@ -1,9 +1,16 @@
 from urllib.parse import parse_qsl
 
+from casebench.core.review.assignments import assign
+from casebench.core.review.blind import require_blind
 from casebench.core.review.bulk import decide_rows
 from casebench.core.review.decisions import Ruling, list_decisions
+from casebench.core.review.settings import set_second_person
+from casebench.core.runs.runner import execute_run
+from casebench.core.runs.spec import RunSpec
 from casebench.core.store.queue import QueueFilter, neighbours
-from support.workbench import DEMO_RUN, button, listed, text_of, visit
+from casebench.data.importers import Upload
+from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
+from support.workspaces import import_days
 
 
 def ticked(rows):
@@ -48,3 +55,45 @@ def test_a_bar_of_the_overview_leads_to_that_many_cases(demo):
     assert f" {bar.label.split()[-1]} matching case" in text_of(
         visit("queue", **dict(parse_qsl(bar.proto.query_string)))
     )
+
+
+def test_alerts_on_one_model_at_one_time_are_grouped_and_hostile_names_stay_text(empty):
+    model = "![x](http://127.0.0.1/x) <b>bold</b>"
+    rows = [
+        f"2026-01-{day:02},{model},{day % 3 + 90 * (day == 28)},{day % 2 + 90 * (day == 28)}" for day in range(1, 29)
+    ]
+    import_and_run(empty, Upload("m.csv", "\n".join(["date,model,errors,latency", *rows]).encode()), "latest")
+    found = listed(empty, "first")
+    assert [(row.group_size, row.shock) for row in found] == [(2, False)] * 2
+    assign(empty, [row.case_id for row in found], model, "Risk desk")
+    app = visit("queue")
+    assert model in text_of(app) and "2 alerts" in text_of(app)
+    assert not any("<b>bold" in element.value for element in app.html)
+    assert not any("![x]" in each.label for each in [*app.checkbox, *app.button, *app.page_link, *app.selectbox])
+
+
+def test_a_decision_is_marked_when_the_evidence_under_it_changes(empty):
+    import_days(empty)
+    execute_run(empty, "first", "risk", RunSpec())
+    decide_rows(empty, "first", listed(empty, "first", None), Ruling("approve", "Risk desk"))
+    import_days(empty, changed={53: 0.2})
+    execute_run(empty, "first", "risk", RunSpec(), "update")
+    assert len(listed(empty, "first", "decided")) == 2
+    assert len(listed(empty, "first", "decided", mark="evidence_changed")) == 1
+    assert "evidence changed" in text_of(visit("queue", status="decided")).lower()
+
+
+def test_a_dismissal_that_needs_a_second_person_stays_in_the_queue(demo):
+    set_second_person(demo, True, "Risk desk")
+    row = listed(demo, severity="high")[0]
+    decide_rows(demo, DEMO_RUN, [row], Ruling("reject", "Risk desk", "A known glitch."))
+    assert [each.case_id for each in listed(demo, mark="awaiting_second")] == [row.case_id]
+
+
+def test_a_blind_case_does_not_show_the_agents_finding_in_the_queue(demo):
+    row = listed(demo, severity="high")[0]
+    detail = row.summary.split(". ")[1][:40]
+    assert detail in text_of(visit("queue", q=row.case_id))
+    require_blind(demo, "Risk desk", [row.case_id])
+    shown = text_of(visit("queue", q=row.case_id))
+    assert detail not in shown and "High severity" not in shown

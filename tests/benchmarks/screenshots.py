@@ -1,0 +1,23 @@
+"""Retake the README's screenshots from the demo: python tests/benchmarks/screenshots.py"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from casebench.core.demo import build_demo
+from casebench.core.store.workspace import open_store
+from support.browser import ROOT, chromium, serving, settle, tab
+
+SHOTS = (("case", "light"), ("queue", "dark"), ("compare", "light"))
+
+with tempfile.TemporaryDirectory() as folder:
+    build_demo(open_store(folder))
+    with serving(folder) as url, chromium() as browser:
+        for name, scheme in SHOTS:
+            with tab(browser, scheme) as page:
+                page.goto(f"{url}/{name}")
+                settle(page)
+                page.wait_for_timeout(2000)
+                page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")
