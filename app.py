@@ -17,6 +17,10 @@ def main() -> None:
             st.Page(page_file("decisions"), title="Decisions", icon=":material/gavel:"),
             st.Page(page_file("tour"), title="Tour", icon=":material/explore:"),
         ],
+        "Evaluate": [
+            st.Page(page_file("compare"), title="Compare", icon=":material/compare_arrows:"),
+            st.Page(page_file("failures"), title="Failures", icon=":material/bug_report:"),
+        ],
         "Set up": [
             st.Page(page_file("data"), title="Data", icon=":material/database:"),
             st.Page(page_file("method"), title="Method", icon=":material/account_tree:"),

@@ -6,7 +6,19 @@ from typing import Annotated, Any, cast
 import typer
 from typer.core import TyperGroup
 
-from casebench.core.cli import datasets, evaluation, exports, review, runs, serve, triage
+from casebench.core.cli import (
+    compare,
+    datasets,
+    evaluation,
+    examine,
+    exports,
+    failures,
+    lab,
+    review,
+    runs,
+    serve,
+    triage,
+)
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import say
 
@@ -24,8 +36,18 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "export": exports.export_command,
     "case-file": exports.case_file_command,
     "score": evaluation.score_command,
+    "failures": failures.failures_command,
+    "regression add": failures.add_command,
+    "regression remove": failures.remove_command,
+    "regression list": failures.list_command,
+    "compare": compare.compare_command,
+    "history": compare.history_command,
+    "examine": examine.examine_command,
+    "study": lab.study_command,
+    "report": lab.report_command,
+    "counterfactuals": lab.counterfactuals_command,
 }
-GROUPS = {"audit": "Check the record of decisions."}
+GROUPS = {"audit": "Check the record of decisions.", "regression": "Keep cases to try every new agent on."}
 _HELP_FLAGS = ["-h", "--help"]
 
 

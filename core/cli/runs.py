@@ -45,6 +45,7 @@ def run_command(
     fault_seed: Annotated[int | None, Option(metavar="N", help="Chooses which findings. Default: 0.")] = None,
     trials: Annotated[int | None, Option(metavar="N", help="How often each case is investigated. Default: 1.")] = None,
     limit: Annotated[int | None, Option(metavar="N", help="Only the dataset's first N cases.")] = None,
+    regression: Annotated[bool, Option("--regression", help="Only the dataset's regression set.")] = False,
     concurrency: Annotated[int, Option(metavar="N", help="Cases in flight, for a provider that waits.")] = 8,
     resume: Annotated[bool, Option("--resume", help="Start the run, or finish the cases that it began with.")] = False,
     new: Annotated[bool, Option("--new", help="As --resume, and take in new cases and changed evidence.")] = False,
@@ -79,6 +80,7 @@ def run_command(
         fault_seed=fault_seed,
         trials=trials,
         limit=limit,
+        regression=regression or None,
     )
     with progress_bars() as progress:
         run = execute_run(store, name, dataset, spec, mode, concurrency=concurrency, progress=progress)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from casebench.core.review.decisions import Decision, list_decisions
 from casebench.core.store.datasets import Dataset, get_dataset
+from casebench.core.store.regression import regression_set
 from casebench.core.store.results import outcomes
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
@@ -43,7 +44,7 @@ def labelled(store: Store, run: Run, labels: Labels = "auto") -> Labelled:
     dataset, table = get_dataset(store, run.dataset), outcomes(store, run)
     imported = dataset.source == "imported"
     source: LabelSource = "imported labels" if imported else "synthetic truth"
-    warnings = _about(dataset)
+    warnings = _about(dataset) + _about_regression_set(store, run, table)
     if labels == "decisions" or (labels == "auto" and not table["labelled"].any()):
         standing = _standing(store, table)
         table, source = _with_decisions(table, standing), "human decisions"
@@ -102,6 +103,16 @@ def _about(dataset: Dataset) -> list[str]:
     if dataset.details.get("challenge"):
         warnings.append("This is a challenge set, made of traps. Its rates say nothing of a usual workload.")
     return warnings
+
+
+def _about_regression_set(store: Store, run: Run, table: pd.DataFrame) -> list[str]:
+    cases = table["case_id"]
+    if not (seen := cases[cases.isin(regression_set(store, run.dataset).seen)].nunique()):
+        return []
+    return [
+        f"{seen:,} of {cases.nunique():,} cases {'has' if seen == 1 else 'have'} been in the regression set and "
+        f"{'is' if seen == 1 else 'are'} no longer held out. An agent tuned on the set may do worse on new cases."
+    ]
 
 
 def _standing(store: Store, table: pd.DataFrame) -> dict[str, Decision]:

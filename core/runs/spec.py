@@ -29,6 +29,8 @@ class RunSpec(BaseModel):
     fault_seed: int = 0
     trials: int = Field(default=1, ge=1, le=1000)
     limit: int | None = Field(default=None, ge=1)
+    regression: bool = False
+    """Only the cases of the dataset's regression set."""
     anomaly_confidence: float = Field(default=Policy().anomaly_confidence, ge=0, le=1)
     dismissal_confidence: float = Field(default=Policy().dismissal_confidence, ge=0, le=1)
 

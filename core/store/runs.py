@@ -8,6 +8,7 @@ from casebench.core.runs.manifest import Manifest, Pins, data_hash
 from casebench.core.runs.spec import RunSpec
 from casebench.core.store.cases import CASE_COLUMNS, StoredCase, stored_case
 from casebench.core.store.database import Cursor
+from casebench.core.store.regression import regression_set
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.errors import InputError
@@ -63,8 +64,9 @@ def get_run(store: Store, name: str) -> Run:
 
 
 def create_run(store: Store, name: str, dataset: str, spec: RunSpec, pins: Pins) -> None:
+    only = _regression_cases(store, name, dataset) if spec.regression else None
     with store.work.write() as cursor:
-        manifest = Manifest(_plan(cursor, name, dataset, spec.limit), pins)
+        manifest = Manifest(_plan(cursor, name, dataset, spec.limit, only), pins)
         row = [name, dataset, spec.model_dump_json(), _MANIFEST.dump_json(manifest).decode(), spec.trials, clock.now()]
         cursor.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", row)
         cursor.execute("UPDATE datasets SET uses = uses + 1 WHERE name = ?", [dataset])
@@ -72,8 +74,9 @@ def create_run(store: Store, name: str, dataset: str, spec: RunSpec, pins: Pins)
 
 def replan(store: Store, run: Run, pins: Pins) -> None:
     """Take in the dataset's new cases, and the new evidence of its old ones."""
+    only = _regression_cases(store, run.name, run.dataset) if run.spec.regression else None
     with store.work.write() as cursor:
-        data = _plan(cursor, run.name, run.dataset, run.spec.limit)
+        data = _plan(cursor, run.name, run.dataset, run.spec.limit, only)
         if data != run.manifest.data:
             known = (run.manifest.pins, *run.manifest.later_pins)
             manifest = Manifest(data, known[0], known[1:] if pins in known else (*known[1:], pins))
@@ -94,11 +97,25 @@ def pending(store: Store, run: Run) -> list[tuple[StoredCase, int]]:
     return [(stored_case(row[:-1]), row[-1]) for row in rows]
 
 
-def _plan(cursor: Cursor, name: str, dataset: str, limit: int | None) -> str:
+def _regression_cases(store: Store, name: str, dataset: str) -> list[str]:
+    """Results are kept by position, so the cases that the run has already keep their places."""
+    planned = [case for (case,) in store.work.rows("SELECT case_id FROM plans WHERE run = ? ORDER BY position", name)]
+    if cases := planned + sorted(regression_set(store, dataset).members.difference(planned)):
+        return cases
+    raise InputError(
+        f'The regression set of "{dataset}" is empty. Add cases on the Failures page, or with '
+        "`casebench regression add`."
+    )
+
+
+def _plan(cursor: Cursor, name: str, dataset: str, limit: int | None, only: list[str] | None) -> str:
     cursor.execute("DELETE FROM plans WHERE run = ?", [name])
     versions = cursor.execute(
-        """INSERT INTO plans SELECT ?, position, case_id, evidence_key, evidence_version FROM cases
-           WHERE dataset = ? ORDER BY position LIMIT ? RETURNING evidence_version""",
-        [name, dataset, limit],
+        """INSERT INTO plans
+           SELECT $1, coalesce(list_position($4::VARCHAR[], case_id) - 1, position) AS place, case_id, evidence_key,
+                  evidence_version
+           FROM cases WHERE dataset = $2 AND coalesce(list_contains($4::VARCHAR[], case_id), true)
+           ORDER BY place LIMIT $3 RETURNING evidence_version""",
+        [name, dataset, limit, only],
     ).fetchall()
     return data_hash(version for (version,) in versions)

@@ -1,0 +1,147 @@
+"""How well an analyst investigates, apart from whether its verdict is right."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from casebench.core.evaluation.intervals import Estimate, bounded_mean, rate
+from casebench.core.evaluation.labels import Labelled, Labels, labelled
+from casebench.core.evaluation.traces import Trace, Traces, read_traces
+from casebench.core.store.runs import Run, get_run
+from casebench.core.store.workspace import Store
+
+
+class Figure(NamedTuple):
+    """`style` is a format specification."""
+
+    label: str
+    style: str
+    meaning: str
+
+
+FIGURES = {
+    "root_cause_accuracy": Figure("Root-cause accuracy", ".1%", "It backed the true mechanisms, and no others"),
+    "initial_hypothesis_recall": Figure("Initial hypothesis recall", ".1%", "True mechanisms tested in the first turn"),
+    "final_hypothesis_recall": Figure("Final hypothesis recall", ".1%", "True mechanisms named in the finding"),
+    "true_mechanism_rank": Figure("Rank of the true mechanism", ".2f", "Its mean place when named; 1 is first"),
+    "hypothesis_precision": Figure("Hypothesis precision", ".1%", "Supported or verified mechanisms that are true"),
+    "false_elimination": Figure("False elimination", ".1%", "True mechanisms that it ruled out"),
+    "false_verification": Figure("False verification", ".1%", "Verified mechanisms that are not true"),
+    "false_closure": Figure("False closure", ".1%", "Undecidable cases closed without a person"),
+    "provenance_coverage": Figure("Provenance coverage", ".1%", "Cited items that have a source and a time"),
+    "source_diversity": Figure("Source diversity", ".2f", "Distinct sources cited per finding"),
+    "novelty": Figure("Novelty", ".1%", "Anomalies found, of those that the rule baseline missed"),
+    "tool_efficiency": Figure("Tool efficiency", ".1%", "Calls that were not repeats"),
+    "calls_per_case": Figure("Calls per case", ".2f", "Tool calls, refused ones included"),
+    "turns_per_case": Figure("Turns per case", ".2f", "Replies of the analyst"),
+    "usable_handoff": Figure("Usable handoff", ".1%", "Escalations with an account, evidence, owner and open points"),
+}
+_UNDEFINED = Estimate(None, None, None, 0)
+_Counts = Sequence[int] | pd.Series
+
+
+def investigation_report(store: Store, name: str, labels: Labels = "auto") -> dict[str, Any]:
+    """Each key of `FIGURES`, with its value, low, high and n."""
+    run = get_run(store, name)
+    return investigation_of(store, run, labelled(store, run, labels))
+
+
+def investigation_of(store: Store, run: Run, known: Labelled) -> dict[str, Any]:
+    """The same, for a caller that has the labels already."""
+    figures = investigate(known.rows, read_traces(store, run), tools=run.spec.architecture == "tool-using")
+    return {key: asdict(estimate) for key, estimate in figures.items()}
+
+
+def investigate(rows: pd.DataFrame, traces: Traces, *, tools: bool = True) -> dict[str, Estimate]:
+    """`rows` are labelled outcomes. An analyst without `tools` has no first turn in which to name a hypothesis."""
+    keys = list(zip(rows["case_id"].tolist(), rows["trial"].tolist(), strict=True))
+    done = [traces.get(key, Trace()) for key in keys]
+    stored = [key in traces for key in keys]
+    sample = _Sample(rows)
+    undecidable = flags(rows["labelled"]) & ~flags(rows["decidable"])
+    beyond_rule = flags(rows["decidable"]) & flags(rows["anomaly"]) & ~flags(rows["baseline"])
+    escalated = flags(rows["escalated"])
+    figures = _hypotheses(sample, true_mechanisms(rows), done) | {
+        "false_closure": sample.share(undecidable & ~escalated, undecidable),
+        "provenance_coverage": sample.share([each.sourced for each in done], [each.cited for each in done]),
+        "source_diversity": sample.mean([each.sources for each in done], flags(rows["has_finding"])),
+        "novelty": sample.share(beyond_rule & flags(rows["verdict"]), beyond_rule),
+        "tool_efficiency": sample.share([each.distinct_calls for each in done], [each.calls for each in done]),
+        "calls_per_case": sample.mean([each.calls for each in done], stored),
+        "turns_per_case": sample.mean([each.turns for each in done], stored),
+        "usable_handoff": sample.share([each.usable_handoff for each in done], escalated),
+    }
+    return figures if tools else figures | {"initial_hypothesis_recall": _UNDEFINED}
+
+
+def true_mechanisms(rows: pd.DataFrame) -> list[frozenset[str]]:
+    """Empty where the labels name none."""
+    cells = zip(rows["mechanisms"], flags(rows["labelled"]), strict=True)
+    return [frozenset(cell if known and isinstance(cell, list | tuple | np.ndarray) else ()) for cell, known in cells]
+
+
+def flags(column: pd.Series) -> pd.Series:
+    """What is not known counts as False."""
+    return column.astype("boolean").fillna(False).astype(bool)
+
+
+class _Sample:
+    """Figures over things of which a result has several, such as citations. `n` still counts cases."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        self._cases = pd.factorize(rows["case_id"])[0]
+        self._clusters = pd.factorize(rows["cluster"])[0]
+
+    def share(self, hits: _Counts, among: _Counts) -> Estimate:
+        sizes = np.asarray(among, dtype=int)
+        place = np.arange(sizes.sum()) - np.repeat(sizes.cumsum() - sizes, sizes)
+        return rate(pd.Series(place < np.repeat(np.asarray(hits, dtype=int), sizes)), *self._repeated(sizes))
+
+    def mean(self, values: _Counts, among: _Counts) -> Estimate:
+        sizes = np.asarray(among, dtype=int)
+        return self.pooled_mean(np.repeat(np.asarray(values, dtype=int), sizes).tolist(), among)
+
+    def pooled_mean(self, values: Sequence[int], sizes: _Counts) -> Estimate:
+        """`sizes` says how many of the values belong to each row. The interval stays within what was observed."""
+        if not values:
+            return _UNDEFINED
+        least, span = min(values), max(values) - min(values) or 1
+        unit = bounded_mean((pd.Series(values) - least) / span, *self._repeated(sizes))
+        value, low, high = (None if each is None else least + each * span for each in (unit.value, unit.low, unit.high))
+        return Estimate(value, low, high, unit.n)
+
+    def _repeated(self, sizes: Any) -> tuple[pd.Series, pd.Series]:
+        times = np.asarray(sizes, dtype=int)
+        return pd.Series(np.repeat(self._cases, times)), pd.Series(np.repeat(self._clusters, times))
+
+
+def _hypotheses(sample: _Sample, truths: Sequence[frozenset[str]], done: Sequence[Trace]) -> dict[str, Estimate]:
+    pairs = list(zip(truths, done, strict=True))
+
+    def recall(named: Callable[[Trace], tuple[str, ...]]) -> Estimate:
+        return sample.share([len(true.intersection(named(each))) for true, each in pairs], list(map(len, truths)))
+
+    ranks = [[place for place, name in enumerate(each.ranked, 1) if name in true] for true, each in pairs]
+    false_verification = sample.share(
+        [len(set(each.verified) - true) for true, each in pairs],
+        [len(each.verified) if true else 0 for true, each in pairs],
+    )
+    if any(truths) and not false_verification.n:
+        false_verification = Estimate(0.0, None, None, 0)
+    return {
+        "root_cause_accuracy": sample.share(
+            [true == set(each.backed) for true, each in pairs], list(map(bool, truths))
+        ),
+        "initial_hypothesis_recall": recall(lambda each: each.first_named),
+        "final_hypothesis_recall": recall(lambda each: each.ranked),
+        "true_mechanism_rank": sample.pooled_mean([rank for own in ranks for rank in own], list(map(len, ranks))),
+        "hypothesis_precision": sample.share(
+            [len(true.intersection(each.backed)) for true, each in pairs],
+            [len(each.backed) if true else 0 for true, each in pairs],
+        ),
+        "false_elimination": recall(lambda each: each.eliminated),
+        "false_verification": false_verification,
+    }

@@ -1,0 +1,107 @@
+"""Failures: is it the agent, the spec or the data?"""
+
+from collections.abc import Mapping, Sequence
+
+import streamlit as st
+
+from casebench.core.evaluation.failures import BLAME_WORDS, KINDS, Blame, Diagnosis, Group, diagnose
+from casebench.core.evaluation.intervals import Estimate
+from casebench.core.evaluation.investigation import FIGURES, investigate
+from casebench.core.evaluation.traces import Traces, read_traces
+from casebench.core.store.runs import Run
+from casebench.core.store.workspace import Store, open_store
+from casebench.pages.widgets import words
+from casebench.pages.widgets.context import current_run
+from casebench.pages.widgets.failed_cases import BLAME_TONES, failed_cases, regression_panel
+from casebench.pages.widgets.lab import estimate_words, label_picker
+from casebench.pages.widgets.text import Html, badge, headline, muted, section, show, table, tag
+
+_KEPT_RUNS = 3
+
+
+def main() -> None:
+    store = open_store()
+    run = current_run(store)
+    top = st.container()
+    known = label_picker(store, run)
+    traces = _traces(store, run, (str(store.folder), run.name, run.done, str(known.rows["stored_at"].max())))
+    found = diagnose(known.rows, traces, run.spec)
+    with top:
+        headline(found.answer, _extent(found, run) if known.source != "none" else None)
+    if found.cases:
+        show(section("By kind", _kinds(found.overall)))
+        if found.by_scenario:
+            scenarios, difficulties = st.columns(2, gap="large")
+            with scenarios:
+                _groups("scenario", found.by_scenario)
+            with difficulties:
+                _groups("difficulty", found.by_difficulty)
+        failed_cases(store, run, known.rows, found.cases)
+    regression_panel(store, run)
+    _investigation(investigate(known.rows, traces, tools=run.spec.architecture == "tool-using"))
+
+
+@st.cache_resource(max_entries=_KEPT_RUNS, show_spinner="Reading the run's results")
+def _traces(_store: Store, _run: Run, state: tuple[object, ...]) -> Traces:
+    """`state` changes whenever a result is stored."""
+    return read_traces(_store, _run)
+
+
+def _extent(found: Diagnosis, run: Run) -> str:
+    overall, dismissed = found.overall, sum(failure.dismissed for failure in found.cases)
+    said = f"{overall.failures:,} of {words.count(overall.judged, 'result')} failed: {estimate_words(overall.rate)}."
+    if found.cases:
+        said += f" Of these, {dismissed:,} {'was' if dismissed == 1 else 'were'} dismissed without a person."
+    return said + (" Simulated faults count as the agent's." if run.spec.faults else "")
+
+
+def _kinds(overall: Group) -> Html:
+    rows = [
+        [
+            tag("b", KINDS[kind].label),
+            badge(BLAME_WORDS[KINDS[kind].blame].capitalize(), BLAME_TONES[KINDS[kind].blame]),
+            _bar({KINDS[kind].blame: count}, overall.failures),
+            f"{count:,}",
+            tag("span", KINDS[kind].meaning, css="muted"),
+        ]
+        for kind, count in sorted(overall.kinds.items(), key=lambda pair: -pair[1])
+    ]
+    return table(["Kind", "Down to", "Share", "Failures", "What it means"], rows)
+
+
+def _groups(by: str, groups: Sequence[Group]) -> None:
+    most = max(group.failures for group in groups)
+    rows = []
+    for group in (group for group in groups if group.failures):
+        blame: dict[Blame, int] = {}
+        for kind, count in group.kinds.items():
+            blame[KINDS[kind].blame] = blame.get(KINDS[kind].blame, 0) + count
+        split = tag("div", ", ".join(f"{count:,} {name}" for name, count in blame.items()), css="muted small")
+        counted = f"{group.failures:,} of {group.judged:,}"
+        rows.append(
+            [words.plain(group.name), tag("div", _bar(blame, most), split), counted, estimate_words(group.rate)]
+        )
+    clean = ", ".join(words.plain(group.name).lower() for group in groups if not group.failures)
+    listed = table([words.plain(by), "Down to", "Failures", "Rate (95% interval)"], rows)
+    show(section(f"By {by}", listed, tag("p", f"No failures in: {clean}.", css="muted small") if clean else None))
+
+
+def _bar(blame: Mapping[Blame, int], whole: int) -> Html:
+    parts = (tag("div", css=BLAME_TONES[name], style=f"width:{count / whole:.2%}") for name, count in blame.items())
+    return tag("div", *parts, css="stack stack-width blame")
+
+
+def _investigation(figures: Mapping[str, Estimate]) -> None:
+    rows = []
+    for key, (label, style, meaning) in FIGURES.items():
+        each = figures[key]
+        value = tag("span", "not defined", css="muted") if each.value is None else tag("b", format(each.value, style))
+        interval = "" if each.low is None else f"{each.low:{style}} to {each.high:{style}}"
+        rows.append([label, value, interval, f"{each.n:,}", tag("span", meaning, css="muted")])
+    about = muted("Figures on mechanisms need a synthetic exam, since other labels do not name the true one.")
+    listed = table(["Figure", "Value", "95% interval", "Cases", "What it counts"], rows)
+    show(section("How it investigates", None if figures["root_cause_accuracy"].n else about, listed))
+
+
+if __name__ == "__main__":
+    main()
