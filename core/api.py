@@ -9,6 +9,9 @@ import pandas as pd
 
 from casebench.core import triage
 from casebench.core.datasets import DEFAULT_CASES, CaseMode, Imported, generate_dataset, import_reading
+from casebench.core.evaluation.comparison import compare_report
+from casebench.core.evaluation.labels import Labels
+from casebench.core.evaluation.paired import DEFAULT_MARGIN
 from casebench.core.evaluation.reports import score_report
 from casebench.core.exports import open_export
 from casebench.core.formats import to_frame
@@ -110,6 +113,12 @@ class Workspace:
     def score(self, run: str) -> dict[str, Any]:
         """What `casebench score --json` prints."""
         return score_report(self._store, run)
+
+    def compare(
+        self, first: str, second: str, *, labels: Labels = "auto", margin: float = DEFAULT_MARGIN
+    ) -> dict[str, Any]:
+        """What `casebench compare --json` prints. Every difference is the second run less the first."""
+        return compare_report(self._store, first, second, labels, margin)
 
     def decide(
         self,

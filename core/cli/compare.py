@@ -1,0 +1,93 @@
+"""`compare` and `history`."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.terminal import say, say_table, tell
+
+_Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+_Labels = Annotated[
+    Literal["auto", "truth", "decisions"],
+    Option(help="What to score against. auto: the dataset's labels if it has any, else people's decisions."),
+]
+_Margin = Annotated[
+    float | None,
+    Option(metavar="SHARE", help="A difference in accuracy too small to matter. Default: 0.02, which is 2 points."),
+]
+
+
+def compare_command(
+    first: Annotated[str, Argument(metavar="R1", help="The run to compare against.")],
+    second: Annotated[str, Argument(metavar="R2", help="The run to judge.")],
+    as_json: _Json = False,
+    margin: _Margin = None,
+    labels: _Labels = "auto",
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Say whether R2 is better than R1, worse, equivalent, or whether the cases cannot tell.
+
+    The runs are paired on the cases that they share. Every difference is R2 less R1, with a 95% interval.
+    """
+    from casebench.core.evaluation import comparison_words as words
+    from casebench.core.evaluation.comparison import compare_report
+    from casebench.core.evaluation.paired import DEFAULT_MARGIN
+    from casebench.core.store.workspace import open_store
+
+    report = compare_report(open_store(workspace), first, second, labels, DEFAULT_MARGIN if margin is None else margin)
+    _warn(report)
+    if as_json:
+        say(json.dumps(report, allow_nan=False))
+        return
+    say(report["summary"])
+    if report["both_offline"]:
+        say(words.effort(report))
+        say(words.SHARED_POLICY)
+    if report["verdict"]:
+        say(f"{words.evidence(report)} Scored against {report['labels']}.")
+    say(f"Verdicts agree: {words.share(report['agreement'])}. Cases that flipped: {report['flipped_cases']:,}.")
+    for side in (report["first"], report["second"]):
+        say(f'Findings of "{side["run"]}" are by {side["producer"]}.')
+    tables = (
+        (["Figure", first, second, "Difference", "Cases"], words.outcome_rows(report)),
+        (["Per finding", "Run", "Median", "95th percentile", "Maximum", "Total"], words.usage_rows(report)),
+        (["What differs", first, second], words.change_rows(report)),
+    )
+    for header, rows in tables:
+        if rows:
+            say()
+            say_table(header, rows)
+
+
+def history_command(
+    run: Annotated[str, Argument(metavar="RUN", help="A run with the settings to follow.")],
+    as_json: _Json = False,
+    margin: _Margin = None,
+    labels: _Labels = "auto",
+    workspace: WorkspaceOption = None,
+) -> None:
+    """List the finished runs that have this run's settings, and mark regressions.
+
+    Each is paired with the one before it on the same dataset.
+    """
+    from casebench.core.evaluation import comparison_words as words
+    from casebench.core.evaluation.history import history_report
+    from casebench.core.evaluation.paired import DEFAULT_MARGIN
+    from casebench.core.store.workspace import open_store
+
+    report = history_report(open_store(workspace), run, labels, DEFAULT_MARGIN if margin is None else margin)
+    _warn(report)
+    if as_json:
+        say(json.dumps(report, allow_nan=False))
+        return
+    say(words.history_summary(report))
+    say(f"Findings are by {report['producer']}.")
+    say()
+    say_table(words.HISTORY_HEADER, words.history_rows(report))
+
+
+def _warn(report: dict[str, Any]) -> None:
+    for warning in report["warnings"]:
+        tell(f"Warning: {warning}")

@@ -1,0 +1,228 @@
+"""Two stored runs on the cases that they share, as plain data."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from casebench.core.evaluation import comparison_words as words
+from casebench.core.evaluation.intervals import rate
+from casebench.core.evaluation.labels import Labels, labelled
+from casebench.core.evaluation.paired import DEFAULT_MARGIN, Paired, cases_needed, holm, mcnemar, paired, verdict
+from casebench.core.runs.manifest import Pins
+from casebench.core.runs.spec import OFFLINE
+from casebench.core.store.datasets import get_dataset
+from casebench.core.store.runs import Run, get_run
+from casebench.core.store.workspace import Store
+from casebench.data.errors import InputError
+
+LISTED_FLIPS = 500
+"""More than anyone reads. `flipped_cases` counts them all."""
+_MEANS = ["right", "escalated", "says_anomaly", "says_none"]
+_USAGE = ("tool_calls", "turns", "tokens", "cost", "latency")
+_NOT_THE_AGENT = ("limit", "trials", "scorer")
+"""These change how much is measured, and not what is: both runs are scored afresh, by today's scorer."""
+
+
+def compare_report(
+    store: Store, first: str, second: str, labels: Labels = "auto", margin: float = DEFAULT_MARGIN
+) -> dict[str, Any]:
+    """What `casebench compare --json` prints. Every difference is the second run less the first."""
+    check_margin(margin)
+    runs = get_run(store, first), get_run(store, second)
+    scored = [labelled(store, run, labels) for run in runs]
+    one, other = _common(scored[0].rows, scored[1].rows)
+    if one.empty:
+        raise InputError(
+            f'The runs "{first}" (dataset "{runs[0].dataset}") and "{second}" (dataset "{runs[1].dataset}") have no '
+            "case in common, so they cannot be paired. Compare two runs on one dataset; `casebench runs` lists them."
+        )
+    cases = pair_cases(one, other)
+    one_trial = all(run.spec.trials == 1 for run in runs)
+    accuracy = accuracy_difference(cases, one_trial=one_trial)
+    outcome = verdict(accuracy.difference, accuracy.p_value, margin)
+    # Rounded, since means over different numbers of trials can differ in their last digit.
+    flipped = cases.index[cases[["says_anomaly", "says_none"]].round(9).ne(0).any(axis=1)]
+    report = {
+        "first": _side(runs[0], one),
+        "second": _side(runs[1], other),
+        "dataset": runs[0].dataset,
+        "source": get_dataset(store, runs[0].dataset).source,
+        "labels": scored[0].source,
+        "cases": len(cases),
+        **_figures(accuracy),
+        **({"mcnemar_p": _mcnemar(accuracy)} if one_trial else {}),
+        "margin": margin,
+        "verdict": outcome,
+        "cases_needed": cases_needed(accuracy, margin) if outcome == "inconclusive" else None,
+        "agreement": asdict(rate(cases["agreement"], cases.index.to_series(), cases["cluster"])),
+        "escalation_difference": asdict(paired(cases["escalated"], cases["cluster"], one_trial=one_trial).difference),
+        "by_scenario": _by(cases, "scenario", one_trial, margin),
+        "by_difficulty": _by(cases, "difficulty", one_trial, margin),
+        "changes": changes(*runs, same_evidence=not cases["evidence_differs"].any()),
+        "both_offline": all(run.spec.provider == OFFLINE for run in runs),
+        "flipped_cases": len(flipped),
+        "flipped": _flips(cases.loc[flipped[:LISTED_FLIPS]], one, other),
+    }
+    warnings = [*_warnings(runs, report), *(warning for each in scored for warning in each.warnings)]
+    return {"summary": words.summary(report), **report, "warnings": list(dict.fromkeys(warnings))}
+
+
+def check_margin(margin: float) -> None:
+    if not 0.0001 <= margin < 1:
+        raise InputError(f"--margin is a share from 0.0001 to below 1, such as 0.02 for 2 points, not {margin:g}.")
+
+
+def pair_cases(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """From two runs' labelled rows, one row per common case. Each of `_MEANS` is the second's less the first's."""
+    one, other = _per_case(first), _per_case(second)
+    one = one[other.index.get_indexer(one.index) >= 0]
+    other = other.reindex(one.index)
+    gaps = other[_MEANS] - one[_MEANS]
+    no_verdict = gaps["says_anomaly"] + gaps["says_none"]
+    versions = one["evidence_version"], other["evidence_version"]
+    return one[["cluster", "scenario", "difficulty"]].assign(
+        **{name: gaps[name] for name in _MEANS},
+        first_right=one["right"],
+        second_right=other["right"],
+        decidable=one["decidable"] & other["decidable"],
+        agreement=1 - (gaps["says_anomaly"].abs() + gaps["says_none"].abs() + no_verdict.abs()) / 2,
+        evidence_differs=versions[0].notna() & versions[1].notna() & (versions[0] != versions[1]),
+    )
+
+
+def accuracy_difference(cases: pd.DataFrame, *, one_trial: bool) -> Paired:
+    decidable = cases.loc[cases["decidable"], ["right", "cluster"]]
+    return paired(decidable["right"], decidable["cluster"], one_trial=one_trial)
+
+
+def changes(first: Run, second: Run, *, same_evidence: bool = True) -> list[dict[str, Any]]:
+    """What differs between two runs. What cannot change a finding, or follows from a setting, is no confound."""
+    ours, theirs = first.spec.model_dump(mode="json"), second.spec.model_dump(mode="json")
+    found = {name: (ours[name], theirs[name]) for name in first.spec.differences(second.spec)}
+    for pin in fields(Pins):
+        pair = _pinned(first, pin.name), _pinned(second, pin.name)
+        if pair[0] != pair[1]:
+            found[pin.name] = pair
+    if not same_evidence:
+        found["evidence"] = first.manifest.data, second.manifest.data
+    harmless = set(_NOT_THE_AGENT)
+    if first.spec.policy != second.spec.policy:
+        harmless.add("policy")
+    if not (first.spec.faults and second.spec.faults):
+        harmless.add("fault_seed")
+    return [
+        {"what": name, "first": old, "second": new, "confounds": name not in harmless}
+        for name, (old, new) in found.items()
+    ]
+
+
+def _pinned(run: Run, pin: str) -> str:
+    return ", ".join(dict.fromkeys(getattr(pins, pin) for pins in (run.manifest.pins, *run.manifest.later_pins)))
+
+
+def _common(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    # Series.isin would take a second over 100,000 Arrow strings.
+    codes = pd.factorize(pd.concat([first["case_id"], second["case_id"]]))[0]
+    ours, theirs = codes[: len(first)], codes[len(first) :]
+    return first[np.isin(ours, theirs)], second[np.isin(theirs, ours)]
+
+
+def _per_case(rows: pd.DataFrame) -> pd.DataFrame:
+    said = rows["verdict"].astype("boolean")
+    values = rows[["right", "escalated"]].assign(says_anomaly=said.fillna(False), says_none=(~said).fillna(False))
+    means = values.astype(float).groupby(pd.factorize(rows["case_id"])[0], sort=False).mean()
+    about = ["case_id", "cluster", "decidable", "scenario", "difficulty", "evidence_version"]
+    cases = rows.loc[~rows["case_id"].duplicated(), about].set_index("case_id")
+    return cases.assign(**{name: means[name].to_numpy() for name in _MEANS})
+
+
+def _figures(result: Paired) -> dict[str, Any]:
+    return {name: value for name, value in asdict(result).items() if name != "standard_error"}
+
+
+def _mcnemar(result: Paired) -> float | None:
+    return mcnemar(result.wins, result.losses) if result.difference.n else None
+
+
+def _side(run: Run, rows: pd.DataFrame) -> dict[str, Any]:
+    known = rows.loc[rows["decidable"], ["right", "case_id", "cluster"]]
+    usage = rows[[name for name in _USAGE if name != "tokens"]].assign(
+        tokens=rows["input_tokens"] + rows["output_tokens"]
+    )
+    return {
+        "run": run.name,
+        "architecture": run.spec.architecture,
+        "producer": run.spec.producer,
+        "cases": run.cases,
+        "trials": run.spec.trials,
+        "accuracy": asdict(rate(known["right"], known["case_id"], known["cluster"])),
+        "escalation_rate": asdict(rate(rows["escalated"], rows["case_id"], rows["cluster"])),
+        "estimated": bool(rows["estimated"].astype("boolean").any()),
+        **{name: _spread(usage[name]) for name in _USAGE},
+    }
+
+
+def _spread(column: pd.Series) -> dict[str, float | None]:
+    """Per finding, over those that have a value."""
+    values = column.dropna().to_numpy(dtype=float)
+    names = ("total", "mean", "median", "p95", "max")
+    if not len(values):
+        return dict.fromkeys(names)
+    figures = (values.sum(), values.mean(), *np.quantile(values, [0.5, 0.95, 1]))
+    return dict(zip(names, map(float, figures), strict=True))
+
+
+def _by(cases: pd.DataFrame, column: str, one_trial: bool, margin: float) -> list[dict[str, Any]]:
+    groups = list(cases[cases["decidable"]].groupby(column))
+    results = [accuracy_difference(group, one_trial=one_trial) for _, group in groups]
+    adjusted = holm([result.p_value for result in results])
+    return [
+        {
+            "name": str(name),
+            "first": float(group["first_right"].mean()),
+            "second": float(group["second_right"].mean()),
+            **_figures(result),
+            "holm_p": p_value,
+            "verdict": verdict(result.difference, p_value, margin),
+        }
+        for (name, group), result, p_value in zip(groups, results, adjusted, strict=True)
+    ]
+
+
+def _flips(flipped: pd.DataFrame, first: pd.DataFrame, second: pd.DataFrame) -> list[dict[str, Any]]:
+    """Each with the first two trials whose verdicts differ."""
+    ours, theirs = _verdicts(first, flipped.index), _verdicts(second, flipped.index)
+    listed = []
+    for case_id, gap, decidable in zip(flipped.index, flipped["right"], flipped["decidable"], strict=True):
+        one, other = next((a, b) for a in ours[case_id] for b in theirs[case_id] if a["verdict"] != b["verdict"])
+        change = None if not decidable else "win" if gap > 0 else "loss" if gap < 0 else "tie"
+        listed.append({"case_id": case_id, "change": change, "first": one, "second": other})
+    return listed
+
+
+def _verdicts(rows: pd.DataFrame, case_ids: pd.Index) -> dict[str, list[dict[str, Any]]]:
+    found: dict[str, list[dict[str, Any]]] = {}
+    wanted = rows.loc[rows["case_id"].isin(case_ids), ["case_id", "trial", "verdict"]]
+    for case_id, trial, said in wanted.itertuples(index=False):
+        found.setdefault(case_id, []).append({"trial": int(trial), "verdict": None if pd.isna(said) else bool(said)})
+    return found
+
+
+def _warnings(runs: tuple[Run, Run], report: dict[str, Any]) -> list[str]:
+    warnings = []
+    if any(run.cases != report["cases"] for run in runs):
+        warnings.append(
+            f"The runs have {runs[0].cases:,} and {runs[1].cases:,} cases. Every figure is on the "
+            f"{report['cases']:,} that they have in common."
+        )
+    warnings += [
+        f'The run "{run.name}" is not finished. Continue it with --resume.' for run in runs if not run.finished
+    ]
+    confounds = [words.setting(change["what"]).lower() for change in report["changes"] if change["confounds"]]
+    if len(confounds) > 1:
+        warnings.append(
+            f"More than one thing differs ({', '.join(confounds)}), so a difference cannot be put down to any one."
+        )
+    return warnings

@@ -1,0 +1,59 @@
+"""One configuration across its runs, with regressions marked."""
+
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from casebench.core.evaluation.comparison import accuracy_difference, changes, check_margin, pair_cases
+from casebench.core.evaluation.intervals import rate
+from casebench.core.evaluation.labels import Labels, labelled
+from casebench.core.evaluation.paired import DEFAULT_MARGIN, holm, paired, verdict
+from casebench.core.store.runs import Run, get_run, list_runs
+from casebench.core.store.workspace import Store
+from casebench.data import clock
+
+_SAMPLING = {"limit", "trials", "fault_seed"}
+"""Runs that differ only in these measure the same configuration."""
+
+
+def same_configuration(store: Store, run: Run) -> list[Run]:
+    """Oldest first. Unfinished runs are left out, since their missing results would read as a regression."""
+    return [each for each in list_runs(store) if each.finished and each.spec.differences(run.spec).keys() <= _SAMPLING]
+
+
+def history_report(store: Store, name: str, labels: Labels = "auto", margin: float = DEFAULT_MARGIN) -> dict[str, Any]:
+    """What `casebench history --json` prints. Each run is paired with the one before it on the same dataset."""
+    check_margin(margin)
+    run = get_run(store, name)
+    latest: dict[str, tuple[Run, pd.DataFrame]] = {}
+    entries, steps, warnings = [], [], []
+    for each in same_configuration(store, run):
+        scored = labelled(store, each, labels)
+        known = scored.rows[scored.rows["decidable"]]
+        step, against, changed = paired([], []), None, []
+        if each.dataset in latest:
+            before, rows = latest[each.dataset]
+            cases = pair_cases(rows, scored.rows)
+            step = accuracy_difference(cases, one_trial=before.spec.trials == each.spec.trials == 1)
+            against, changed = before.name, changes(before, each, same_evidence=not cases["evidence_differs"].any())
+        latest[each.dataset] = each, scored.rows
+        steps.append(step)
+        warnings += scored.warnings
+        entries.append(
+            {
+                "run": each.name,
+                "dataset": each.dataset,
+                "created_at": clock.to_iso(each.created_at),
+                "labels": scored.source,
+                "accuracy": asdict(rate(known["right"], known["case_id"], known["cluster"])),
+                "against": against,
+                "changed": [change["what"] for change in changed if change["what"] != "scorer"],
+                "difference": asdict(step.difference),
+                "p_value": step.p_value,
+            }
+        )
+    for entry, step, p_value in zip(entries, steps, holm([step.p_value for step in steps]), strict=True):
+        outcome = verdict(step.difference, p_value, margin)
+        entry.update(holm_p=p_value, verdict=outcome, regression=outcome == "worse")
+    return {"run": run.name, "producer": run.spec.producer, "runs": entries, "warnings": list(dict.fromkeys(warnings))}

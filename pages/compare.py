@@ -1,0 +1,138 @@
+"""Compare: which of two runs is better, on which cases, and at what cost?"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from casebench.core.evaluation import comparison_words as said
+from casebench.core.evaluation.comparison import compare_report
+from casebench.core.evaluation.comparison_words import Report
+from casebench.core.evaluation.history import history_report
+from casebench.core.evaluation.labels import LABELS
+from casebench.core.evaluation.paired import DEFAULT_MARGIN
+from casebench.core.store.runs import Run, list_runs
+from casebench.core.store.workspace import Store, open_store
+from casebench.data.errors import InputError
+from casebench.pages.widgets import words
+from casebench.pages.widgets.context import current_run
+from casebench.pages.widgets.differences import by_group, difference_chart
+from casebench.pages.widgets.flips import flipped_cases
+from casebench.pages.widgets.lab import chosen_labels
+from casebench.pages.widgets.links import fill_in_url, from_url, to_url
+from casebench.pages.widgets.text import badge, headline, muted, notice, paragraph, section, show, table, tag
+
+_SECOND, _MARGIN = "with", "margin"
+_MARGINS = ("0.01", "0.02", "0.03", "0.05", "0.1")
+_LABEL_WORDS = {"auto": "Automatic", "truth": "Dataset's labels", "decisions": "Human decisions"}
+
+
+def main() -> None:
+    store = open_store()
+    first = current_run(store)
+    others = [run for run in list_runs(store) if run.name != first.name]
+    if not others:
+        headline("There is only one run, so there is nothing to compare yet.", "Start a second, then reload this page.")
+        other = "single-shot" if first.spec.architecture == "tool-using" else "tool-using"
+        show(tag("code", f'casebench run --dataset "{first.dataset}" --name "{first.name}-2" --architecture {other}'))
+        return
+    answer = st.container(gap="xsmall")
+    second, margin = _controls(first, others)
+    try:
+        report = compare_report(store, first.name, second, chosen_labels(), margin)
+    except InputError as error:
+        with answer:
+            headline("These runs cannot be compared.")
+            notice(str(error), tone="red")
+        return
+    with answer:
+        _answer(report)
+    _overall(report)
+    _details(store, report)
+    fill_in_url(_SECOND, second)
+
+
+def _controls(first: Run, others: Sequence[Run]) -> tuple[str, float]:
+    names = [run.name for run in others]
+    nearest = min(others, key=lambda run: (run.dataset != first.dataset, len(run.spec.differences(first.spec))))
+    second = st.query_params.get(_SECOND)
+    if not second or second == first.name:
+        second = nearest.name
+    margin = from_url(_MARGIN, _MARGINS) or str(DEFAULT_MARGIN)
+    boxes = {
+        _SECOND: ("Compare the run in the sidebar with", names, second, str),
+        "labels": ("Labels", LABELS, chosen_labels(), _LABEL_WORDS.__getitem__),
+        _MARGIN: ("Equivalent within", _MARGINS, margin, lambda share: words.count(round(float(share) * 100), "point")),
+    }
+    for column, (name, (label, options, chosen, in_words)) in zip(st.columns([2, 1, 1]), boxes.items(), strict=True):
+        st.session_state[f"url-{name}"] = chosen if chosen in options else None
+        column.selectbox(label, options, format_func=in_words, key=f"url-{name}", on_change=to_url(name))
+    return second, float(margin)
+
+
+def _answer(report: Report) -> None:
+    first, second = report["first"], report["second"]
+    headline(report["summary"])
+    scored = f"{said.evidence(report)} Scored against {report['labels']}." if report["verdict"] else None
+    other = f'Findings of "{second["run"]}" are by {second["producer"]}.'
+    show(
+        paragraph(tag("strong", said.effort(report))) if report["both_offline"] else None,
+        paragraph(scored or "Workload and cost can still be compared."),
+        muted(other) if first["producer"] != second["producer"] else None,
+        muted(said.SHARED_POLICY) if report["both_offline"] else None,
+    )
+    for warning in report["warnings"]:
+        notice(warning, tone="amber")
+
+
+def _overall(report: Report) -> None:
+    names = [report["first"]["run"], report["second"]["run"]]
+    outcomes = table(["Figure (95% interval)", *names, "Difference", "Cases"], said.outcome_rows(report))
+    agreement = f"The verdicts agree in {said.share(report['agreement'])} of {words.count(report['cases'], 'case')}."
+    picture, changes = st.columns([3, 2], gap="large") if report["verdict"] else (None, st.container())
+    if picture:
+        with picture:
+            difference_chart(report, [{**report, "name": "Accuracy"}], "overall")
+    with changes:
+        rows = said.change_rows(report)
+        show(table(["What differs", *names], rows) if rows else muted("Nothing differs between the two manifests."))
+    show(outcomes, tag("p", agreement, css="muted small"))
+
+
+def _details(store: Store, report: Report) -> None:
+    """Only the open tab is drawn."""
+    groups = {"By scenario": "by_scenario", "By difficulty": "by_difficulty"}
+    panels = {
+        **{title: partial(by_group, report, key) for title, key in groups.items() if report[key]},
+        "Cost and tool use": partial(_usage, report),
+        "Flipped cases": partial(flipped_cases, store, report),
+        "History": partial(_history, store, report),
+    }
+    for tab, panel in zip(st.tabs(list(panels), key="compare-tab", on_change="rerun"), panels.values(), strict=True):
+        if tab.open:
+            with tab:
+                panel()
+
+
+def _usage(report: Report) -> None:
+    header = ["Per finding", "Run", "Median", "95th percentile", "Maximum", "Total"]
+    show(table(header, said.usage_rows(report)), muted("Tokens, cost and latency include the reviewer agent's."))
+
+
+def _history(store: Store, report: Report) -> None:
+    listed: set[str] = set()
+    for name in (report["first"]["run"], report["second"]["run"]):
+        if name in listed:
+            continue
+        history = history_report(store, name, chosen_labels(), report["margin"])
+        listed.update(run["run"] for run in history["runs"])
+        rows = [
+            [*cells[:-2], badge(cells[-2], "red" if run["regression"] else "grey") if cells[-2] else None, cells[-1]]
+            for run, cells in zip(history["runs"], said.history_rows(history), strict=True)
+        ]
+        found = table(said.HISTORY_HEADER, rows) if rows[1:] else None
+        show(section(f"The settings of {name}", paragraph(said.history_summary(history)), found))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""The cases on which two runs gave different verdicts."""
+
+import streamlit as st
+
+from casebench.core.evaluation.comparison_words import Report
+from casebench.core.review.dossier import open_dossier
+from casebench.core.review.reveals import record_reveal
+from casebench.core.review.standing import read_standing
+from casebench.core.store.workspace import Store
+from casebench.data.errors import InputError
+from casebench.pages.widgets import words
+from casebench.pages.widgets.blind import hides_agent
+from casebench.pages.widgets.comparison import side_by_side
+from casebench.pages.widgets.context import reviewer
+from casebench.pages.widgets.links import from_url, link, to_url
+from casebench.pages.widgets.text import muted, notice, paragraph, section, show
+
+_FLIP = "flip"
+
+
+def flipped_cases(store: Store, report: Report) -> None:
+    """The list does not say who won a case, since that would give its label away."""
+    flips = {flip["case_id"]: flip for flip in report["flipped"]}
+    if not flips:
+        show(paragraph("No case flipped: the two runs gave the same verdicts throughout."))
+        return
+    total, cases = report["flipped_cases"], list(flips)
+    case_id = st.session_state[f"url-{_FLIP}"] = from_url(_FLIP, cases) or cases[0]
+    places = {case: place for place, case in enumerate(cases, 1)}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            f"{words.count(total, 'case')} flipped" + (f"; the first {len(cases)}" if total > len(cases) else ""),
+            cases,
+            format_func=lambda case: f"{places[case]}. {case}",
+            key=f"url-{_FLIP}",
+            on_change=to_url(_FLIP),
+            width=320,
+        )
+        if st.button("Next case", icon=":material/arrow_forward:", disabled=case_id == cases[-1]):
+            st.query_params[_FLIP] = cases[places[case_id]]
+            st.rerun()
+        link("case", "Open the case", ":material/troubleshoot:", run=report["first"]["run"], case=case_id)
+    flip = flips[case_id]
+    try:
+        pair = [open_dossier(store, report[side]["run"], case_id, flip[side]["trial"]) for side in ("first", "second")]
+    except InputError as error:
+        notice(str(error), tone="amber")
+        return
+    if hides_agent(pair[0], read_standing(store, pair[0], reviewer())):
+        notice("This case is reviewed blind. Open it and give your own verdict, and the findings will show here.")
+        return
+    trials = f"Trial {flip['first']['trial']} beside trial {flip['second']['trial']}."
+    repeated = report["first"]["trials"] > 1 or report["second"]["trials"] > 1
+    show(section(words.series_words(pair[0].case.case.key), muted(trials) if repeated else None))
+    if flip["change"]:
+        _who_was_right(store, report, flip)
+    side_by_side(*pair)
+
+
+def _who_was_right(store: Store, report: Report, flip: Report) -> None:
+    about = "This gives the label away. If you have given your name, it goes on the record and marks your decisions."
+    if not st.toggle("Show which run was right", key=f"right-{flip['case_id']}", help=about):
+        return
+    if name := reviewer():
+        record_reveal(store, name, [flip["case_id"]])
+    side = {"win": "second", "loss": "first"}.get(flip["change"])
+    winner = f'"{report[side]["run"]}" did better' if side else "Neither run did better"
+    notice(f"{winner} on this case, by {report['labels']}.")
