@@ -10,10 +10,17 @@ from casebench.core.store.workspace import Store
 
 DEMO = "demo"
 DEMO_SEED = 2026
-DEMO_RUNS = {
+DEMO_CASES = 600
+_FIRST_RUNS = {
     "demo-tool-using": RunSpec(architecture="tool-using"),
     "demo-single-shot": RunSpec(architecture="single-shot"),
 }
+_LATER_RUNS = {
+    "demo-two-calls": RunSpec(tool_budget=2),
+    "demo-faults": RunSpec(faults=0.2),
+}
+"""These give Compare a real difference. The queue does not need them, so they are made once the workbench is open."""
+DEMO_RUNS = _FIRST_RUNS | _LATER_RUNS
 
 
 def needs_demo(store: Store) -> bool:
@@ -22,13 +29,33 @@ def needs_demo(store: Store) -> bool:
     if datasets != [(DEMO, DEMO_SEED)]:
         return not datasets
     runs = list_runs(store)
-    return all(run.name in DEMO_RUNS for run in runs) and sum(run.finished for run in runs) < len(DEMO_RUNS)
+    finished = {run.name for run in runs if run.finished}
+    return all(run.name in DEMO_RUNS for run in runs) and not finished >= _FIRST_RUNS.keys()
 
 
-def build_demo(store: Store, cases: int = 600, progress: Progress = silent) -> None:
-    """Make whatever part of the demo is missing."""
+def build_demo(store: Store, cases: int = DEMO_CASES, progress: Progress = silent) -> None:
+    """Make whatever is missing of the part that the workbench needs to open."""
     with store.exclusive("demo"):
         if DEMO not in (dataset.name for dataset in list_datasets(store)):
             generate_dataset(store, DEMO, cases=cases, seed=DEMO_SEED, progress=progress)
-        for name, spec in DEMO_RUNS.items():
+        for name, spec in _FIRST_RUNS.items():
             execute_run(store, name, DEMO, spec, "update", progress=progress)
+
+
+def missing_demo_runs(store: Store) -> list[str]:
+    """The later runs that the demo of a first start still lacks. A user's own run of such a name is left alone."""
+    datasets = [(dataset.name, dataset.details.get("seed"), dataset.cases) for dataset in list_datasets(store)]
+    runs = {run.name: run for run in list_runs(store)}
+    if (DEMO, DEMO_SEED, DEMO_CASES) not in datasets or not runs.keys() >= _FIRST_RUNS.keys():
+        return []
+    return [
+        name
+        for name, spec in _LATER_RUNS.items()
+        if (run := runs.get(name)) is None or (not run.finished and (run.dataset, run.spec) == (DEMO, spec))
+    ]
+
+
+def finish_demo(store: Store, progress: Progress = silent) -> None:
+    with store.exclusive("demo"):
+        for name in missing_demo_runs(store):
+            execute_run(store, name, DEMO, _LATER_RUNS[name], "update", progress=progress)

@@ -17,7 +17,9 @@ from casebench.data.errors import InputError
 from casebench.pages.widgets import words
 from casebench.pages.widgets.context import current_run
 from casebench.pages.widgets.differences import by_group, difference_chart
+from casebench.pages.widgets.first_start import later_demo_runs
 from casebench.pages.widgets.flips import flipped_cases
+from casebench.pages.widgets.jobs import watch
 from casebench.pages.widgets.lab import chosen_labels
 from casebench.pages.widgets.links import fill_in_url, from_url, to_url
 from casebench.pages.widgets.text import badge, headline, muted, notice, paragraph, section, show, table, tag
@@ -36,6 +38,10 @@ def main() -> None:
         other = "single-shot" if first.spec.architecture == "tool-using" else "tool-using"
         show(tag("code", f'casebench run --dataset "{first.dataset}" --name "{first.name}-2" --architecture {other}'))
         return
+    if (demo := later_demo_runs(store)) and demo.is_alive():
+        watch(demo)
+    elif demo and demo.failure:
+        notice(f"Some of the demo's runs are missing. {demo.failure}", tone="amber")
     answer = st.container(gap="xsmall")
     second, margin = _controls(first, others)
     try:
@@ -54,7 +60,9 @@ def main() -> None:
 
 def _controls(first: Run, others: Sequence[Run]) -> tuple[str, float]:
     names = [run.name for run in others]
-    nearest = min(others, key=lambda run: (run.dataset != first.dataset, len(run.spec.differences(first.spec))))
+    nearest = min(
+        others, key=lambda run: (run.dataset != first.dataset, not run.finished, len(run.spec.differences(first.spec)))
+    )
     second = st.query_params.get(_SECOND)
     if not second or second == first.name:
         second = nearest.name

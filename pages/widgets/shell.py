@@ -11,7 +11,7 @@ from casebench.core.store.workspace import open_store
 from casebench.data.errors import CasebenchError
 from casebench.pages.widgets.access import signed_in_reviewer
 from casebench.pages.widgets.context import reviewer_box, run_into_url, run_picker
-from casebench.pages.widgets.first_start import demo_is_pending
+from casebench.pages.widgets.first_start import demo_is_pending, later_demo_runs
 from casebench.pages.widgets.links import keep_back_button_working, link
 from casebench.pages.widgets.sign_in import closed_door, return_to_link, with_commands
 from casebench.pages.widgets.text import headline, notice
@@ -55,6 +55,7 @@ def show_app(sections: Mapping[str, Sequence[StreamlitPage]]) -> None:
             run_picker(store)
         page.run()
         run_into_url()
+        later_demo_runs(store)
     except CasebenchError as error:
         headline("This page cannot be shown.")
         notice(*with_commands(str(error)), tone="red")

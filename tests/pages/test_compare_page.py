@@ -1,0 +1,57 @@
+from casebench.core import demo as demo_module
+from casebench.core.evaluation.comparison import compare_report
+from casebench.core.review.blind import require_blind
+from casebench.core.review.reveals import has_revealed
+from casebench.core.runs.runner import execute_run
+from casebench.core.runs.spec import RunSpec
+from casebench.pages.widgets import first_start
+from support.workbench import DEMO_RUN, import_and_run, text_of, visit
+
+
+def on_tab(app, title):
+    app.session_state["compare-tab"] = title
+    assert not app.run().exception
+    return text_of(app)
+
+
+def test_an_empty_workspace_gets_the_demo_and_then_its_later_runs(empty, monkeypatch):
+    monkeypatch.setattr(demo_module, "DEMO_CASES", 15)
+    monkeypatch.setattr(first_start, "build_demo", lambda store, progress: demo_module.build_demo(store, cases=15))
+    app = visit("compare")
+    first_start._builds[empty].join(60)
+    app.run()
+    first_start._later[empty].join(60)
+    assert app.run().selectbox("url-with").options == ["demo-single-shot", "demo-two-calls", "demo-faults"]
+    assert "share one decision policy" in text_of(app)
+    assert (app.query_params["run"], app.query_params["with"]) == (DEMO_RUN, "demo-single-shot")
+
+
+def test_a_flipped_case_gives_its_label_away_only_on_request_and_on_the_record(demo):
+    execute_run(demo, "starved", "demo", RunSpec(tool_budget=0, limit=20))
+    report = compare_report(demo, DEMO_RUN, "starved")
+    case_id = next(flip["case_id"] for flip in report["flipped"] if flip["change"] == "loss")
+    app = visit("compare", run=DEMO_RUN, flip=case_id, **{"with": "starved"})
+    assert report["summary"] in text_of(app)
+    assert "Holm" in text_of(app)
+    assert "95th percentile" in on_tab(app, "Cost and tool use")
+    assert "No other finished run" in on_tab(app, "History")
+    app.sidebar.text_input[0].set_value("Audit")
+    text = on_tab(app, "Flipped cases")
+    assert (text.count("Tool trace"), "did better" in text) == (2, False)
+    assert not has_revealed(demo, "Audit", case_id, "demo")
+    app.toggle[0].set_value(True)
+    assert f'"{DEMO_RUN}" did better' in on_tab(app, "Flipped cases")
+    assert has_revealed(demo, "Audit", case_id, "demo")
+    require_blind(demo, "Audit", [case_id])
+    assert "Tool trace" not in on_tab(app, "Flipped cases")
+
+
+def test_unlabelled_data_needs_a_second_run_and_then_shows_what_can_be_known(empty):
+    import_and_run(empty)
+    app = visit("compare")
+    assert "only one run" in text_of(app)
+    execute_run(empty, "second", "mine", RunSpec(architecture="single-shot"))
+    assert "Without labels, neither run can be called better" in text_of(app.run())
+    assert "Sent to a person" in text_of(app)
+    app.query_params["with"] = "gone"
+    assert 'There is no run "gone"' in text_of(app.run())
