@@ -1,0 +1,82 @@
+"""`examine`."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.terminal import progress_bars, say, say_table
+
+if TYPE_CHECKING:
+    from casebench.core.evaluation.intervals import Estimate
+    from casebench.core.lab.examiners import Examination, Objections
+
+
+def examine_command(
+    run: Annotated[
+        str | None, Argument(metavar="[RUN]", help="Use this run's cases and reviewer agent. Default: synthetic cases.")
+    ] = None,
+    cases: Annotated[int | None, Option(metavar="N", help="How many cases. Default: 200.")] = None,
+    seed: Annotated[int, Option(metavar="N", min=0, help="The same seed plants the same defects.")] = 0,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Plant defects in sound findings, and see what the checks and the reviewer agent catch.
+
+    Clean findings, in several wordings, show how often they object wrongly. Nothing is stored.
+    """
+    from casebench.core.lab.examiners import examine
+    from casebench.core.store.workspace import open_store
+
+    with progress_bars() as progress:
+        store = None if run is None else open_store(workspace)
+        examination = examine(store, run, cases=cases, seed=seed, progress=progress)
+    if as_json:
+        say(json.dumps(asdict(examination)))
+    else:
+        _show(examination)
+
+
+def _show(examination: "Examination") -> None:
+    controls = examination.controls
+    visible = [row for row in examination.defects if row.meant_for]
+    say(f"The checks caught {_total(visible)} defects meant for them, and failed {_total(controls)} clean findings.")
+    say(f"Cases: {examination.cases:,}. The reviewer agent is {examination.reviewer}. Brackets hold 95% intervals.")
+    say()
+    say_table(
+        ["Planted defect", "Wording", "Meant for", "Caught by that check", "Caught by the reviewer agent"],
+        [
+            [row.defect or "", row.wording, check.replace("_", " "), _cell(row.by_check[check]), _cell(row.reviewer)]
+            for row in visible
+            if (check := row.meant_for)
+        ],
+    )
+    say()
+    unseen = [row for row in examination.defects if not row.meant_for]
+    say_table(
+        ["Defect that no check can see", "Wording", "Failed any check", "Caught by the reviewer agent"],
+        [[row.defect or "", row.wording, _cell(row.any_check), _cell(row.reviewer)] for row in unseen],
+    )
+    say()
+    names = controls[0].by_check if controls else {}
+    say_table(
+        ["Wrong objections, by wording", *(row.wording for row in controls)],
+        [
+            *([name.replace("_", " "), *(_cell(row.by_check[name]) for row in controls)] for name in names),
+            ["any check", *(_cell(row.any_check) for row in controls)],
+            ["reviewer agent", *(_cell(row.reviewer) for row in controls)],
+        ],
+    )
+
+
+def _total(rows: "Sequence[Objections]") -> str:
+    return f"{sum(row.objected for row in rows):,} of {sum(row.findings for row in rows):,}"
+
+
+def _cell(share: "Estimate") -> str:
+    if share.value is None:
+        return "not judged"
+    return f"{round(share.value * share.n):,}/{share.n:,} ({share.low:.1%} to {share.high:.1%})"
