@@ -15,6 +15,7 @@ from casebench.core.evaluation.paired import DEFAULT_MARGIN
 from casebench.core.evaluation.reports import score_report
 from casebench.core.exports import open_export
 from casebench.core.formats import to_frame
+from casebench.core.lab.report import build_report, save_report
 from casebench.core.review.audit import verify_chain
 from casebench.core.review.decisions import Action, Ruling, decide
 from casebench.core.review.dossier import open_dossier
@@ -74,8 +75,8 @@ class Workspace:
         """Investigate a dataset's cases, and return how many have each status.
 
         The options are `architecture`, `provider`, `review_agent`, `tool_budget`, `withheld` (a list of evidence
-        kinds), `anomaly_confidence`, `dismissal_confidence`, `faults`, `fault_seed`, `trials` and `limit`, as in
-        `casebench run`.
+        kinds), `anomaly_confidence`, `dismissal_confidence`, `faults`, `fault_seed`, `trials`, `limit` and
+        `regression`, as in `casebench run`.
         """
         mode: Mode = "update" if new else "resume" if resume else "start"
         run = execute_run(self._store, name, dataset, choose_spec(self._store, name, **options), mode)
@@ -119,6 +120,13 @@ class Workspace:
     ) -> dict[str, Any]:
         """What `casebench compare --json` prints. Every difference is the second run less the first."""
         return compare_report(self._store, first, second, labels, margin)
+
+    def report(self, *runs: str, output: File | None = None) -> dict[str, Any]:
+        """What `casebench report --json` prints. With `output`, also write the HTML there, and the JSON beside it."""
+        report = build_report(self._store, runs)
+        if output is not None:
+            save_report(report, Path(output))
+        return report
 
     def decide(
         self,

@@ -14,7 +14,7 @@ from casebench.pages.widgets import words
 from casebench.pages.widgets.context import current_run
 from casebench.pages.widgets.failed_cases import BLAME_TONES, failed_cases, regression_panel
 from casebench.pages.widgets.lab import estimate_words, label_picker
-from casebench.pages.widgets.text import Html, badge, headline, muted, section, show, table, tag
+from casebench.pages.widgets.text import Content, Html, badge, headline, muted, section, show, table, tag
 
 _KEPT_RUNS = 3
 
@@ -56,7 +56,7 @@ def _extent(found: Diagnosis, run: Run) -> str:
 
 
 def _kinds(overall: Group) -> Html:
-    rows = [
+    rows: list[list[Content]] = [
         [
             tag("b", KINDS[kind].label),
             badge(BLAME_WORDS[KINDS[kind].blame].capitalize(), BLAME_TONES[KINDS[kind].blame]),
@@ -71,7 +71,7 @@ def _kinds(overall: Group) -> Html:
 
 def _groups(by: str, groups: Sequence[Group]) -> None:
     most = max(group.failures for group in groups)
-    rows = []
+    rows: list[list[Content]] = []
     for group in (group for group in groups if group.failures):
         blame: dict[Blame, int] = {}
         for kind, count in group.kinds.items():
@@ -92,7 +92,7 @@ def _bar(blame: Mapping[Blame, int], whole: int) -> Html:
 
 
 def _investigation(figures: Mapping[str, Estimate]) -> None:
-    rows = []
+    rows: list[list[Content]] = []
     for key, (label, style, meaning) in FIGURES.items():
         each = figures[key]
         value = tag("span", "not defined", css="muted") if each.value is None else tag("b", format(each.value, style))

@@ -45,7 +45,8 @@ def failed_cases(store: Store, run: Run, rows: pd.DataFrame, failures: Sequence[
     own = rows[rows["case_id"].isin(case_ids)].set_index(["case_id", "trial"], drop=False).to_dict("index")
     for failure in listed:
         case_id, trial = failure.case_id, failure.trial
-        with st.container(horizontal=True, vertical_alignment="center", key=f"cb-failure-{case_id}-{trial}"):
+        key = f"cb-failure-{case_id}-{trial}"
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center", key=key):
             show(_described(failure, pd.Series(own[case_id, trial]), run))
             if failure.kind != "missing":
                 link("case", "Open the case", ":material/troubleshoot:", run=run.name, case=case_id, trial=str(trial))
@@ -64,7 +65,7 @@ def regression_panel(store: Store, run: Run) -> None:
         show(section("Regression set", muted(about)))
         return
     command = shlex.join(["casebench", "run", "--dataset", run.dataset, "--name", "NAME", "--regression"])
-    about = f"It holds {words.count(len(cases.members), 'case')}. To run only those: "
+    about = f"It holds {words.count(len(cases.members), 'case')}. To run only the set: "
     show(section("Regression set", paragraph(about, tag("code", command))))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.selectbox("Case in the set", sorted(cases.members), width=260)

@@ -14,6 +14,7 @@ from casebench.core.review.reveals import REVEAL
 from casebench.core.review.settings import SECOND_PERSON, SETTING
 from casebench.core.store.chain import Entry
 from casebench.core.store.datasets import list_datasets
+from casebench.core.store.regression import REGRESSION
 from casebench.core.store.runs import list_runs
 from casebench.core.store.trail import MARKS, Mark, TrailFilter, TrailRow, TrailSummary, trail_page
 from casebench.core.store.workspace import Store
@@ -142,6 +143,9 @@ def _other(entry: Entry) -> str:
     if entry.kind == BLIND_VERDICT:
         # The verdict itself would sway a second blind reviewer. It shows with the decision that follows.
         return f"Gave their own verdict on case {entry.subject}."
+    if entry.kind == REGRESSION:
+        verb, place = ("Added", "to") if fields["member"] else ("Removed", "from")
+        return f"{verb} case {entry.subject} {place} the regression set of {fields['dataset']}."
     if entry.kind == REVEAL:
         cases = f"the dataset {fields['dataset']}" if fields["dataset"] else f"case {_value(fields['case_ids'])}"
         return f"Looked at the answer to {cases}."
