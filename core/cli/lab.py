@@ -1,0 +1,116 @@
+"""`study`, `report` and `counterfactuals`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.terminal import progress_bars, say, say_indented, say_table, tell
+
+_Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+def study_command(
+    grid: Annotated[str, Argument(metavar="[GRID]", help="A TOML file, or a bundled grid's name.")] = "offline",
+    dataset: Annotated[
+        str | None, Option(metavar="NAME", help="A dataset to use. Default: the grid's, else one is generated.")
+    ] = None,
+    cases: Annotated[int | None, Option(metavar="N", help="How many cases each condition gets.")] = None,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write an HTML report, and JSON beside it.")
+    ] = None,
+    as_json: _Json = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Run a grid of conditions, and hold each against a baseline.
+
+    Each condition is an ordinary run. Repeat the command to continue a study: finished runs are left alone.
+    """
+    from casebench.core.lab import tables
+    from casebench.core.lab.grid import load_grid
+    from casebench.core.lab.report import build_report, check_output, save_report
+    from casebench.core.lab.study import run_study
+    from casebench.core.store.workspace import open_store
+
+    planned = load_grid(grid)
+    if output:
+        check_output(output)
+    store = open_store(workspace)
+    with progress_bars() as progress:
+        study = run_study(store, planned, dataset=dataset, cases=cases, progress=progress)
+        names = [condition["run"] for condition in study["conditions"]]
+        written = save_report(build_report(store, names, progress=progress), output) if output else None
+    for warning in study["warnings"]:
+        tell(f"Warning: {warning}")
+    if written:
+        tell(f"Wrote {written[0]} and {written[1]}.")
+    if as_json:
+        say(json.dumps(study))
+        return
+    say_indented(study["answer"], "")
+    say()
+    say_table(*tables.conditions(study))
+    say()
+    for note in study["notes"]:
+        say_indented(note, "")
+
+
+def report_command(
+    runs: Annotated[list[str], Argument(metavar="RUN...", help="The first on each dataset is its baseline.")],
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="The HTML file. JSON is written beside it. Default: report.html.")
+    ] = None,
+    as_json: Annotated[
+        bool, Option("--json", help="Print the JSON. Files are then written only with --output.")
+    ] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Write a self-contained HTML report on runs, and its JSON."""
+    from casebench.core.lab.report import build_report, check_output, save_report
+    from casebench.core.store.workspace import open_store
+
+    target = output or (None if as_json else Path("report.html"))
+    if target:
+        check_output(target)
+    with progress_bars() as progress:
+        report = build_report(open_store(workspace), runs, progress=progress)
+    if target:
+        tell("Wrote {} and {}.".format(*save_report(report, target)))
+    if as_json:
+        say(json.dumps(report))
+        return
+    for part in report["datasets"]:
+        say_indented(part["comparison"]["answer"], "")
+
+
+def counterfactuals_command(
+    run: Annotated[str, Argument(metavar="RUN", help="An offline run.")],
+    limit: Annotated[int | None, Option(metavar="N", help="Only the run's first N cases.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="Chooses which items are removed.")] = 0,
+    as_json: _Json = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """See whether a run's citations carry its verdicts.
+
+    Each case is run again without the evidence that its finding cited, and without as many uncited items. Nothing is
+    stored.
+    """
+    from casebench.core.lab import tables
+    from casebench.core.lab.counterfactuals import counterfactual_report
+    from casebench.core.store.workspace import open_store
+
+    with progress_bars() as progress:
+        report = counterfactual_report(open_store(workspace), run, limit=limit, seed=seed, progress=progress)
+    for warning in report["warnings"]:
+        tell(f"Warning: {warning}")
+    if as_json:
+        say(json.dumps(report))
+        return
+    say_indented(report["answer"], "")
+    say()
+    say_table(*tables.counterfactuals(report))
+    say()
+    for note in (*tables.counterfactual_notes(report), f"Findings are by {report['producer']}."):
+        say_indented(note, "")

@@ -1,0 +1,1 @@
+"""Experiments on the pipeline: studies, counterfactuals, examined examiners, and their report."""

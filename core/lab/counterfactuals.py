@@ -1,0 +1,151 @@
+"""Do citations carry a verdict, or decorate it? Each case is run again with some of its evidence taken away."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
+
+import pandas as pd
+
+from casebench.core.evaluation.intervals import Estimate, rate
+from casebench.core.evaluation.labels import labelled
+from casebench.core.progress import Progress, silent
+from casebench.core.runs.manifest import current_pins
+from casebench.core.runs.pipeline import Assignment, Pipeline, make_pipeline
+from casebench.core.runs.runner import assignment
+from casebench.core.runs.spec import OFFLINE
+from casebench.core.store.cases import load_evidence
+from casebench.core.store.results import StoredResult, iter_results
+from casebench.core.store.runs import Run, get_run
+from casebench.core.store.workspace import Store
+from casebench.data.errors import InputError
+from casebench.evidence import items
+
+Change = Literal["same", "flipped", "abstained", "failed"]
+ARMS = {
+    "unchanged": "Nothing (the control)",
+    "without_cited": "All that it cited",
+    "without_uncited": "As many uncited items",
+    "without_matched_cited": "Cited items, matched in number",
+    "without_cited_context": "All cited but the series itself",
+}
+"""What each arm removes. The matched one takes exactly as many as the one before, also where few are uncited."""
+_THE_SERIES = ("metric_snapshot", "historical_baseline")
+"""Without these there is nothing to judge, so an abstention says little about the other citations."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One case: how many items its finding cites and leaves out, and what became of the verdict in each arm."""
+
+    case_id: str
+    cited: int
+    uncited: int
+    changes: dict[str, Change]
+
+
+def probe(pipeline: Pipeline, task: Assignment, verdict: bool, cited_ids: list[str], seed: int = 0) -> Probe | None:
+    """None if the finding cites nothing that exists. Withheld items were never there to remove."""
+    evidence = [item for item in items.parse(task.evidence) if item.kind not in pipeline.spec.withheld]
+    cited = [item.evidence_id for item in evidence if item.evidence_id in cited_ids]
+    uncited = [item.evidence_id for item in evidence if item.evidence_id not in cited_ids]
+    if not cited:
+        return None
+    dice, count = random.Random(f"{seed}/{task.question.case_id}"), min(len(cited), len(uncited))
+    context = [item.evidence_id for item in evidence if item.evidence_id in cited and item.kind not in _THE_SERIES]
+    removals = [frozenset(ids) for ids in ([], cited, dice.sample(uncited, count), dice.sample(cited, count), context)]
+    # The reviewer agent cannot change a verdict, so asking it would only cost.
+    analyst_only = replace(pipeline, reviewer=None)
+
+    def without(removed: frozenset[str]) -> Change:
+        left = items.render(item for item in evidence if item.evidence_id not in removed)
+        finding = analyst_only.process(replace(task, evidence=left))[0].finding
+        if finding is None:
+            return "failed"
+        return "abstained" if finding.abstained else "same" if finding.verdict == verdict else "flipped"
+
+    changes = {removed: without(removed) for removed in dict.fromkeys(removals)}
+    by_arm = {arm: changes[removed] for arm, removed in zip(ARMS, removals, strict=True)}
+    return Probe(task.question.case_id, len(cited), len(uncited), by_arm)
+
+
+def counterfactual_report(
+    store: Store,
+    name: str,
+    *,
+    limit: int | None = None,
+    seed: int = 0,
+    pipeline: Pipeline | None = None,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """What `casebench counterfactuals --json` prints. A run by a live provider needs to be given its `pipeline`."""
+    run = get_run(store, name)
+    if limit is not None and limit < 1:
+        raise InputError(f"--limit must be at least 1, not {limit}.")
+    if pipeline is None and run.spec.provider != OFFLINE:
+        raise InputError(f'Counterfactuals of "{name}" would call {run.spec.provider} again. Choose an offline run.')
+    pipeline = pipeline or make_pipeline(run.spec)
+    total = min(limit or run.cases, run.cases)
+    probes = []
+    for done, (stored, evidence) in enumerate(_first_trials(store, run, total), 1):
+        finding = stored.result.finding
+        if finding and finding.verdict is not None:
+            probes.append(
+                probe(pipeline, assignment(stored.case, evidence, 1), finding.verdict, finding.cited_ids, seed)
+            )
+        progress("Removing evidence", done, total)
+    probed = [each for each in probes if each]
+    rows = labelled(store, run, "auto").rows
+    rows = rows[rows["trial"] == 1].head(total).set_index("case_id")
+    arms = {arm: _rates(probed, arm, rows["cluster"]) for arm in ARMS}
+    stale = current_pins(run.spec).offline_analyst != run.manifest.pins.offline_analyst
+    return {
+        "run": run.name,
+        "producer": run.spec.producer,
+        "seed": seed,
+        "answer": _answer(arms),
+        "cases": total,
+        "probed": len(probed),
+        "fewer_uncited": sum(each.uncited < each.cited for each in probed),
+        "arms": arms,
+        "both_twins_right": asdict(_both_twins_right(rows[~rows["injected"].isin([True])])),
+        "warnings": ["The offline analyst has changed since this run. See the control."] if stale else [],
+    }
+
+
+def _first_trials(store: Store, run: Run, cases: int) -> Iterator[tuple[StoredResult, str]]:
+    for page in iter_results(store, replace(run, cases=cases)):
+        wanted = [stored for stored in page if stored.result.trial == 1 and stored.case.position < cases]
+        evidence = load_evidence(store, {stored.case.evidence_key for stored in wanted})
+        yield from ((stored, evidence[stored.case.evidence_key]) for stored in wanted)
+
+
+def _rates(probes: list[Probe], arm: str, cluster_of: pd.Series) -> dict[str, Any]:
+    cases = pd.Series([each.case_id for each in probes], dtype=object)
+    changes = pd.Series([each.changes[arm] for each in probes], dtype=object)
+    hits = {"changed": changes != "same"} | {kind: changes == kind for kind in ("flipped", "abstained", "failed")}
+    clusters = cases.map(cluster_of).fillna(cases)
+    return {kind: asdict(rate(hit, cases, clusters)) for kind, hit in hits.items()}
+
+
+def _both_twins_right(rows: pd.DataFrame) -> Estimate:
+    """Among pairs that differ in one fact, both of them decidable and in `rows`."""
+    rows = rows[rows["decidable"]]
+    right = rows["right"].to_dict()
+    pairs = sorted({tuple(sorted((str(case), twin))) for case, twin in rows["twin"].items() if twin in right})
+    each = pd.Series(range(len(pairs)))
+    return rate(pd.Series([right[one] and right[other] for one, other in pairs], dtype=bool), each, each)
+
+
+def _answer(arms: dict[str, dict[str, Any]]) -> str:
+    cited, uncited, matched, context = (arms[arm]["changed"] for arm in list(ARMS)[1:])
+    if not cited["n"]:
+        return "No finding has both a verdict and a citation, so there is nothing to remove."
+    carried = matched["low"] > uncited["high"]
+    lead = "The citations carry the verdict" if carried else "These cases do not show that citations carry the verdict"
+    flipped = arms["without_cited"]["flipped"]["value"]
+    return (
+        f"{lead}: it changes in {cited['value']:.0%} of cases without the cited evidence (to its opposite in "
+        f"{flipped:.0%}), and in {uncited['value']:.0%} without uncited evidence. If the latest values and their "
+        f"baseline stay and only the other cited items go, it changes in {context['value']:.0%}."
+    )

@@ -1,0 +1,107 @@
+"""The report on some runs, as plain data and as one HTML file. It holds no clock time, so it can be reproduced."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from casebench.core.evaluation import investigation
+from casebench.core.evaluation.reports import score_report
+from casebench.core.formats import write_whole
+from casebench.core.html import render_document
+from casebench.core.lab import charts, tables
+from casebench.core.lab.contrast import contrast
+from casebench.core.lab.counterfactuals import counterfactual_report
+from casebench.core.lab.tasks import tasks_of
+from casebench.core.progress import Progress, silent
+from casebench.core.runs.spec import OFFLINE
+from casebench.core.store.datasets import get_dataset
+from casebench.core.store.runs import Run, get_run
+from casebench.core.store.workspace import Store
+from casebench.data.errors import InputError
+
+Report = dict[str, Any]
+COUNTERFACTUAL_CASES = 200
+"""Enough for an interval of about ±7 points, in a few seconds."""
+_SIDE_BY_SIDE = 3
+"""Runs whose figures fit beside each other on paper. With more, the page details the baseline, and the JSON all."""
+
+
+def build_report(store: Store, names: Sequence[str], *, progress: Progress = silent) -> Report:
+    """Each dataset is reported apart, with the first of its runs as the baseline."""
+    if not names:
+        raise InputError("A report needs at least one run. `casebench runs` lists them.")
+    by_dataset: dict[str, list[Run]] = {}
+    for name in dict.fromkeys(names):
+        run = get_run(store, name)
+        by_dataset.setdefault(run.dataset, []).append(run)
+    return {"datasets": [_part(store, runs, progress) for runs in by_dataset.values()]}
+
+
+def render_report(report: Report) -> str:
+    helpers = {"charts": charts, "tables": tables, "investigation_figures": investigation.FIGURES}
+    return render_document("report.html", parts=report["datasets"], side_by_side=_SIDE_BY_SIDE, **helpers)
+
+
+def check_output(path: Path) -> None:
+    """For use before long work, so that it is not done in vain."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report's name must end in .html, and {path} does not. The JSON is written beside it.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Choose another --output.")
+
+
+def save_report(report: Report, path: Path) -> tuple[Path, Path]:
+    """Returns the HTML file and the JSON file."""
+    check_output(path)
+    page, data = render_report(report).encode(), (json.dumps(report, indent=1) + "\n").encode()
+    write_whole(path, lambda sink: sink.write(page))
+    write_whole(path.with_suffix(".json"), lambda sink: sink.write(data))
+    return path, path.with_suffix(".json")
+
+
+def _part(store: Store, runs: list[Run], progress: Progress) -> Report:
+    dataset, labels = get_dataset(store, runs[0].dataset), _labels(runs)
+    described = []
+    for done, run in enumerate(runs, 1):
+        described.append(_describe(store, run, labels[run.name]))
+        progress("Scoring runs", done, len(runs))
+    kind = "challenge" if dataset.details.get("challenge") else "representative"
+    probed = [run for run in (runs if len(runs) <= _SIDE_BY_SIDE else runs[:1]) if run.spec.provider == OFFLINE]
+    return {
+        "dataset": dataset.name,
+        "kind": "imported" if dataset.source == "imported" else kind,
+        "details": dataset.details,
+        "comparison": contrast(store, labels),
+        "runs": described,
+        "counterfactuals": [
+            {"name": labels[run.name]}
+            | counterfactual_report(store, run.name, limit=COUNTERFACTUAL_CASES, progress=progress)
+            for run in probed
+        ],
+        "tasks": [asdict(task) for task in tasks_of(store, runs)],
+    }
+
+
+def _describe(store: Store, run: Run, label: str) -> Report:
+    score = score_report(store, run.name)
+    if run.spec.provider == OFFLINE:
+        # It measures how busy the machine was, and would make equal runs give different reports.
+        score.pop("latency", None)
+    return {
+        "name": label,
+        "run": run.name,
+        "producer": run.spec.producer,
+        "spec": run.spec.model_dump(mode="json"),
+        "manifest": json.loads(json.dumps(asdict(run.manifest))),
+        "score": score,
+        "investigation": investigation.investigation_report(store, run.name),
+    }
+
+
+def _labels(runs: list[Run]) -> dict[str, str]:
+    """The runs of one study go by their conditions' names."""
+    split = [run.name.partition(": ") for run in runs]
+    one_study = len({study for study, _, _ in split}) == 1 and all(condition for _, _, condition in split)
+    return {run.name: parts[2] if one_study else run.name for run, parts in zip(runs, split, strict=True)}

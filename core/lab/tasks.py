@@ -1,0 +1,63 @@
+"""Which tool did which task in some runs, and what was verified. Every count is read from the stored results."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from casebench.core.runs.result import Result
+from casebench.core.runs.spec import OFFLINE, RunSpec
+from casebench.core.store.results import iter_results
+from casebench.core.store.runs import Run
+from casebench.core.store.workspace import Store
+from casebench.evidence.tools import TOOLS
+
+_TOOL_NAMES = [tool.name for tool in TOOLS]
+_FETCH, _WRITE, _REVIEW, _CHECK, _ROUTE = _ORDER = (
+    "Fetch evidence",
+    "Write findings",
+    "Audit findings",
+    "Check findings",
+    "Route cases",
+)
+_PASSED = {
+    _FETCH: "calls were valid, within the case and within budget",
+    _WRITE: "answers fit the schema",
+    _REVIEW: "were approved; the audits themselves were not verified",
+    _CHECK: "findings passed",
+    _ROUTE: "went to a person; the rest were closed unseen",
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    task: str
+    tool: str
+    times: int
+    passed: int
+    verified: str
+
+
+def tasks_of(store: Store, runs: Sequence[Run]) -> list[Task]:
+    times: Counter[tuple[str, str]] = Counter()
+    passed: Counter[tuple[str, str]] = Counter()
+    for run in runs:
+        for stored in (stored for page in iter_results(store, run) for stored in page):
+            for task, tool, well in _steps(run.spec, stored.result):
+                times[task, tool] += 1
+                passed[task, tool] += well
+    keys = sorted(times, key=lambda key: _ORDER.index(key[0]))
+    return [Task(*key, times[key], passed[key], f"{passed[key]:,} of {times[key]:,} {_PASSED[key[0]]}") for key in keys]
+
+
+def _steps(spec: RunSpec, result: Result) -> Iterator[tuple[str, str, bool]]:
+    for call in result.calls:
+        yield _FETCH, call.name if call.name in _TOOL_NAMES else "A tool that does not exist", call.status == "ok"
+    yield _WRITE, spec.producer[0].upper() + spec.producer[1:], result.finding is not None
+    if result.review or result.review_failure:
+        offline = OFFLINE in (spec.review_agent, spec.provider)
+        reviewer = "The offline reviewer (rules, not a language model)" if offline else f"A reviewer by {spec.provider}"
+        yield _REVIEW, reviewer, result.review is not None and result.review.decision == "approve"
+    if result.finding:
+        for check in result.checks:
+            yield _CHECK, f"The {check.name.replace('_', ' ')} check", check.passed
+    yield _ROUTE, "The escalation policy", result.disposition == "escalated"
