@@ -13,7 +13,7 @@ from casebench.core.evaluation.labels import LABELS
 from casebench.core.evaluation.paired import DEFAULT_MARGIN
 from casebench.core.store.runs import Run, list_runs
 from casebench.core.store.workspace import Store, open_store
-from casebench.data.errors import InputError
+from casebench.data.errors import CasebenchError, InputError
 from casebench.pages.widgets import words
 from casebench.pages.widgets.context import current_run
 from casebench.pages.widgets.differences import by_group, difference_chart
@@ -107,8 +107,9 @@ def _overall(report: Report) -> None:
     show(outcomes, tag("p", agreement, css="muted small"))
 
 
+@st.fragment
 def _details(store: Store, report: Report) -> None:
-    """Only the open tab is drawn."""
+    """Only the open tab is drawn, and opening one does not compare the runs again."""
     groups = {"By scenario": "by_scenario", "By difficulty": "by_difficulty"}
     panels = {
         **{title: partial(by_group, report, key) for title, key in groups.items() if report[key]},
@@ -119,7 +120,10 @@ def _details(store: Store, report: Report) -> None:
     for tab, panel in zip(st.tabs(list(panels), key="compare-tab", on_change="rerun"), panels.values(), strict=True):
         if tab.open:
             with tab:
-                panel()
+                try:
+                    panel()
+                except CasebenchError as error:
+                    notice(str(error), tone="red")
 
 
 def _usage(report: Report) -> None:

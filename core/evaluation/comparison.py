@@ -21,6 +21,10 @@ LISTED_FLIPS = 500
 """More than anyone reads. `flipped_cases` counts them all."""
 _MEANS = ["right", "escalated", "says_anomaly", "says_none"]
 _USAGE = ("tool_calls", "turns", "tokens", "cost", "latency")
+_ABOUT = ["case_id", "cluster", "decidable", "scenario", "difficulty", "evidence_version"]
+_COLUMNS = [*_ABOUT, "trial", "verdict", "right", "escalated", "estimated"]
+_COLUMNS += ["tool_calls", "turns", "input_tokens", "output_tokens", "cost", "latency"]
+_TESTED = ["decidable", "cluster", "right", "first_right", "second_right"]
 _NOT_THE_AGENT = ("limit", "trials", "scorer")
 """These change how much is measured, and not what is: both runs are scored afresh, by today's scorer."""
 
@@ -32,7 +36,7 @@ def compare_report(
     check_margin(margin)
     runs = get_run(store, first), get_run(store, second)
     scored = [labelled(store, run, labels) for run in runs]
-    one, other = _common(scored[0].rows, scored[1].rows)
+    one, other = common_rows(scored[0].rows, scored[1].rows)
     if one.empty:
         raise InputError(
             f'The runs "{first}" (dataset "{runs[0].dataset}") and "{second}" (dataset "{runs[1].dataset}") have no '
@@ -75,14 +79,13 @@ def check_margin(margin: float) -> None:
 
 
 def pair_cases(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """From two runs' labelled rows, one row per common case. Each of `_MEANS` is the second's less the first's."""
+    """From `common_rows`, one row per case. Each of `_MEANS` is the second's less the first's."""
     one, other = _per_case(first), _per_case(second)
-    one = one[other.index.get_indexer(one.index) >= 0]
     other = other.reindex(one.index)
     gaps = other[_MEANS] - one[_MEANS]
     no_verdict = gaps["says_anomaly"] + gaps["says_none"]
     versions = one["evidence_version"], other["evidence_version"]
-    return one[["cluster", "scenario", "difficulty"]].assign(
+    return one[["case_id", "cluster", "scenario", "difficulty"]].assign(
         **{name: gaps[name] for name in _MEANS},
         first_right=one["right"],
         second_right=other["right"],
@@ -122,19 +125,20 @@ def _pinned(run: Run, pin: str) -> str:
     return ", ".join(dict.fromkeys(getattr(pins, pin) for pins in (run.manifest.pins, *run.manifest.later_pins)))
 
 
-def _common(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    # Series.isin would take a second over 100,000 Arrow strings.
+def common_rows(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows of shared cases. Cases and clusters get numbers, which group several times faster than names."""
     codes = pd.factorize(pd.concat([first["case_id"], second["case_id"]]))[0]
     ours, theirs = codes[: len(first)], codes[len(first) :]
+    first = first[_COLUMNS].assign(case=ours, cluster=pd.factorize(first["cluster"])[0])
+    second = second[_COLUMNS].assign(case=theirs, cluster=pd.factorize(second["cluster"])[0])
     return first[np.isin(ours, theirs)], second[np.isin(theirs, ours)]
 
 
 def _per_case(rows: pd.DataFrame) -> pd.DataFrame:
     said = rows["verdict"].astype("boolean")
     values = rows[["right", "escalated"]].assign(says_anomaly=said.fillna(False), says_none=(~said).fillna(False))
-    means = values.astype(float).groupby(pd.factorize(rows["case_id"])[0], sort=False).mean()
-    about = ["case_id", "cluster", "decidable", "scenario", "difficulty", "evidence_version"]
-    cases = rows.loc[~rows["case_id"].duplicated(), about].set_index("case_id")
+    means = values.astype(float).groupby(rows["case"], sort=False).mean()
+    cases = rows.loc[~rows["case"].duplicated(), ["case", *_ABOUT]].set_index("case")
     return cases.assign(**{name: means[name].to_numpy() for name in _MEANS})
 
 
@@ -147,7 +151,7 @@ def _mcnemar(result: Paired) -> float | None:
 
 
 def _side(run: Run, rows: pd.DataFrame) -> dict[str, Any]:
-    known = rows.loc[rows["decidable"], ["right", "case_id", "cluster"]]
+    known = rows.loc[rows["decidable"], ["right", "case", "cluster"]]
     usage = rows[[name for name in _USAGE if name != "tokens"]].assign(
         tokens=rows["input_tokens"] + rows["output_tokens"]
     )
@@ -157,8 +161,8 @@ def _side(run: Run, rows: pd.DataFrame) -> dict[str, Any]:
         "producer": run.spec.producer,
         "cases": run.cases,
         "trials": run.spec.trials,
-        "accuracy": asdict(rate(known["right"], known["case_id"], known["cluster"])),
-        "escalation_rate": asdict(rate(rows["escalated"], rows["case_id"], rows["cluster"])),
+        "accuracy": asdict(rate(known["right"], known["case"], known["cluster"])),
+        "escalation_rate": asdict(rate(rows["escalated"], rows["case"], rows["cluster"])),
         "estimated": bool(rows["estimated"].astype("boolean").any()),
         **{name: _spread(usage[name]) for name in _USAGE},
     }
@@ -175,7 +179,7 @@ def _spread(column: pd.Series) -> dict[str, float | None]:
 
 
 def _by(cases: pd.DataFrame, column: str, one_trial: bool, margin: float) -> list[dict[str, Any]]:
-    groups = list(cases[cases["decidable"]].groupby(column))
+    groups = list(cases.loc[cases["decidable"], [column, *_TESTED]].groupby(column))
     results = [accuracy_difference(group, one_trial=one_trial) for _, group in groups]
     adjusted = holm([result.p_value for result in results])
     return [
@@ -195,16 +199,16 @@ def _flips(flipped: pd.DataFrame, first: pd.DataFrame, second: pd.DataFrame) -> 
     """Each with the first two trials whose verdicts differ."""
     ours, theirs = _verdicts(first, flipped.index), _verdicts(second, flipped.index)
     listed = []
-    for case_id, gap, decidable in zip(flipped.index, flipped["right"], flipped["decidable"], strict=True):
+    for case_id, gap, decidable in zip(flipped["case_id"], flipped["right"], flipped["decidable"], strict=True):
         one, other = next((a, b) for a in ours[case_id] for b in theirs[case_id] if a["verdict"] != b["verdict"])
         change = None if not decidable else "win" if gap > 0 else "loss" if gap < 0 else "tie"
         listed.append({"case_id": case_id, "change": change, "first": one, "second": other})
     return listed
 
 
-def _verdicts(rows: pd.DataFrame, case_ids: pd.Index) -> dict[str, list[dict[str, Any]]]:
+def _verdicts(rows: pd.DataFrame, cases: pd.Index) -> dict[str, list[dict[str, Any]]]:
     found: dict[str, list[dict[str, Any]]] = {}
-    wanted = rows.loc[rows["case_id"].isin(case_ids), ["case_id", "trial", "verdict"]]
+    wanted = rows.loc[rows["case"].isin(cases), ["case_id", "trial", "verdict"]]
     for case_id, trial, said in wanted.itertuples(index=False):
         found.setdefault(case_id, []).append({"trial": int(trial), "verdict": None if pd.isna(said) else bool(said)})
     return found

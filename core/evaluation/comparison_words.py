@@ -70,7 +70,7 @@ def points(estimate: Report) -> str:
     if estimate["value"] is None:
         return "not defined"
     value, low, high = (
-        f"{estimate[part] * 100:+.1f}".replace("-", "−") if estimate[part] is not None else None
+        f"{estimate[part] * 100:+z.1f}".replace("-", "−").replace("+0.0", "0.0") if estimate[part] is not None else None
         for part in ("value", "low", "high")
     )
     return f"{value} points ({low} to {high})" if low else f"{value} points"

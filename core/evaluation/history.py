@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from casebench.core.evaluation.comparison import accuracy_difference, changes, check_margin, pair_cases
+from casebench.core.evaluation.comparison import accuracy_difference, changes, check_margin, common_rows, pair_cases
 from casebench.core.evaluation.intervals import rate
 from casebench.core.evaluation.labels import Labels, labelled
 from casebench.core.evaluation.paired import DEFAULT_MARGIN, holm, paired, verdict
@@ -27,14 +27,15 @@ def history_report(store: Store, name: str, labels: Labels = "auto", margin: flo
     check_margin(margin)
     run = get_run(store, name)
     latest: dict[str, tuple[Run, pd.DataFrame]] = {}
-    entries, steps, warnings = [], [], []
+    warnings: list[str] = []
+    entries, steps = [], []
     for each in same_configuration(store, run):
         scored = labelled(store, each, labels)
         known = scored.rows[scored.rows["decidable"]]
         step, against, changed = paired([], []), None, []
         if each.dataset in latest:
             before, rows = latest[each.dataset]
-            cases = pair_cases(rows, scored.rows)
+            cases = pair_cases(*common_rows(rows, scored.rows))
             step = accuracy_difference(cases, one_trial=before.spec.trials == each.spec.trials == 1)
             against, changed = before.name, changes(before, each, same_evidence=not cases["evidence_differs"].any())
         latest[each.dataset] = each, scored.rows

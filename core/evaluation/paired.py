@@ -45,7 +45,7 @@ def paired(differences: ArrayLike, clusters: ArrayLike, *, one_trial: bool = Tru
     if not len(values):
         return Paired(Estimate(None, None, None, 0), 0, 0, None, None, None)
     codes = pd.factorize(np.asarray(clusters), use_na_sentinel=False)[0]
-    sums, sizes = np.bincount(codes, values), np.bincount(codes).astype(float)
+    sums, sizes = np.bincount(codes, values).astype(float), np.bincount(codes).astype(float)
     swings = np.abs(sums[np.abs(sums) > _TIE]).round(12)
     wins, losses = int((values > _TIE).sum()), int((values < -_TIE).sum())
     difference, error = _interval(sums, sizes, swings)

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 from casebench.core.evaluation import comparison_words as said
 from casebench.core.evaluation.comparison_words import Report
 from casebench.pages.widgets.charts import BLUE, GREY, RED, draw
-from casebench.pages.widgets.text import Tone, badge, chart_text, muted, show, table
+from casebench.pages.widgets.text import Content, Tone, badge, chart_text, muted, show, table
 from casebench.pages.widgets.words import plain
 
 _LOOKS: dict[str, tuple[str, str, Tone]] = {
@@ -31,7 +31,7 @@ def by_group(report: Report, key: str) -> None:
     if differing:
         difference_chart(report, differing, key)
     names = [report["first"]["run"], report["second"]["run"]]
-    rows = [
+    rows: list[list[Content]] = [
         [
             plain(group["name"]),
             f"{group['difference']['n']:,}",

@@ -36,9 +36,8 @@ def flipped_cases(store: Store, report: Report) -> None:
             on_change=to_url(_FLIP),
             width=320,
         )
-        if st.button("Next case", icon=":material/arrow_forward:", disabled=case_id == cases[-1]):
-            st.query_params[_FLIP] = cases[places[case_id]]
-            st.rerun()
+        following = {_FLIP: cases[places[case_id] % len(cases)]}
+        st.button("Next case", icon=":material/arrow_forward:", on_click=lambda: st.query_params.update(following))
         link("case", "Open the case", ":material/troubleshoot:", run=report["first"]["run"], case=case_id)
     flip = flips[case_id]
     try:
