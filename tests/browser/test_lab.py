@@ -5,7 +5,7 @@ from casebench.core.runs.spec import RunSpec
 from support.browser import chromium, serving, settle, tab
 
 
-def test_a_visitor_compares_two_runs_and_goes_on_to_the_failures(store):
+def test_a_visitor_compares_two_runs_and_goes_on_to_failures_and_calibration(store):
     generate_dataset(store, "exam", cases=40, seed=1)
     execute_run(store, "full", "exam", RunSpec())
     execute_run(store, "starved", "exam", RunSpec(tool_budget=0))
@@ -33,4 +33,11 @@ def test_a_visitor_compares_two_runs_and_goes_on_to_the_failures(store):
         assert has_revealed(store, "Audit", case_id, "exam")
 
         press(page.get_by_role("link", name="Failures"), "How it investigates")
+        expect(page.get_by_test_id("stException")).to_have_count(0)
+
+        press(page.get_by_role("link", name="Calibration"), "Workload against silent misses")
+        expect(page.locator("h1")).to_contain_text("sure on average")
+        settle(page)
+        page.get_by_role("slider", name="Confidence needed to dismiss").press("ArrowRight")
+        expect(page.get_by_text("--dismissal-confidence")).to_be_visible()
         expect(page.get_by_test_id("stException")).to_have_count(0)
