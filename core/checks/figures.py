@@ -24,6 +24,9 @@ class Figure(NamedTuple):
     unit: Unit
     noun: str
     bound: Bound
+    before: str
+    after: str
+    """The text on either side, as far as a sentence is likely to reach."""
 
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
@@ -90,6 +93,7 @@ _BOUNDS: dict[str, Bound] = {
     **dict.fromkeys(("under", "below", "within", "less than", "fewer than", "at most", "up to", "<", "≤"), "under"),
 }
 _LOOK_BACK = 32
+_SENTENCE = 240
 
 
 def figures(text: str) -> Iterator[Figure]:
@@ -171,14 +175,17 @@ def _figure(text: str, number: re.Match[str], before: str) -> Figure:
     signed = signed and not (lead[-2:-1].isalnum() or lead[-2:-1] in ("%", "×", "-"))
     mark = lead[-1] if signed else ""
     factor = 10.0**power if abs(power) < 300 else math.inf
+    end = written_unit.end() if written_unit else end
     return Figure(
-        mark + text[number.start() : written_unit.end() if written_unit else end],
+        mark + text[number.start() : end],
         float(digits) * factor,
         0 if not signed else 1 if mark == "+" else -1,
         10.0 ** -len(digits.partition(".")[2]) * factor,
         unit,
         noun.removesuffix("s"),
         _bound(lead.rstrip("-−–‑+± ").lower()),
+        text[max(0, number.start() - _SENTENCE) : number.start() - len(mark)],
+        text[end : end + _SENTENCE],
     )
 
 

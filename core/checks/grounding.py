@@ -2,14 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from casebench.core.agents.finding import Finding
 from casebench.core.checks import topics
+from casebench.core.checks.bindings import Binder, Claimed, lettered
 from casebench.core.checks.citations import statements
 from casebench.core.checks.figures import SLACK, WHOLE_NUMBER_ERROR, Figure, figures
-from casebench.core.checks.measurements import Measurements, Numbers
+from casebench.core.checks.measurements import Measurements, Numbers, period_length
 from casebench.core.checks.submission import Fault, Submission
 from casebench.core.checks.topics import Topic
 from casebench.evidence.current import RULE_SIGMAS
@@ -48,24 +50,55 @@ def ungrounded_numbers(submission: Submission, finding: Finding, cited: Sequence
     metric = submission.question.key.metric.lower()
     case = _Case(metric, snapshot.get("cadence", ""), _compared_names(submission), beliefs)
     names = _names_with_digits(submission, case.others)
-    measured = Measurements(cited, {quote.field for quote in finding.supporting_evidence})
+    quoted = {quote.field for quote in finding.supporting_evidence}
+    # Most figures are bound, and then the wide pool is never built.
+    measured, binder = cache(lambda: Measurements(cited, quoted)), Binder(cited, quoted)
     for text in statements(finding):
-        reading = _Reading(text.lower(), measured, case)
-        for figure in figures(_without(names, text)):
-            if not reading.supports(figure):
+        plain = _without(names, text)
+        reading, named = _Reading(text.lower(), measured, case), binder.named_in(plain)
+        for figure in figures(plain):
+            if claimed := binder.bind(figure, named):
+                if not reading.agrees(figure, claimed):
+                    yield Fault(f"“{figure.text[:_SHOWN_CHARACTERS]}” differs from the cited evidence.", text)
+            elif not reading.supports(figure):
                 yield Fault(f"“{figure.text[:_SHOWN_CHARACTERS]}” matches nothing in the cited evidence.", text)
 
 
 class _Reading:
     """One text, in lower case, against the numbers that could support its figures."""
 
-    def __init__(self, text: str, measured: Measurements, case: _Case) -> None:
-        self._text, self._measured, self._case = text, measured, case
+    def __init__(self, text: str, measure: Callable[[], Measurements], case: _Case) -> None:
+        self._text, self._measure, self._case = text, measure, case
+
+    @property
+    def _measured(self) -> Measurements:
+        return self._measure()
 
     def supports(self, figure: Figure) -> bool:
         if not math.isfinite(figure.size):
             return False
         return self._is_measured(figure) or self._is_belief(figure) or self._is_written(figure)
+
+    def agrees(self, figure: Figure, claimed: Claimed) -> bool:
+        """With the fields that its words name, and no others."""
+        if not math.isfinite(figure.size):
+            return False
+        numbers: Numbers = [((value,), None) for value in claimed.values]
+        if figure.unit == "duration":
+            return self._fits(figure, numbers, period_length(self._case.cadence, figure.noun) or 1)
+        if figure.unit == "percent":
+            relative: Numbers = [([value / abs(base) for value in claimed.values], None) for base in claimed.bases]
+            return self._fits(figure, numbers + relative, 100) or (
+                not claimed.is_share and self._in_percent and self._fits(figure, numbers)
+            )
+        if figure.unit == "count" and figure.before.endswith(" over "):
+            # "Over 3 periods" is a span, not more than three.
+            figure = figure._replace(bound="exact")
+        return self._fits(figure, numbers) or (figure.unit == "sigma" and self._is_yardstick(figure))
+
+    @property
+    def _in_percent(self) -> bool:
+        return self._measured.may_be_in_percent or "pct" in self._case.metric or "percent" in self._case.metric
 
     def _is_measured(self, figure: Figure) -> bool:
         measured, text, fits, whole = self._measured, self._text, self._fits, figure.step >= 1
@@ -105,8 +138,7 @@ class _Reading:
         """A share, or a value in the metric's own unit, which is a fraction or a percentage already."""
         if self._fits(figure, self._measured.shares, 100):
             return True
-        metric = self._case.metric
-        in_percent = self._measured.may_be_in_percent or "pct" in metric or "percent" in metric
+        in_percent = self._in_percent
         if in_percent and self._is_amount(figure):
             return True
         return (not in_percent or figure.size >= 100) and self._is_amount(figure, 100)
@@ -196,5 +228,5 @@ def _names_with_digits(submission: Submission, others: set[str]) -> list[str]:
 def _without(names: Sequence[str], text: str) -> str:
     for name in names:
         if name in text:
-            text = re.sub(rf"(?<![\w.]){re.escape(name)}(?!\w|\.\d)", "name", text)
+            text = re.sub(rf"(?<![\w.]){re.escape(name)}(?!\w|\.\d)", lambda found: lettered(found[0]), text)
     return text

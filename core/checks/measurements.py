@@ -105,10 +105,8 @@ class Measurements:
 
     def durations(self, cadence: str, unit: str) -> Numbers:
         """The counts that can be given in a unit of time: 14 daily periods are 14 days or 2 weeks, not 14 weeks."""
-        found = _CADENCE.fullmatch(cadence)
-        if not found or found[2] not in _MINUTES or unit not in _MINUTES:
+        if (factor := period_length(cadence, unit)) is None:
             return self.counts
-        factor = int(found[1] or 1) * _MINUTES[found[2]] / _MINUTES[unit]
         spans: Numbers = [([n * factor for n in counts if n * factor >= 1], topic) for counts, topic in self._periods]
         if factor == 1 or any(item.values.get("cycle") == unit for item in self._items):
             return spans + self.counts
@@ -122,6 +120,14 @@ class Measurements:
             for first, second in _COMPARED
             if first in named and second in named
         ]
+
+
+def period_length(cadence: str, unit: str) -> float | None:
+    """One period in a unit of time, if both are known."""
+    found = _CADENCE.fullmatch(cadence)
+    if not found or found[2] not in _MINUTES or unit not in _MINUTES:
+        return None
+    return int(found[1] or 1) * _MINUTES[found[2]] / _MINUTES[unit]
 
 
 @lru_cache(maxsize=1024)

@@ -117,6 +117,9 @@ def _another_number(slightly: bool, found: re.Match[str], random: Random) -> str
     wrong = units + random.choice((-3, -2, 2, 3)) if slightly else round(units * _far_off(random))
     if wrong < 0 or abs(wrong - units) < (2 if decimals else 1):
         wrong = units + 2
+    if not decimals and wrong >= 1000 and wrong == round(units, -1):
+        # 16,060 is a fair rounding of 16,058.
+        wrong += 1 if wrong > units else -1
     return f"{wrong / 10**decimals:{',' if ',' in found['number'] else ''}.{decimals}f}"
 
 

@@ -126,3 +126,19 @@ def test_a_quote_must_be_what_its_field_holds(kind, field, fair, unfair):
 
     assert [value for value in fair if claims(value)] == []
     assert [value for value in unfair if claims(value) != (f"{IDS[kind]}.{field}",)] == []
+
+
+@pytest.mark.parametrize(
+    ("template", "named", "another"),
+    [
+        ("The latest value is {}.", 0.0523, 0.0498),
+        ("It is above the expected {}.", 0.04, 0.0523),
+        ("The shift has lasted {} periods.", 14, 120),
+        ("The largest earlier peak was {} standard deviations.", 2.4, 1.9),
+        ("Segment 18-25 moved by {}.", 0.0314, 0.0009),
+        ("The sample size is {}.", 1234, 4980),
+    ],
+)
+def test_a_number_must_be_the_field_that_its_words_name_and_not_another(template, named, another):
+    assert check("numeric_consistency", finding(summary=template.format(named))).passed
+    assert not check("numeric_consistency", finding(summary=template.format(another))).passed
