@@ -1,19 +1,74 @@
 """Scores of stored runs, as plain data."""
 
+import json
 from dataclasses import asdict
 from typing import Any
 
-from casebench.core.evaluation.scoring import score
+import pandas as pd
+
+from casebench.core.checks.escalation import Policy
+from casebench.core.evaluation import scoring
+from casebench.core.evaluation.calibration import calibration, quiet_warning
+from casebench.core.evaluation.intervals import numbered, rate_among
+from casebench.core.evaluation.investigation import investigation_of
+from casebench.core.evaluation.labels import Labelled, Labels, labelled
+from casebench.core.evaluation.thresholds import risk_coverage
+from casebench.core.evaluation.trials import trial_figures
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.results import outcomes
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 
 
-def score_report(store: Store, name: str) -> dict[str, Any]:
+def score_report(store: Store, name: str, labels: Labels = "auto") -> dict[str, Any]:
     """What `casebench score --json` prints."""
     run = get_run(store, name)
     source = get_dataset(store, run.dataset).source
     about = {"run": run.name, "dataset": run.dataset, "source": source, "producer": run.spec.producer}
-    scored = score(outcomes(store, run), imported=source == "imported")
-    return {**about, "cases": run.cases, "trials": run.spec.trials, **asdict(scored)}
+    found = labelled(store, run, labels)
+    scored = score(found, run.spec.policy) | {"investigation": investigation_of(store, run, found)}
+    return {**about, "cases": run.cases, "trials": run.spec.trials, **scored}
+
+
+def score(found: Labelled, policy: Policy) -> dict[str, Any]:
+    """Every figure, as JSON values. `policy` is the one that the run used."""
+    rows = numbered(found.rows)
+    baseline, calibrated = asdict(scoring.baseline_detection(rows)), calibration(rows)
+    figures = {
+        "labels": found.source,
+        "labelled_cases": int(rows["case_id"][rows["labelled"]].nunique()),
+        **asdict(scoring.agent_detection(rows)),
+        **asdict(scoring.outcome(rows)),
+        **asdict(scoring.workload(rows)),
+        "review_time_included": False,
+        "rule_baseline_accuracy": baseline["accuracy"],
+        "rule_baseline": baseline,
+        "severity_confusion": scoring.severity_confusion(rows),
+        "usage": asdict(scoring.usage(rows)),
+        "brier": asdict(calibrated.brier),
+        "calibration": asdict(calibrated),
+        "risk_coverage": [asdict(point) for point in risk_coverage(rows, policy)],
+        "repeated_trials": asdict(trial_figures(rows)),
+        "by_scenario": _by(rows, "scenario"),
+        "by_difficulty": _by(rows, "difficulty"),
+        "warnings": [*found.warnings, *filter(None, [quiet_warning(calibrated)])],
+    }
+    # Lists in place of tuples, so that the API's dict equals the command's.
+    return dict(json.loads(json.dumps(figures, allow_nan=False)))
+
+
+def _by(rows: pd.DataFrame, column: str) -> dict[str, dict[str, Any]]:
+    return {str(name): _group(group) for name, group in rows.groupby(column)}
+
+
+def _group(rows: pd.DataFrame) -> dict[str, Any]:
+    calibrated, decidable = calibration(rows), rows["decidable"]
+    baseline_right = scoring.is_true(rows["baseline"].astype("boolean") == rows["anomaly"])
+    figures = {
+        "accuracy": rate_among(rows, rows["right"], decidable),
+        "rule_baseline_accuracy": rate_among(rows, baseline_right, decidable),
+        "silent_miss": rate_among(rows, rows["dismissed"], scoring.is_true(rows["anomaly"])),
+        "escalation_rate": rate_among(rows, rows["escalated"]),
+        "brier": calibrated.brier,
+        "calibration_error": calibrated.calibration_error,
+    }
+    return {name: asdict(each) for name, each in figures.items()} | {"bins": list(map(asdict, calibrated.bins))}

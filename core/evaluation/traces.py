@@ -1,23 +1,20 @@
 """What an analyst did on each case, cut down to what the investigation figures and the failure kinds need."""
 
+import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import TypeAdapter
+from pydantic_core import from_json
 
-from casebench.core.agents.finding import Finding
-from casebench.core.checks.escalation import Handoff
-from casebench.core.runs.result import Result
-from casebench.core.store.cases import load_evidence
-from casebench.core.store.results import iter_results
+from casebench.core.store.results import iter_result_texts
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data.series import UNASSIGNED
 
+_Fields = Mapping[str, Any]
 
-@dataclass(frozen=True)
-class Origin:
+
+class Origin(NamedTuple):
     """An evidence item without its values."""
 
     evidence_id: str
@@ -52,65 +49,77 @@ class Trace(NamedTuple):
 
 Traces = Mapping[tuple[str, int], Trace]
 """By case and trial. A missing result has no entry."""
-_ORIGINS = TypeAdapter(list[Origin])
 
 
 def read_traces(store: Store, run: Run) -> Traces:
     """Only one page of results and evidence is in memory at a time."""
     traces: dict[tuple[str, int], Trace] = {}
     alike: dict[Trace, Trace] = {}
-    for page in iter_results(store, run):
-        evidence = load_evidence(store, {stored.case.evidence_key for stored in page})
-        origins = {key: _ORIGINS.validate_json(items) for key, items in evidence.items()}
-        for stored in page:
-            one = trace(stored.result, origins.get(stored.case.evidence_key, ()))
-            traces[stored.result.case_id, stored.result.trial] = alike.setdefault(one, one)
+    for case_id, trial, result, evidence in iter_result_texts(store, run):
+        origins = (Origin(i["evidence_id"], i["kind"], i["source"], i["observed_at"]) for i in _parsed(evidence))
+        one = trace(result, origins)
+        traces[case_id, trial] = alike.setdefault(one, one)
     return traces
 
 
-def trace(result: Result, evidence: Iterable[Origin]) -> Trace:
-    items = {item.evidence_id: item for item in evidence}
-    finding, calls = result.finding, result.calls
-    cited = finding.cited_ids if finding else []
+def trace(stored: str, evidence: Iterable[Origin]) -> Trace:
+    """`stored` is a `Result` as JSON. It was validated when it was made, and doing so again is most of the cost."""
+    result, items = _parsed(stored), {item.evidence_id: item for item in evidence}
+    finding, calls = result["finding"], result["calls"]
+    cited = _cited(finding) if finding else set()
     real = [items[name] for name in cited if name in items]
+    hypotheses = finding["hypotheses"] if finding else ()
 
     def having(*statuses: str) -> tuple[str, ...]:
-        return _once(each.mechanism for each in (finding.hypotheses if finding else ()) if each.status in statuses)
+        return _once(each["mechanism"] for each in hypotheses if each["status"] in statuses)
 
     fetched: set[str] = set()
     useful = 0
     for call in calls:
-        useful += not fetched.issuperset(call.shown)
-        fetched.update(call.shown)
+        useful += not fetched.issuperset(call["shown"])
+        fetched.update(call["shown"])
+    # Asking for the same items again is a repeat, whatever the call says that it is testing.
+    distinct = {(c["name"], tuple(c["shown"]) if c["status"] == "ok" else c["arguments"]) for c in calls}
     return Trace(
-        first_named=_once(name for call in calls if call.turn == 1 for name in call.testing),
+        first_named=_once(name for call in calls if call["turn"] == 1 for name in call["testing"]),
         ranked=_ranked(finding) if finding else (),
         backed=having("supported", "verified"),
         verified=having("verified"),
         eliminated=having("eliminated"),
-        seen=tuple(item.kind for name, item in items.items() if name in result.shown),
+        seen=tuple(item.kind for name, item in items.items() if name in result["shown"]),
         cited=len(cited),
         sourced=sum(bool(item.source and item.observed_at) for item in real),
         sources=len({item.source for item in real if item.source}),
         calls=len(calls),
-        # Asking for the same items again is a repeat, whatever the call says that it is testing.
-        distinct_calls=len({(call.name, call.shown if call.status == "ok" else call.arguments) for call in calls}),
+        distinct_calls=len(distinct),
         useful_calls=useful,
-        turns=result.turns,
-        usable_handoff=_usable(result.handoff),
+        turns=result["turns"],
+        usable_handoff=_usable(result["handoff"]),
     )
 
 
-def _ranked(finding: Finding) -> tuple[str, ...]:
-    weighed = _once(each.mechanism for each in sorted(finding.hypotheses, key=lambda each: -each.probability))
-    return weighed if finding.anomaly_type in weighed else (finding.anomaly_type, *weighed)
+def _parsed(text: str) -> Any:
+    try:
+        return from_json(text)
+    except ValueError:
+        # The faster parser refuses half a surrogate pair, which a model can send.
+        return json.loads(text)
 
 
-def _usable(handoff: Handoff | None) -> bool:
-    if handoff is None:
+def _cited(finding: _Fields) -> set[str]:
+    quoted = (quote["evidence_id"] for quote in finding["supporting_evidence"])
+    return set(finding["evidence_ids"]).union(quoted, *(each["evidence_ids"] for each in finding["hypotheses"]))
+
+
+def _ranked(finding: _Fields) -> tuple[str, ...]:
+    weighed = _once(each["mechanism"] for each in sorted(finding["hypotheses"], key=lambda each: -each["probability"]))
+    return weighed if finding["anomaly_type"] in weighed else (finding["anomaly_type"], *weighed)
+
+
+def _usable(handoff: _Fields | None) -> bool:
+    if handoff is None or handoff["owner"].strip() in ("", UNASSIGNED):
         return False
-    has_owner = handoff.owner.strip() not in ("", UNASSIGNED)
-    return has_owner and all((handoff.known.strip(), handoff.evidence_ids, "".join(handoff.unresolved).strip()))
+    return all((handoff["known"].strip(), handoff["evidence_ids"], "".join(handoff["unresolved"]).strip()))
 
 
 def _once(names: Iterable[str]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from casebench.core.runs.result import Result, Transcript
-from casebench.core.store.cases import CASE_COLUMNS, StoredCase, stored_case
+from casebench.core.store.cases import CASE_COLUMNS, StoredCase, load_evidence, stored_case
 from casebench.core.store.database import as_columns, insert
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 ResultRow = dict[str, Any]
 _PAGE_RESULTS = 1000
+_PAGE_TEXTS = 4000
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,16 @@ def iter_results(store: Store, run: Run, *, transcripts: bool = False) -> Iterat
     step = max(1, _PAGE_RESULTS // run.spec.trials)
     for start in range(0, run.cases, step):
         yield _select(store, "run = ? AND position >= ? AND position < ?", (run.name, start, start + step), transcripts)
+
+
+def iter_result_texts(store: Store, run: Run) -> Iterator[tuple[str, int, str, str]]:
+    """Each result's case, trial, JSON and rendered evidence, unparsed. It reads a page at a time."""
+    query = "SELECT case_id, trial, result, evidence_key FROM results WHERE run = ? AND position >= ? AND position < ?"
+    step = max(1, _PAGE_TEXTS // run.spec.trials)
+    for start in range(0, run.cases, step):
+        rows = store.work.rows(query, run.name, start, start + step)
+        evidence = load_evidence(store, {row[-1] for row in rows})
+        yield from ((case_id, trial, result, evidence[key]) for case_id, trial, result, key in rows)
 
 
 def runs_with_case(store: Store, case_id: str) -> list[str]:

@@ -35,7 +35,8 @@ def table(*cases):
 
 
 def result(answer=None, calls=(), shown=(), handoff=None):
-    return Result("0", 1, "", answer, None, None, None, None, (), (), "escalated", handoff, calls, shown, 2, Usage(), 0)
+    unused = (None, None, None, None, (), (), "escalated")
+    return Result("0", 1, "", answer, *unused, handoff, calls, shown, 2, Usage(), 0).to_json()
 
 
 @pytest.fixture(scope="module")
