@@ -43,11 +43,10 @@ def accuracy(contrast: _Data, rule: _Data) -> Markup:
 
 def reliability(bins: Sequence[_Data]) -> Markup:
     """Accuracy against stated confidence, in percent."""
-    filled = [each for each in bins if each["accuracy"]["value"] is not None]
-    start = min(50, *(int(each["confidence"] * 10) * 10 for each in filled))
+    start = min(50, *(int(each["confidence"] * 10) * 10 for each in bins))
     plot = Plot((start, 100), (0, 104))
     marks = [plot.line((start, 100), (start, 100), "guide")]
-    for each in filled:
+    for each in bins:
         claimed, right = each["confidence"] * 100, each["accuracy"]
         marks.append(plot.line([claimed] * 2, [right["low"] * 100, right["high"] * 100], "reach"))
         marks.append(plot.dot(claimed, right["value"] * 100, "point"))

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from casebench.core.evaluation.comparison import accuracy_difference, changes, pair_cases
+from casebench.core.evaluation.comparison import accuracy_difference, changes, common_rows, pair_cases
 from casebench.core.evaluation.intervals import rate
 from casebench.core.evaluation.labels import labelled
 from casebench.core.evaluation.paired import DEFAULT_MARGIN, holm, verdict
@@ -64,14 +64,13 @@ def _alone(run: Run, name: str, rows: pd.DataFrame) -> _Row:
         "producer": run.spec.producer,
         "accuracy": share("right", rows[rows["decidable"]]),
         "escalation_rate": share("escalated", rows),
-        "silent_miss": share("dismissed", rows[rows["anomaly"].fillna(False)]),
         "calls": float(stored["tool_calls"].mean()) if len(stored) else None,
         "tokens": float((stored["input_tokens"] + stored["output_tokens"]).mean()) if len(stored) else None,
     }
 
 
 def _against(baseline: Run, ours: pd.DataFrame, run: Run, theirs: pd.DataFrame) -> _Row:
-    cases = pair_cases(ours, theirs)
+    cases = pair_cases(*common_rows(ours, theirs))
     result = accuracy_difference(cases, one_trial=baseline.spec.trials == run.spec.trials == 1)
     differs = cases[["says_anomaly", "says_none", "escalated"]].round(9).ne(0)
     return {
@@ -98,8 +97,8 @@ def _answer(rows: list[_Row], baseline: Run) -> str:
         return lead
     if len(others) == 1:
         return f"{lead} Against it, the accuracy of “{others[0]['name']}” is {_VERDICTS[others[0]['verdict']]}."
-    tally = ", ".join(f"{count or 'none'} {words}" for words, count in counts.items())
-    return f"{lead} The other {len(others)} against it, in accuracy: {tally}."
+    tally = ", ".join(f"{count} {'is' if count == 1 else 'are'} {words}" for words, count in counts.items() if count)
+    return f"{lead} Of the {len(others)} compared with it for accuracy, {tally}."
 
 
 def _notes(rows: list[_Row], runs: list[Run]) -> list[str]:

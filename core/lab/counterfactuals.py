@@ -85,9 +85,11 @@ def counterfactual_report(
     if pipeline is None and run.spec.provider != OFFLINE:
         raise InputError(f'Counterfactuals of "{name}" would call {run.spec.provider} again. Choose an offline run.')
     pipeline = pipeline or make_pipeline(run.spec)
-    total = min(limit or run.cases, run.cases)
+    rows = labelled(store, run, "auto").rows
+    rows = rows[rows["trial"] == 1].head(limit or run.cases).set_index("case_id")
+    total = len(rows)
     probes = []
-    for done, (stored, evidence) in enumerate(_first_trials(store, run, total), 1):
+    for done, (stored, evidence) in enumerate(_first_trials(store, run, set(rows.index)), 1):
         finding = stored.result.finding
         if finding and finding.verdict is not None:
             probes.append(
@@ -95,8 +97,6 @@ def counterfactual_report(
             )
         progress("Removing evidence", done, total)
     probed = [each for each in probes if each]
-    rows = labelled(store, run, "auto").rows
-    rows = rows[rows["trial"] == 1].head(total).set_index("case_id")
     arms = {arm: _rates(probed, arm, rows["cluster"]) for arm in ARMS}
     stale = current_pins(run.spec).offline_analyst != run.manifest.pins.offline_analyst
     return {
@@ -113,11 +113,14 @@ def counterfactual_report(
     }
 
 
-def _first_trials(store: Store, run: Run, cases: int) -> Iterator[tuple[StoredResult, str]]:
-    for page in iter_results(store, replace(run, cases=cases)):
-        wanted = [stored for stored in page if stored.result.trial == 1 and stored.case.position < cases]
+def _first_trials(store: Store, run: Run, cases: set[str]) -> Iterator[tuple[StoredResult, str]]:
+    for page in iter_results(store, run):
+        wanted = [stored for stored in page if stored.result.trial == 1 and stored.result.case_id in cases]
         evidence = load_evidence(store, {stored.case.evidence_key for stored in wanted})
         yield from ((stored, evidence[stored.case.evidence_key]) for stored in wanted)
+        cases = cases - {stored.result.case_id for stored in wanted}
+        if not cases:
+            return
 
 
 def _rates(probes: list[Probe], arm: str, cluster_of: pd.Series) -> dict[str, Any]:

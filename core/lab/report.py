@@ -88,7 +88,7 @@ def _describe(store: Store, run: Run, label: str) -> Report:
     score = score_report(store, run.name)
     if run.spec.provider == OFFLINE:
         # It measures how busy the machine was, and would make equal runs give different reports.
-        score.pop("latency", None)
+        del score["usage"]["latency"]
     return {
         "name": label,
         "run": run.name,

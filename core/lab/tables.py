@@ -8,6 +8,31 @@ Table = tuple[list[str], list[list[str]]]
 """A header and rows."""
 _Data = dict[str, Any]
 _SMALLEST_P = 0.001
+OUTCOME = {
+    "accuracy": ("Accuracy", ".1%"),
+    "rule_baseline_accuracy": ("Accuracy of the rule baseline", ".1%"),
+    "selective_accuracy": ("Accuracy when it answers", ".1%"),
+    "precision": ("Precision", ".1%"),
+    "recall": ("Recall", ".1%"),
+    "f1": ("F1", ".1%"),
+    "false_positive_rate": ("False-positive rate", ".1%"),
+    "silent_miss": ("Anomalies dismissed unseen", ".1%"),
+    "silent_incident_miss": ("Incidents dismissed unseen", ".1%"),
+    "correct_abstention": ("Correct abstention", ".1%"),
+    "needless_abstention": ("Needless abstention", ".1%"),
+    "escalation_rate": ("Sent to a person", ".1%"),
+    "wrong_findings_escalated": ("Wrong findings sent to a person", ".1%"),
+    "failed_check_rate": ("Failed a check", ".1%"),
+    "useful_completion": ("Useful completion", ".1%"),
+}
+CALIBRATION = {
+    "brier": ("Brier score (lower is better)", ".3f"),
+    "reliability": ("Reliability (lower is better)", ".3f"),
+    "resolution": ("Resolution (higher is better)", ".3f"),
+    "uncertainty": ("Uncertainty", ".3f"),
+    "skill": ("Skill against the base rate", "z.2f"),
+    "calibration_error": ("Calibration error", ".1%"),
+}
 
 
 def number(value: float | None, style: str = ".1%") -> str:
@@ -18,14 +43,14 @@ def estimate(figure: _Data, style: str = ".1%") -> str:
     if figure["value"] is None:
         return "not defined"
     interval = "" if figure["low"] is None else f" ({figure['low']:{style}} to {figure['high']:{style}})"
-    return f"{figure['value']:{style}}{interval}"
+    return f"{figure['value']:{style}}{interval}".replace("-", "−")
 
 
 def points(difference: _Data | None) -> str:
     if difference is None:
         return "–"
     scaled = {key: None if value is None else value * 100 for key, value in difference.items()}
-    return estimate(scaled, "+z.1f").replace("-", "−")
+    return estimate(scaled, "+z.1f")
 
 
 def p_value(p: float | None) -> str:

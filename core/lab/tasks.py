@@ -23,7 +23,7 @@ _PASSED = {
     _FETCH: "calls were valid, within the case and within budget",
     _WRITE: "answers fit the schema",
     _REVIEW: "were approved; the audits themselves were not verified",
-    _CHECK: "findings passed",
+    _CHECK: "findings passed this check",
     _ROUTE: "went to a person; the rest were closed unseen",
 }
 
@@ -58,6 +58,7 @@ def _steps(spec: RunSpec, result: Result) -> Iterator[tuple[str, str, bool]]:
         reviewer = "The offline reviewer (rules, not a language model)" if offline else f"A reviewer by {spec.provider}"
         yield _REVIEW, reviewer, result.review is not None and result.review.decision == "approve"
     if result.finding:
-        for check in result.checks:
-            yield _CHECK, f"The {check.name.replace('_', ' ')} check", check.passed
+        # Whatever is a finding has passed the schema check, which the row for writing already counts.
+        for check in (check for check in result.checks if check.name != "schema"):
+            yield _CHECK, check.name.replace("_", " ").capitalize(), check.passed
     yield _ROUTE, "The escalation policy", result.disposition == "escalated"
