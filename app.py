@@ -20,6 +20,7 @@ def main() -> None:
         "Evaluate": [
             st.Page(page_file("compare"), title="Compare", icon=":material/compare_arrows:"),
             st.Page(page_file("failures"), title="Failures", icon=":material/bug_report:"),
+            st.Page(page_file("calibration"), title="Calibration", icon=":material/tune:"),
         ],
         "Set up": [
             st.Page(page_file("data"), title="Data", icon=":material/database:"),

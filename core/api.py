@@ -111,9 +111,9 @@ class Workspace:
         """One row per decision, oldest first. A case's last one stands."""
         return to_frame(open_export(self._store, "decisions"))
 
-    def score(self, run: str) -> dict[str, Any]:
-        """What `casebench score --json` prints."""
-        return score_report(self._store, run)
+    def score(self, run: str, labels: Labels = "auto") -> dict[str, Any]:
+        """What `casebench score --json` prints. `labels` is "auto", "truth" or "decisions"."""
+        return score_report(self._store, run, labels)
 
     def compare(
         self, first: str, second: str, *, labels: Labels = "auto", margin: float = DEFAULT_MARGIN

@@ -3,7 +3,9 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 _UPPER_TAIL = 0.975
@@ -28,8 +30,11 @@ def rate(hits: pd.Series, cases: pd.Series, clusters: pd.Series) -> Estimate:
         return Estimate(None, None, None, 0)
     share, variance, sizes = _clustered(hits, clusters)
     if variance > _NO_SPREAD:
-        # The second factor widens the interval when the variance rests on few clusters.
-        size = min(n, share * (1 - share) / variance) * (_t(n) / _t(len(sizes))) ** 2
+        # Clusters never narrow the interval, and repeated trials do so only as far as they disagree.
+        by_case = _clustered(hits, cases)[1]
+        size = min(len(hits), share * (1 - share) / max(variance, by_case))
+        # This widens it when the variance rests on few clusters.
+        size *= (_t(n) / _t(len(sizes))) ** 2
     else:
         # Nothing shows how alike the cases of a cluster are, so each cluster counts as one case.
         size = float(sizes.sum() ** 2 / (sizes**2).sum())
@@ -51,12 +56,46 @@ def bounded_mean(values: pd.Series, cases: pd.Series, clusters: pd.Series) -> Es
     return Estimate(mean, max(0.0, mean - reach), min(1.0, mean + reach), n)
 
 
-def _clustered(values: pd.Series, clusters: pd.Series) -> tuple[float, float, pd.Series]:
-    """The mean, its variance when whole clusters are drawn, and the clusters' sizes."""
+def rate_among(rows: pd.DataFrame, hits: pd.Series, among: pd.Series | None = None) -> Estimate:
+    """`rate` over the rows that `among` picks, of a table with `case_id` and `cluster`."""
+    columns = (hits, rows["case_id"], rows["cluster"])
+    return rate(*(column if among is None else column[among] for column in columns))
+
+
+def ratio(amounts: pd.Series, counts: pd.Series, cases: pd.Series, clusters: pd.Series) -> Estimate:
+    """One sum of non-negative values over another, with a cluster-robust interval on the log scale."""
+    n = int(cases.nunique())
+    if not counts.sum():
+        return Estimate(None, None, None, n)
+    value = float(amounts.sum() / counts.sum())
+    _, variance, sizes = _clustered(amounts - value * counts, clusters)
+    if len(sizes) < 2 or not value:
+        return Estimate(value, None, None, n)
+    reach = _t(len(sizes)) * math.sqrt(variance * len(sizes) / (len(sizes) - 1)) / float(amounts.mean())
+    return Estimate(value, value * math.exp(-reach), value * math.exp(reach), n)
+
+
+def quantile(values: pd.Series, level: float, cases: pd.Series, clusters: pd.Series) -> Estimate:
+    """Woodruff's interval: that of the share of values below the quantile, carried back to the values."""
+    if values.empty:
+        return Estimate(None, None, None, 0)
     numbers = values.astype(float)
+    below = rate(numbers.rank(method="first") <= level * len(numbers), cases, clusters)
+    levels = [level, min(level, below.low or 0.0), max(level, below.high or 1.0)]
+    value, low, high = map(float, np.quantile(numbers, levels))
+    return Estimate(value, low, high, below.n)
+
+
+def numbered(rows: pd.DataFrame) -> pd.DataFrame:
+    """Numbers in place of the names of cases and clusters, which makes many intervals in a row quick."""
+    return rows.assign(case_id=pd.factorize(rows["case_id"])[0], cluster=pd.factorize(rows["cluster"])[0])
+
+
+def _clustered(values: pd.Series, clusters: pd.Series) -> tuple[float, float, NDArray[np.intp]]:
+    """The mean, its variance when whole clusters are drawn, and the clusters' sizes."""
+    numbers, codes = values.to_numpy(dtype=float), pd.factorize(clusters, use_na_sentinel=False)[0]
     mean = float(numbers.mean())
-    residuals = (numbers - mean).groupby(clusters)
-    return mean, float((residuals.sum() ** 2).sum()) / len(numbers) ** 2, residuals.size()
+    return mean, float((np.bincount(codes, numbers - mean) ** 2).sum()) / len(numbers) ** 2, np.bincount(codes)
 
 
 def _t(count: int) -> float:
