@@ -1,11 +1,27 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics import brier_score_loss
 
+from casebench.core.evaluation import scoring, trials
+from casebench.core.evaluation.calibration import calibration
 from casebench.core.evaluation.intervals import Estimate, bounded_mean, rate
-from casebench.core.evaluation.scoring import score
+from casebench.core.evaluation.labels import from_outcomes
+
+
+def score(table, imported):
+    found = from_outcomes(table, imported=imported)
+    rows = found.rows
+    return SimpleNamespace(
+        accuracy=scoring.agent_detection(rows).accuracy,
+        rule_baseline_accuracy=scoring.baseline_detection(rows).accuracy,
+        brier=calibration(rows).brier,
+        escalation_rate=rate(rows["escalated"], rows["case_id"], rows["cluster"]),
+        warnings=list(found.warnings),
+    )
 
 
 def outcomes(*rows):
@@ -68,3 +84,20 @@ def test_a_few_imported_series_are_clustered_by_episode_with_a_warning():
     apart, together = score(table, imported=True), score(table.assign(incident="one"), imported=True)
     assert together.accuracy.low < apart.accuracy.low
     assert "only 1 series" in together.warnings[0]
+
+
+def test_the_worked_values_of_brier_and_of_trials():
+    halves = outcomes((True, True, 0.5, "escalated", True), (False, True, 0.5, "escalated", True))
+    assert score(halves, imported=False).brier.value == 0.25
+    passed = trials.pass_rate([False, True, False, True, False])
+    assert (passed.rate.value, round(passed.standard_error, 2)) == (0.4, 0.22)
+    assert trials.all_pass(3, 5, 2) == 0.3
+    assert round(trials.failure_bound(0, 100).high, 4) == 0.0295
+
+
+@pytest.mark.parametrize("repeats", [1, 4])
+def test_the_interval_covers_the_true_rate_with_twins_and_repeated_trials(repeats):
+    random, cases = np.random.default_rng(0), pd.Series(np.arange(80).repeat(repeats))
+    draws = (random.random(len(cases)) < random.beta(2, 1, 40).repeat(2 * repeats) for _ in range(400))
+    found = [rate(pd.Series(hits), cases, cases // 2) for hits in draws]
+    assert 0.92 <= np.mean([one.low <= 2 / 3 <= one.high for one in found]) <= 0.98
