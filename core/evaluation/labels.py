@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import pandas as pd
 
@@ -60,7 +60,13 @@ def from_outcomes(
     warnings: Sequence[str] = (),
 ) -> Labelled:
     """It needs `case_id`, `anomaly` and `verdict`. The cases of an `imported` series are one cluster."""
-    absent = {"trial": 1, "labelled": True, "disposition": "escalated", "cluster": None, "incident": None}
+    absent: dict[str, Any] = {
+        "trial": 1,
+        "labelled": True,
+        "disposition": "escalated",
+        "cluster": None,
+        "incident": None,
+    }
     rows = table.assign(**{name: value for name, value in absent.items() if name not in table})
     anomaly, verdict = rows["anomaly"].astype("boolean"), rows["verdict"].astype("boolean")
     clusters, notes = _series_clusters(rows) if imported else (_or_case(rows, "cluster"), [])

@@ -9,7 +9,7 @@ from casebench.core.evaluation.labels import LABELS, Labelled, Labels, labelled
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.pages.widgets.links import from_url, to_url
-from casebench.pages.widgets.text import Html, notice, show, table, tag
+from casebench.pages.widgets.text import Content, Html, notice, show, table, tag
 from casebench.pages.widgets.words import count
 
 _LABELS = "labels"
@@ -53,7 +53,7 @@ def estimate_words(estimate: Estimate, percent: bool = True) -> str:
 
 def figure_table(figures: Iterable[tuple[str, Estimate] | tuple[str, Estimate, bool]], unit: str = "Cases") -> Html:
     """Each figure is its name, its estimate and, if it is not a share, False. Draw it with `show`."""
-    rows = []
+    rows: list[list[Content]] = []
     for name, estimate, *options in figures:
         percent = all(options)
         value = tag("b", _value(estimate.value, percent))

@@ -58,8 +58,8 @@ def test_without_labels_only_the_escalation_rate_is_defined():
 @pytest.mark.parametrize(("hits", "n"), [(0, 20), (7, 20), (20, 20), (1, 1), (1, 2)])
 def test_independent_cases_get_wilsons_interval_and_repeated_trials_do_not_narrow_it(hits, n):
     wilson = stats.binomtest(hits, n).proportion_ci(method="wilson")
-    for trials in (1, 5):
-        cases = pd.Series(np.repeat(np.arange(n), trials))
+    for repeats in (1, 5):
+        cases = pd.Series(np.repeat(np.arange(n), repeats))
         found = rate(cases < hits, cases, cases)
         assert (found.low, found.high, found.n) == pytest.approx((wilson.low, wilson.high, n))
 
