@@ -96,7 +96,7 @@ def _describe(store: Store, run: Run, label: str) -> Report:
         "spec": run.spec.model_dump(mode="json"),
         "manifest": json.loads(json.dumps(asdict(run.manifest))),
         "score": score,
-        "investigation": investigation.investigation_report(store, run.name),
+        "investigation": score["investigation"],
     }
 
 

@@ -1,3 +1,6 @@
+from casebench.core.datasets import generate_dataset
+from casebench.core.runs.runner import execute_run
+from casebench.core.runs.spec import RunSpec
 from support.workbench import import_and_run, listed, text_of, visit
 
 
@@ -10,3 +13,14 @@ def test_the_thresholds_start_as_run_and_a_stricter_one_adds_work(demo):
 def test_without_labels_the_page_shows_what_needs_none(empty):
     import_and_run(empty)
     assert "What needs no labels" in text_of(visit("calibration"))
+
+
+def test_repeated_trials_are_shown(empty):
+    generate_dataset(empty, "small", cases=12)
+    execute_run(empty, "thrice", "small", RunSpec(trials=3, faults=0.3))
+    assert "trials" in text_of(visit("calibration", run="thrice")).lower()
+
+
+def test_a_workspace_without_runs_says_what_to_do(empty):
+    generate_dataset(empty, "small", cases=2)
+    assert "No agent has looked at these cases yet" in text_of(visit("calibration"))
