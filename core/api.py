@@ -20,6 +20,7 @@ from casebench.core.review.audit import verify_chain
 from casebench.core.review.decisions import Action, Ruling, decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.options import choose_spec
+from casebench.core.runs.replay import replay_report, replay_run
 from casebench.core.runs.runner import Mode, execute_run
 from casebench.core.store.queue import Status, status_counts
 from casebench.core.store.workspace import open_store
@@ -146,6 +147,10 @@ class Workspace:
             raise InputError(f"The verdict is True for an anomaly and False for none, not {verdict!r}.")
         ruling = Ruling(action, reviewer, note, None if verdict is None else bool(verdict), severity, mechanism)
         return decide(self._store, open_dossier(self._store, run, case_id, int(trial)), ruling).hash
+
+    def replay(self, run: str) -> dict[str, Any]:
+        """What `casebench replay --json` prints. `ok` is False if a result is not reproduced."""
+        return replay_report(replay_run(self._store, run))
 
     def verify(self, head: str | None = None) -> dict[str, Any]:
         """Check the record of decisions, and that an earlier `head` is in it: `ok`, `entries`, `head`, `problem`."""

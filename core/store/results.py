@@ -1,16 +1,18 @@
 """Results and transcripts. A case and trial has one current result; those it replaced are kept apart."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from casebench.core.runs.result import Result, Transcript
 from casebench.core.store.cases import CASE_COLUMNS, StoredCase, load_evidence, stored_case
-from casebench.core.store.database import as_columns, insert
+from casebench.core.store.database import as_columns, insert, named_rows
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.errors import InputError
+from casebench.data.hashing import sha256
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 ResultRow = dict[str, Any]
 _PAGE_RESULTS = 1000
 _PAGE_TEXTS = 4000
+_DIGEST_LENGTH = 32
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,33 @@ class StoredResult:
     result: Result
     attempt: int
     packed_transcript: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What was stored for a case and trial, kept apart from it."""
+
+    run: str
+    position: int
+    case_id: str
+    trial: int
+    attempt: int
+    transcript_digest: str
+    result_digest: str
+
+
+@dataclass(frozen=True)
+class RawPage:
+    """Rows as they are, unparsed and unjoined, so that a damaged one is seen too. Receipts are the latest ones."""
+
+    rows: list[ResultRow]
+    receipts: dict[tuple[str, int], Receipt]
+
+
+def receipt_for(row: ResultRow) -> Receipt:
+    transcript = hashlib.sha256(row["transcript"] or b"").hexdigest()[:_DIGEST_LENGTH]
+    result = sha256(f"{row['stored_at']}/{row['result']}")[:_DIGEST_LENGTH]
+    return Receipt(row["run"], row["position"], row["case_id"], row["trial"], row["attempt"], transcript, result)
 
 
 def result_row(run: str, case: StoredCase, result: Result, transcript: Transcript) -> ResultRow:
@@ -80,8 +110,12 @@ def save_results(store: Store, rows: Sequence[ResultRow]) -> None:
             where = f"{near} AND (position, trial) IN ({replaced})"
             cursor.execute(f"INSERT INTO earlier_results SELECT * FROM results WHERE {where}", bounds)
             cursor.execute(f"DELETE FROM results WHERE {where}", bounds)
-        added = {"attempt": [attempts.get(key, 0) + 1 for key in keys], "stored_at": [clock.now()] * len(rows)}
-        insert(cursor, "results", {**as_columns(rows), **added})
+        now = clock.now()
+        whole = [
+            row | {"attempt": attempts.get(key, 0) + 1, "stored_at": now} for row, key in zip(rows, keys, strict=True)
+        ]
+        insert(cursor, "results", as_columns(whole))
+        insert(cursor, "receipts", as_columns([vars(receipt_for(row)) for row in whole]))
 
 
 def get_result(store: Store, run: str, case_id: str, trial: int = 1, *, transcript: bool = False) -> StoredResult:
@@ -108,6 +142,26 @@ def iter_result_texts(store: Store, run: Run) -> Iterator[tuple[str, int, str, s
         rows = store.work.rows(query, run.name, start, start + step)
         evidence = load_evidence(store, {row[-1] for row in rows})
         yield from ((case_id, trial, result, evidence[key]) for case_id, trial, result, key in rows)
+
+
+def iter_raw_pages(store: Store, run: Run) -> Iterator[RawPage]:
+    """Every row and receipt under the run's name. One whose position is out of range is on the nearest page."""
+    step = max(1, _PAGE_RESULTS // run.spec.trials)
+    for start in range(0, max(1, run.cases), step):
+        lower = f"position >= {start}" if start else "true"
+        upper = f"position < {start + step}" if start + step < run.cases else "true"
+        where = f"run = ? AND ({lower} AND {upper} {'' if start else 'OR position IS NULL'})"
+        with store.work.read() as cursor:
+            rows = named_rows(cursor.execute(f"SELECT * FROM results WHERE {where} ORDER BY position", [run.name]))
+            kept = named_rows(cursor.execute(f"SELECT * FROM receipts WHERE {where} ORDER BY rowid", [run.name]))
+        yield RawPage(rows, {(receipt["case_id"], receipt["trial"]): Receipt(**receipt) for receipt in kept})
+
+
+def planned_cases(store: Store, run: Run) -> list[StoredCase]:
+    """With the evidence that the run's plan pins."""
+    query = f"""SELECT {CASE_COLUMNS}, plan.position, plan.evidence_key, plan.evidence_version
+                FROM (SELECT * FROM plans WHERE run = ?) AS plan JOIN cases USING (case_id) ORDER BY plan.position"""
+    return [stored_case(row) for row in store.work.rows(query, run.name)]
 
 
 def runs_with_case(store: Store, case_id: str) -> list[str]:

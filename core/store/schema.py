@@ -41,10 +41,16 @@ WORK = (
     CREATE VIEW truth AS SELECT datasets.name AS dataset, truth_rows.* FROM truth_rows JOIN datasets USING (revision);
 
     CREATE TABLE runs (name VARCHAR, dataset VARCHAR, spec VARCHAR, manifest VARCHAR, trials INTEGER,
-        created_at BIGINT);
+        created_at BIGINT, prompts VARCHAR);
+    -- What a stopped run had spent on cases that got no result.
+    CREATE TABLE interruptions (run VARCHAR, stored_at BIGINT, input_tokens BIGINT, output_tokens BIGINT, cost DOUBLE,
+        unanswered INTEGER, unanswered_cost DOUBLE);
     CREATE TABLE plans (run VARCHAR, position INTEGER, case_id VARCHAR, evidence_key BIGINT, evidence_version VARCHAR);
     CREATE TABLE results ({_RESULT_COLUMNS});
     CREATE TABLE earlier_results ({_RESULT_COLUMNS});
+    -- One for each result ever stored, so that a replay can tell a removed result from one that is still to come.
+    CREATE TABLE receipts (run VARCHAR, position INTEGER, case_id VARCHAR, trial INTEGER, attempt INTEGER,
+        transcript_digest VARCHAR, result_digest VARCHAR);
     """,
 )
 
