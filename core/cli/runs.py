@@ -24,6 +24,15 @@ def run_command(
     provider: Annotated[
         str | None, Option(metavar="NAME", help="What answers. Default: offline (statistics, not a language model).")
     ] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="The provider's model.")] = None,
+    base_url: Annotated[str | None, Option(metavar="URL", help="The server, if not the provider's own.")] = None,
+    prompt: Annotated[
+        str | None,
+        Option(metavar="NAME|FILE", help="zero-shot, few-shot, evidence-constrained (the default), conservative."),
+    ] = None,
+    review_model: Annotated[
+        str | None, Option(metavar="NAME", help="The reviewer agent's model. Default: the analyst's.")
+    ] = None,
     review_agent: Annotated[
         Literal["same", "offline", "none"] | None,
         Option(help="Which provider audits each finding. Default: the same as the analyst's."),
@@ -71,6 +80,10 @@ def run_command(
         name,
         architecture=architecture,
         provider=provider,
+        model=model,
+        base_url=base_url,
+        prompt=prompt,
+        review_model=review_model,
         review_agent=review_agent,
         tool_budget=tool_budget,
         withheld=withhold or None,

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
 
-from casebench.core.agents.prompts import analyst_prompt, reviewer_prompt
+from casebench.core.agents.prompts import Prompts, load_prompts
 from casebench.core.runs.spec import RunSpec
 from casebench.data.hashing import fingerprint
 from casebench.evidence.tools import TOOLS
@@ -34,11 +34,12 @@ class Manifest:
     later_pins: tuple[Pins, ...] = ()
 
 
-def current_pins(spec: RunSpec) -> Pins:
+def current_pins(spec: RunSpec, prompts: Prompts | None = None) -> Pins:
+    prompts = prompts or load_prompts(spec.prompt)
     return Pins(
         code_version=version("casebench"),
         offline_analyst=_source_hash("core/providers/offline"),
-        prompts=fingerprint([analyst_prompt(), reviewer_prompt()]),
+        prompts=fingerprint([prompts.analyst, prompts.reviewer]),
         tools=fingerprint([[tool.name, tool.description, tool.kinds, tool.input_schema] for tool in TOOLS]),
         policy=fingerprint([asdict(spec.policy), _source_hash("core/checks")]),
         scorer=_source_hash("core/evaluation"),

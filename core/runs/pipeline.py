@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from casebench.core.agents.architectures import Analyst, Reviewer
 from casebench.core.agents.briefing import Question
-from casebench.core.agents.prompts import analyst_prompt, reviewer_prompt
+from casebench.core.agents.prompts import Prompts, load_prompts
 from casebench.core.checks import escalation
 from casebench.core.checks.submission import Submission
 from casebench.core.checks.suite import run_checks, settled
@@ -72,13 +72,19 @@ class Pipeline:
         return result, Transcript(analysis.messages, audit.messages if audit else ())
 
 
-def make_pipeline(spec: RunSpec, provider: Provider | None = None) -> Pipeline:
-    """`provider` stands in for the one that the spec names."""
-    provider = provider or make_provider(spec.provider)
-    if spec.faults:
-        provider = FaultyProvider(provider, spec.faults, spec.fault_seed)
-    analyst = Analyst(provider, analyst_prompt(), spec.architecture, spec.tool_budget)
+def make_pipeline(
+    spec: RunSpec, provider: Provider | None = None, *, prompts: Prompts | None = None, reviewer: Provider | None = None
+) -> Pipeline:
+    """`provider`, `prompts` and `reviewer` stand in for those that the spec names."""
+    prompts = prompts or load_prompts(spec.prompt)
+    if reviewer is None and spec.review_agent == "offline":
+        reviewer = make_provider(OFFLINE)
+    elif reviewer is None and provider is None and spec.review_model:
+        reviewer = make_provider(spec.provider, spec.review_model, spec.base_url)
+    if provider is None:
+        provider = make_provider(spec.provider, spec.model, spec.base_url) if spec.live else make_provider(OFFLINE)
+    answering = FaultyProvider(provider, spec.faults, spec.fault_seed) if spec.faults else provider
+    analyst = Analyst(answering, prompts.analyst, spec.architecture, spec.tool_budget)
     if spec.review_agent == "none":
         return Pipeline(spec, analyst, None)
-    auditor = make_provider(OFFLINE) if spec.review_agent == "offline" else provider
-    return Pipeline(spec, analyst, Reviewer(auditor, reviewer_prompt()))
+    return Pipeline(spec, analyst, Reviewer(reviewer or provider, prompts.reviewer))

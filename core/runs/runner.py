@@ -3,26 +3,23 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Literal
 
 from casebench.core.agents.briefing import Question
 from casebench.core.names import checked_name
 from casebench.core.parallel import as_finished
 from casebench.core.progress import Progress, silent
 from casebench.core.providers.protocol import Provider
-from casebench.core.runs.manifest import current_pins
+from casebench.core.runs.plan import Mode as Mode
+from casebench.core.runs.plan import make_plan, store_plan
 from casebench.core.runs.pipeline import Assignment, Pipeline, make_pipeline
 from casebench.core.runs.spec import OFFLINE, RunSpec
 from casebench.core.store import runs
 from casebench.core.store.cases import StoredCase, load_evidence
-from casebench.core.store.datasets import get_dataset
 from casebench.core.store.results import ResultRow, result_row, save_results
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError, RunStopped
 
-Mode = Literal["start", "resume", "update"]
-"""`resume` finishes the cases that the run began with; `update` also takes in new cases and changed evidence."""
 DEFAULT_CONCURRENCY = 8
 _BATCH_CASES = 200
 _Job = tuple[StoredCase, Assignment]
@@ -43,11 +40,10 @@ def execute_run(
     name = checked_name("run", name)
     if concurrency < 1:
         raise InputError(f"--concurrency must be at least 1, not {concurrency}.")
-    get_dataset(store, dataset)
-    pipeline = make_pipeline(spec, provider)
     with store.exclusive(run_task(name), wait=False):
-        run = _prepare(store, name, dataset, spec, mode)
-        todo = runs.pending(store, run)
+        plan = make_plan(store, name, dataset, spec, mode)
+        pipeline = make_pipeline(spec, provider, prompts=plan.prompts)
+        run, todo = store_plan(store, plan)
         done = run.planned - len(todo)
         try:
             for rows in _work_through(store, run, pipeline, todo, concurrency):
@@ -62,27 +58,6 @@ def execute_run(
 def run_task(name: str) -> str:
     """The task that the store holds while a run is under way."""
     return f'run "{name}"'
-
-
-def _prepare(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode) -> Run:
-    run, pins = runs.find_run(store, name), current_pins(spec)
-    if run is None:
-        runs.create_run(store, name, dataset, spec, pins)
-        return runs.get_run(store, name)
-    if mode == "start":
-        raise InputError(f'The run "{name}" already exists. Choose another name, or continue it with --resume.')
-    changes = [f"{option} was {old!r}, now {new!r}" for option, (old, new) in run.spec.differences(spec).items()]
-    if run.dataset != dataset:
-        changes.append(f"dataset was {run.dataset!r}, now {dataset!r}")
-    if mode == "resume" and not run.finished and not changes and pins not in run.manifest.later_pins:
-        changes = [f"{pin.replace('_', ' ')} changed" for pin in pins.changed_from(run.manifest.pins)]
-    if changes:
-        raise InputError(
-            f'The run "{name}" cannot continue with a changed spec: {"; ".join(changes)}. Start a new run.'
-        )
-    if mode == "update":
-        runs.replan(store, run, pins)
-    return runs.get_run(store, name)
 
 
 def _work_through(

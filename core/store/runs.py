@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
+from casebench.core.agents.prompts import Prompts
 from casebench.core.runs.manifest import Manifest, Pins, data_hash
 from casebench.core.runs.spec import RunSpec
 from casebench.core.store.cases import CASE_COLUMNS, StoredCase, stored_case
@@ -14,6 +15,11 @@ from casebench.data import clock
 from casebench.data.errors import InputError
 
 _MANIFEST = TypeAdapter(Manifest)
+_PROMPTS = TypeAdapter(Prompts)
+_CHOSEN = """SELECT $1::VARCHAR AS run, coalesce(list_position($4::VARCHAR[], case_id) - 1, position) AS place, case_id,
+                    evidence_key, evidence_version
+             FROM cases WHERE dataset = $2 AND coalesce(list_contains($4::VARCHAR[], case_id), true)
+             ORDER BY place LIMIT $3"""
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class Run:
     dataset: str
     spec: RunSpec
     manifest: Manifest
+    prompts: Prompts
     created_at: int
     cases: int
     done: int
@@ -33,6 +40,11 @@ class Run:
         return self.cases * self.spec.trials
 
     @property
+    def unstarted(self) -> bool:
+        """It never got a result, so it holds no claim to its name or its spec."""
+        return self.done == 0 < self.planned
+
+    @property
     def finished(self) -> bool:
         return self.done >= self.planned
 
@@ -40,14 +52,21 @@ class Run:
 def list_runs(store: Store) -> list[Run]:
     """Oldest first."""
     rows = store.work.rows(
-        """SELECT name, dataset, spec, manifest, created_at, coalesce(cases, 0), coalesce(done, 0) FROM runs
+        """SELECT name, dataset, spec, manifest, prompts, created_at, coalesce(cases, 0), coalesce(done, 0) FROM runs
            LEFT JOIN (SELECT run AS name, count(*) AS cases FROM plans GROUP BY run) USING (name)
            LEFT JOIN (SELECT run AS name, count(*) AS done FROM results GROUP BY run) USING (name)
            ORDER BY created_at"""
     )
     return [
-        Run(name, dataset, RunSpec.model_validate_json(spec), _MANIFEST.validate_json(manifest), *rest)
-        for name, dataset, spec, manifest, *rest in rows
+        Run(
+            name,
+            dataset,
+            RunSpec.model_validate_json(spec),
+            _MANIFEST.validate_json(manifest),
+            _PROMPTS.validate_json(prompts),
+            *rest,
+        )
+        for name, dataset, spec, manifest, prompts, *rest in rows
     ]
 
 
@@ -63,12 +82,15 @@ def get_run(store: Store, name: str) -> Run:
     raise InputError(f'There is no run "{name}". {remedy}')
 
 
-def create_run(store: Store, name: str, dataset: str, spec: RunSpec, pins: Pins) -> None:
-    only = _regression_cases(store, name, dataset) if spec.regression else None
+def create_run(store: Store, name: str, dataset: str, spec: RunSpec, pins: Pins, prompts: Prompts) -> None:
+    """It takes the place of a run of that name that never got a result."""
+    only = _regression_cases(store, None, dataset) if spec.regression else None
     with store.work.write() as cursor:
+        for (earlier,) in cursor.execute("DELETE FROM runs WHERE name = ? RETURNING dataset", [name]).fetchall():
+            cursor.execute("UPDATE datasets SET uses = uses - 1 WHERE name = ?", [earlier])
         manifest = Manifest(_plan(cursor, name, dataset, spec.limit, only), pins)
         row = [name, dataset, spec.model_dump_json(), _MANIFEST.dump_json(manifest).decode(), spec.trials, clock.now()]
-        cursor.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", row)
+        cursor.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", [*row, _PROMPTS.dump_json(prompts).decode()])
         cursor.execute("UPDATE datasets SET uses = uses + 1 WHERE name = ?", [dataset])
 
 
@@ -97,7 +119,33 @@ def pending(store: Store, run: Run) -> list[tuple[StoredCase, int]]:
     return [(stored_case(row[:-1]), row[-1]) for row in rows]
 
 
-def _regression_cases(store: Store, name: str, dataset: str) -> list[str]:
+def failed(store: Store, run: Run) -> list[tuple[StoredCase, int]]:
+    """Each case and trial whose current result lacks its finding, or the review that it should have."""
+    rows = store.work.rows(
+        f"""SELECT {CASE_COLUMNS}, todo.position, todo.evidence_key, todo.evidence_version, trial
+            FROM (SELECT case_id, position, evidence_key, evidence_version, trial FROM results
+                  WHERE run = $1 AND (NOT has_finding OR ($2 AND review IS NULL))) AS todo
+            JOIN cases USING (case_id) ORDER BY todo.position, trial""",
+        run.name,
+        run.spec.review_agent != "none",
+    )
+    return [(stored_case(row[:-1]), row[-1]) for row in rows]
+
+
+def would_plan(store: Store, name: str | None, dataset: str, spec: RunSpec) -> list[tuple[StoredCase, int]]:
+    """What would be pending in a new run, or in the named one after `replan`. Nothing is stored."""
+    only = _regression_cases(store, name, dataset) if spec.regression else None
+    rows = store.work.rows(
+        f"""SELECT {CASE_COLUMNS}, todo.place, todo.evidence_key, todo.evidence_version, trial
+            FROM (SELECT * FROM (SELECT * FROM ({_CHOSEN}), range(1, $5 + 1) AS trials(trial))
+                  ANTI JOIN results USING (run, case_id, trial, evidence_version)) AS todo
+            JOIN cases USING (case_id) ORDER BY todo.place, trial""",
+        *(name, dataset, spec.limit, only, spec.trials),
+    )
+    return [(stored_case(row[:-1]), row[-1]) for row in rows]
+
+
+def _regression_cases(store: Store, name: str | None, dataset: str) -> list[str]:
     """Results are kept by position, so the cases that the run has already keep their places."""
     planned = [case for (case,) in store.work.rows("SELECT case_id FROM plans WHERE run = ? ORDER BY position", name)]
     if cases := planned + sorted(regression_set(store, dataset).members.difference(planned)):
@@ -110,12 +158,6 @@ def _regression_cases(store: Store, name: str, dataset: str) -> list[str]:
 
 def _plan(cursor: Cursor, name: str, dataset: str, limit: int | None, only: list[str] | None) -> str:
     cursor.execute("DELETE FROM plans WHERE run = ?", [name])
-    versions = cursor.execute(
-        """INSERT INTO plans
-           SELECT $1, coalesce(list_position($4::VARCHAR[], case_id) - 1, position) AS place, case_id, evidence_key,
-                  evidence_version
-           FROM cases WHERE dataset = $2 AND coalesce(list_contains($4::VARCHAR[], case_id), true)
-           ORDER BY place LIMIT $3 RETURNING evidence_version""",
-        [name, dataset, limit, only],
-    ).fetchall()
+    query = f"INSERT INTO plans {_CHOSEN} RETURNING evidence_version"
+    versions = cursor.execute(query, [name, dataset, limit, only]).fetchall()
     return data_hash(version for (version,) in versions)

@@ -1,18 +1,58 @@
 """The system prompts. They are text files beside this one; a run's manifest pins their hashes."""
 
 import json
+from dataclasses import dataclass
 from importlib.resources import files
+from pathlib import Path
 
 from casebench.core.agents.finding import Finding, Review
+from casebench.data.errors import InputError
 from casebench.data.mechanisms import ANOMALIES, BENIGN, MEANINGS, Mechanism
 
 
-def analyst_prompt() -> str:
-    return "\n".join((_text("analyst.md"), _definitions(), _answer_format(Finding)))
+BUNDLED = {"zero-shot": 1, "few-shot": 1, "evidence-constrained": 1, "conservative": 1}
+"""Each bundled prompt's version. It goes up with any change to the text that is sent."""
+DEFAULT_PROMPT = "evidence-constrained"
+_LONGEST_FILE = 100_000
+"""Characters. It is sent with every call, so a longer file is more likely the wrong file."""
+
+
+@dataclass(frozen=True)
+class Prompts:
+    """The full system prompts. `version` is that of a bundled prompt, and None for a user's file."""
+
+    analyst: str
+    reviewer: str
+    version: int | None = None
+
+
+def load_prompts(prompt: str = DEFAULT_PROMPT) -> Prompts:
+    """`prompt` is a bundled prompt's name, or a text file."""
+    return Prompts(analyst_prompt(prompt), reviewer_prompt(), BUNDLED.get(prompt))
+
+
+def analyst_prompt(prompt: str = DEFAULT_PROMPT) -> str:
+    """Only the instructions vary. The definitions and the answer's format follow every one, a user's too."""
+    instructions = _text(f"{prompt}.md") if prompt in BUNDLED else _own(prompt)
+    return "\n".join((instructions, _definitions(), _answer_format(Finding)))
 
 
 def reviewer_prompt() -> str:
     return "\n".join((_text("reviewer.md"), _definitions(), _answer_format(Review)))
+
+
+def _own(name: str) -> str:
+    remedy = f"Name a text file, or a bundled prompt: {', '.join(BUNDLED)}."
+    try:
+        with Path(name).open(encoding="utf-8-sig") as file:
+            text = file.read(_LONGEST_FILE + 1)
+    except OSError as error:
+        raise InputError(f'Cannot read the prompt "{name}": {error.strerror}. {remedy}') from None
+    except ValueError:
+        raise InputError(f'The prompt "{name}" is not UTF-8 text. {remedy}') from None
+    if not text.strip() or len(text) > _LONGEST_FILE:
+        raise InputError(f'The prompt "{name}" must hold from 1 to {_LONGEST_FILE:,} characters. {remedy}')
+    return text.strip() + "\n"
 
 
 def _text(name: str) -> str:

@@ -1,0 +1,82 @@
+"""Whether a run may start or continue as asked, and what is then left to do."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from casebench.core.agents.prompts import BUNDLED, Prompts, load_prompts
+from casebench.core.names import checked_name
+from casebench.core.runs.manifest import current_pins
+from casebench.core.runs.spec import RunSpec
+from casebench.core.store import runs
+from casebench.core.store.cases import StoredCase
+from casebench.core.store.datasets import get_dataset
+from casebench.core.store.runs import Run
+from casebench.core.store.workspace import Store
+from casebench.data.errors import InputError
+
+Mode = Literal["start", "resume", "update", "retry"]
+"""`resume` finishes the cases that the run began with; `update` also takes in new cases and changed evidence; `retry`
+redoes the cases whose analyst or reviewer failed, and no others."""
+Todo = list[tuple[StoredCase, int]]
+"""Cases, each with a trial."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`continued` is None for a new run."""
+
+    name: str
+    dataset: str
+    spec: RunSpec
+    mode: Mode
+    prompts: Prompts
+    continued: Run | None
+
+
+def make_plan(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode) -> Plan:
+    """Raises InputError if the run cannot be had. Nothing is stored."""
+    name = checked_name("run", name)
+    get_dataset(store, dataset)
+    run = runs.get_run(store, name) if mode == "retry" else runs.find_run(store, name)
+    if run is None or (run.unstarted and mode == "start"):
+        return Plan(name, dataset, spec, mode, load_prompts(spec.prompt), None)
+    if mode == "start":
+        raise InputError(f'The run "{name}" already exists. Choose another name, or continue it with --resume.')
+    if not (changes := _changes(run, dataset, spec, mode)):
+        return Plan(name, dataset, spec, mode, run.prompts, run)
+    if run.unstarted and mode != "retry":
+        return Plan(name, dataset, spec, mode, load_prompts(spec.prompt), None)
+    raise InputError(f'The run "{name}" cannot continue with a changed spec: {"; ".join(changes)}. Start a new run.')
+
+
+def still_to_do(store: Store, plan: Plan) -> Todo:
+    """What `store_plan` would return, without storing anything."""
+    if plan.continued is None or plan.mode == "update":
+        return runs.would_plan(store, plan.name if plan.continued else None, plan.dataset, plan.spec)
+    return (runs.failed if plan.mode == "retry" else runs.pending)(store, plan.continued)
+
+
+def store_plan(store: Store, plan: Plan) -> tuple[Run, Todo]:
+    pins = current_pins(plan.spec, plan.prompts)
+    if plan.continued is None:
+        runs.create_run(store, plan.name, plan.dataset, plan.spec, pins, plan.prompts)
+    elif plan.mode == "update":
+        runs.replan(store, plan.continued, pins)
+    run = runs.get_run(store, plan.name)
+    return run, (runs.failed if plan.mode == "retry" else runs.pending)(store, run)
+
+
+def _changes(run: Run, dataset: str, spec: RunSpec, mode: Mode) -> list[str]:
+    changes = [f"{option} was {old!r}, now {new!r}" for option, (old, new) in run.spec.differences(spec).items()]
+    if run.dataset != dataset:
+        changes.append(f"dataset was {run.dataset!r}, now {dataset!r}")
+    if changes:
+        return changes
+    # A run goes on with its stored prompts, so the file may be gone. If it says something else, the user expects that.
+    if spec.prompt not in BUNDLED and Path(spec.prompt).is_file() and load_prompts(spec.prompt) != run.prompts:
+        return [f"the prompt file {spec.prompt} changed"]
+    pins = current_pins(spec, run.prompts)
+    if mode == "update" or (mode == "resume" and run.finished) or pins in run.manifest.later_pins:
+        return []
+    return [f"{pin.replace('_', ' ')} changed" for pin in pins.changed_from(run.manifest.pins)]
