@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from casebench.core.runs.runner import execute_run
@@ -11,6 +13,15 @@ def _away_from_the_users_workspace(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv(WORKSPACE_VARIABLE, str(tmp_path_factory.mktemp("unnamed-workspace")))
         patch.delenv("CASEBENCH_DEBUG", raising=False)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _without_the_users_keys_and_endpoints():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("ANTHROPIC_", "OPENAI_", "CASEBENCH_SERVER_KEY", "CASEBENCH_PRICES")):
+                patch.delenv(name)
         yield
 
 

@@ -8,6 +8,8 @@ from casebench.evidence.tools import Tool
 Job = Literal["analyst", "reviewer", "judge"]
 END_TURN = "end_turn"
 TOOL_USE = "tool_use"
+MAX_OUTPUT_TOKENS = 8192
+"""For one turn of a live model. A finding takes about a thousand; the rest is room for thinking."""
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,72 @@
-"""Providers by name."""
+"""Providers by name. An SDK is imported only when its provider is made."""
 
+from typing import TYPE_CHECKING
+
+from casebench.core.providers.endpoints import HOSTED, Endpoint, address, find_endpoint
 from casebench.core.providers.offline.provider import OfflineProvider
+from casebench.core.providers.own_agent import load_own_agent, names_own_agent
+from casebench.core.providers.prices import price_of
 from casebench.core.providers.protocol import Provider
 from casebench.data.errors import InputError
 
-_PROVIDERS = {"offline": OfflineProvider}
+if TYPE_CHECKING:
+    from casebench.core.providers.live import Dialect
+
+PROVIDERS = ("offline", *HOSTED)
+_DEFAULT_MODELS = {"anthropic": "claude-sonnet-5-6"}
 
 
-def make_provider(name: str) -> Provider:
-    if name not in _PROVIDERS:
-        raise InputError(f'There is no provider "{name}". The providers are: {", ".join(_PROVIDERS)}.')
-    return _PROVIDERS[name]()
+def default_model(name: str) -> str | None:
+    return _DEFAULT_MODELS.get(name)
+
+
+def destination(name: str, base_url: str | None = None) -> str:
+    """Where the evidence goes: an address, or words for a provider that has none."""
+    _check(name, base_url)
+    if name in HOSTED:
+        return address(name, base_url)
+    return "nowhere: it stays on this machine" if name == "offline" else f"wherever your own agent {name} sends it"
+
+
+def make_provider(name: str, model: str | None = None, base_url: str | None = None) -> Provider:
+    """It sends nothing, so it can be called to check the options before anything is stored."""
+    _check(name, base_url)
+    if name == "offline":
+        return OfflineProvider()
+    if name not in HOSTED:
+        return load_own_agent(name, model)
+    from casebench.core.providers.live import LiveProvider
+
+    model = model or default_model(name)
+    if not model:
+        raise InputError(f"--provider {name} needs --model, with the name by which the server knows the model.")
+    endpoint = find_endpoint(name, base_url)
+    price = price_of(model, None if endpoint.hosted else endpoint.url)
+    return LiveProvider(_dialect(name, endpoint, model), endpoint, model, price)
+
+
+def _check(name: str, base_url: str | None) -> None:
+    if name not in PROVIDERS and not names_own_agent(name):
+        raise InputError(
+            f'There is no provider "{name}". The providers are: {", ".join(PROVIDERS)}, '
+            "or package.module:factory for your own agent."
+        )
+    if base_url and name not in HOSTED:
+        raise InputError(f"--base-url goes with --provider {' or '.join(HOSTED)}, not with {name}.")
+
+
+def _dialect(name: str, endpoint: Endpoint, model: str) -> "Dialect":
+    if name == "anthropic":
+        from casebench.core.providers.anthropic_messages import Messages
+
+        return Messages(endpoint, model)
+    try:
+        from casebench.core.providers.openai_apis import ChatCompletions, Responses
+    except ModuleNotFoundError as error:
+        if error.name != "openai":
+            raise
+        raise InputError(
+            "--provider openai needs the openai package, which is an optional extra. "
+            'In the Casebench folder, run: pip install ".[openai]"'
+        ) from None
+    return Responses(endpoint, model) if endpoint.hosted else ChatCompletions(endpoint, model)

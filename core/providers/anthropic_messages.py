@@ -1,0 +1,69 @@
+"""Claude, through Anthropic's Messages API."""
+
+from typing import Any
+
+import anthropic
+import httpx2
+
+from casebench.core.providers.endpoints import Endpoint
+from casebench.core.providers.live import Tokens, http_client, system_with_schema, transport_error
+from casebench.core.providers.protocol import MAX_OUTPUT_TOKENS, Message, Reply, Request, ToolCall
+
+_CACHED = {"type": "ephemeral"}
+
+
+class Messages:
+    def __init__(self, endpoint: Endpoint, model: str) -> None:
+        self._model = model
+        self._hosted = endpoint.hosted
+        self._client = anthropic.Anthropic(
+            api_key=endpoint.key, base_url=endpoint.url, max_retries=0, http_client=http_client(endpoint)
+        )
+
+    def send(self, request: Request, seconds: float) -> httpx2.Response:
+        system = request.system if self._hosted else system_with_schema(request)
+        schema = anthropic.transform_schema(request.answer_schema)
+        fields: dict[str, Any] = {
+            "model": self._model,
+            "max_tokens": MAX_OUTPUT_TOKENS,
+            # This mark caches the tools and the system prompt, which every case shares.
+            "system": [{"type": "text", "text": system, "cache_control": _CACHED}],
+            "messages": [_message(message) for message in request.messages],
+            "output_config": {"format": {"type": "json_schema", "schema": schema}},
+        }
+        if request.tools:
+            fields["tools"] = [
+                {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema, "strict": True}
+                for tool in request.tools
+            ]
+            # This one caches the conversation so far, which pays only where more turns will follow.
+            fields["cache_control"] = _CACHED
+        try:
+            return self._client.messages.with_raw_response.create(**fields, timeout=seconds).http_response
+        except anthropic.APIStatusError as error:
+            return error.response
+        except anthropic.APIConnectionError as error:
+            raise transport_error(error) from None
+
+    def read(self, body: Any) -> Reply:
+        blocks = body["content"]
+        text = "".join(block["text"] for block in blocks if block["type"] == "text")
+        calls = (ToolCall(str(b["id"]), str(b["name"]), b.get("input")) for b in blocks if b["type"] == "tool_use")
+        return Reply(text, tuple(calls), str(body["stop_reason"]), blocks=blocks)
+
+    def tokens(self, usage: Any) -> Tokens:
+        cached = int(usage.get("cache_read_input_tokens") or 0)
+        written = int(usage.get("cache_creation_input_tokens") or 0)
+        return Tokens(int(usage["input_tokens"]) + cached + written, int(usage["output_tokens"]), cached, written)
+
+
+def _message(message: Message) -> dict[str, Any]:
+    text = [{"type": "text", "text": message.text}] if message.text else []
+    if isinstance(message, Reply):
+        calls = [{"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments} for c in message.tool_calls]
+        return {"role": "assistant", "content": message.blocks or [*text, *calls]}
+    results = [
+        {"type": "tool_result", "tool_use_id": result.call_id, "content": result.content, "is_error": result.is_error}
+        for result in message.tool_results
+    ]
+    return {"role": "user", "content": [*results, *text]}
