@@ -19,9 +19,11 @@ from casebench.core.lab.report import build_report, save_report
 from casebench.core.review.audit import verify_chain
 from casebench.core.review.decisions import Action, Ruling, decide
 from casebench.core.review.dossier import open_dossier
-from casebench.core.runs.options import choose_spec
+from casebench.core.runs.estimate import estimate_run
+from casebench.core.runs.options import choose_mode, choose_spec
 from casebench.core.runs.replay import replay_report, replay_run
-from casebench.core.runs.runner import Mode, execute_run
+from casebench.core.runs.runner import DEFAULT_CONCURRENCY, execute_run
+from casebench.core.runs.spec import PROMPTS_HAVE_NO_EFFECT
 from casebench.core.store.queue import Status, status_counts
 from casebench.core.store.workspace import open_store
 from casebench.data.errors import InputError
@@ -71,16 +73,32 @@ class Workspace:
         }
 
     def run(
-        self, dataset: str, name: str, *, resume: bool = False, new: bool = False, **options: Any
+        self,
+        dataset: str,
+        name: str,
+        *,
+        resume: bool = False,
+        new: bool = False,
+        retry_failed: bool = False,
+        confirm: bool = False,
+        max_cost: float | None = None,
+        concurrency: int = DEFAULT_CONCURRENCY,
+        **options: Any,
     ) -> dict[Status, int]:
         """Investigate a dataset's cases, and return how many have each status.
 
-        The options are `architecture`, `provider`, `review_agent`, `tool_budget`, `withheld` (a list of evidence
-        kinds), `anomaly_confidence`, `dismissal_confidence`, `faults`, `fault_seed`, `trials`, `limit` and
-        `regression`, as in `casebench run`.
+        The options are `architecture`, `provider`, `model`, `base_url`, `prompt`, `review_agent`, `review_model`,
+        `tool_budget`, `withheld` (a list of evidence kinds), `anomaly_confidence`, `dismissal_confidence`, `faults`,
+        `fault_seed`, `trials`, `limit` and `regression`, as in `casebench run`. Live calls need `confirm=True`:
+        without it, the `InputError` says what would go where, and the estimated cost.
         """
-        mode: Mode = "update" if new else "resume" if resume else "start"
-        run = execute_run(self._store, name, dataset, choose_spec(self._store, name, **options), mode)
+        store, mode = self._store, choose_mode(resume=resume, new=new, retry_failed=retry_failed)
+        spec = choose_spec(store, name, mode, **options)
+        if spec.live and confirm is not True and (estimate := estimate_run(store, name, dataset, spec, mode)).cases:
+            raise InputError("\n".join([*estimate.lines, "Nothing was sent or stored. Pass confirm=True to go ahead."]))
+        if options.get("prompt") and not spec.live:
+            warnings.warn(PROMPTS_HAVE_NO_EFFECT, stacklevel=2)
+        run = execute_run(store, name, dataset, spec, mode, concurrency=concurrency, confirm=confirm, max_cost=max_cost)
         return status_counts(self._store, run.name)
 
     def triage(

@@ -11,7 +11,7 @@ from casebench.core.review.decisions import list_decisions
 from casebench.core.runs.result import Transcript
 from casebench.core.store.cases import StoredCase, list_cases, list_truth, load_evidence
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.results import StoredResult, iter_results
+from casebench.core.store.results import StoredResult, iter_attempts, iter_results
 from casebench.core.store.runs import Run, get_run
 from casebench.core.store.series import observations
 from casebench.core.store.trail import TrailFilter, trail_page
@@ -85,6 +85,23 @@ def _transcripts(store: Store, name: str) -> Iterator[Page]:
         yield [_transcript_row(run, stored) for stored in page]
 
 
+def _attempts(store: Store, name: str) -> Iterator[Page]:
+    run = get_run(store, name)
+    for page in iter_attempts(store, run):
+        yield [
+            _transcript_row(run, stored)
+            | vars(stored.result.usage)
+            | _failures(stored)
+            | {"attempt": stored.attempt, "replaced": replaced}
+            for stored, replaced in page
+        ]
+
+
+def _failures(stored: StoredResult) -> dict[str, str | None]:
+    failures = {"failure": stored.result.failure, "review_failure": stored.result.review_failure}
+    return {column: text and text.encode(errors="replace").decode() for column, text in failures.items()}
+
+
 def _decisions(store: Store, run: str) -> Iterator[Page]:
     decisions = list_decisions(store)
     outdated, _ = trail_page(store, TrailFilter(mark="evidence_changed"), size=len(decisions) + 1)
@@ -151,7 +168,8 @@ def _columns(names: str, **types: ColumnType) -> dict[str, ColumnType]:
 
 _USUAL_TYPES: dict[str, ColumnType] = {
     **dict.fromkeys(("as_of", "timestamp", "decided_at"), "time"),
-    **dict.fromkeys(("trial", "tool_calls", "seq"), "integer"),
+    **dict.fromkeys(("trial", "tool_calls", "seq", "attempt"), "integer"),
+    **dict.fromkeys(("input_tokens", "output_tokens", "cached_tokens"), "integer"),
     **dict.fromkeys(("value", "sample_size", "missing_rate", "confidence", "effect", "detection_limit"), "number"),
     **dict.fromkeys(("anomaly", "verdict", "agent_verdict", "rule_baseline", "escalated"), "flag"),
     **dict.fromkeys(("values", "mechanisms", "triggers", "finding", "checks", "review", "handoff"), "nested"),
@@ -179,6 +197,20 @@ EXPORTS = {
         _columns("case_id run trial producer analyst reviewer", analyst="nested", reviewer="nested"),
         "run",
         _transcripts,
+    ),
+    "attempts": Export(
+        _columns(
+            "case_id run trial attempt replaced producer evidence_version disposition failure review_failure "
+            "input_tokens output_tokens cached_tokens estimated cost latency analyst reviewer",
+            replaced="flag",
+            estimated="flag",
+            cost="number",
+            latency="number",
+            analyst="nested",
+            reviewer="nested",
+        ),
+        "run",
+        _attempts,
     ),
     "decisions": Export(
         _columns(f"{_DECISION} {_BASIS} hash {' '.join(_MARKS)}", **_MARKS),

@@ -17,13 +17,16 @@ if TYPE_CHECKING:
 
 def export_command(
     kind: Annotated[
-        Literal["cases", "observations", "evidence", "truth", "findings", "transcripts", "decisions"],
-        Argument(metavar="KIND", help="cases, observations, evidence, truth, findings, transcripts or decisions."),
+        Literal["cases", "observations", "evidence", "truth", "findings", "transcripts", "attempts", "decisions"],
+        Argument(
+            metavar="KIND", help="cases, observations, evidence, truth, findings, transcripts, attempts or decisions."
+        ),
     ],
     name: Annotated[
         str | None,
         Argument(
-            metavar="NAME", help="The dataset; for findings and transcripts, the run; for decisions, a run or none."
+            metavar="NAME",
+            help="The dataset; for findings, transcripts and attempts, the run; for decisions, a run or none.",
         ),
     ] = None,
     file_format: Annotated[

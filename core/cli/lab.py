@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from casebench.core.cli import consent
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import progress_bars, say, say_indented, say_table, tell
 
@@ -21,6 +22,13 @@ def study_command(
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Also write an HTML report, and JSON beside it.")
     ] = None,
+    provider: consent.ProviderOption = None,
+    model: consent.ModelOption = None,
+    base_url: consent.BaseUrlOption = None,
+    review_model: consent.ReviewModelOption = None,
+    concurrency: consent.ConcurrencyOption = 8,
+    max_cost: consent.MaxCostOption = None,
+    yes: consent.YesOption = False,
     as_json: _Json = False,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -31,15 +39,34 @@ def study_command(
     from casebench.core.lab import tables
     from casebench.core.lab.grid import load_grid
     from casebench.core.lab.report import build_report, check_output, save_report
-    from casebench.core.lab.study import run_study
+    from casebench.core.lab.study import estimate_study, lay_out, run_study, with_provider
+    from casebench.core.runs.runner import check_limits
+    from casebench.core.store.spending import spent
     from casebench.core.store.workspace import open_store
 
-    planned = load_grid(grid)
+    planned = with_provider(
+        load_grid(grid), provider=provider, model=model, base_url=base_url, review_model=review_model
+    )
+    for condition in planned.conditions:
+        check_limits(condition.spec, concurrency, max_cost)
     if output:
         check_output(output)
     store = open_store(workspace)
+    consent.get_consent(estimate_study(store, planned, dataset=dataset, cases=cases), max_cost, yes)
     with progress_bars() as progress:
-        study = run_study(store, planned, dataset=dataset, cases=cases, progress=progress)
+        try:
+            study = run_study(
+                store,
+                planned,
+                dataset=dataset,
+                cases=cases,
+                progress=progress,
+                concurrency=concurrency,
+                confirm=True,
+                max_cost=max_cost,
+            )
+        finally:
+            consent.report_spend(spent(store, *lay_out(store, planned, dataset, cases).live_runs))
         names = [condition["run"] for condition in study["conditions"]]
         written = save_report(build_report(store, names, progress=progress), output) if output else None
     for warning in study["warnings"]:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from casebench.core.cli import consent
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import progress_bars, say, say_table, tell
 from casebench.data.errors import InputError
@@ -21,18 +22,16 @@ def run_command(
         Literal["tool-using", "single-shot"] | None,
         Option(help="The analyst fetches evidence with tools (the default), or gets it all in one prompt."),
     ] = None,
-    provider: Annotated[
-        str | None, Option(metavar="NAME", help="What answers. Default: offline (statistics, not a language model).")
-    ] = None,
-    model: Annotated[str | None, Option(metavar="NAME", help="The provider's model.")] = None,
-    base_url: Annotated[str | None, Option(metavar="URL", help="The server, if not the provider's own.")] = None,
+    provider: consent.ProviderOption = None,
+    model: consent.ModelOption = None,
+    base_url: consent.BaseUrlOption = None,
     prompt: Annotated[
         str | None,
-        Option(metavar="NAME|FILE", help="zero-shot, few-shot, evidence-constrained (the default), conservative."),
+        Option(
+            metavar="NAME", help="evidence-constrained (the default), zero-shot, few-shot, conservative, or a file."
+        ),
     ] = None,
-    review_model: Annotated[
-        str | None, Option(metavar="NAME", help="The reviewer agent's model. Default: the analyst's.")
-    ] = None,
+    review_model: consent.ReviewModelOption = None,
     review_agent: Annotated[
         Literal["same", "offline", "none"] | None,
         Option(help="Which provider audits each finding. Default: the same as the analyst's."),
@@ -55,29 +54,39 @@ def run_command(
     trials: Annotated[int | None, Option(metavar="N", help="How often each case is investigated. Default: 1.")] = None,
     limit: Annotated[int | None, Option(metavar="N", help="Only the dataset's first N cases.")] = None,
     regression: Annotated[bool, Option("--regression", help="Only the dataset's regression set.")] = False,
-    concurrency: Annotated[int, Option(metavar="N", help="Cases in flight, for a provider that waits.")] = 8,
+    concurrency: consent.ConcurrencyOption = 8,
+    max_cost: consent.MaxCostOption = None,
+    yes: consent.YesOption = False,
     resume: Annotated[bool, Option("--resume", help="Start the run, or finish the cases that it began with.")] = False,
     new: Annotated[bool, Option("--new", help="As --resume, and take in new cases and changed evidence.")] = False,
+    retry_failed: Annotated[
+        bool, Option("--retry-failed", help="Redo only the cases whose analyst or reviewer failed.")
+    ] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Investigate, review, check and escalate each case.
 
     Results are stored as they come. A run that is continued keeps its options: you need not repeat them, and cannot
-    change them.
+    change them. Before live calls it shows what goes where and the estimated cost, and asks.
     """
-    from casebench.core.runs.options import choose_spec
-    from casebench.core.runs.runner import Mode, execute_run
+    from casebench.core.runs.estimate import estimate_run
+    from casebench.core.runs.options import choose_mode, choose_spec
+    from casebench.core.runs.runner import check_limits, execute_run
+    from casebench.core.runs.spec import PROMPTS_HAVE_NO_EFFECT
+    from casebench.core.store.runs import failed
+    from casebench.core.store.spending import spent
     from casebench.core.store.datasets import get_dataset
     from casebench.core.store.queue import status_counts
     from casebench.core.store.workspace import open_store
 
     if unknown := [kind for kind in withhold or () if kind not in KINDS]:
         raise InputError(f'--withhold cannot be "{unknown[0]}". Choose from: {", ".join(KINDS)}.')
-    mode: Mode = "update" if new else "resume" if resume else "start"
+    mode = choose_mode(resume=resume, new=new, retry_failed=retry_failed)
     store = open_store(workspace)
     spec = choose_spec(
         store,
         name,
+        mode,
         architecture=architecture,
         provider=provider,
         model=model,
@@ -95,9 +104,32 @@ def run_command(
         limit=limit,
         regression=regression or None,
     )
-    with progress_bars() as progress:
-        run = execute_run(store, name, dataset, spec, mode, concurrency=concurrency, progress=progress)
+    check_limits(spec, concurrency, max_cost)
+    if spec.live:
+        consent.get_consent(estimate_run(store, name, dataset, spec, mode), max_cost, yes)
+    elif prompt:
+        tell(PROMPTS_HAVE_NO_EFFECT)
+    try:
+        with progress_bars() as progress:
+            run = execute_run(
+                store,
+                name,
+                dataset,
+                spec,
+                mode,
+                concurrency=concurrency,
+                progress=progress,
+                confirm=True,
+                max_cost=max_cost,
+            )
+    finally:
+        if spec.live:
+            consent.report_spend(spent(store, name.strip()))
     report_run(run, status_counts(store, run.name))
+    if spec.live and (failures := failed(store, run)):
+        tell(
+            f"The analyst or the reviewer failed on {len(failures):,} of {run.done:,}. Redo those with --retry-failed."
+        )
     if wear := get_dataset(store, dataset).wear:
         tell(wear)
 

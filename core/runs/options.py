@@ -2,15 +2,37 @@
 
 from typing import Any
 
+from casebench.core.providers.registry import default_model
+from casebench.core.runs.plan import Mode
 from casebench.core.runs.spec import RunSpec, make_spec
 from casebench.core.store.runs import find_run
 from casebench.core.store.workspace import Store
+from casebench.data.errors import InputError
+
+_OF_A_PROVIDER = ("model", "base_url", "review_model")
 
 
-def choose_spec(store: Store, name: str, **options: Any) -> RunSpec:
-    """An option that is None is as the run of that name has it, or the default if there is no such run."""
+def choose_mode(*, resume: bool = False, new: bool = False, retry_failed: bool = False) -> Mode:
+    if retry_failed and (resume or new):
+        raise InputError("--retry-failed redoes failed cases and no others. Give it without --resume and --new.")
+    return "retry" if retry_failed else "update" if new else "resume" if resume else "start"
+
+
+def choose_spec(store: Store, name: str, mode: Mode = "resume", /, **options: Any) -> RunSpec:
+    """An option that is None is as the continued run of that name has it, or the default if there is no such run."""
+    run = None if mode == "start" else find_run(store, name.strip())
+    return revised(run.spec if run else RunSpec(), **options)
+
+
+def revised(spec: RunSpec, **options: Any) -> RunSpec:
+    """With the options that are not None, and with the provider's default model spelled out, so that it is pinned."""
     given = {option: value for option, value in options.items() if value is not None}
     if "withheld" in given:
         given["withheld"] = sorted(set(given["withheld"]))
-    run = find_run(store, name.strip())
-    return make_spec(**(run.spec.model_dump() if run else {}) | given)
+    if "prompt" in given:
+        given["prompt"] = str(given["prompt"])
+    if given.get("provider", spec.provider) != spec.provider:
+        # One provider's key must never go to the server that was named for another.
+        given = dict.fromkeys(_OF_A_PROVIDER) | given
+    spec = make_spec(**spec.model_dump() | given)
+    return spec.model_copy(update={"model": default_model(spec.provider)}) if spec.live and not spec.model else spec

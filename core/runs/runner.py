@@ -1,28 +1,40 @@
 """Starting and continuing runs. Results are stored as they come, so an interrupted run loses little."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
 
 from casebench.core.agents.briefing import Question
 from casebench.core.names import checked_name
-from casebench.core.parallel import as_finished
+from casebench.core.parallel import as_finished, stop_on_signals
 from casebench.core.progress import Progress, silent
 from casebench.core.providers.protocol import Provider
-from casebench.core.runs.plan import Mode as Mode
-from casebench.core.runs.plan import make_plan, store_plan
+from casebench.core.runs.meter import Abandoned, CapReached, Meter, Metered, check_cap, committed, prices_of
 from casebench.core.runs.pipeline import Assignment, Pipeline, make_pipeline
-from casebench.core.runs.spec import OFFLINE, RunSpec
+from casebench.core.runs.plan import Mode as Mode
+from casebench.core.runs.plan import Todo, make_plan, still_to_do, store_plan
+from casebench.core.runs.spec import RunSpec
 from casebench.core.store import runs
 from casebench.core.store.cases import StoredCase, load_evidence
 from casebench.core.store.results import ResultRow, result_row, save_results
 from casebench.core.store.runs import Run
+from casebench.core.store.spending import Spend, record_interruption, spent
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError, RunStopped
 
 DEFAULT_CONCURRENCY = 8
 _BATCH_CASES = 200
 _Job = tuple[StoredCase, Assignment]
+_Groups = Generator[list[ResultRow], None, None]
+
+
+class Paused(RunStopped):
+    """A stop that the user asked for, by a signal or a cap. `cause` leaves out how to go on."""
+
+    def __init__(self, cause: str, flag: str) -> None:
+        super().__init__(f"{cause} Continue with {flag}.")
+        self.cause = cause
 
 
 def execute_run(
@@ -35,24 +47,47 @@ def execute_run(
     concurrency: int = DEFAULT_CONCURRENCY,
     provider: Provider | None = None,
     progress: Progress = silent,
+    confirm: bool = False,
+    max_cost: float | None = None,
+    spent_elsewhere: float = 0.0,
 ) -> Run:
-    """Give every planned case and trial a result. Raises RunStopped if that could not be finished."""
+    """Give every planned case and trial a result. Raises RunStopped if that could not be finished.
+
+    The provider that a live spec names is called only with `confirm`. `max_cost` covers all that the run has ever
+    spent, and `spent_elsewhere`.
+    """
     name = checked_name("run", name)
-    if concurrency < 1:
-        raise InputError(f"--concurrency must be at least 1, not {concurrency}.")
+    check_limits(spec, concurrency, max_cost)
     with store.exclusive(run_task(name), wait=False):
         plan = make_plan(store, name, dataset, spec, mode)
+        if spec.live and provider is None:
+            if not still_to_do(store, plan):
+                return store_plan(store, plan)[0]
+            if not confirm:
+                raise InputError(
+                    f'The run "{name}" would send evidence to {spec.producer}, which nobody has confirmed. Use '
+                    "`casebench run`, or confirm=True in Python."
+                )
         pipeline = make_pipeline(spec, provider, prompts=plan.prompts)
         run, todo = store_plan(store, plan)
-        done = run.planned - len(todo)
-        try:
-            for rows in _work_through(store, run, pipeline, todo, concurrency):
-                save_results(store, rows)
-                done += len(rows)
-                progress(f"Running {name}", done, run.planned)
-        except KeyboardInterrupt:
-            raise RunStopped(f"Stopped after {done} of {run.planned} results. Continue with --resume.") from None
+        with stop_on_signals() as stop:
+            meter = None
+            if spec.live:
+                prices = prices_of(spec)
+                meter = Meter(prices, stop, max_cost, spent_elsewhere + committed(spent(store, name), prices.values()))
+                groups = _in_parallel(store, name, pipeline, todo, stop, meter, concurrency)
+            else:
+                groups = _in_turn(store, name, pipeline, todo, stop)
+            _store_all(
+                store, run, groups, len(todo), meter, progress, "--retry-failed" if mode == "retry" else "--resume"
+            )
     return runs.get_run(store, name)
+
+
+def check_limits(spec: RunSpec, concurrency: int, max_cost: float | None) -> None:
+    if concurrency < 1:
+        raise InputError(f"--concurrency must be at least 1, not {concurrency}.")
+    check_cap(spec, max_cost)
 
 
 def run_task(name: str) -> str:
@@ -60,37 +95,67 @@ def run_task(name: str) -> str:
     return f'run "{name}"'
 
 
-def _work_through(
-    store: Store, run: Run, pipeline: Pipeline, todo: Sequence[tuple[StoredCase, int]], concurrency: int
-) -> Iterator[list[ResultRow]]:
-    batches = (_jobs(store, todo[start : start + _BATCH_CASES]) for start in range(0, len(todo), _BATCH_CASES))
-    work = partial(_process, run.name, pipeline)
-    if run.spec.provider == OFFLINE:
-        # It never waits, so threads would only take turns.
-        for batch in batches:
-            rows = []
-            try:
-                for job in batch:
-                    rows.append(work(job))
-            finally:
-                # What was finished is stored even when the batch is interrupted.
-                yield rows
-        return
-    with ThreadPoolExecutor(concurrency) as threads:
-        # Twice as many as there are threads, so that none idles while results are being stored.
-        yield from as_finished(threads, work, (job for batch in batches for job in batch), 2 * concurrency)
+def _store_all(
+    store: Store, run: Run, groups: _Groups, left: int, meter: Meter | None, progress: Progress, flag: str
+) -> None:
+    done, why = run.planned - left, ""
+    try:
+        with closing(groups), suppress(KeyboardInterrupt, Abandoned):
+            for rows in groups:
+                save_results(store, rows)
+                if meter:
+                    meter.stored((row["case_id"], row["trial"]) for row in rows)
+                done += len(rows)
+                progress(f"Running {run.name}", done, run.planned)
+    except CapReached as reached:
+        why, flag = f" {reached}", f"{flag} and a higher --max-cost"
+    finally:
+        if meter and (unstored := meter.unstored()) != Spend():
+            record_interruption(store, run.name, unstored)
+    if done < run.planned:
+        raise Paused(f"Stopped after {done} of {run.planned} results.{why}", flag)
 
 
-def _jobs(store: Store, todo: Sequence[tuple[StoredCase, int]]) -> list[_Job]:
-    evidence = load_evidence(store, {stored.evidence_key for stored, _ in todo})
-    return [(stored, assignment(stored, evidence[stored.evidence_key], trial)) for stored, trial in todo]
+def _in_turn(store: Store, run: str, pipeline: Pipeline, todo: Todo, stop: threading.Event) -> _Groups:
+    """The offline analyst never waits, so threads would only take turns."""
+    for batch in _batches(store, todo):
+        rows = []
+        try:
+            for stored, task in batch:
+                if stop.is_set():
+                    return
+                rows.append(result_row(run, stored, *pipeline.process(task)))
+        finally:
+            # What was finished is stored even when the batch is interrupted.
+            yield rows
+
+
+def _in_parallel(
+    store: Store, run: str, pipeline: Pipeline, todo: Todo, stop: threading.Event, meter: Meter, threads: int
+) -> _Groups:
+    analyst, reviewer = pipeline.analyst, pipeline.reviewer
+    if reviewer and pipeline.spec.review_agent == "same":
+        reviewer = replace(reviewer, provider=Metered(reviewer.provider, meter))
+    metered = Pipeline(pipeline.spec, replace(analyst, provider=Metered(analyst.provider, meter)), reviewer)
+
+    def work(job: _Job) -> ResultRow:
+        stored, task = job
+        meter.begin((task.question.case_id, task.trial))
+        try:
+            return result_row(run, stored, *metered.process(task))
+        finally:
+            meter.end()
+
+    yield from as_finished(work, (job for batch in _batches(store, todo) for job in batch), threads, stop)
+
+
+def _batches(store: Store, todo: Sequence[tuple[StoredCase, int]]) -> Iterator[list[_Job]]:
+    for start in range(0, len(todo), _BATCH_CASES):
+        batch = todo[start : start + _BATCH_CASES]
+        evidence = load_evidence(store, {stored.evidence_key for stored, _ in batch})
+        yield [(stored, assignment(stored, evidence[stored.evidence_key], trial)) for stored, trial in batch]
 
 
 def assignment(stored: StoredCase, evidence: str, trial: int) -> Assignment:
     case = stored.case
     return Assignment(Question(case.case_id, case.key, case.as_of), evidence, stored.owner, trial)
-
-
-def _process(run: str, pipeline: Pipeline, job: _Job) -> ResultRow:
-    stored, task = job
-    return result_row(run, stored, *pipeline.process(task))

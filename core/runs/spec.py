@@ -14,6 +14,9 @@ from casebench.evidence.items import Kind
 from casebench.evidence.tools import DEFAULT_BUDGET
 
 OFFLINE = "offline"
+PROMPTS_HAVE_NO_EFFECT = (
+    "Prompts have no effect on the offline analyst, which is not a language model. Name one with --provider."
+)
 
 
 class RunSpec(BaseModel):

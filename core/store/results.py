@@ -134,6 +134,20 @@ def iter_results(store: Store, run: Run, *, transcripts: bool = False) -> Iterat
         yield _select(store, "run = ? AND position >= ? AND position < ?", (run.name, start, start + step), transcripts)
 
 
+def iter_attempts(store: Store, run: Run) -> Iterator[list[tuple[StoredResult, bool]]]:
+    """Every attempt with its transcript, and whether a later one replaced it."""
+    step = max(1, _PAGE_RESULTS // run.spec.trials)
+    for start in range(0, run.cases, step):
+        page = [
+            (stored, table != "results")
+            for table in ("earlier_results", "results")
+            for stored in _select(
+                store, "run = ? AND position >= ? AND position < ?", (run.name, start, start + step), True, table
+            )
+        ]
+        yield sorted(page, key=lambda each: (each[0].case.position, each[0].result.trial, each[0].attempt))
+
+
 def iter_result_texts(store: Store, run: Run) -> Iterator[tuple[str, int, str, str]]:
     """Each result's case, trial, JSON and rendered evidence, unparsed. It reads a page at a time."""
     query = "SELECT case_id, trial, result, evidence_key FROM results WHERE run = ? AND position >= ? AND position < ?"
@@ -187,11 +201,13 @@ def outcomes(store: Store, run: Run) -> "pd.DataFrame":
         ).df()
 
 
-def _select(store: Store, where: str, parameters: Sequence[object], transcripts: bool) -> list[StoredResult]:
+def _select(
+    store: Store, where: str, parameters: Sequence[object], transcripts: bool, table: str = "results"
+) -> list[StoredResult]:
     rows = store.work.rows(
         f"""SELECT {CASE_COLUMNS}, r.position, r.evidence_key, r.evidence_version, result, attempt,
                    {"transcript" if transcripts else "NULL"}
-            FROM (SELECT * FROM results WHERE {where}) AS r JOIN cases USING (case_id) ORDER BY r.position, trial""",
+            FROM (SELECT * FROM {table} WHERE {where}) AS r JOIN cases USING (case_id) ORDER BY r.position, trial""",
         *parameters,
     )
     return [StoredResult(stored_case(row[:-3]), Result.from_json(row[-3]), *row[-2:]) for row in rows]

@@ -1,0 +1,59 @@
+"""Asking before live calls, and saying afterwards what they used."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from casebench.core.cli.terminal import tell
+from casebench.data.errors import InputError
+
+if TYPE_CHECKING:
+    from casebench.core.runs.estimate import Estimate
+    from casebench.core.store.spending import Spend
+
+ProviderOption = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="anthropic, openai, or your own package.module:factory. Default: offline (not a language model).",
+    ),
+]
+ModelOption = Annotated[str | None, Option(metavar="NAME", help="The provider's model.")]
+BaseUrlOption = Annotated[str | None, Option(metavar="URL", help="The server, if it is not the provider's own.")]
+ReviewModelOption = Annotated[
+    str | None, Option(metavar="NAME", help="The reviewer agent's model. Default: the analyst's.")
+]
+ConcurrencyOption = Annotated[int, Option(metavar="N", help="Cases in flight, for a provider that waits.")]
+MaxCostOption = Annotated[
+    float | None, Option(metavar="USD", help="Stop before the total, with what was spent earlier, could pass this.")
+]
+YesOption = Annotated[bool, Option("--yes", help="Make live calls without asking first.")]
+
+
+def get_consent(estimate: "Estimate", max_cost: float | None, yes: bool) -> None:
+    """Returns only if the calls may be made."""
+    if not estimate.cases:
+        return
+    for line in estimate.lines:
+        tell(line)
+    tell("There is no cap on the cost." if max_cost is None else f"The cap is ${max_cost:g}.")
+    if yes:
+        return
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise InputError("There is no terminal to ask on, so nothing was sent or stored. Add --yes to go ahead.")
+    print("Send it? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise InputError("You did not agree, so nothing was sent or stored.")
+
+
+def report_spend(spend: "Spend") -> None:
+    from casebench.core.runs.estimate import dollars
+
+    if not (spend.input_tokens or spend.output_tokens or spend.cost or spend.unanswered):
+        return
+    cost = "at an unknown cost" if spend.cost is None else f"for {dollars(spend.cost)}"
+    tell(f"Used in all: {spend.input_tokens:,} tokens in and {spend.output_tokens:,} out, {cost}.")
+    if spend.unanswered:
+        at_most = "" if spend.unanswered_cost is None else f" They cost at most {dollars(spend.unanswered_cost)} more."
+        tell(f"Calls left unanswered at a stop: {spend.unanswered:,}.{at_most}")

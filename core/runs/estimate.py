@@ -1,0 +1,107 @@
+"""What a run would send, where to, and at about what cost. Nothing is sent or stored to find out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from casebench.core.providers.offline.provider import CHARACTERS_PER_TOKEN, OfflineProvider
+from casebench.core.providers.protocol import Job, Reply, Request
+from casebench.core.providers.registry import destination
+from casebench.core.runs.meter import prices_of, request_bytes
+from casebench.core.runs.pipeline import make_pipeline
+from casebench.core.runs.plan import Mode, make_plan, still_to_do
+from casebench.core.runs.runner import assignment
+from casebench.core.runs.spec import RunSpec
+from casebench.core.store.cases import load_evidence
+from casebench.core.store.workspace import Store
+
+_SAMPLE = 40
+"""Cases differ little in size, and this many are rendered in a blink."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`cases` counts a case once per trial. `cost` is in US dollars, and None if the price is unknown."""
+
+    cases: int
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    destination: str
+    what_is_sent: str
+
+    @property
+    def lines(self) -> list[str]:
+        """What a person reads before agreeing."""
+        cost = "unknown, as there is no price for it" if self.cost is None else f"about {dollars(self.cost)}"
+        return [
+            f"Goes to: {self.destination}",
+            f"What is sent: {self.what_is_sent}",
+            f"Size: {self.cases:,} to investigate, in about {self.calls:,} calls with {self.input_tokens:,} tokens in "
+            f"and {self.output_tokens:,} out.",
+            f"Estimated cost: {cost}. A model that thinks at length or calls more tools uses more.",
+        ]
+
+
+def estimate_run(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode = "start") -> Estimate:
+    """The offline analyst plays the model's part in a sample of what is left, and the messages are measured."""
+    plan = make_plan(store, name, dataset, spec, mode)
+    todo = still_to_do(store, plan)
+    sample = todo[:: -(-len(todo) // _SAMPLE) or 1]
+    evidence = load_evidence(store, {stored.evidence_key for stored, _ in sample}) if sample else {}
+    rehearsal = _Rehearsal()
+    pipeline = make_pipeline(spec, rehearsal, prompts=plan.prompts)
+    for stored, trial in sample:
+        pipeline.process(assignment(stored, evidence[stored.evidence_key], trial))
+
+    scale, prices = len(todo) / max(1, len(sample)), prices_of(spec)
+    costs = [price.cost(read, written) for job, read, written in rehearsal.calls if (price := prices[job])]
+    priced = all(prices.values()) or not spec.live
+    return Estimate(
+        cases=len(todo),
+        calls=round(scale * len(rehearsal.calls)),
+        input_tokens=round(scale * sum(read for _, read, _ in rehearsal.calls)),
+        output_tokens=round(scale * sum(written for _, _, written in rehearsal.calls)),
+        cost=scale * sum(costs) if priced else None,
+        destination=destination(spec.provider, spec.base_url),
+        what_is_sent=_what_is_sent(spec),
+    )
+
+
+def combined(estimates: Sequence[Estimate]) -> Estimate:
+    costs = [each.cost for each in estimates if each.cost is not None]
+    return Estimate(
+        sum(each.cases for each in estimates),
+        sum(each.calls for each in estimates),
+        sum(each.input_tokens for each in estimates),
+        sum(each.output_tokens for each in estimates),
+        sum(costs) if len(costs) == len(estimates) else None,
+        "; ".join(dict.fromkeys(each.destination for each in estimates)),
+        " ".join(dict.fromkeys(each.what_is_sent for each in estimates)),
+    )
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+@dataclass
+class _Rehearsal:
+    calls: list[tuple[Job, int, int]] = field(default_factory=list)
+
+    def complete(self, request: Request) -> Reply:
+        reply = OfflineProvider().complete(request)
+        read = round(request_bytes(request) / CHARACTERS_PER_TOKEN)
+        self.calls.append((request.job, read, reply.usage.output_tokens))
+        return reply
+
+
+def _what_is_sent(spec: RunSpec) -> str:
+    if not spec.live:
+        return "Nothing leaves this machine."
+    withheld = f" Withheld: {', '.join(spec.withheld).replace('_', ' ')}." if spec.withheld else ""
+    return (
+        "The prompt; each case's model, metric, segment and time; and its evidence: recent values, statistics, "
+        "release notes, owners, limits and comparisons with other series. Labels and decisions are never sent."
+        + withheld
+    )

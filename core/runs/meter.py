@@ -1,0 +1,167 @@
+"""Counting what a live run spends as it spends it, and holding it under a cap."""
+
+import json
+import math
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+
+from casebench.core.providers.prices import Price, price_of
+from casebench.core.providers.protocol import (
+    MAX_OUTPUT_TOKENS,
+    Job,
+    Prompt,
+    Provider,
+    ProviderFailure,
+    Reply,
+    Request,
+    Usage,
+    total_usage,
+)
+from casebench.core.runs.spec import OFFLINE, RunSpec
+from casebench.core.store.spending import Spend
+from casebench.data.errors import InputError, RunStopped
+
+Prices = dict[Job, Price | None]
+_FRAMING_TOKENS = 1000
+"""What a server adds around the messages, such as its own instructions on tools."""
+_CACHE_WRITE_PREMIUM = 1.25
+"""Input that is written to a prompt cache costs this many times the usual."""
+_POLL_SECONDS = 0.1
+
+
+class CapReached(RunStopped):
+    """The next call could take the spending past the cap."""
+
+
+def prices_of(spec: RunSpec) -> Prices:
+    """Of the agents that a live provider answers."""
+    models: dict[Job, str | None] = {"analyst": spec.model}
+    if spec.review_agent == "same":
+        models["reviewer"] = spec.review_model or spec.model
+    priced = spec.provider != OFFLINE and not spec.own_agent
+    return {job: price_of(model, spec.base_url) if priced and model else None for job, model in models.items()}
+
+
+def check_cap(spec: RunSpec, max_cost: float | None) -> None:
+    if max_cost is None:
+        return
+    if not 0 <= max_cost < math.inf:
+        raise InputError(f"--max-cost is an amount in US dollars, and cannot be {max_cost:g}.")
+    if spec.live and (unpriced := [job for job, price in prices_of(spec).items() if price is None]):
+        what = spec.review_model if unpriced == ["reviewer"] else spec.producer
+        raise InputError(
+            f"--max-cost cannot be kept: there is no price for {what}. Bound the run with --limit instead."
+        )
+
+
+def committed(spend: Spend, prices: Iterable[Price | None]) -> float:
+    """What counts against a cap. Tokens whose cost was not reported count at the dearest price."""
+    dearest = max((price.cost(spend.input_tokens, spend.output_tokens) for price in prices if price), default=0.0)
+    return (dearest * _CACHE_WRITE_PREMIUM if spend.cost is None else spend.cost) + (spend.unanswered_cost or 0.0)
+
+
+def request_bytes(request: Request) -> int:
+    parts = [request.system, json.dumps(request.answer_schema)]
+    parts += [tool.name + tool.description + json.dumps(tool.input_schema) for tool in request.tools]
+    for message in request.messages:
+        parts.append(message.text)
+        if isinstance(message, Prompt):
+            parts += [result.call_id + result.content for result in message.tool_results]
+        else:
+            parts += [f"{call.id}{call.name}{call.arguments}" for call in message.tool_calls]
+    return len("".join(parts).encode(errors="replace"))
+
+
+def worst_case(price: Price, request: Request) -> float:
+    """No token is shorter than a byte. Earlier replies count again, because their hidden thinking is sent back."""
+    thinking = sum(message.usage.output_tokens for message in request.messages if isinstance(message, Reply))
+    read = request_bytes(request) + thinking + _FRAMING_TOKENS
+    return price.cost(math.ceil(read * _CACHE_WRITE_PREMIUM), MAX_OUTPUT_TOKENS)
+
+
+class Meter:
+    """Every live call of a run passes through it. Each case has a tab, which is open until its result is stored."""
+
+    def __init__(self, prices: Prices, stop: threading.Event, cap: float | None = None, earlier: float = 0.0) -> None:
+        self._prices, self._stop = prices, stop
+        self._room = math.inf if cap is None else cap - earlier
+        self._changed = threading.Condition()
+        self._mine = threading.local()
+        self._tabs: dict[Hashable, list[Usage]] = {}
+        self._in_flight: dict[Hashable, float] = {}
+        self._under_way = 0
+        self._dearest = max((price.cost(0, MAX_OUTPUT_TOKENS) for price in prices.values() if price), default=0.0)
+
+    def begin(self, case: Hashable) -> None:
+        """Near the cap fewer cases start, so that the rest of the money finishes some and is not spread over many."""
+        with self._changed:
+            self._wait_until(lambda: not self._under_way or self._dearest * (self._under_way + 1) <= self._room)
+            self._under_way += 1
+            self._tabs[case] = []
+        self._mine.case = case
+
+    def end(self) -> None:
+        with self._changed:
+            self._under_way -= 1
+            self._changed.notify_all()
+
+    def stored(self, cases: Iterable[Hashable]) -> None:
+        with self._changed:
+            for case in cases:
+                del self._tabs[case]
+
+    def unstored(self) -> Spend:
+        with self._changed:
+            used = total_usage([usage for tab in self._tabs.values() for usage in tab])
+            at_most = sum(self._in_flight.values()) if all(self._prices.values()) or not self._in_flight else None
+            return Spend(used.input_tokens, used.output_tokens, used.cost, len(self._in_flight), at_most)
+
+    def call(self, provider: Provider, request: Request) -> Reply:
+        price = self._prices.get(request.job)
+        worst = worst_case(price, request) if price else 0.0
+        self._reserve(worst)
+        usage = Usage()
+        try:
+            reply = provider.complete(request)
+            usage = reply.usage if isinstance(reply, Reply) else usage
+            return reply
+        except ProviderFailure as failure:
+            usage = failure.usage
+            raise
+        except RunStopped:
+            usage = Usage(cost=0.0)
+            raise
+        finally:
+            with self._changed:
+                del self._in_flight[self._mine.case]
+                self._tabs[self._mine.case].append(usage)
+                self._room -= worst if usage.cost is None else usage.cost
+                self._changed.notify_all()
+
+    def _reserve(self, worst: float) -> None:
+        with self._changed:
+            self._dearest = max(self._dearest, worst)
+            self._wait_until(lambda: not self._in_flight or sum(self._in_flight.values()) + worst <= self._room)
+            if worst > self._room:
+                raise CapReached(f"The next call could cost up to ${worst:,.4f}, which --max-cost leaves no room for.")
+            self._in_flight[self._mine.case] = worst
+
+    def _wait_until(self, ready: Callable[[], bool]) -> None:
+        while not (self._stop.is_set() or ready()):
+            self._changed.wait(_POLL_SECONDS)
+        if self._stop.is_set():
+            raise Abandoned
+
+
+class Abandoned(RunStopped):
+    """The run is stopping for a reason that arose elsewhere."""
+
+
+@dataclass(frozen=True)
+class Metered:
+    inner: Provider
+    meter: Meter
+
+    def complete(self, request: Request) -> Reply:
+        return self.meter.call(self.inner, request)
