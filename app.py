@@ -24,6 +24,7 @@ def main() -> None:
         ],
         "Set up": [
             st.Page(page_file("data"), title="Data", icon=":material/database:"),
+            st.Page(page_file("runs"), title="Runs", icon=":material/play_circle:"),
             st.Page(page_file("method"), title="Method", icon=":material/account_tree:"),
         ],
     }

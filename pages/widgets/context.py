@@ -12,7 +12,7 @@ from casebench.core.store.results import runs_with_case
 from casebench.core.store.runs import Run, get_run, list_runs
 from casebench.core.store.workspace import Store
 from casebench.pages.widgets.access import signed_in_reviewer, uses_sign_in
-from casebench.pages.widgets.links import fill_in_url
+from casebench.pages.widgets.links import fill_in_url, link
 from casebench.pages.widgets.text import headline, notice, show, tag
 
 _RUN, _RUN_BOX, _REVIEWER = "run", "run-box", "reviewer"
@@ -44,7 +44,8 @@ def current_run(store: Store) -> Run:
     """The chosen run, after a line that says what produced its findings. With none, the page ends here."""
     if (name := st.session_state.get(_RUN)) is None:
         dataset = next((dataset.name for dataset in reversed(list_datasets(store))), "NAME")
-        headline("No agent has looked at these cases yet.", "Start a run in a terminal, then reload this page.")
+        headline("No agent has looked at these cases yet.", "Start a run on the Runs page, or in a terminal.")
+        link("runs", "Start a run", ":material/play_circle:")
         show(tag("code", f'casebench run --dataset "{dataset}" --name first'))
         st.stop()
     run = get_run(store, name)

@@ -1,0 +1,26 @@
+"""How each run is getting on. Cheap enough to ask for every second."""
+
+from dataclasses import dataclass
+
+from casebench.core.store.workspace import Store
+
+
+@dataclass(frozen=True)
+class Totals:
+    """`failed` counts the results whose analyst or reviewer gave no answer."""
+
+    failed: int = 0
+    last_stored_at: int = 0
+
+
+def run_totals(store: Store) -> dict[str, Totals]:
+    """A run with no result yet is left out."""
+    failed = "NOT has_finding OR (review IS NULL AND list_contains(triggers, 'reviewer_objected'))"
+    rows = store.work.rows(f"SELECT run, count(*) FILTER ({failed}), max(stored_at) FROM results GROUP BY run")
+    return {run: Totals(*rest) for run, *rest in rows}
+
+
+def case_at(store: Store, run: str, place: int) -> tuple[str, int] | None:
+    """The case and trial of a run's stored result, counting from 0."""
+    query = "SELECT case_id, trial FROM results WHERE run = ? ORDER BY position, trial LIMIT 1 OFFSET ?"
+    return next(((case_id, trial) for case_id, trial in store.work.rows(query, run, place)), None)

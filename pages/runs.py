@@ -1,0 +1,156 @@
+"""Runs: start, watch, stop and continue them, and read what each one did."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import streamlit as st
+
+from casebench.core import background
+from casebench.core.background import Launch, State, Status
+from casebench.core.runs.estimate import dollars
+from casebench.core.store.datasets import get_dataset, list_datasets
+from casebench.core.store.run_totals import Totals, run_totals
+from casebench.core.store.runs import Run, get_run, list_runs
+from casebench.core.store.spending import Spend, spent
+from casebench.core.store.workspace import Store, open_store
+from casebench.pages.widgets import words
+from casebench.pages.widgets.context import reviewer
+from casebench.pages.widgets.launching import in_page_words, launcher, new_run
+from casebench.pages.widgets.links import link, linked
+from casebench.pages.widgets.provenance import manifest, reproduce
+from casebench.pages.widgets.text import Tone, badge, headline, muted, notice, show, tag
+from casebench.pages.widgets.transcript import transcripts
+
+_POLL_SECONDS = 1
+_TONES: dict[State, Tone] = {"running": "blue", "stopping": "amber", "finished": "green", "stopped": "amber"}
+_VERBS: dict[State, str] = {
+    "running": "is running",
+    "stopping": "is stopping",
+    "finished": "has finished",
+    "stopped": "has stopped",
+}
+
+
+@dataclass(frozen=True)
+class Listed:
+    run: Run
+    totals: Totals
+    status: Status
+
+    @property
+    def active(self) -> bool:
+        return self.status.state in ("running", "stopping")
+
+
+def main() -> None:
+    store = open_store()
+    runs = _listed(store)
+    if not list_datasets(store):
+        headline("There are no cases to run on.")
+        link("data", "Import or generate cases", ":material/database:")
+    elif not runs or st.query_params.get("view") == "new":
+        headline("Start a run.", "An agent investigates each case. The run goes on if you close this tab.")
+        new_run(store)
+        if runs:
+            link("runs", "Back to the runs", ":material/arrow_back:")
+    else:
+        name = st.session_state["run"]
+        chosen = runs.get(name) or _one(store, get_run(store, name), Totals())
+        every = _POLL_SECONDS if any(each.active for each in runs.values()) else None
+        st.fragment(_watch, run_every=every)(store, chosen)
+        _continue(store, chosen)
+        _details(store, chosen.run, every)
+
+
+def _listed(store: Store) -> dict[str, Listed]:
+    """Newest first."""
+    totals = run_totals(store)
+    return {run.name: _one(store, run, totals.get(run.name, Totals())) for run in reversed(list_runs(store))}
+
+
+def _one(store: Store, run: Run, totals: Totals) -> Listed:
+    return Listed(run, totals, background.status(store, run, totals))
+
+
+def _watch(store: Store, drawn: Listed) -> None:
+    now = _listed(store)[drawn.run.name]
+    if now.status != drawn.status or (not now.active and now != drawn):
+        st.rerun()
+    run, totals, status = now.run, now.totals, now.status
+    origin = f"Findings by {run.spec.producer}, {run.spec.architecture}, on {get_dataset(store, run.dataset).source}"
+    show(tag("p", f"{origin} data ({run.dataset}).", css="origin"))
+    failed = f" {words.count(totals.failed, 'result')} failed and went to a person." if totals.failed else ""
+    headline(
+        f"“{run.name}” {_VERBS[status.state]}, with {run.done:,} of {words.count(run.planned, 'result')}.",
+        (_spend_words(spent(store, run.name)) if run.spec.live else "It sends nothing and costs nothing.") + failed,
+    )
+    if now.active:
+        st.progress(min(1.0, run.done / max(run.planned, 1)))
+    if status.reason:
+        notice(in_page_words(status.reason), tone="amber")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if status.cancellable and st.button("Cancel the run", icon=":material/stop_circle:"):
+            reviewer()  # Someone who has just lost access gets no further.
+            background.cancel(store, run.name)
+            st.rerun()
+        link("runs", "New run", ":material/add:", view="new")
+        link("queue", "Open its queue", ":material/inbox:", run=run.name)
+    if status.state == "running" and not status.cancellable:
+        show(muted("It was not started from this page. Stop it where it was started, with Ctrl-C."))
+
+
+def _spend_words(spend: Spend) -> str:
+    cost = "unknown" if spend.cost is None else dollars(spend.cost)
+    used = f"Tokens: {spend.input_tokens:,} in, {spend.output_tokens:,} out. Cost so far: {cost}."
+    if not spend.unanswered:
+        return used
+    return f"{used} That leaves out {words.count(spend.unanswered, 'call')} cut short by a stop, which may be billed."
+
+
+def _continue(store: Store, chosen: Listed) -> None:
+    run = chosen.run
+    if chosen.active or (run.finished and not chosen.totals.failed):
+        return
+    action: background.Action = "retry" if run.finished else "resume"
+    with st.container(border=True):
+        show(tag("strong", "Try the failed cases again" if run.finished else "Resume: finish what is missing"))
+        if refusal := background.refusal(run.spec):
+            flag = tag("code", "--retry-failed" if run.finished else "--resume")
+            show(muted(refusal, " Repeat its command with ", flag, "."))
+        else:
+            launcher(store, Launch(run.name, run.dataset, run.spec, action))
+
+
+def _details(store: Store, run: Run, every: int | None) -> None:
+    panels: dict[str, Callable[[], None]] = {
+        "All runs": partial(st.fragment(_all_runs, run_every=every), store),
+        "Manifest": partial(manifest, run),
+        "Transcripts": partial(transcripts, store, run),
+        "Reproduce": partial(reproduce, store, run),
+    }
+    for tab, draw in zip(st.tabs(list(panels), key="runs-tab", on_change="rerun"), panels.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw()
+
+
+def _all_runs(store: Store) -> None:
+    with st.container(gap=None):
+        for place, each in enumerate(_listed(store).values(), 1):
+            run, status = each.run, each.status
+            about = f"{words.plain(run.spec.architecture)}, on {run.dataset}, by {run.spec.producer}"
+            why = tag("div", in_page_words(status.reason), css="small") if status.reason else None
+            row = tag(
+                "div",
+                tag("div", badge(words.plain(status.state), _TONES[status.state])),
+                tag("div", tag("strong", run.name), tag("div", about, css="muted small"), why),
+                tag("div", f"{run.done:,} of {run.planned:,}"),
+                tag("div", words.minute(run.created_at), css="muted small"),
+                css="row",
+            )
+            linked("row", row, "runs", f"Open run {place}", run=run.name)
+
+
+if __name__ == "__main__":
+    main()

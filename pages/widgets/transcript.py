@@ -1,0 +1,104 @@
+"""What was said in a run, turn by turn. All of it is shown as text."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+import streamlit as st
+
+from casebench.core.providers.protocol import END_TURN, TOOL_USE, Message, Prompt, Reply
+from casebench.core.review.dossier import dossier_in
+from casebench.core.review.standing import read_standing
+from casebench.core.runs.result import Transcript
+from casebench.core.store.results import get_result
+from casebench.core.store.run_totals import case_at
+from casebench.core.store.runs import Run
+from casebench.core.store.workspace import Store
+from casebench.data.hashing import fingerprint
+from casebench.pages.widgets import words
+from casebench.pages.widgets.blind import hides_agent
+from casebench.pages.widgets.context import reviewer
+from casebench.pages.widgets.links import link
+from casebench.pages.widgets.text import (
+    Content,
+    Html,
+    badge,
+    bullets,
+    muted,
+    notice,
+    paragraph,
+    section,
+    show,
+    table,
+    tag,
+)
+
+# A model can nest without end. No answer that fits the schema is deeper.
+_DEEPEST = 5
+
+
+def transcripts(store: Store, run: Run) -> None:
+    # The label and the bound stay the same while a run grows, so the choice does too.
+    key = f"transcript-{fingerprint(run.name)}"
+    place = st.number_input(f"Result, of {run.planned:,}", 1, max(run.planned, 1), key=key, width=200)
+    if (found := case_at(store, run.name, place - 1)) is None:
+        show(muted("The run has not got this far yet."))
+        return
+    stored = get_result(store, run.name, *found, transcript=True)
+    result, transcript = stored.result, Transcript.unpack(stored.packed_transcript or b"")
+    about = f"Trial {result.trial}, attempt {stored.attempt}, {result.latency:.2f} seconds."
+    show(paragraph(tag("strong", words.series_words(stored.case.case.key)), " ", tag("span", about, css="muted")))
+    link("case", "Open the case", ":material/arrow_forward:", run=run.name, case=found[0], trial=str(found[1]))
+    dossier = dossier_in(store, run, *found)
+    if hides_agent(dossier, read_standing(store, dossier, reviewer())):
+        notice("This case is reviewed blind. Give your own verdict on it first.")
+        return
+    for failure in filter(None, (result.failure, result.review_failure)):
+        notice(failure, tone="amber")
+    show(conversation("Analyst", transcript.analyst), conversation("Reviewer agent", transcript.reviewer))
+
+
+def conversation(speaker: str, messages: Sequence[Message]) -> Html | None:
+    rows = (
+        (badge("Was sent"), tag("div", *_sent(message)))
+        if isinstance(message, Prompt)
+        else (badge("Replied", "blue"), tag("div", *_replied(message)))
+        for message in messages
+    )
+    return section(speaker, table((), rows, css="turns")) if messages else None
+
+
+def folded(title: str, text: str) -> Html:
+    return tag("details", tag("summary", title), tag("pre", text, css="verbatim"))
+
+
+def _sent(prompt: Prompt) -> Iterator[Html]:
+    for result in prompt.tool_results:
+        yield folded("A tool's error" if result.is_error else "A tool's result", result.content)
+    if prompt.text:
+        yield folded(f"A prompt of {words.count(len(prompt.text), 'character')}", prompt.text)
+
+
+def _replied(reply: Reply) -> Iterator[Content]:
+    yield from (muted(f"An attempt failed: {reason}") for reason in reply.retried)
+    try:
+        yield _fields(json.loads(reply.text))
+        yield folded("As it was written", reply.text)
+    except (ValueError, RecursionError):
+        yield paragraph(reply.text) if reply.text else None
+    for call in reply.tool_calls:
+        yield tag("div", paragraph("Called ", tag("strong", call.name.replace("_", " "))), _fields(call.arguments))
+    if reply.stop_reason not in (END_TURN, TOOL_USE):
+        yield badge(f"Ended early: {reply.stop_reason.replace('_', ' ')}", "amber")
+
+
+def _fields(value: object, depth: int = 0) -> Content:
+    if isinstance(value, dict | list) and depth == _DEEPEST:
+        return "…"
+    if isinstance(value, dict):
+        named = ((tag("dt", words.plain(str(key))), tag("dd", _fields(each, depth + 1))) for key, each in value.items())
+        return tag("dl", *(part for pair in named for part in pair), css="fields")
+    if isinstance(value, list):
+        if len(value) > 1:
+            return bullets(_fields(each, depth + 1) for each in value)
+        return _fields(value[0], depth + 1) if value else "–"
+    return "–" if value is None else "Yes" if value is True else "No" if value is False else str(value)

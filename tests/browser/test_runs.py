@@ -1,0 +1,67 @@
+import time
+
+from casebench.core import background
+from casebench.core.datasets import generate_dataset
+from casebench.core.store.run_totals import Totals
+from casebench.core.store.runs import get_run
+from support.browser import PATIENCE, chromium, serving, settle, tab
+from support.fake_models import MODEL, FakeModels
+
+KEY = "dummy-key-of-the-browser-test"
+CASES = 40
+
+
+def fill(page, label, value):
+    box = page.get_by_label(label, exact=True)
+    box.fill(value)
+    box.press("Enter")
+
+
+def agree_and(page, action):
+    page.get_by_role("button", name="Estimate").click()
+    page.get_by_text("will be sent to").wait_for()
+    assert page.get_by_role("button", name=action).is_disabled()
+    page.get_by_text("Send this data to that address").click()
+    page.get_by_role("button", name=action).click()
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + PATIENCE
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_a_live_run_outlives_its_tab_and_is_cancelled_and_resumed_from_another(store, monkeypatch):
+    generate_dataset(store, "exam", cases=CASES)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    with FakeModels(delay=0.5, key=KEY) as models, serving(store.folder) as url, chromium() as browser:
+        try:
+            with tab(browser) as page:
+                page.goto(f"{url}/runs")
+                settle(page)
+                page.get_by_role("combobox", name="Provider").click()
+                page.get_by_role("option", name="Anthropic").click()
+                fill(page, "Server address", models.url("anthropic"))
+                fill(page, "Model", MODEL)
+                fill(page, "Name", "live")
+                fill(page, "Cases at once", "2")
+                assert models.requests == []
+                agree_and(page, "Start the run")
+                page.get_by_role("heading", name="is running").wait_for()
+            seen = get_run(store, "live").done
+            with tab(browser) as page:
+                page.goto(f"{url}/runs")
+                wait_until(lambda: get_run(store, "live").done > seen)
+                page.get_by_role("button", name="Cancel the run").click()
+                page.get_by_role("heading", name="has stopped").wait_for()
+                page.get_by_text("It was cancelled.").first.wait_for()
+                assert 0 < get_run(store, "live").done < CASES
+                models.delay = 0
+                agree_and(page, "Resume the run")
+                page.get_by_role("heading", name=f"has finished, with {CASES} of {CASES}").wait_for()
+        finally:
+            background.cancel(store, "live")
+    assert background.status(store, get_run(store, "live"), Totals()) == background.Status("finished")
+    assert models.violations == []
+    assert not [file for file in store.folder.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]

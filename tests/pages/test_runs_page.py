@@ -1,0 +1,132 @@
+import shlex
+
+import pytest
+
+from casebench.core import background
+from casebench.core.cli import main
+from casebench.core.datasets import generate_dataset
+from casebench.core.providers.protocol import Reply
+from casebench.core.runs.runner import execute_run
+from casebench.core.runs.spec import RunSpec
+from casebench.core.store.runs import get_run
+from casebench.pages.widgets.transcript import conversation
+from support.workbench import DEMO_RUN, button, import_and_run, text_of, visit
+
+LOCAL = "http://127.0.0.1:1/v1"
+
+
+@pytest.fixture
+def launched(monkeypatch):
+    """What the page asks for. An offline run is done here and now; a live one is not done."""
+    asked = []
+
+    def start(store, launch, *, confirmed):
+        asked.append((launch, confirmed))
+        if not launch.spec.live:
+            execute_run(store, launch.name, launch.dataset, launch.spec, launch.action)
+
+    monkeypatch.setattr(background, "start", start)
+    return asked
+
+
+def on_tab(app, name):
+    app.session_state["runs-tab"] = name
+    assert not app.run().exception
+    return app
+
+
+def live_form(store, address=LOCAL):
+    generate_dataset(store, "exam", cases=3)
+    app = visit("runs")
+    app.selectbox(key="provider").select("openai").run()
+    for key, value in {"new-name": "live", "new-model": "small", "new-address": address}.items():
+        app.text_input(key=key).input(value)
+    return button(app, "Estimate").click().run()
+
+
+def agreement(app):
+    return [box for box in app.checkbox if box.label.startswith("Send this data")]
+
+
+def test_the_first_run_is_offline_unless_chosen_otherwise(empty, launched):
+    generate_dataset(empty, "exam", cases=3)
+    assert "Start a run" in [link.label for link in visit("queue").page_link]
+    app = visit("runs")
+    app.text_input(key="new-name").input("mine")
+    button(app, "Start the run").click().run()
+    assert get_run(empty, "mine").spec == RunSpec()
+    assert "“mine” has finished, with 3 of 3 results" in text_of(app)
+
+
+def test_a_live_run_starts_only_as_it_was_estimated_and_agreed(empty, launched):
+    app = live_form(empty)
+    assert "3 cases will be sent to" in text_of(app)
+    assert "127.0.0.1:1" in text_of(app)
+    assert button(app, "Start the run").disabled
+    agreement(app)[0].check().run()
+    app.text_input(key="new-model").input("large")
+    button(app, "Start the run").click().run()
+    assert (launched, agreement(app)) == ([], [])
+    button(app, "Estimate").click().run()
+    assert button(app, "Start the run").disabled
+    agreement(app)[0].check().run()
+    button(app, "Start the run").click().run()
+    spec = RunSpec(provider="openai", model="large", base_url=LOCAL)
+    assert launched == [(background.Launch("live", "exam", spec), True)]
+
+
+def test_an_address_elsewhere_gets_no_estimate_to_agree_to(empty, launched):
+    app = live_form(empty, "https://models.invalid/v1")
+    assert "must be empty or on this machine" in text_of(app)
+    assert not agreement(app)
+
+
+def test_the_demos_runs_are_listed_with_a_manifest_and_transcripts(demo):
+    app = visit("runs")
+    assert text_of(app).count("Finished") == 2
+    assert "not a language model" in text_of(app)
+    assert get_run(demo, DEMO_RUN).manifest.data in text_of(on_tab(app, "Manifest"))
+    assert "Confidence score" in text_of(on_tab(app, "Transcripts"))
+    app.session_state["blind"] = True
+    assert "Confidence score" not in text_of(on_tab(app, "Transcripts"))
+
+
+def test_an_imported_run_replays_and_its_command_reproduces_it(empty):
+    import_and_run(empty)
+    app = on_tab(visit("runs"), "Reproduce")
+    assert "on imported data" in text_of(app)
+    command = shlex.split(app.code[0].value)
+    button(app, "Replay").click()
+    on_tab(app, "Reproduce").session_state["replay-first"].join(60)
+    assert "The replay matches the record" in text_of(on_tab(app, "Reproduce"))
+    assert main(command[1:]) == 0
+    assert get_run(empty, "first-again").manifest == get_run(empty, "first").manifest
+
+
+@pytest.mark.parametrize(
+    ("damage", "label", "action"),
+    [
+        ("DELETE FROM results WHERE position = 0", "Resume the run", "resume"),
+        ("UPDATE results SET has_finding = false WHERE position = 0", "Retry failed cases", "retry"),
+    ],
+)
+def test_a_run_is_continued_unless_it_is_by_an_own_agent(empty, launched, damage, label, action):
+    generate_dataset(empty, "exam", cases=2)
+    execute_run(empty, "mine", "exam", RunSpec())
+    with empty.work.write() as cursor:
+        cursor.execute(damage)
+    app = button(visit("runs"), label).click().run()
+    assert [launch.action for launch, _ in launched] == [action]
+    assert label not in [each.label for each in app.button]
+    with empty.work.write() as cursor:
+        cursor.execute(damage)
+        cursor.execute("UPDATE runs SET spec = ?", [RunSpec(provider="mine.agent:make").model_dump_json()])
+    assert "from the command line or Python only" in text_of(app.run())
+    assert not {label, "Estimate"} & {each.label for each in app.button}
+
+
+@pytest.mark.parametrize("text", ["<img src=x> \ud800", '{"<img src=x>": ["<img src=x>"]}', "[" * 5000 + "<img src=x>"])
+def test_a_models_text_stays_text(text):
+    markup = conversation("Analyst", [Reply(text, stop_reason="<img>", retried=("<img>",))]).markup
+    assert "<img" not in markup
+    assert "&lt;img src=x&gt;" in markup
