@@ -77,6 +77,10 @@ def replay_run(store: Store, name: str, progress: Progress = silent) -> Replay:
     mismatches = [Mismatch(str(case_id), trial, reason) for (case_id, trial), reason in reasons.items() if reason]
     if data_hash(str(stored.evidence_version) for stored in plan) != run.manifest.data:
         mismatches.append(Mismatch(WHOLE_RUN, 0, "The list of cases and their evidence does not match the manifest."))
+    if current_pins(run.spec, run.prompts).prompts != run.manifest.pins.prompts:
+        # Every conversation began with them.
+        altered = "The system prompts stored with the run were altered."
+        mismatches += [Mismatch(case_id, trial, altered) for (case_id, trial), reason in reasons.items() if not reason]
     waiting = run.planned - len(reasons)
     notes = (f"The run is unfinished: {waiting:,} of {run.planned:,} results are still to come.",) * (waiting > 0)
     return Replay(len({case_id for case_id, _ in reasons}), mismatches, notes)
@@ -144,10 +148,10 @@ class _Replayer:
 
 
 def _likely_cause(run: Run) -> str:
-    now = current_pins(run.spec)
+    now = current_pins(run.spec, run.prompts)
     changed = {pin for pins in (run.manifest.pins, *run.manifest.later_pins) for pin in now.changed_from(pins)}
-    # Neither of these takes part in a replay.
-    if named := ", ".join(sorted(changed - {"offline_analyst", "scorer"})).replace("_", " "):
+    # None of these shapes a recorded turn's outcome.
+    if named := ", ".join(sorted(changed - {"offline_analyst", "prompts", "scorer"})).replace("_", " "):
         return f"The cause may be that these pins changed since the run: {named}."
     return "No pin has changed since the run, so its spec or the case may have been altered."
 

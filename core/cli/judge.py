@@ -1,0 +1,123 @@
+"""`judge`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from casebench.core.cli.consent import BaseUrlOption, ModelOption, YesOption, get_consent, report_spend
+from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.terminal import progress_bars, say, say_indented, say_table, tell
+from casebench.data.errors import InputError, RunStopped
+
+
+def judge_command(
+    run: Annotated[str, Argument(metavar="RUN")],
+    other: Annotated[str | None, Argument(metavar="[RUN2]", help="A run to compare with, in both orders.")] = None,
+    provider: Annotated[
+        str | None, Option(metavar="NAME", help="anthropic, openai, or your own package.module:factory.")
+    ] = None,
+    model: ModelOption = None,
+    base_url: BaseUrlOption = None,
+    limit: Annotated[int | None, Option(metavar="N", help="Only N cases; those that people rated come first.")] = None,
+    ratings: Annotated[
+        Path | None, Option(metavar="FILE", help="People's ratings, to measure agreement: case_id, criterion, rating.")
+    ] = None,
+    template: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a CSV sheet for people to rate, and call no model.")
+    ] = None,
+    max_cost: Annotated[float | None, Option(metavar="USD", help="Stop before the cost could pass this.")] = None,
+    yes: YesOption = False,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object, with every rating and reason.")] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Have a language model rate how findings are written.
+
+    There is no offline judge. Nothing is stored, and no score or gate uses its opinion.
+    """
+    from casebench.core.lab.judging import choose_judge, estimate_judging, judge_report, open_docket
+    from casebench.core.lab.ratings import read_ratings, write_template
+    from casebench.core.providers.registry import make_provider
+    from casebench.core.store.spending import Spend
+    from casebench.core.store.workspace import open_store
+
+    if other is not None and (ratings or template):
+        raise InputError("People rate the findings of one run. Leave out the second run, or --ratings and --template.")
+    if template:
+        if provider or ratings or as_json:
+            raise InputError("--template only writes a sheet. Leave out --provider, --ratings and --json.")
+        findings = open_docket(open_store(workspace), [run]).first(limit).findings
+        rows = write_template({case_id: found[0] for case_id, found in findings.items()}, template)
+        tell(f"Wrote {rows:,} rows to {template}. Rate each yes, no or insufficient evidence; then use --ratings.")
+        return
+
+    spec = choose_judge(provider, model, base_url, max_cost)
+    docket = open_docket(open_store(workspace), [run] if other is None else [run, other])
+    rated = read_ratings(ratings, docket.findings) if ratings else []
+    docket = docket.first(limit, rated)
+    answering = make_provider(spec.provider, spec.model, spec.base_url)
+    get_consent(estimate_judging(docket, spec), max_cost, yes)
+    with progress_bars() as progress:
+        report = judge_report(docket, answering, spec, rated, max_cost, progress)
+    if as_json:
+        say(json.dumps(report))
+    elif report["cases"]:
+        _show(report)
+    report_spend(Spend(**report["usage"]))
+    if report["stopped"]:
+        raise RunStopped(f"Judging stopped after {len(report['cases'])} of {len(docket.findings)}. {report['stopped']}")
+    if not report["judged"]:
+        raise RunStopped(f"The judge failed on every case. The first failure: {report['cases'][0]['failure']}")
+
+
+def _show(report: dict[str, Any]) -> None:
+    from casebench.core.lab.tables import estimate, number
+
+    say_indented(report["answer"], "")
+    for run in report["runs"]:
+        say_indented(f'The findings of "{run["name"]}" are by {run["producer"]}.', "")
+    say()
+    criteria = report["criteria"]
+    names = {
+        key: f"{run['name']} wins"
+        for key, run in zip(("first_run_wins", "second_run_wins"), report["runs"], strict=False)
+    }
+    say_table(
+        ["Criterion", *(names.get(key, _words(key)) for key in next(iter(criteria.values())))],
+        [
+            [_words(name), *(estimate(cell, ".0%") if key == "met" else str(cell) for key, cell in counts.items())]
+            for name, counts in criteria.items()
+        ],
+    )
+    say()
+    if bias := report["position_bias"]:
+        say_indented(
+            f"Position bias: {bias['depends_on_order']} of {bias['comparisons']} comparisons changed with the order "
+            f"({number(bias['rate'], '.0%')}). It chose the one shown first both times in {bias['always_first']}, and "
+            f"the one shown second in {bias['always_second']}.",
+            "",
+        )
+    if report["agreement"]:
+        rows = [
+            [
+                _words(row["criterion"]),
+                row["rater"] or "unnamed",
+                str(row["percent"]["n"]),
+                estimate(row["percent"], ".0%"),
+                estimate(row["kappa"], ".2f"),
+            ]
+            for row in report["agreement"]
+        ]
+        say_table(["Criterion", "Rater", "Findings", "The judge agrees", "κ"], rows)
+        say()
+    for case in report["cases"]:
+        if case["failure"]:
+            say_indented(f"Failed on {case['case_id']}: {case['failure']}", "")
+    if report["left_out"]:
+        say(f"Cases left out for lack of a finding: {report['left_out']:,}.")
+    say_indented(report["caveat"], "")
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
