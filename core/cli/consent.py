@@ -38,6 +38,8 @@ def get_consent(estimate: "Estimate", max_cost: float | None, yes: bool) -> None
     for line in estimate.lines:
         tell(line)
     tell("There is no cap on the cost." if max_cost is None else f"The cap is ${max_cost:g}.")
+    if max_cost is not None and estimate.cost is not None and estimate.cost > max_cost:
+        tell("That is below the estimate, so expect a stop before the end.")
     if yes:
         return
     if not (sys.stdin and sys.stdin.isatty()):

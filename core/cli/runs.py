@@ -73,10 +73,10 @@ def run_command(
     from casebench.core.runs.options import choose_mode, choose_spec
     from casebench.core.runs.runner import check_limits, execute_run
     from casebench.core.runs.spec import PROMPTS_HAVE_NO_EFFECT
-    from casebench.core.store.runs import failed
-    from casebench.core.store.spending import spent
     from casebench.core.store.datasets import get_dataset
     from casebench.core.store.queue import status_counts
+    from casebench.core.store.runs import failed
+    from casebench.core.store.spending import spent
     from casebench.core.store.workspace import open_store
 
     if unknown := [kind for kind in withhold or () if kind not in KINDS]:

@@ -13,6 +13,7 @@ from casebench.core.runs.runner import assignment
 from casebench.core.runs.spec import RunSpec
 from casebench.core.store.cases import load_evidence
 from casebench.core.store.workspace import Store
+from casebench.data.importers.wording import counted
 
 _SAMPLE = 40
 """Cases differ little in size, and this many are rendered in a blink."""
@@ -37,8 +38,8 @@ class Estimate:
         return [
             f"Goes to: {self.destination}",
             f"What is sent: {self.what_is_sent}",
-            f"Size: {self.cases:,} to investigate, in about {self.calls:,} calls with {self.input_tokens:,} tokens in "
-            f"and {self.output_tokens:,} out.",
+            f"Size: {counted(self.cases, 'investigation')}, in about {counted(self.calls, 'call')} with "
+            f"{self.input_tokens:,} tokens in and {self.output_tokens:,} out.",
             f"Estimated cost: {cost}. A model that thinks at length or calls more tools uses more.",
         ]
 

@@ -4,7 +4,7 @@ import json
 import math
 import threading
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from casebench.core.providers.prices import Price, price_of
 from casebench.core.providers.protocol import (
@@ -25,13 +25,15 @@ from casebench.data.errors import InputError, RunStopped
 Prices = dict[Job, Price | None]
 _FRAMING_TOKENS = 1000
 """What a server adds around the messages, such as its own instructions on tools."""
-_CACHE_WRITE_PREMIUM = 1.25
-"""Input that is written to a prompt cache costs this many times the usual."""
 _POLL_SECONDS = 0.1
 
 
 class CapReached(RunStopped):
     """The next call could take the spending past the cap."""
+
+
+class Abandoned(RunStopped):
+    """The run is stopping for a reason that arose elsewhere."""
 
 
 def prices_of(spec: RunSpec) -> Prices:
@@ -57,8 +59,8 @@ def check_cap(spec: RunSpec, max_cost: float | None) -> None:
 
 def committed(spend: Spend, prices: Iterable[Price | None]) -> float:
     """What counts against a cap. Tokens whose cost was not reported count at the dearest price."""
-    dearest = max((price.cost(spend.input_tokens, spend.output_tokens) for price in prices if price), default=0.0)
-    return (dearest * _CACHE_WRITE_PREMIUM if spend.cost is None else spend.cost) + (spend.unanswered_cost or 0.0)
+    dearest = max((_at_most(price, spend.input_tokens, spend.output_tokens) for price in prices if price), default=0.0)
+    return (dearest if spend.cost is None else spend.cost) + (spend.unanswered_cost or 0.0)
 
 
 def request_bytes(request: Request) -> int:
@@ -77,7 +79,11 @@ def worst_case(price: Price, request: Request) -> float:
     """No token is shorter than a byte. Earlier replies count again, because their hidden thinking is sent back."""
     thinking = sum(message.usage.output_tokens for message in request.messages if isinstance(message, Reply))
     read = request_bytes(request) + thinking + _FRAMING_TOKENS
-    return price.cost(math.ceil(read * _CACHE_WRITE_PREMIUM), MAX_OUTPUT_TOKENS)
+    return _at_most(price, read, MAX_OUTPUT_TOKENS)
+
+
+def _at_most(price: Price, read: int, written: int) -> float:
+    return max(price.cost(read, written), price.cost(read, written, cache_write_tokens=read))
 
 
 class Meter:
@@ -90,6 +96,7 @@ class Meter:
         self._mine = threading.local()
         self._tabs: dict[Hashable, list[Usage]] = {}
         self._in_flight: dict[Hashable, float] = {}
+        self._paused: set[Hashable] = set()
         self._under_way = 0
         self._dearest = max((price.cost(0, MAX_OUTPUT_TOKENS) for price in prices.values() if price), default=0.0)
 
@@ -119,33 +126,48 @@ class Meter:
 
     def call(self, provider: Provider, request: Request) -> Reply:
         price = self._prices.get(request.job)
-        worst = worst_case(price, request) if price else 0.0
-        self._reserve(worst)
-        usage = Usage()
+        self._mine.worst = worst_case(price, request) if price else 0.0
+        self._reserve()
         try:
             reply = provider.complete(request)
-            usage = reply.usage if isinstance(reply, Reply) else usage
-            return reply
-        except ProviderFailure as failure:
-            usage = failure.usage
+        except (CapReached, Abandoned):
+            # Stopped between two attempts. What the earlier ones used is not known, so their reserve stands.
             raise
         except RunStopped:
-            usage = Usage(cost=0.0)
+            self._settle(Usage(cost=0.0))
             raise
-        finally:
-            with self._changed:
-                del self._in_flight[self._mine.case]
-                self._tabs[self._mine.case].append(usage)
-                self._room -= worst if usage.cost is None else usage.cost
-                self._changed.notify_all()
+        except Exception as error:
+            self._settle(error.usage if isinstance(error, ProviderFailure) else Usage())
+            raise
+        self._settle(reply.usage if isinstance(reply, Reply) else Usage())
+        return reply
 
-    def _reserve(self, worst: float) -> None:
+    def before_retry(self, seconds: float) -> None:
+        self._stop.wait(seconds)
+        self._reserve()
+
+    def _reserve(self) -> None:
+        case, worst = self._mine.case, self._mine.worst
+
+        def fits() -> bool:
+            return bool(sum(self._in_flight.values()) + worst <= self._room)
+
         with self._changed:
             self._dearest = max(self._dearest, worst)
-            self._wait_until(lambda: not self._in_flight or sum(self._in_flight.values()) + worst <= self._room)
-            if worst > self._room:
+            self._paused.add(case)
+            # A call that is still out may come back cheaper than its reserve.
+            self._wait_until(lambda: fits() or self._in_flight.keys() <= self._paused)
+            if not fits():
                 raise CapReached(f"The next call could cost up to ${worst:,.4f}, which --max-cost leaves no room for.")
-            self._in_flight[self._mine.case] = worst
+            self._paused.remove(case)
+            self._in_flight[case] = self._in_flight.get(case, 0.0) + worst
+
+    def _settle(self, usage: Usage) -> None:
+        with self._changed:
+            reserved = self._in_flight.pop(self._mine.case)
+            self._tabs[self._mine.case].append(usage)
+            self._room -= reserved if usage.cost is None else usage.cost
+            self._changed.notify_all()
 
     def _wait_until(self, ready: Callable[[], bool]) -> None:
         while not (self._stop.is_set() or ready()):
@@ -154,12 +176,18 @@ class Meter:
             raise Abandoned
 
 
-class Abandoned(RunStopped):
-    """The run is stopping for a reason that arose elsewhere."""
+def metered(provider: Provider, meter: Meter) -> Provider:
+    # Not at the top: the offline path has no use for an HTTP client.
+    from casebench.core.providers.live import LiveProvider
+
+    # Every attempt at a turn can be billed, and the pause between two is where the next one is reserved.
+    return _Metered(
+        replace(provider, sleep=meter.before_retry) if isinstance(provider, LiveProvider) else provider, meter
+    )
 
 
 @dataclass(frozen=True)
-class Metered:
+class _Metered:
     inner: Provider
     meter: Meter
 

@@ -10,7 +10,7 @@ from casebench.core.names import checked_name
 from casebench.core.parallel import as_finished, stop_on_signals
 from casebench.core.progress import Progress, silent
 from casebench.core.providers.protocol import Provider
-from casebench.core.runs.meter import Abandoned, CapReached, Meter, Metered, check_cap, committed, prices_of
+from casebench.core.runs.meter import Abandoned, CapReached, Meter, check_cap, committed, metered, prices_of
 from casebench.core.runs.pipeline import Assignment, Pipeline, make_pipeline
 from casebench.core.runs.plan import Mode as Mode
 from casebench.core.runs.plan import Todo, make_plan, still_to_do, store_plan
@@ -135,14 +135,14 @@ def _in_parallel(
 ) -> _Groups:
     analyst, reviewer = pipeline.analyst, pipeline.reviewer
     if reviewer and pipeline.spec.review_agent == "same":
-        reviewer = replace(reviewer, provider=Metered(reviewer.provider, meter))
-    metered = Pipeline(pipeline.spec, replace(analyst, provider=Metered(analyst.provider, meter)), reviewer)
+        reviewer = replace(reviewer, provider=metered(reviewer.provider, meter))
+    counted = Pipeline(pipeline.spec, replace(analyst, provider=metered(analyst.provider, meter)), reviewer)
 
     def work(job: _Job) -> ResultRow:
         stored, task = job
         meter.begin((task.question.case_id, task.trial))
         try:
-            return result_row(run, stored, *metered.process(task))
+            return result_row(run, stored, *counted.process(task))
         finally:
             meter.end()
 

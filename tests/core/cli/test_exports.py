@@ -19,6 +19,7 @@ PROMISED = {
     "truth": ("case_id anomaly scenario difficulty", 2),
     "findings": (f"{CASE} trial finding checks escalated triggers tool_calls", 2),
     "transcripts": ("case_id trial analyst reviewer", 2),
+    "attempts": ("case_id trial attempt replaced failure cost analyst reviewer", 2),
     "decisions": ("case_id action reviewer note", 1),
 }
 NOTE = '=1+1, "said" Zoë\nand more'

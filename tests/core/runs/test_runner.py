@@ -83,13 +83,13 @@ def test_a_run_is_not_replaced_changed_or_run_twice_at_once(reviewed):
         execute_run(reviewed, "first", "risk", RunSpec(), "resume")
 
 
-def test_a_run_does_not_resume_under_another_prompt(store, monkeypatch):
+def test_a_run_does_not_resume_under_other_code(store, monkeypatch):
     import_days(store)
     with pytest.raises(RunStopped):
-        execute_run(store, "r", "risk", RunSpec(), provider=Watched(stop_at=1))
-    monkeypatch.setattr(manifest, "analyst_prompt", lambda: "Be brief.")
-    with pytest.raises(InputError, match="prompts changed"):
-        execute_run(store, "r", "risk", RunSpec(), "resume")
+        execute_run(store, "r", "risk", ONE_REQUEST, provider=Watched(stop_at=2))
+    monkeypatch.setattr(manifest, "version", lambda package: "99")
+    with pytest.raises(InputError, match="code version changed"):
+        execute_run(store, "r", "risk", ONE_REQUEST, "resume")
 
 
 def test_a_continued_run_keeps_the_options_that_are_not_repeated(store):
