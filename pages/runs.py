@@ -90,12 +90,12 @@ def _watch(store: Store, drawn: Listed) -> None:
     if status.reason:
         notice(in_page_words(status.reason), tone="amber")
     with st.container(horizontal=True, vertical_alignment="center"):
+        link("runs", "New run", ":material/add:", view="new")
+        link("queue", "Open its queue", ":material/inbox:", run=run.name)
         if status.cancellable and st.button("Cancel the run", icon=":material/stop_circle:"):
             reviewer()  # Someone who has just lost access gets no further.
             background.cancel(store, run.name)
             st.rerun()
-        link("runs", "New run", ":material/add:", view="new")
-        link("queue", "Open its queue", ":material/inbox:", run=run.name)
     if status.state == "running" and not status.cancellable:
         show(muted("It was not started from this page. Stop it where it was started, with Ctrl-C."))
 

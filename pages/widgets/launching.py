@@ -101,7 +101,7 @@ def _agent() -> dict[str, Any]:
         prompts = list(BUNDLED)
         options["prompt"] = st.selectbox("Prompt", prompts, prompts.index(RunSpec().prompt), format_func=words.plain)
         typed["base_url"] = st.text_input("Server address", placeholder="The provider's own", key="new-address")
-    variable = tag("code", f"{provider.upper()}_API_KEY")
+    variable = tag("code", "CASEBENCH_SERVER_KEY" if typed["base_url"].strip() else f"{provider.upper()}_API_KEY")
     show(muted("The key comes from ", variable, " where the workbench runs. An address must be on that machine."))
     return options | {option: value.strip() for option, value in typed.items() if value.strip()}
 

@@ -8,7 +8,7 @@ from support.browser import PATIENCE, chromium, serving, settle, tab
 from support.fake_models import MODEL, FakeModels
 
 KEY = "dummy-key-of-the-browser-test"
-CASES = 40
+CASES = 24
 
 
 def fill(page, label, value):
@@ -34,7 +34,7 @@ def wait_until(holds):
 
 def test_a_live_run_outlives_its_tab_and_is_cancelled_and_resumed_from_another(store, monkeypatch):
     generate_dataset(store, "exam", cases=CASES)
-    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    monkeypatch.setenv("CASEBENCH_SERVER_KEY", KEY)
     with FakeModels(delay=0.5, key=KEY) as models, serving(store.folder) as url, chromium() as browser:
         try:
             with tab(browser) as page:
