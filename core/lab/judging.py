@@ -16,7 +16,7 @@ from casebench.core.providers.offline.provider import CHARACTERS_PER_TOKEN
 from casebench.core.providers.protocol import Provider
 from casebench.core.providers.registry import default_model, destination
 from casebench.core.runs.estimate import Estimate
-from casebench.core.runs.meter import Abandoned, Meter, Metered, check_cap, prices_of
+from casebench.core.runs.meter import Abandoned, Meter, check_cap, metered, prices_of
 from casebench.core.runs.spec import OFFLINE, RunSpec, make_spec
 from casebench.core.store.results import iter_results
 from casebench.core.store.runs import Run, get_run
@@ -160,7 +160,7 @@ def judge_report(
 def _judge_all(
     docket: Docket, provider: Provider, meter: Meter, stop: threading.Event, progress: Progress
 ) -> tuple[list[_Judgment], str | None]:
-    judge = Judge(Metered(provider, meter))
+    judge = Judge(metered(provider, meter))
 
     def work(case_id: str) -> _Judgment:
         meter.begin(case_id)
