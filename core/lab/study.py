@@ -78,8 +78,11 @@ def estimate_study(store: Store, grid: Grid, *, dataset: str | None = None, case
         if layout.live_runs and layout.generate and layout.dataset not in {each.name for each in list_datasets(store)}:
             store = open_store(scratch)
             generate_dataset(store, layout.dataset, cases=layout.generate, seed=grid.seed)
-        specs = {name: layout.runs[name].spec for name in layout.live_runs}
-        return combined([estimate_run(store, name, layout.dataset, spec, "resume") for name, spec in specs.items()])
+        estimates = []
+        for name in layout.live_runs:
+            with _naming(layout.runs[name]):
+                estimates.append(estimate_run(store, name, layout.dataset, layout.runs[name].spec, "resume"))
+        return combined(estimates)
 
 
 def run_study(
