@@ -1,5 +1,5 @@
 """Find the moments at which a series deserves a case."""
 
-from casebench.data.detection.episodes import Detection, detect
+from casebench.data.detection.episodes import Detection, movements, silences
 
-__all__ = ["Detection", "detect"]
+__all__ = ["Detection", "movements", "silences"]

@@ -1,12 +1,13 @@
 """Open an import's cases, and label them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
 from casebench.data.cases import Case, open_case
 from casebench.data.clock import readable
-from casebench.data.detection import detect
+from casebench.data.detection import movements, silences
 from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
 from casebench.data.importers.records import Alert, Incident, Note, Reading
@@ -28,12 +29,31 @@ def find_cases(
     elif mode == "latest":
         questions = [(one.key, int(one.times[-1]), "The latest point of the series") for one in series]
     elif mode == "detect":
-        questions = [(one.key, found.as_of, found.reason) for one in series for found in detect(one)]
+        questions = _detected(series, reading)
         if not questions:
             notes = [Note("read", "Nothing unusual was detected; --cases latest opens a case on each series anyway")]
     else:
         raise InputError(f"--cases: {mode!r} is not a way to find cases; use detect or latest")
     return [open_case(dataset, world.name, *question) for question in sorted(set(questions))], notes
+
+
+def _detected(series: list[Series], reading: Reading) -> list[_Question]:
+    # A series has stopped only if one that ran beside it went on: of its model, or begun with it in a shared file.
+    def cohorts(one: Series) -> list[str | int]:
+        return [one.key.model] if one.key.model in reading.stems else [one.key.model, int(one.times[0])]
+
+    ends: dict[str | int, int] = {}
+    for one in series:
+        for cohort in cohorts(one):
+            ends[cohort] = max(ends.get(cohort, int(one.times[-1])), int(one.times[-1]))
+    questions = []
+    for one in series:
+        material = reading.material.get(one.key, 0.0)
+        found = [] if math.isinf(material) else movements(one, material)
+        if not math.isinf(material) and one.key not in reading.may_lag:
+            found += silences(one, max(ends[cohort] for cohort in cohorts(one)))
+        questions += [(one.key, detection.as_of, detection.reason) for detection in found]
+    return questions
 
 
 def _from_alerts(series: list[Series], alerts: Sequence[Alert]) -> tuple[list[_Question], list[Note]]:

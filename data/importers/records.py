@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from casebench.data.series import Event, Rule, Scope, Series
+from casebench.data.series import Event, Rule, Scope, Series, SeriesKey
 
 
 @dataclass(frozen=True)
@@ -78,3 +78,7 @@ class Reading:
     layouts: tuple[Layout, ...] = ()
     stems: frozenset[str] = frozenset()
     """The models that took their name from a file's name."""
+    material: Mapping[SeriesKey, float] = field(default_factory=dict)
+    """The smallest change in a series that deserves a case."""
+    may_lag: frozenset[SeriesKey] = frozenset()
+    """Series whose values arrive late, so that a silence is no news."""
