@@ -51,9 +51,9 @@ def manifest(run: Run) -> None:
                 muted(f"Cases were added after a change to: {', '.join(changed)}.") if changed else None,
             ),
             css="pair",
-        ),
-        section("System prompts", folded("Analyst", prompts.analyst), folded("Reviewer agent", prompts.reviewer)),
+        )
     )
+    show(section("System prompts", folded("Analyst", prompts.analyst), folded("Reviewer agent", prompts.reviewer)))
 
 
 def reproduce(store: Store, run: Run) -> None:

@@ -14,6 +14,7 @@ from casebench.core.store.run_totals import case_at
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data.hashing import fingerprint
+from casebench.data.mechanisms import MECHANISMS
 from casebench.pages.widgets import words
 from casebench.pages.widgets.blind import hides_agent
 from casebench.pages.widgets.context import reviewer
@@ -98,7 +99,11 @@ def _fields(value: object, depth: int = 0) -> Content:
         named = ((tag("dt", words.plain(str(key))), tag("dd", _fields(each, depth + 1))) for key, each in value.items())
         return tag("dl", *(part for pair in named for part in pair), css="fields")
     if isinstance(value, list):
+        if value and all(isinstance(each, str) and each in MECHANISMS for each in value):
+            return ", ".join(map(words.mechanism_words, value))
         if len(value) > 1:
             return bullets(_fields(each, depth + 1) for each in value)
         return _fields(value[0], depth + 1) if value else "–"
+    if known := next((name for name in MECHANISMS if name == value), None):
+        return words.mechanism_words(known)
     return "–" if value is None else "Yes" if value is True else "No" if value is False else str(value)

@@ -50,9 +50,9 @@ def test_a_live_run_outlives_its_tab_and_is_cancelled_and_resumed_from_another(s
                 agree_and(page, "Start the run")
                 page.get_by_role("heading", name="is running").wait_for()
             seen = get_run(store, "live").done
+            wait_until(lambda: get_run(store, "live").done > seen)
             with tab(browser) as page:
                 page.goto(f"{url}/runs")
-                wait_until(lambda: get_run(store, "live").done > seen)
                 page.get_by_role("button", name="Cancel the run").click()
                 page.get_by_role("heading", name="has stopped").wait_for()
                 page.get_by_text("It was cancelled.").first.wait_for()
