@@ -8,7 +8,7 @@ from support.browser import PATIENCE, chromium, serving, settle, tab
 from support.fake_models import MODEL, FakeModels
 
 KEY = "dummy-key-of-the-browser-test"
-CASES = 24
+CASES = 40
 
 
 def fill(page, label, value):
