@@ -1,19 +1,33 @@
 """Casebench: review model-monitoring alerts, and measure the agents that triage them."""
 
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from casebench.data.errors import CasebenchError, InputError, RunStopped, WorkspaceError
 
 if TYPE_CHECKING:
     from casebench.core.api import Workspace
+    from casebench.core.providers.protocol import Prompt, Provider, Reply, Request, ToolCall, ToolResult, Usage
 
-__all__ = ["CasebenchError", "InputError", "RunStopped", "Workspace", "WorkspaceError"]
+__all__ = [
+    "CasebenchError",
+    "InputError",
+    "Prompt",
+    "Provider",
+    "Reply",
+    "Request",
+    "RunStopped",
+    "ToolCall",
+    "ToolResult",
+    "Usage",
+    "Workspace",
+    "WorkspaceError",
+]
 
 
-def __getattr__(name: str) -> "type[Workspace]":
+def __getattr__(name: str) -> Any:
     # Loaded on first use: every command imports this module, and `--help` should not wait for pandas.
-    if name == "Workspace":
-        from casebench.core.api import Workspace
-
-        return Workspace
+    if name in __all__:
+        module = "casebench.core.api" if name == "Workspace" else "casebench.core.providers.protocol"
+        return getattr(import_module(module), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

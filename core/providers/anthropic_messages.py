@@ -58,10 +58,9 @@ class Messages:
 
 
 def _message(message: Message) -> dict[str, Any]:
-    text = [{"type": "text", "text": message.text}] if message.text else []
     if isinstance(message, Reply):
-        calls = [{"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments} for c in message.tool_calls]
-        return {"role": "assistant", "content": message.blocks or [*text, *calls]}
+        return {"role": "assistant", "content": message.blocks}
+    text = [{"type": "text", "text": message.text}] if message.text else []
     results = [
         {"type": "tool_result", "tool_use_id": result.call_id, "content": result.content, "is_error": result.is_error}
         for result in message.tool_results

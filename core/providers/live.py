@@ -161,9 +161,11 @@ class LiveProvider:
             return {self._without_key(name): self._without_key(item) for name, item in value.items()}
         if isinstance(value, list):
             return [self._without_key(item) for item in value]
-        if isinstance(value, str) and len(self.endpoint.key) >= _SHORTEST_SECRET:
-            return value.replace(self.endpoint.key, "[key]")
-        return value
+        if not isinstance(value, str):
+            return value
+        # JSON can carry half of a surrogate pair, which could be neither stored nor sent back.
+        text = value.encode(errors="replace").decode()
+        return text.replace(self.endpoint.key, "[key]") if len(self.endpoint.key) >= _SHORTEST_SECRET else text
 
 
 def http_client(endpoint: Endpoint) -> httpx2.Client:

@@ -177,9 +177,7 @@ def _chat_messages(message: Message) -> list[_Json]:
 
 def _input_items(message: Message) -> list[_Json]:
     if isinstance(message, Reply):
-        text = [{"role": "assistant", "content": message.text}] if message.text else []
-        calls = [{"type": "function_call", "call_id": c.id, **_named_arguments(c)} for c in message.tool_calls]
-        return message.blocks or [*text, *calls]
+        return list(message.blocks)
     results = [
         {"type": "function_call_output", "call_id": r.call_id, "output": r.content} for r in message.tool_results
     ]

@@ -51,8 +51,7 @@ def _signature(calls):
 
 
 def _check_reasoning(signatures, calls):
-    # Simulated faults make up turns of their own, which no model signed.
-    if calls and not calls[0].id.startswith("loop_"):
+    if calls:
         _require(signatures == [_signature(calls)], "a turn with tool calls must come back with its reasoning")
 
 
