@@ -110,7 +110,7 @@ def test_a_price_table_that_cannot_be_used_is_named(text, tmp_path, monkeypatch)
 
 def test_the_manuals_own_agent_runs_with_the_manuals_command(my_agent, store, cli):
     my_agent.write_text(block("python"))
-    import_days(store)
+    import_days(store, alerts=(30, 50))
     ran = cli(*shlex.split(block("sh").replace("DATASET", "risk"))[1:], "--yes")
     assert ran.code == 0, ran.err
     findings = cli("export", "findings", "mine").out
