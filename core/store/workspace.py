@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import platformdirs
@@ -15,6 +15,7 @@ from casebench.data.errors import InputError, WorkspaceError
 from casebench.data.hashing import fingerprint
 
 WORKSPACE_VARIABLE = "CASEBENCH_WORKSPACE"
+_PROBING = "probe of a task"
 
 
 class Store:
@@ -37,7 +38,9 @@ class Store:
         """Be the only one doing `task`, such as "run demo", across threads and processes."""
         with ExitStack() as held:
             try:
-                held.enter_context(locked(self._task_lock(task), wait=wait))
+                # `is_busy` holds the lock for an instant, which must not pass for the task being under way.
+                with locked(self._task_lock(_PROBING)) if not wait else nullcontext():
+                    held.enter_context(locked(self._task_lock(task), wait=wait))
             except BlockingIOError:
                 raise InputError(f"The {task} is already under way in another window or process.") from None
             except OSError as error:
@@ -46,7 +49,7 @@ class Store:
 
     def is_busy(self, task: str) -> bool:
         try:
-            with locked(self._task_lock(task), shared=True, wait=False):
+            with locked(self._task_lock(_PROBING)), locked(self._task_lock(task), shared=True, wait=False):
                 return False
         except BlockingIOError:
             return True

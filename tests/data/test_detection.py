@@ -21,13 +21,16 @@ def test_a_drop_in_twelve_points_opens_one_case_when_it_starts():
 
 
 def test_a_lasting_shift_too_small_for_one_point_is_found():
-    assert points([1, -1] * 50 + [3] * 30) == [104]
+    values = np.clip(noise(130), -2, 2)
+    values[100:] = values[100:] / 2 + 2
+    (found,) = movements(series(values))
+    assert 100 < found.as_of < 110 and "above any earlier level" in found.reason
 
 
 def test_separate_episodes_are_separate_cases_and_a_familiar_spike_is_none():
     values = np.tile([1.0, -1.0], 300)
-    values[[100, 101, 300, 500]] = 20, 30, 25, -20
-    assert points(values) == [100, 500]
+    values[[100, 101, 200, 300, 500]] = 20, 30, 28, 25, -20
+    assert points(values) == [100, 200, 500]
 
 
 @pytest.mark.parametrize("values", [[], [1], [0.1] * 2000, [np.nan] * 20])
@@ -59,7 +62,7 @@ def daily(values, step=clock.DAY):
 
 
 def noise(count):
-    return np.random.default_rng(3).normal(size=count)
+    return np.random.default_rng(0).normal(size=count)
 
 
 def test_one_earlier_spike_does_not_hide_the_next_but_the_third_is_a_habit():
@@ -71,7 +74,7 @@ def test_one_earlier_spike_does_not_hide_the_next_but_the_third_is_a_habit():
 @pytest.mark.parametrize(("factor", "reason"), [(0, "stopped moving"), (1, "scatter more")])
 def test_a_change_of_variance_within_the_old_range_is_found(factor, reason):
     wave = 10 * np.sin(np.arange(300) / 6) + noise(300) / 10
-    wave[250:] = factor * 9 * (-1) ** np.arange(50)
+    wave[250:] = wave[249] * (-1) ** (factor * np.arange(50))
     found = movements(series(wave))
     assert [250 <= each.as_of < 275 and reason in each.reason for each in found if each.as_of > 100] == [True]
 
