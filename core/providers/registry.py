@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from casebench.core.providers.endpoints import HOSTED, Endpoint, address, find_endpoint
-from casebench.core.providers.offline.provider import OfflineProvider
 from casebench.core.providers.own_agent import load_own_agent, names_own_agent
 from casebench.core.providers.prices import price_of
 from casebench.core.providers.protocol import Provider
@@ -32,6 +31,8 @@ def make_provider(name: str, model: str | None = None, base_url: str | None = No
     """It sends nothing, so it can be called to check the options before anything is stored."""
     _check(name, base_url)
     if name == "offline":
+        from casebench.core.providers.offline.provider import OfflineProvider
+
         return OfflineProvider()
     if name not in HOSTED:
         return load_own_agent(name, model)

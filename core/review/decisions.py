@@ -13,7 +13,7 @@ from casebench.core.review.dossier import Dossier
 from casebench.core.review.reveals import REVEAL, covers, person
 from casebench.core.review.settings import SECOND_PERSON, SETTING
 from casebench.core.store import chain
-from casebench.core.store.findings import BriefFinding, findings_on
+from casebench.core.store.findings import BriefFinding, findings_unless_busy
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import ANOMALIES, BENIGN, MECHANISMS, SEVERITIES, Mechanism, Severity
@@ -93,9 +93,10 @@ def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None =
     ruling = _checked(ruling)
     basis, case_id = _basis(dossier), dossier.case.case.case_id
     anomaly = _anomaly(ruling, basis.agent_verdict)
-    findings = findings_on(store, case_id)
+    # A decision is not held up by bulk work. Without these it still keeps what was on screen, and counts as serious.
+    findings = findings_unless_busy(store, case_id)
     # A decision closes the case in every run, so a milder finding from another run is no way round the rule.
-    serious = basis.agent_severity == "high" or any(finding.high_severity for finding in findings)
+    serious = basis.agent_severity == "high" or findings is None or any(each.high_severity for each in findings)
     snapshot = {"result": json.loads(dossier.result.to_json()), "evidence": json.loads(render(dossier.evidence))}
     with chain.appending(store) as record:
         earlier = [decision_from(entry) for entry in record.entries(DECISION, case_id)]
@@ -133,9 +134,11 @@ def decision_from(entry: chain.Entry) -> Decision:
     return Decision(entry.seq, entry.subject, entry.recorded_at, ruling, basis, body["anomaly"], entry.hash, **marks)
 
 
-def _refuse_if_changed(dossier: Dossier, findings: Sequence[BriefFinding], unseen: Sequence[Decision]) -> None:
+def _refuse_if_changed(dossier: Dossier, findings: Sequence[BriefFinding] | None, unseen: Sequence[Decision]) -> None:
     if unseen:
         raise Conflict(f"{unseen[-1].ruling.reviewer} decided this case while you had it open.")
+    if findings is None:
+        return
     now = next((each for each in findings if (each.run, each.trial) == (dossier.run.name, dossier.result.trial)), None)
     if now and dossier.current_version not in (None, now.current_version):
         raise Conflict("The evidence changed while you had this case open.")

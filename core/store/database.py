@@ -5,8 +5,9 @@ work and detaches it. Operations are short and must not be nested on one file.
 """
 
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,10 @@ _FILE_ERRORS = (OSError, duckdb.OperationalError, duckdb.InternalError, duckdb.F
 def engine() -> Cursor:
     """An in-memory instance to attach files to. It never downloads an extension."""
     return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+
+
+class _Busy(Exception):
+    """Someone else has the file."""
 
 
 class Database:
@@ -53,12 +58,33 @@ class Database:
         with self.read() as cursor:
             return cursor.execute(query, parameters).fetchall()
 
+    def rows_within(self, seconds: float, query: str, *parameters: object) -> list[tuple[Any, ...]] | None:
+        """None if the file stays busy for that long."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            with suppress(_Busy), self._attached(writable=False, wait=False) as cursor:
+                return cursor.execute(query, parameters).fetchall()
+            time.sleep(0.005)
+        return None
+
     @contextmanager
-    def _attached(self, writable: bool) -> Iterator[Cursor]:
+    def _held(self, shared: bool, wait: bool) -> Iterator[None]:
+        if not self._turn.acquire(blocking=wait):
+            raise _Busy
+        with ExitStack() as held:
+            held.callback(self._turn.release)
+            try:
+                held.enter_context(locked(self.path.with_suffix(".lock"), shared=shared, wait=wait))
+            except BlockingIOError:
+                raise _Busy from None
+            yield
+
+    @contextmanager
+    def _attached(self, writable: bool, wait: bool = True) -> Iterator[Cursor]:
         options = f"ROW_GROUP_SIZE {_ROW_GROUP}" if writable else "READ_ONLY"
         quoted = str(self.path).replace("'", "''")
         try:
-            with self._turn, locked(self.path.with_suffix(".lock"), shared=not writable):
+            with self._held(not writable, wait):
                 cursor = self._instance.cursor()
                 try:
                     cursor.execute(f"ATTACH '{quoted}' AS {self.alias} (TYPE duckdb, {options}); USE {self.alias}")

@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 from casebench.core.store.workspace import Store
 
+_PATIENCE_SECONDS = 2.0
+_QUERY = """SELECT run, trial, attempt, coalesce(verdict AND severity = 'high', false), cases.evidence_version
+            FROM results, cases WHERE results.case_id = $1 AND cases.case_id = $1 ORDER BY run, trial"""
+
 
 @dataclass(frozen=True)
 class BriefFinding:
@@ -17,6 +21,10 @@ class BriefFinding:
 
 
 def findings_on(store: Store, case_id: str) -> list[BriefFinding]:
-    query = """SELECT run, trial, attempt, coalesce(verdict AND severity = 'high', false), cases.evidence_version
-               FROM results, cases WHERE results.case_id = $1 AND cases.case_id = $1 ORDER BY run, trial"""
-    return [BriefFinding(*row) for row in store.work.rows(query, case_id)]
+    return [BriefFinding(*row) for row in store.work.rows(_QUERY, case_id)]
+
+
+def findings_unless_busy(store: Store, case_id: str) -> list[BriefFinding] | None:
+    """None if bulk work holds the file for longer than one of its batches should take."""
+    rows = store.work.rows_within(_PATIENCE_SECONDS, _QUERY, case_id)
+    return None if rows is None else [BriefFinding(*row) for row in rows]
