@@ -9,7 +9,7 @@ run: .venv/installed
 	$(BIN)/casebench app $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 # mypy finds a package only in a folder of its name, so it is given a link of that name.
 lint: .venv/installed-dev
@@ -28,5 +28,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --disable-pip-version-check -e '.[dev]'
+	$(BIN)/pip install --disable-pip-version-check --no-compile -e '.[dev]'
 	touch $@ .venv/installed

@@ -21,7 +21,7 @@ from casebench.pages.widgets.first_start import later_demo_runs
 from casebench.pages.widgets.flips import flipped_cases
 from casebench.pages.widgets.jobs import watch
 from casebench.pages.widgets.lab import chosen_labels
-from casebench.pages.widgets.links import fill_in_url, from_url, to_url
+from casebench.pages.widgets.links import fill_in_url, from_url, link, to_url
 from casebench.pages.widgets.text import badge, headline, muted, notice, paragraph, section, show, table, tag
 
 _SECOND, _MARGIN = "with", "margin"
@@ -34,9 +34,8 @@ def main() -> None:
     first = current_run(store)
     others = [run for run in list_runs(store) if run.name != first.name]
     if not others:
-        headline("There is only one run, so there is nothing to compare yet.", "Start a second, then reload this page.")
-        other = "single-shot" if first.spec.architecture == "tool-using" else "tool-using"
-        show(tag("code", f'casebench run --dataset "{first.dataset}" --name "{first.name}-2" --architecture {other}'))
+        headline("There is only one run, so there is nothing to compare yet.", "Start a second on the same dataset.")
+        link("runs", "Start a run", ":material/arrow_forward:")
         return
     if (demo := later_demo_runs(store)) and demo.is_alive():
         watch(demo)

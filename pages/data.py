@@ -158,7 +158,7 @@ def _dataset_row(dataset: Dataset, runs: Sequence[Run]) -> list[Content]:
     own = [run for run in runs if run.dataset == dataset.name]
     producers = " and ".join(dict.fromkeys(run.spec.producer for run in own))
     findings = tag("div", ", ".join(run.name for run in own), tag("div", f"By {producers}", css="muted small"))
-    none_yet = muted("None yet. Start a run with ", tag("code", "casebench run"))
+    none_yet = muted("None yet. Start a run on the Runs page.")
     counts = (f"{number:,}" for number in (dataset.cases, dataset.labelled, dataset.uses))
     return [name, *counts, clock.to_iso(dataset.updated_at)[:10], findings if own else none_yet]
 

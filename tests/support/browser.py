@@ -85,7 +85,7 @@ def chromium():
         executable = next((path for path in found if path and Path(path).exists()), None)
         if executable is None:
             _unavailable("Chromium is not installed (install your system's, or run `playwright install chromium`)")
-        browser = playwright.chromium.launch(executable_path=executable, args=list(_OFFLINE))
+        browser = playwright.chromium.launch(executable_path=executable, args=[*_OFFLINE, "--disable-gpu"])
         try:
             yield browser
         finally:
