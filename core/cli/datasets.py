@@ -28,6 +28,7 @@ def import_command(
     day_first: options.DayFirst = None,
     decimal: options.Decimal = None,
     columns: options.Columns = None,
+    sheet: options.Sheet = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Import metric histories, and open cases on them.
@@ -41,7 +42,7 @@ def import_command(
     from casebench.data.importers import ImportOptions, read_files
 
     dataset = checked_name("dataset", dataset)
-    how = ImportOptions(monitored, timezone, day_first, decimal, options.column_roles(columns))
+    how = ImportOptions(monitored, timezone, day_first, decimal, options.column_roles(columns), sheet)
     reading = read_files(files, events=events, alerts=alerts, labels=labels, rules=rules, options=how)
     with progress_bars() as progress:
         imported = import_reading(open_store(workspace), dataset, reading, cases, progress)

@@ -49,6 +49,9 @@ DayFirst = Annotated[
     bool | None, Option("--day-first/--month-first", show_default=False, help="How to read a date like 03/04/2026.")
 ]
 Decimal = Annotated[Literal[".", ","] | None, Option(help="The decimal mark, where a number like 1,234 leaves doubt.")]
+Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="The sheet of a metrics workbook. Default: the first with a table.")
+]
 Columns = Annotated[
     list[str] | None,
     Option(

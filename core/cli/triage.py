@@ -39,6 +39,7 @@ def triage_command(
     day_first: options.DayFirst = None,
     decimal: options.Decimal = None,
     columns: options.Columns = None,
+    sheet: options.Sheet = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Import files, and print what needs attention and why.
@@ -50,7 +51,7 @@ def triage_command(
     from casebench.core.store.workspace import open_store
     from casebench.data.importers import ImportOptions, read_files
 
-    how = ImportOptions(monitored, timezone, day_first, decimal, options.column_roles(columns))
+    how = ImportOptions(monitored, timezone, day_first, decimal, options.column_roles(columns), sheet)
     if sample and (files or events or alerts or labels or rules or how != ImportOptions()):
         raise InputError("--sample brings its own files. Leave out either it, or your files and their options.")
     if files:

@@ -7,12 +7,13 @@ A file passes through stages: bytes to cells (`formats`), cells to a table with 
 from casebench.data.importers.cases import find_cases, label_cases
 from casebench.data.importers.merge import merge_world
 from casebench.data.importers.reading import read_files
-from casebench.data.importers.records import Alert, ImportOptions, Incident, Layout, Note, Reading, Source, Upload
+from casebench.data.importers.records import Alert, Data, ImportOptions, Incident, Layout, Note, Reading, Source, Upload
 from casebench.data.importers.roles import ROLES
 
 __all__ = [
     "ROLES",
     "Alert",
+    "Data",
     "ImportOptions",
     "Incident",
     "Layout",

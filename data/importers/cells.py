@@ -3,13 +3,16 @@
 import re
 import string
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from casebench.data.importers.records import Note
 
 Cells: TypeAlias = Any
 """An Arrow array of strings without nulls. Arrow ships no type information."""
@@ -33,6 +36,18 @@ class Grid:
     separator: str | None = None
     remarks: tuple[str, ...] = ()
     """What had to be assumed to get this far."""
+    notes: tuple[Note, ...] = ()
+    opening: str = ""
+    """How a text file begins, with its quotes."""
+    exact: tuple[Mask, ...] = ()
+    """In a typed format, the cells of each column that were numbers, so that no decimal mark is in doubt."""
+    headed: bool = False
+    """Whether the first row holds names that the format keeps apart from its rows."""
+    workbook: bool = False
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """The roles that the exporting tool implies, as in `ImportOptions.columns`."""
+    spare: frozenset[str] = frozenset()
+    """Columns that are no metrics, and whose being unused is no news."""
 
 
 def tidied(cells: Cells) -> Cells:
@@ -69,7 +84,7 @@ def distinct(cells: Cells) -> tuple[Cells, Indices]:
 def groups(cells: Cells, pattern: str) -> dict[str, Cells]:
     """The named groups of a pattern; all are blank in a cell that does not match."""
     found = pc.extract_regex(cells, f"(?s)^(?:{pattern})$")
-    return {field.name: part.fill_null("") for field, part in zip(found.type, found.flatten(), strict=True)}
+    return {group.name: part.fill_null("") for group, part in zip(found.type, found.flatten(), strict=True)}
 
 
 def integers(cells: Cells) -> Indices:

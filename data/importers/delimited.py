@@ -12,6 +12,7 @@ from charset_normalizer import from_bytes
 
 from casebench.data.errors import InputError
 from casebench.data.importers.cells import Cells, Grid
+from casebench.data.importers.limits import check_shape
 from casebench.data.importers.records import Upload
 
 # Of separators that fit equally well the first wins: commas also occur inside numbers, dates and sentences.
@@ -28,25 +29,23 @@ _SAMPLE = 65_536
 _SAMPLE_ROWS = 200
 # Rows become Arrow arrays in small batches, so Python's own strings never hold a whole file.
 _BATCH = 500
-# Far above any real export; one overlong row would otherwise widen every other.
-MAX_COLUMNS = 5_000
+_OPENING = 80
 
 
-def read_delimited(file: Upload) -> Grid:
-    text, remarks = _decode(file)
+def read_delimited(name: str, text: str) -> Grid:
     if declared := _DECLARED_SEPARATOR.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE], candidate))
     try:
-        columns = _split(file.name, text, separator)
+        columns = _split(name, text, separator)
     except InputError:
         # Columns aligned by hand have spaces after the closing quote, which strict parsing refuses.
-        columns = _split(file.name, re.sub(f'" +(?=[{re.escape(separator)}\r\n]|$)', '"', text), separator)
-    return Grid(columns, separator, remarks)
+        columns = _split(name, re.sub(f'" +(?=[{re.escape(separator)}\r\n]|$)', '"', text), separator)
+    return Grid(columns, separator, opening=text[:_OPENING])
 
 
-def _decode(file: Upload) -> tuple[str, tuple[str, ...]]:
+def decode(file: Upload) -> tuple[str, tuple[str, ...]]:
     remarks: tuple[str, ...] = ()
     try:
         text = file.content.decode(_unicode_encoding(file.content))
@@ -105,8 +104,8 @@ def _split(name: str, text: str, separator: str) -> tuple[Cells, ...]:
             ) from error
         if not rows:
             return tuple(pa.concat_arrays(parts) for parts in columns)
-        if max(map(len, rows)) > MAX_COLUMNS:
-            raise InputError(f"{name}: more than {MAX_COLUMNS:,} columns; save it with one row per observation")
+        # One overlong row widens every other.
+        check_shape(name, done + len(rows), max(len(columns), *map(len, rows)))
         batch = [pa.array(cells, pa.string()) for cells in zip_longest(*rows, fillvalue="")]
         columns.extend([pa.repeat("", done)] for _ in range(len(batch) - len(columns)))
         for parts, cells in zip_longest(columns, batch, fillvalue=pa.repeat("", len(rows))):

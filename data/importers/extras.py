@@ -11,7 +11,7 @@ import numpy as np
 from casebench.data.clock import DAY
 from casebench.data.importers.cells import filled, matches
 from casebench.data.importers.numbers import read_numbers
-from casebench.data.importers.records import Alert, ImportOptions, Incident, Note, Source
+from casebench.data.importers.records import Alert, Data, ImportOptions, Incident, Note
 from casebench.data.importers.roles import ALERTS, EVENTS, LABELS, RULES, Schema, column_list, open_table
 from casebench.data.importers.table import Table
 from casebench.data.importers.times import read_times
@@ -110,19 +110,19 @@ class ExtrasReader:
     options: ImportOptions
     notes: list[Note]
 
-    def events(self, source: Source) -> tuple[Event, ...]:
+    def events(self, source: Data) -> tuple[Event, ...]:
         return tuple(sorted(self._read(source, EVENTS, "event", _events), key=lambda event: event.time))
 
-    def alerts(self, source: Source) -> tuple[Alert, ...]:
+    def alerts(self, source: Data) -> tuple[Alert, ...]:
         return self._read(source, ALERTS, "alert", _alerts)
 
-    def rules(self, source: Source) -> tuple[Rule, ...]:
+    def rules(self, source: Data) -> tuple[Rule, ...]:
         return self._read(source, RULES, "rule", _rules)
 
-    def incidents(self, source: Source) -> tuple[Incident, ...]:
+    def incidents(self, source: Data) -> tuple[Incident, ...]:
         return self._read(source, LABELS, "incident", _incidents)
 
-    def _read(self, source: Source, schema: Schema, noun: str, build: Callable[[_Fields], list[T]]) -> tuple[T, ...]:
+    def _read(self, source: Data, schema: Schema, noun: str, build: Callable[[_Fields], list[T]]) -> tuple[T, ...]:
         table, roles = open_table(source, schema, self.options)
         rows = build(_Fields(table, roles)) if len(table) else []
         # Of copies the last stays, because a later rule overrides an earlier one.
@@ -130,7 +130,7 @@ class ExtrasReader:
         table.note("read" if records else "warning", counted(len(records), noun))
         if len(records) < len(rows):
             table.note("assumed", f"{counted(len(rows) - len(records), 'repeated row')} counted once")
-        if unused := [name for name in table.columns if name not in roles.values()]:
+        if unused := table.unused(set(roles.values())):
             known = ", ".join(schema.roles)
             table.note("warning", f"did not use {column_list(unused)}; the columns of {schema.kind} are {known}")
         self.notes.extend(table.notes)

@@ -1,30 +1,37 @@
 """From a path or an upload to cells. A file format is one reader and one line in `FORMATS`."""
 
+import gzip
+import io
 import re
+import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from casebench.data.errors import InputError
 from casebench.data.importers.cells import Grid
-from casebench.data.importers.delimited import read_delimited
+from casebench.data.importers.delimited import decode, read_delimited
+from casebench.data.importers.documents import LOOKS_LIKE_JSON, read_json
+from casebench.data.importers.limits import MAX_BYTES, check_size, check_unpacked
+from casebench.data.importers.parquet import read_parquet
 from casebench.data.importers.records import Source, Upload
+from casebench.data.importers.workbooks import SheetChoice, read_workbook
 
-Reader = Callable[[Upload], Grid]
-
-
-def _refuse(kind: str) -> Reader:
-    def reader(file: Upload) -> Grid:
-        raise InputError(f"{file.name}: this is {kind}, not delimited text; save it as CSV")
-
-    return reader
+_GZIP = b"\x1f\x8b"
+_BLOCK = 2**20
+_ANY_SHEET = SheetChoice()
 
 
-FORMATS: tuple[tuple[bytes, Reader], ...] = (
-    (rb"PK\x03\x04|\xd0\xcf\x11\xe0", _refuse("a workbook or an archive")),
-    (rb"\x1f\x8b", _refuse("a compressed file")),
-    (rb"PAR1\x15", _refuse("a Parquet file")),
-    (rb'\s*(\{\s*"|\[\s*[\[{])', _refuse("JSON")),
-    (rb"", read_delimited),
+def _read_text(file: Upload, _: SheetChoice) -> Grid:
+    text, remarks = decode(file)
+    reader = read_json if LOOKS_LIKE_JSON.match(text) else read_delimited
+    return replace(reader(file.name, text), remarks=remarks)
+
+
+FORMATS: tuple[tuple[bytes, Callable[[Upload, SheetChoice], Grid]], ...] = (
+    (rb"PK\x03\x04|\xd0\xcf\x11\xe0", read_workbook),
+    (rb"PAR1[\x00-\x1f]", lambda file, _: read_parquet(file)),
+    (rb"", _read_text),
 )
 """A pattern for a file's first bytes, and the reader of such files. The first match wins."""
 
@@ -34,7 +41,10 @@ def load(source: Source) -> Upload:
         return source
     path = Path(source)
     try:
-        return Upload(path.name, path.read_bytes())
+        check_size(path.name, path.stat().st_size)
+        with path.open("rb") as stream:
+            # A pipe has no size until it is read.
+            return Upload(path.name, stream.read(-1 if path.is_file() else MAX_BYTES + 1))
     except FileNotFoundError:
         raise InputError(f"{source}: no such file; check the path") from None
     except IsADirectoryError:
@@ -43,5 +53,21 @@ def load(source: Source) -> Upload:
         raise InputError(f"{source}: cannot be read ({error.strerror}); check the path and its permissions") from error
 
 
-def read_grid(file: Upload) -> Grid:
-    return next(reader for start, reader in FORMATS if re.match(start, file.content))(file)
+def read_grid(file: Upload, sheet: SheetChoice = _ANY_SHEET) -> Grid:
+    check_size(file.name, len(file.content))
+    if file.content.startswith(_GZIP):
+        file = _unpacked(file)
+    return next(reader for start, reader in FORMATS if re.match(start, file.content))(file, sheet)
+
+
+def _unpacked(file: Upload) -> Upload:
+    """Block by block, because the size that a gzip file states may be false."""
+    content = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(file.content)) as stream:
+            while block := stream.read(_BLOCK):
+                content.write(block)
+                check_unpacked(file.name, len(file.content), content.tell())
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{file.name}: this gzip file is damaged or cut short; copy or export it again") from error
+    return Upload(file.name, content.getvalue())

@@ -14,7 +14,7 @@ from casebench.data.clock import readable
 from casebench.data.errors import InputError
 from casebench.data.importers.cells import Indices, distinct, filled, matches
 from casebench.data.importers.numbers import numeric_share, read_numbers
-from casebench.data.importers.records import ImportOptions, Layout, Note, Source
+from casebench.data.importers.records import Data, ImportOptions, Layout, Note
 from casebench.data.importers.roles import METRICS, column_list, open_table
 from casebench.data.importers.table import Table
 from casebench.data.importers.times import read_times
@@ -46,12 +46,12 @@ class MetricsFile:
     """The file's stem, if that names the model."""
 
 
-def read_metrics(source: Source, options: ImportOptions) -> MetricsFile:
+def read_metrics(source: Data, options: ImportOptions) -> MetricsFile:
     table, roles = open_table(source, METRICS, options)
     if not len(table):
         raise InputError(f"{table.file}: there is a header but no rows of data; export the file again")
     measured = _value_columns(table, roles)
-    stem = PurePath(table.file).stem
+    stem = PurePath(table.file.removesuffix(".gz")).stem
     defaults = {"model": options.monitored or stem, "metric": measured[0], "segment": ALL}
     keys, series = _keys(table, roles, defaults)
     times = read_times(table, roles["timestamp"], series)
@@ -73,7 +73,10 @@ def read_metrics(source: Source, options: ImportOptions) -> MetricsFile:
         table.note("assumed", "the model is named after the file; --monitored NAME changes that")
     if "model" in roles and options.monitored:
         table.note("warning", f"column {quoted(roles['model'])} names the models; --monitored only fills its blanks")
-    if unused := [name for name in table.columns if name not in {*roles.values(), *measured}]:
+    unused = table.unused({*roles.values(), *measured})
+    if empty := [name for name in unused if numeric_share(table.columns[name]) is None]:
+        table.note("warning", f"left out {column_list(empty)}, without any value")
+    if unused := [name for name in unused if name not in empty]:
         table.note("warning", f"did not use {column_list(unused)}; --column ROLE=NAME gives a column a role")
     layout = Layout(table.file, shape, tuple(table.columns), roles)
     return MetricsFile(rows, layout, table.notes, stem if by_stem else None)
@@ -87,7 +90,7 @@ def _value_columns(table: Table, roles: dict[str, str]) -> list[str]:
         raise InputError(
             f"{table.file}: column {quoted(roles['value'])} holds no numbers; pass --column value=NAME if another does"
         )
-    free = [name for name in table.columns if name not in {*roles.values(), *table.unnamed}]
+    free = [name for name in table.columns if name not in {*roles.values(), *table.unnamed, *table.spare}]
     found = [
         name
         for name in free
@@ -136,8 +139,12 @@ def _missing_rates(table: Table, roles: dict[str, str]) -> Floats:
     column = roles["missing_rate"]
     rates = read_numbers(table, column)
     if "%" in column and not matches(table.columns[column], ".*%").any():
-        table.note("assumed", f"{quoted(column)} is in % (converted to fractions)")
-        rates = rates / 100
+        # A cell that a workbook shows as 5% holds 0.05.
+        if table.workbook and not (rates > 1).any():
+            table.note("warning", f"{quoted(column)} is read as percent cells, where 0.05 is 5%; check that it is")
+        else:
+            table.note("assumed", f"{quoted(column)} is in % (converted to fractions)")
+            rates = rates / 100
     table.refuse(column, (rates < 0) | (rates > 1), "is not a share from 0 to 1; write 5% as 0.05 or with its sign")
     return rates
 

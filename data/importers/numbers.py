@@ -54,12 +54,16 @@ def read_numbers(table: Table, column: str, series: Indices | None = None, *, co
     absent = broken | matches(cells, _ABSENT)
     if broken.any():
         table.note("warning", f"{quoted(column)} is infinite or an error in {table.row_list(broken)}: read as missing")
-    cells = pc.if_else(absent, "0", cells)
+    typed = table.typed(column) & ~absent
+    exact = np.zeros(len(table))
+    exact[typed] = _floats(cells.filter(typed))
+    cells = pc.if_else(absent | typed, "0", cells)
     if matches(cells, _PLAIN).all():
         mark = _decimal_mark(table, column, _mantissas(cells), counts)
         values = _floats(pc.replace_substring(pc.replace_substring(cells, _OTHER[mark], ""), mark, "."))
     else:
-        values = _read_spelled(table, column, cells, series, counts)
+        values = _read_spelled(table, column, cells, exact, series, counts)
+    values = np.where(typed, exact, values)
     table.refuse(column, np.isinf(values), "is too large for a number; correct it")
     return np.where(absent, np.nan, values)
 
@@ -74,7 +78,9 @@ def _floats(cells: Cells) -> Floats:
     return np.asarray(pc.cast(cells, pa.float64()), dtype=np.float64)
 
 
-def _read_spelled(table: Table, column: str, cells: Cells, series: Indices | None, counts: bool) -> Floats:
+def _read_spelled(
+    table: Table, column: str, cells: Cells, exact: Floats, series: Indices | None, counts: bool
+) -> Floats:
     part = groups(cells, _NUMBER)
     bracketed = filled(part["open"])
     signs = joined(part["sign"], part["late_sign"], part["end_sign"])
@@ -93,7 +99,7 @@ def _read_spelled(table: Table, column: str, cells: Cells, series: Indices | Non
     values = values * np.array([unit.factor for unit in units], dtype=np.float64)[which]
 
     if series is not None:
-        _refuse_mixed_units(table, column, np.array([unit.base for unit in units])[which], values, series)
+        _refuse_mixed_units(table, column, np.array([unit.base for unit in units])[which], values + exact, series)
     changes = [
         symbol if symbol == unit.base else f"{symbol} (converted to {unit.base or 'plain numbers'})"
         for symbol, unit in zip(symbols, units, strict=True)
@@ -148,7 +154,8 @@ def _settle(table: Table, column: str, digits: Cells, either: Mask, counts: bool
     written = "," if "," in example else "."
     if counts and not matches(digits.filter(either), r".*\.000").all():
         return _OTHER[written]
-    others = [_proof(groups(cells[:1000], _NUMBER)["digits"]) for cells in table.columns.values()]
+    texts = [cells[:1000].filter(~table.typed(name)[:1000]) for name, cells in table.columns.items()]
+    others = [_proof(groups(cells, _NUMBER)["digits"]) for cells in texts]
     proven = [mark for mark in ".," if any(proof[mark].any() for proof in others)]
     if len(proven) == 1:
         if written == "," or proven[0] == ",":

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from casebench.data.errors import InputError
 from casebench.data.importers.extras import ExtrasReader
 from casebench.data.importers.metrics import build_series, read_metrics
-from casebench.data.importers.records import ImportOptions, Note, Reading, Source
+from casebench.data.importers.records import Data, ImportOptions, Note, Reading
 from casebench.data.importers.wording import listed
 from casebench.data.importers.zones import find_zone
 
@@ -14,12 +14,12 @@ _NO_OPTIONS = ImportOptions()
 
 
 def read_files(
-    metrics: Sequence[Source],
+    metrics: Sequence[Data],
     *,
-    events: Source | None = None,
-    alerts: Source | None = None,
-    labels: Source | None = None,
-    rules: Source | None = None,
+    events: Data | None = None,
+    alerts: Data | None = None,
+    labels: Data | None = None,
+    rules: Data | None = None,
     options: ImportOptions = _NO_OPTIONS,
 ) -> Reading:
     """Read every file, or raise an `InputError` about the first thing that cannot be used."""

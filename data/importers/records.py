@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+import pandas as pd
+
 from casebench.data.series import Event, Rule, Scope, Series, SeriesKey
 
 
@@ -17,6 +19,7 @@ class Upload:
 
 
 Source = str | Path | Upload
+Data = Source | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class ImportOptions:
     day_first: bool | None = None
     decimal: Literal[".", ","] | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -82,3 +86,5 @@ class Reading:
     """The smallest change in a series that deserves a case."""
     may_lag: frozenset[SeriesKey] = frozenset()
     """Series whose values arrive late, so that a silence is no news."""
+    window_rows: int | None = None
+    """Set when the times only stand for numbered windows of this many predictions."""

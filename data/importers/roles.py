@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from casebench.data.errors import InputError
 from casebench.data.importers.cells import joined, matches
 from casebench.data.importers.dates import looks_like_dates
-from casebench.data.importers.records import ImportOptions, Source
+from casebench.data.importers.records import Data, ImportOptions
 from casebench.data.importers.table import Table, read_table
+from casebench.data.importers.typed import INDEX
 from casebench.data.importers.wording import listed, quoted
 
 ROLES = ("timestamp", "value", "model", "metric", "segment", "sample_size", "missing_rate")
@@ -57,7 +58,7 @@ RULES = Schema("rules", ("metric",), ("model", "segment", "owner", "lower", "upp
 LABELS = Schema("labels", ("start", "end"), ("model", "metric", "segment"))
 
 
-def open_table(source: Source, schema: Schema, options: ImportOptions) -> tuple[Table, dict[str, str]]:
+def open_table(source: Data, schema: Schema, options: ImportOptions) -> tuple[Table, dict[str, str]]:
     """A file's table, and the column of each role that it has."""
     chosen = options.columns if schema is METRICS else {}
     wanted = {_plain(name) for name in chosen.values() if name}
@@ -65,7 +66,8 @@ def open_table(source: Source, schema: Schema, options: ImportOptions) -> tuple[
     def count_roles(row: list[str]) -> int:
         return len({*_by_name(row, schema.roles).values(), *(cell for cell in row if _plain(cell) in wanted)})
 
-    table = read_table(source, options, count_roles)
+    table = read_table(source, options, count_roles, schema.kind)
+    chosen = {**{role: name for role, name in table.roles.items() if _plain(name) not in wanted}, **chosen}
     roles = _chosen(table, chosen)
     free = [name for name in table.columns if name not in roles.values()]
     roles |= _by_name(free, [role for role in schema.roles if role not in chosen])
@@ -122,6 +124,9 @@ def _complete_timestamp(table: Table, roles: dict[str, str]) -> None:
     free = [name for name in table.columns if name not in roles.values()]
     if "timestamp" not in roles:
         dated = [name for name in free if looks_like_dates(table.columns[name])]
+        # pandas writes an index of times as Unix times, under no name.
+        if not dated and INDEX in free and matches(table.columns[INDEX], r"\d{9,19}").all():
+            dated = [INDEX]
         if len(dated) != 1:
             return
         roles["timestamp"] = dated[0]

@@ -2,19 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
 from casebench.data.errors import InputError
-from casebench.data.importers.cells import Cells, Indices, Mask, filled, first, matches, tidied, to_mask
+from casebench.data.importers.cells import Cells, Grid, Indices, Mask, filled, first, matches, tidied, to_mask
+from casebench.data.importers.exports import recognised
 from casebench.data.importers.formats import load, read_grid
-from casebench.data.importers.records import ImportOptions, Note, Source
+from casebench.data.importers.records import Data, ImportOptions, Note, Upload
+from casebench.data.importers.typed import read_frame
 from casebench.data.importers.wording import counted, listed, quoted
+from casebench.data.importers.workbooks import SheetChoice
 
 # Titles and export details take a few rows, never this many.
 _HEADER_SEARCH = 50
@@ -36,6 +41,11 @@ class Table:
     unnamed: frozenset[str] = frozenset()
     """Columns that have no name in the file, and are called `column 1` and so on."""
     notes: list[Note] = field(default_factory=list)
+    exact: Mapping[str, Mask] = field(default_factory=dict)
+    """This and the following are as in `Grid`."""
+    roles: Mapping[str, str] = field(default_factory=dict)
+    spare: frozenset[str] = frozenset()
+    workbook: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -55,45 +65,78 @@ class Table:
         if wrong.any():
             raise self.error(column, first(wrong), problem)
 
+    def typed(self, column: str) -> Mask:
+        """The cells that were numbers in the file, not text."""
+        return self.exact.get(column, np.zeros(len(self), dtype=np.bool_))
+
+    def unused(self, used: set[str]) -> list[str]:
+        return [name for name in self.columns if name not in used and name not in self.spare]
+
     def row_list(self, mask: Mask) -> str:
         return _row_list(self.rows[mask])
 
 
-def read_table(source: Source, options: ImportOptions, count_roles: Callable[[list[str]], int]) -> Table:
+def read_table(
+    source: Data, options: ImportOptions, count_roles: Callable[[list[str]], int], kind: str = "metrics"
+) -> Table:
     """`count_roles` says how many known column names a row holds, which tells the header from a title."""
-    file = load(source)
-    grid = read_grid(file)
-    columns = [cells for cells in map(tidied, grid.columns) if filled(cells).any()]
+    file, grid = _open(source, SheetChoice(options.sheet if kind == "metrics" else None, kind, count_roles))
+    grid = replace(grid, columns=tuple(map(tidied, grid.columns)))
+    if kind == "metrics":
+        grid = recognised(file, grid)
+    used = [n for n, cells in enumerate(grid.columns) if filled(cells).any()]
+    columns = [grid.columns[n] for n in used]
     if not columns:
-        raise InputError(f"{file.name}: the file is empty; it needs a header row and rows of data")
+        raise InputError(f"{file}: the file is empty; it needs a header row and rows of data")
     widths = np.sum([filled(cells) for cells in columns], axis=0)
     top = {int(row): [cells[row].as_py() for cells in columns] for row in np.flatnonzero(widths)[:_HEADER_SEARCH]}
-    start = _header_row(file.name, top, count_roles)
-    header = top[start]
+    start = 0 if grid.headed else _header_row(file, top, count_roles)
+    header = [cells[start].as_py() for cells in columns]
+    # Where the names are no row, the first record is row 1.
+    first_row = 0 if grid.headed else 1
     body = (widths > 0) & (np.arange(len(widths)) > start)
     asides = _asides(columns, header, widths, body)
     kept = body & ~np.any(list(asides.values()), axis=0)
 
     names = [f"column {n}" if _UNNAMED.fullmatch(name) else " ".join(name.split()) for n, name in enumerate(header, 1)]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{file.name}, row {start + 1}: two columns are called {quoted(twice[0])}; rename one")
+        raise InputError(f"{file}, row {start + 1}: two columns are called {quoted(twice[0])}; rename one")
     table = Table(
-        file.name,
+        file,
         {name: cells.filter(kept) for name, cells in zip(names, columns, strict=True)},
-        np.flatnonzero(kept) + 1,
+        np.flatnonzero(kept) + first_row,
         options,
         grid.separator,
         frozenset(name for name, given in zip(names, header, strict=True) if _UNNAMED.fullmatch(given)),
+        exact={name: grid.exact[n][kept] for name, n in zip(names, used, strict=True) if grid.exact},
+        roles=grid.roles,
+        spare=grid.spare,
+        workbook=grid.workbook,
     )
-    _refuse_overflow(table)
+    if grid.separator:
+        _refuse_overflow(table)
+    for note in grid.notes:
+        table.note(note.level, note.text)
+    if options.sheet and kind == "metrics" and not grid.workbook:
+        table.note("warning", "this is no workbook, so --sheet does not apply")
     for remark in grid.remarks:
         table.note("assumed", remark)
     if above := [row + 1 for row in top if row < start]:
         table.note("assumed", f"the header is row {start + 1}; skipped {counted(len(above), 'row')} above it")
     for what, mask in asides.items():
         if mask.any():
-            table.note("warning", f"skipped {what} in {_row_list(np.flatnonzero(mask) + 1)}")
+            table.note("warning", f"skipped {what} in {_row_list(np.flatnonzero(mask) + first_row)}")
     return table
+
+
+def _open(source: Data, sheet: SheetChoice) -> tuple[str, Grid]:
+    if isinstance(source, pd.DataFrame):
+        name = "DataFrame" if sheet.kind == "metrics" else f"DataFrame of {sheet.kind}"
+        return name, read_frame(name, source)
+    if not isinstance(source, str | Path | Upload):
+        raise InputError(f"The {sheet.kind} must be a path or a DataFrame, not a {type(source).__name__}")
+    file = load(source)
+    return file.name, read_grid(file, sheet)
 
 
 def _is_datum(cell: str) -> bool:

@@ -97,7 +97,7 @@ def test_different_values_at_one_time_are_averaged_and_copies_count_once():
     [
         (b"", "the file is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary file"),
-        (b"PK\x03\x04", "a workbook"),
+        (b"PK\x03\x04", "workbook is damaged"),
         ("date,auc\n", "no rows of data"),
         ("2026-03-02,0.8\n2026-03-03,0.9\n", "no header row"),
         ("model,value\na,1\n", "--column timestamp=NAME"),
