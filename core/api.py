@@ -28,9 +28,11 @@ from casebench.core.store.queue import Status, status_counts
 from casebench.core.store.workspace import open_store
 from casebench.data.errors import InputError
 from casebench.data.importers import ImportOptions, Reading, read_files
+from casebench.data.importers.predictions import PredictionLog, read_predictions
 from casebench.data.mechanisms import Mechanism, Severity
 
 File = str | Path
+Table = File | pd.DataFrame
 
 
 class Workspace:
@@ -57,20 +59,28 @@ class Workspace:
         """Make synthetic cases whose truth is known, and return their number."""
         return generate_dataset(self._store, dataset, cases=cases, seed=seed, fresh=fresh, challenge=challenge).cases
 
-    def import_files(self, *files: File, dataset: str, cases: CaseMode = "detect", **options: Any) -> dict[str, Any]:
-        """Import metrics files. Returns the counts `cases`, `new_cases` and `changed_cases`, and `notes`.
+    def import_files(self, *files: Table, dataset: str, cases: CaseMode = "detect", **options: Any) -> dict[str, Any]:
+        """Import files or DataFrames. Returns the counts `cases`, `new_cases` and `changed_cases`, and `notes`.
 
-        The options are `events`, `alerts`, `labels`, `rules`, `monitored`, `timezone`, `day_first`, `decimal` and
-        `columns` (a dict from role to column), as in `casebench import`.
+        The options are `events`, `alerts`, `labels`, `rules`, `monitored`, `timezone`, `day_first`, `decimal`,
+        `sheet` and `columns` (a dict from role to column), as in `casebench import`.
         """
         imported = import_reading(self._store, dataset, _read(files, **options), cases)
         _warn(imported)
-        return {
-            "cases": imported.dataset.cases,
-            "new_cases": imported.new_cases,
-            "changed_cases": imported.changed_cases,
-            "notes": [note.text for note in imported.notes],
-        }
+        return _counts(imported)
+
+    def import_predictions(
+        self, file: File, *, dataset: str, reference: File, score: str, cases: CaseMode = "detect", **options: Any
+    ) -> dict[str, Any]:
+        """Derive metrics from a prediction log. Returns what `import_files` does.
+
+        The options are `target`, `targets`, `id`, `window_rows`, `time`, `every`, `segment` and `monitored`, as in
+        `casebench import-predictions`.
+        """
+        reading = read_predictions(PredictionLog(file, reference, score, **options))
+        imported = import_reading(self._store, dataset, reading, cases)
+        _warn(imported)
+        return _counts(imported)
 
     def run(
         self,
@@ -102,7 +112,12 @@ class Workspace:
         return status_counts(self._store, run.name)
 
     def triage(
-        self, *files: File, sample: bool = False, dataset: str | None = None, cases: CaseMode = "detect", **options: Any
+        self,
+        *files: Table,
+        sample: bool = False,
+        dataset: str | None = None,
+        cases: CaseMode = "detect",
+        **options: Any,
     ) -> pd.DataFrame:
         """Import as `import_files` does, investigate what is new, and return the findings that need attention.
 
@@ -177,20 +192,30 @@ class Workspace:
 
 
 def _read(
-    files: Sequence[File],
+    files: Sequence[Table],
     *,
-    events: File | None = None,
-    alerts: File | None = None,
-    labels: File | None = None,
-    rules: File | None = None,
+    events: Table | None = None,
+    alerts: Table | None = None,
+    labels: Table | None = None,
+    rules: Table | None = None,
     monitored: str | None = None,
     timezone: str | None = None,
     day_first: bool | None = None,
     decimal: Literal[".", ","] | None = None,
     columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
 ) -> Reading:
-    options = ImportOptions(monitored, timezone, day_first, decimal, columns or {})
+    options = ImportOptions(monitored, timezone, day_first, decimal, columns or {}, sheet)
     return read_files(files, events=events, alerts=alerts, labels=labels, rules=rules, options=options)
+
+
+def _counts(imported: Imported) -> dict[str, Any]:
+    return {
+        "cases": imported.dataset.cases,
+        "new_cases": imported.new_cases,
+        "changed_cases": imported.changed_cases,
+        "notes": [note.text for note in imported.notes],
+    }
 
 
 def _warn(imported: Imported) -> None:

@@ -97,7 +97,7 @@ def import_reading(
             batch = ordered[start : start + _BATCH_CASES]
             labels = [truths[case.case_id] for case in batch if case.case_id in truths]
             draft.add_cases([prepare(world, case) for case in batch], labels)
-        draft.publish("imported", {})
+        draft.publish("imported", {"window_rows": world.window_rows} if world.window_rows else {})
     progress("Building evidence", len(ordered), len(ordered))
     new_cases = len(ordered) - known
     notes = (*reading.notes, *merge_notes, *case_notes)

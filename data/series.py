@@ -34,6 +34,8 @@ class Series:
     values: Floats
     sample_sizes: Floats | None = None
     missing_rates: Floats | None = None
+    sampling_errors: Floats | None = None
+    """Only of a series derived from a prediction log: each value's standard error or, for a PSI, its noise floor."""
 
     def __len__(self) -> int:
         return len(self.times)
@@ -49,13 +51,14 @@ class Series:
         return self if present.all() else self.take(present)
 
     def take(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Series":
-        sizes, missing = self.sample_sizes, self.missing_rates
+        sizes, missing, errors = self.sample_sizes, self.missing_rates, self.sampling_errors
         return Series(
             self.key,
             self.times[rows],
             self.values[rows],
             None if sizes is None else sizes[rows],
             None if missing is None else missing[rows],
+            None if errors is None else errors[rows],
         )
 
 
@@ -105,6 +108,8 @@ class World:
     series: tuple[Series, ...]
     events: tuple[Event, ...] = ()
     rules: tuple[Rule, ...] = ()
+    window_rows: int | None = None
+    """Set when the times only stand for numbered windows of this many predictions."""
 
     @cached_property
     def by_key(self) -> dict[SeriesKey, Series]:

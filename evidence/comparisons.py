@@ -12,6 +12,7 @@ from casebench.data.series import ALL, Floats, Series
 from casebench.evidence.items import UNAVAILABLE, Scalar, Values
 from casebench.evidence.movement import Move, held_move, move_over, precedents
 from casebench.evidence.robust import correlation, tamed
+from casebench.evidence.sampling import is_feature_drift
 from casebench.evidence.view import CaseView, Companion, z
 
 _MEASURED = 64
@@ -40,6 +41,8 @@ def related_metrics(view: CaseView) -> Values:
     """`gap_*` describe the part of the other metric that the case's metric does not predict."""
     key = view.case.key
     others = (s for s in view.world.by_model[key.model] if s.key.segment == key.segment and s.key != key)
+    # Data quality reports on the features, which would crowd out the metrics here.
+    others = (s for s in others if not is_feature_drift(s))
 
     def measure(other: Companion) -> _Row:
         early = max(5, len(other.values) * 2 // 3)

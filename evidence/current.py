@@ -6,8 +6,10 @@ import numpy as np
 
 from casebench.data import clock
 from casebench.data.series import Floats, Series
+from casebench.data.windows import window_number
 from casebench.evidence.items import UNAVAILABLE, Values
 from casebench.evidence.robust import median, spread
+from casebench.evidence.sampling import sampling
 from casebench.evidence.view import CaseView, z
 
 RULE_SIGMAS = 3.0
@@ -45,6 +47,8 @@ def metric_snapshot(view: CaseView) -> Values:
         "cadence": clock.duration(view.step),
         "points": len(series),
     }
+    if view.world.window_rows:
+        values |= {"cadence": "window", "window": window_number(series.times[-1])}
     if len(recent) > 1:
         values["previous_value"] = view.amount(recent[-2])
         values["change_from_previous"] = view.amount(recent[-1] - recent[-2])
@@ -55,7 +59,9 @@ def data_quality(view: CaseView) -> Values:
     series = view.series
     if not len(series):
         return {UNAVAILABLE: "The series has no value up to this time."}
-    return _arrival(view) | _repeats(series.values) | _sample_sizes(view.rows) | _missing_rates(view.rows)
+    return (
+        _arrival(view) | _repeats(series.values) | _sample_sizes(view.rows) | _missing_rates(view.rows) | sampling(view)
+    )
 
 
 def triggered_checks(view: CaseView) -> Values:

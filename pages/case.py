@@ -11,13 +11,12 @@ from casebench.core.review.standing import Standing, read_standing
 from casebench.core.store.queue import neighbours, shown_trial
 from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store, open_store
-from casebench.data import clock
 from casebench.data.errors import CasebenchError
 from casebench.evidence.view import CaseView
 from casebench.pages.widgets import blind, words
 from casebench.pages.widgets.charts import case_figure, draw, window
 from casebench.pages.widgets.comparison import other_runs_panel
-from casebench.pages.widgets.context import current_run, reviewer
+from casebench.pages.widgets.context import case_time, current_run, reviewer
 from casebench.pages.widgets.deciding import decision_form, history, series_history
 from casebench.pages.widgets.evidence import evidence_buttons
 from casebench.pages.widgets.filters import filter_from_url
@@ -89,7 +88,7 @@ def _verdict(dossier: Dossier, standing: Standing) -> Html:
 
 def _heading(dossier: Dossier, title: str, *marks: Content) -> Html:
     case = dossier.case.case
-    about = tag("span", f" · {clock.readable(case.as_of)} · Owner: {dossier.case.owner}", css="muted")
+    about = tag("span", f" · {case_time(case.as_of)} · Owner: {dossier.case.owner}", css="muted")
     series = paragraph(tag("strong", words.series_words(case.key)), about)
     return tag("header", series, tag("h1", title), paragraph(*marks) if marks else None, data_case=case.case_id)
 

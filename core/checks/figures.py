@@ -138,6 +138,8 @@ def _skipped(text: str, start: int, before: str) -> re.Match[str] | None:
     word = before[:-1].rpartition(" ")[2].lstrip("(") if last == " " else ""
     if _IS_MONTH.fullmatch(word):
         return _DAY_OF_MONTH.match(text, start)
+    if before.lower().endswith(("since window ", "in window ", "reference window −")):
+        return _LABEL.match(text, start)
     word = word.lower()
     if word not in _LABELLED and word not in _VERSIONED:
         return None

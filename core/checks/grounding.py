@@ -25,7 +25,7 @@ _SMALL = 20
 _ROUND_NUMBER_ERROR = 0.1
 """How far "about 500" may be from the value, as a share of it."""
 _SHOWN_CHARACTERS = 40
-_NAME_FIELDS = ("segments", "metrics", "models")
+_NAME_FIELDS = ("segments", "metrics", "models", "features_moved")
 _OCCURRENCES = ("move", "excursion", "spike", "precedent", "episode", "occasion", "window", "note")
 _AS_SPACES = str.maketrans("_-–", "   ")
 _HAS_DIGIT = re.compile(r"\d")
@@ -212,7 +212,7 @@ def _interval(figure: Figure) -> tuple[float, float]:
 
 
 def _compared_names(submission: Submission) -> set[str]:
-    tables = (item.values for item in submission.evidence if "compared" in item.values)
+    tables = (item.values for item in submission.evidence if {"compared", "features_moved"} & set(item.values))
     return {str(name) for values in tables for field in _NAME_FIELDS for name in values.get(field, ())}
 
 

@@ -26,9 +26,9 @@ WORK = (
     CREATE TABLE datasets (name VARCHAR, revision INTEGER, source VARCHAR, details VARCHAR, cases INTEGER,
         labelled INTEGER, created_at BIGINT, updated_at BIGINT, uses INTEGER);
     CREATE TABLE revisions (revision INTEGER, dataset VARCHAR, published BOOLEAN);
-    CREATE TABLE worlds (revision INTEGER, world VARCHAR, events VARCHAR, rules VARCHAR);
+    CREATE TABLE worlds (revision INTEGER, world VARCHAR, events VARCHAR, rules VARCHAR, window_rows BIGINT);
     CREATE TABLE series (revision INTEGER, world VARCHAR, model VARCHAR, metric VARCHAR, segment VARCHAR, part INTEGER,
-        times BIGINT[], observed DOUBLE[], sample_sizes DOUBLE[], missing_rates DOUBLE[]);
+        times BIGINT[], observed DOUBLE[], sample_sizes DOUBLE[], missing_rates DOUBLE[], sampling_errors DOUBLE[]);
     CREATE TABLE case_rows (revision INTEGER, position INTEGER, case_id VARCHAR, world VARCHAR, model VARCHAR,
         metric VARCHAR, segment VARCHAR, as_of BIGINT, origin VARCHAR, owner VARCHAR, evidence_key BIGINT,
         evidence_version VARCHAR, baseline BOOLEAN, baseline_z DOUBLE, sparkline DOUBLE[]);

@@ -32,6 +32,7 @@ def write_worlds(store: Store, revision: int, worlds: Sequence[World]) -> None:
         "world": [world.name for world in worlds],
         "events": [_EVENTS.dump_json(world.events).decode() for world in worlds],
         "rules": [_RULES.dump_json(world.rules).decode() for world in worlds],
+        "window_rows": pa.array([world.window_rows for world in worlds], pa.int64()),
     }
     with store.work.write() as cursor:
         insert(cursor, "worlds", records)
@@ -41,14 +42,17 @@ def load_world(store: Store, dataset: str, world: str, *, model: str | None = No
     """The world as it is now, or just its series of one `model` or `metric`."""
     where = f"revision = {_REVISION} AND world = ?"
     with store.work.read() as cursor:
-        records = cursor.execute(f"SELECT events, rules FROM worlds WHERE {where}", [dataset, world]).fetchall()
+        query = f"SELECT events, rules, window_rows FROM worlds WHERE {where}"
+        records = cursor.execute(query, [dataset, world]).fetchall()
         table = cursor.sql(
             f"""SELECT * FROM series WHERE {where} AND model = coalesce(?, model) AND metric = coalesce(?, metric)
                 ORDER BY model, metric, segment, part""",
             params=[dataset, world, model, metric],
         ).to_arrow_table()
-    events, rules = records[0] if records else ("[]", "[]")
-    return World(world, tuple(_series_from(table)), _EVENTS.validate_json(events), _RULES.validate_json(rules))
+    events, rules, window_rows = records[0] if records else ("[]", "[]", None)
+    return World(
+        world, tuple(_series_from(table)), _EVENTS.validate_json(events), _RULES.validate_json(rules), window_rows
+    )
 
 
 def observations(store: Store, dataset: str) -> Iterator[pa.Table]:
@@ -96,6 +100,7 @@ def _series_columns(revision: int, parts: list[_Part]) -> Columns:
         "observed": pa.array([s.values for s in series], pa.list_(pa.float64())),
         "sample_sizes": pa.array([s.sample_sizes for s in series], pa.list_(pa.float64())),
         "missing_rates": pa.array([s.missing_rates for s in series], pa.list_(pa.float64())),
+        "sampling_errors": pa.array([s.sampling_errors for s in series], pa.list_(pa.float64())),
     }
 
 
@@ -106,7 +111,8 @@ def _series_from(table: pa.Table) -> Iterator[Series]:
         rows = table.slice(start, len(list(parts)))
         start += rows.num_rows
         optional: list[Floats | None] = [
-            None if rows[name].null_count else _joined(rows, name) for name in ("sample_sizes", "missing_rates")
+            None if rows[name].null_count else _joined(rows, name)
+            for name in ("sample_sizes", "missing_rates", "sampling_errors")
         ]
         yield Series(SeriesKey(*key), _joined(rows, "times"), _joined(rows, "observed"), *optional)
 

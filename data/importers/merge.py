@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from casebench.data.clock import readable
+from casebench.data.errors import InputError
 from casebench.data.importers.records import Note, Reading
 from casebench.data.importers.wording import counted, listed, named, quoted
 from casebench.data.series import Floats, Series, SeriesKey, Times, World
@@ -16,6 +17,10 @@ _TELLING_OVERLAP = 3
 
 def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[World, list[Note]]:
     """A new value for a stored time replaces it, a blank does not, and a rule replaces those of the same scope."""
+    window_rows = reading.window_rows
+    if stored is not None and stored.window_rows != window_rows:
+        held = f"windows of {stored.window_rows:,} rows" if stored.window_rows else "dated series"
+        raise InputError(f"The dataset {quoted(name)} holds {held}, and this import does not; choose another --dataset")
     before = stored or World(name, ())
     series = dict(before.by_key)
     added, replaced, revisions = 0, 0, []
@@ -33,7 +38,7 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
     kept = [e for e in before.events if e in given or (e.time, e.text, e.scope) not in corrected]
     events = sorted(dict.fromkeys([*kept, *reading.events]), key=lambda event: event.time)
     rules = {rule.scope: rule for rule in (*before.rules, *reading.rules)}
-    world = World(name, tuple(series[key] for key in sorted(series)), tuple(events), tuple(rules.values()))
+    world = World(name, tuple(series[key] for key in sorted(series)), tuple(events), tuple(rules.values()), window_rows)
 
     notes = []
     if stored is not None:
@@ -65,7 +70,8 @@ def _merge_series(old: Series, new: Series) -> tuple[Series, Times]:
         return None if below is None and above is None else overlay(below, above)
 
     sizes, missing = optional(old.sample_sizes, new.sample_sizes), optional(old.missing_rates, new.missing_rates)
-    return Series(old.key, times, overlay(old.values, new.values), sizes, missing), times[changed]
+    errors = optional(old.sampling_errors, new.sampling_errors)
+    return Series(old.key, times, overlay(old.values, new.values), sizes, missing, errors), times[changed]
 
 
 def _repeated_stems(before: World, reading: Reading) -> list[Note]:

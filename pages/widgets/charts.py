@@ -9,6 +9,7 @@ import streamlit as st
 
 from casebench.data import clock
 from casebench.data.series import Series, Times
+from casebench.data.windows import FIRST_WINDOW
 from casebench.evidence.view import CaseView
 from casebench.pages.widgets.text import chart_text
 from casebench.pages.widgets.words import plain
@@ -44,9 +45,11 @@ def case_figure(view: CaseView) -> go.Figure:
     """It reads only `view`, and so holds nothing from after the case's `as_of`."""
     rows = window(view)
     figure = go.Figure(layout={"hovermode": "closest", "showlegend": True, "xaxis_type": "date"})
+    if view.world.window_rows:
+        figure.update_xaxes(type="linear", title="Window (the reference lies before 0)", zeroline=False)
     mode = "lines+markers" if len(rows) <= 40 or np.isnan(rows.values).any() else "lines"
     line = {"color": BLUE, "width": 1.7}
-    figure.add_scatter(x=_dates(rows.times), y=rows.values, name="Observed", mode=mode, line=line, marker_size=4)
+    figure.add_scatter(x=_places(view, rows.times), y=rows.values, name="Observed", mode=mode, line=line, marker_size=4)
     if not len(rows):
         return figure
     _add_band(figure, view, int(rows.times[0]))
@@ -54,13 +57,13 @@ def case_figure(view: CaseView) -> go.Figure:
         ring = {"color": RED, "size": 12, "symbol": "circle-open", "line_width": 2.5}
         last = view.series.take(slice(-1, None))
         name = "Flagged" if view.case.as_of - int(last.times[0]) < view.step else "Last value"
-        figure.add_scatter(x=_dates(last.times), y=last.values, name=name, mode="markers", marker=ring)
+        figure.add_scatter(x=_places(view, last.times), y=last.values, name=name, mode="markers", marker=ring)
     _add_earlier_cycles(figure, view, rows.observed())
     _add_limits(figure, view, rows)
-    _add_volume(figure, rows)
+    _add_volume(figure, view, rows)
     _add_events(figure, view, int(rows.times[0]))
     margin = max((view.case.as_of - int(rows.times[0])) // 60, view.step // 2)
-    figure.update_xaxes(range=[clock.to_iso(rows.times[0] - margin), clock.to_iso(view.case.as_of + margin)])
+    figure.update_xaxes(range=_places(view, np.array([rows.times[0] - margin, view.case.as_of + margin])))
     return figure
 
 
@@ -77,7 +80,7 @@ def _add_band(figure: go.Figure, view: CaseView, start: int) -> None:
     line = np.insert(expected, at, np.nan)
     times, expected = np.insert(times, at, times[ends]), np.insert(expected, at, expected[ends])
     reach = np.insert(reach, at, 0)
-    behind = {"x": _dates(times), "mode": "lines", "zorder": -1, "legendgroup": "expected"}
+    behind = {"x": _places(view, times), "mode": "lines", "zorder": -1, "legendgroup": "expected"}
     edge = {**behind, "line_width": 0, "hoverinfo": "skip"}
     figure.add_scatter(y=expected + reach, showlegend=False, **edge)
     figure.add_scatter(y=expected - reach, name=f"Expected ±{BAND_SIGMAS}σ", fill="tonexty", fillcolor=_BAND, **edge)
@@ -95,7 +98,9 @@ def _add_earlier_cycles(figure: go.Figure, view: CaseView, rows: Series) -> None
     same = rows.take(distances.argmin(axis=0)[distances.min(axis=0) <= view.step // 2])
     if len(same):
         ring = {"color": GREY, "size": 10, "symbol": "circle-open", "line_width": 2}
-        figure.add_scatter(x=_dates(same.times), y=same.values, name="Earlier cycles", mode="markers", marker=ring)
+        figure.add_scatter(
+            x=_places(view, same.times), y=same.values, name="Earlier cycles", mode="markers", marker=ring
+        )
 
 
 def _add_limits(figure: go.Figure, view: CaseView, rows: Series) -> None:
@@ -108,14 +113,14 @@ def _add_limits(figure: go.Figure, view: CaseView, rows: Series) -> None:
     near = [limit for limit in limits if values.min() - room <= limit <= values.max() + room]
     for place, limit in enumerate(near):
         dashed = {"color": RED, "width": 1, "dash": "dash"}
-        ends = _dates(rows.times[[0, -1]])
+        ends = _places(view, rows.times[[0, -1]])
         figure.add_scatter(x=ends, y=[limit] * 2, name="Limit", mode="lines", line=dashed, showlegend=not place)
 
 
-def _add_volume(figure: go.Figure, rows: Series) -> None:
+def _add_volume(figure: go.Figure, view: CaseView, rows: Series) -> None:
     if rows.sample_sizes is None or np.isnan(rows.sample_sizes).all():
         return
-    figure.add_bar(x=_dates(rows.times), y=rows.sample_sizes, name="Records", yaxis="y2", marker_color=_VOLUME)
+    figure.add_bar(x=_places(view, rows.times), y=rows.sample_sizes, name="Records", yaxis="y2", marker_color=_VOLUME)
     figure.update_traces(marker_line_width=0, selector={"type": "bar"})
     volume = {"domain": [0, 0.15], "nticks": 2, "showgrid": False, "tickformat": "~s"}
     figure.update_layout(yaxis={"domain": [0.21, 1]}, yaxis2=volume, xaxis_anchor="y2")
@@ -127,7 +132,7 @@ def _add_events(figure: go.Figure, view: CaseView, start: int) -> None:
     events = sorted(events, key=lambda event: event.time)[-_MOST_EVENTS:]
     if not events:
         return
-    dates = _dates(np.array([event.time for event in events]))
+    dates = _places(view, np.array([event.time for event in events]))
     texts = [
         "<br>".join(
             [f"{plain(event.kind)}, {clock.readable(event.time)}", *map(chart_text, textwrap.wrap(event.text, 60)[:6])]
@@ -151,5 +156,8 @@ def _add_events(figure: go.Figure, view: CaseView, start: int) -> None:
     )
 
 
-def _dates(times: Times) -> list[Any]:
+def _places(view: CaseView, times: Times) -> list[Any]:
+    """On the time axis: dates, or the numbers of the windows that they stand for."""
+    if view.world.window_rows:
+        return list(((times - FIRST_WINDOW) / clock.DAY).tolist())
     return list(np.datetime_as_string(times.astype("datetime64[us]"), unit="ms").tolist())

@@ -11,17 +11,21 @@ from casebench.core.store.datasets import get_dataset, list_datasets
 from casebench.core.store.results import runs_with_case
 from casebench.core.store.runs import Run, get_run, list_runs
 from casebench.core.store.workspace import Store
+from casebench.data import clock
+from casebench.data.windows import window_name
 from casebench.pages.widgets.access import signed_in_reviewer, uses_sign_in
 from casebench.pages.widgets.links import fill_in_url, link
 from casebench.pages.widgets.text import headline, notice, show, tag
 
 _RUN, _RUN_BOX, _REVIEWER = "run", "run-box", "reviewer"
+_NUMBERED = "numbered-windows"
 _COOKIE = "casebench_reviewer"
 _COOKIE_SECONDS = 365 * 24 * 3600
 
 
 def run_picker(store: Store) -> None:
     """The run in the URL; else the one last looked at, if it has the case that the URL asks for."""
+    st.session_state[_NUMBERED] = False
     names = [run.name for run in reversed(list_runs(store))]
     if not names:
         st.session_state[_RUN] = None
@@ -49,12 +53,18 @@ def current_run(store: Store) -> Run:
         show(tag("code", f'casebench run --dataset "{dataset}" --name first'))
         st.stop()
     run = get_run(store, name)
-    source = get_dataset(store, run.dataset).source
+    shown = get_dataset(store, run.dataset)
+    source, st.session_state[_NUMBERED] = shown.source, "window_rows" in shown.details
     spec = run.spec
     show(tag("p", f"Findings by {spec.producer}, {spec.architecture}, on {source} data ({run.dataset}).", css="origin"))
     if not run.finished:
         notice(f"This run has {run.done:,} of its {run.planned:,} results. The other cases are not listed yet.")
     return run
+
+
+def case_time(moment: int) -> str:
+    """A time in the current run's dataset: a date, or the number of the window that it stands for."""
+    return window_name(moment) if st.session_state.get(_NUMBERED) else clock.readable(moment)
 
 
 def reviewer_box() -> None:

@@ -4,6 +4,7 @@ import re
 
 from casebench.data import clock
 from casebench.evidence.items import Value
+from casebench.pages.widgets.context import case_time
 from casebench.pages.widgets.words import number, plain
 
 _NAMES = {
@@ -13,6 +14,15 @@ _NAMES = {
     "points": "Values in the history",
     "recent_periods": "Recent periods examined",
     "identical_latest_values": "Identical values in a row, at the end",
+    "window": "Window number",
+    "window_sufficient": "Enough records in this window",
+    "sampling_error": "Sampling error (1 standard error)",
+    "noise_floor": "PSI that chance alone can reach",
+    "smallest_material_change": "Smallest change that matters",
+    "features_compared": "Features compared",
+    "features_moved": "Features that moved",
+    "features_psi": "Their PSI in this window",
+    "features_usual_psi": "Their usual PSI",
     "triggered": "Checks tripped",
     "threshold_z": "Threshold of the rule",
     "distance_from_mean_z": "Distance from the mean of earlier values",
@@ -96,7 +106,7 @@ def value_words(field: str, value: Value) -> str:
 def _text(field: str, value: str) -> str:
     if field == "times" or field.endswith("_at"):
         try:
-            return clock.readable(clock.from_iso(value))
+            return case_time(clock.from_iso(value))
         except (ValueError, OverflowError):
             return value
     return plain(value) if field in _OWN_WORDS else value

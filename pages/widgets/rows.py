@@ -9,10 +9,10 @@ import streamlit as st
 from casebench.core.checks.escalation import TRIGGER_WORDS, Trigger
 from casebench.core.review.decisions import ACTIONS
 from casebench.core.store.queue import QueueRow, Status
-from casebench.data import clock
 from casebench.data.series import ALL, SeriesKey
 from casebench.pages.widgets import words
 from casebench.pages.widgets.blind import blind_mode
+from casebench.pages.widgets.context import case_time
 from casebench.pages.widgets.links import linked
 from casebench.pages.widgets.text import Html, Tone, badge, tag
 
@@ -31,7 +31,7 @@ def case_rows(run: str, rows: Sequence[QueueRow]) -> None:
 def case_row(run: str, row: QueueRow, filters: Mapping[str, str]) -> None:
     """The case opens with the queue's `filters`, so that its Next stays within them."""
     what = words.mechanism_words(row.mechanism) if row.mechanism else "No finding"
-    about = [clock.readable(row.as_of), *([f"assigned to {row.assignee}"] if row.assignee else [])]
+    about = [case_time(row.as_of), *([f"assigned to {row.assignee}"] if row.assignee else [])]
     title = tag("strong", row_name(row)), tag("span", "".join(f" · {part}" for part in about), css="muted")
     hidden = is_hidden(row)
     content = tag(
@@ -88,7 +88,7 @@ def sparkline(values: Sequence[float]) -> Html:
 
 def _brief_row(row: QueueRow) -> Html:
     what = words.mechanism_words(row.mechanism) if row.mechanism else "No finding"
-    about = [*([] if is_hidden(row) else [what]), clock.readable(row.as_of)]
+    about = [*([] if is_hidden(row) else [what]), case_time(row.as_of)]
     about += [f"in a group of {row.group_size:,}"] if row.group_size > 1 else []
     lines = tag("div", tag("strong", row_name(row)), css="line"), tag("div", " · ".join(about), css=_SECOND_LINE)
     return tag("div", tag("div", _verdict(row)), tag("div", *lines), sparkline(row.sparkline), css="row brief")

@@ -13,10 +13,9 @@ from casebench.core.review.bulk import decide_rows
 from casebench.core.review.decisions import Action, Ruling
 from casebench.core.store.queue import QueueRow
 from casebench.core.store.workspace import Store
-from casebench.data import clock
 from casebench.data.errors import CasebenchError, InputError
 from casebench.pages.widgets import words
-from casebench.pages.widgets.context import reviewer
+from casebench.pages.widgets.context import case_time, reviewer
 from casebench.pages.widgets.rows import case_row, is_hidden, row_name
 from casebench.pages.widgets.text import Content, Tone, bullets, notice, paragraph, show, tag
 
@@ -77,7 +76,7 @@ def _group_words(members: Sequence[QueueRow]) -> list[Content]:
     if first.shock:
         title = f"{first.group_size:,} alerts " + ("together" if is_hidden(first) else "from one shock across models")
     rest = f" · {len(members)} on this page" if len(members) < first.group_size else ""
-    return [tag("strong", title), tag("span", f" · {clock.readable(first.as_of)}{rest}", css="muted")]
+    return [tag("strong", title), tag("span", f" · {case_time(first.as_of)}{rest}", css="muted")]
 
 
 def _tick(row: QueueRow) -> str:
@@ -154,7 +153,7 @@ def _decide(store: Store, run: str, action: Action, rows: list[QueueRow]) -> Rep
     if not outcome.skipped:
         st.session_state[_NOTE] = ""
         return [said], "green"
-    reasons = (f"{row_name(each.row)}, {clock.readable(each.row.as_of)}: {each.reason}" for each in outcome.skipped)
+    reasons = (f"{row_name(each.row)}, {case_time(each.row.as_of)}: {each.reason}" for each in outcome.skipped)
     return [paragraph(f"{said} Skipped {len(outcome.skipped)}:"), bullets(reasons)], "amber"
 
 

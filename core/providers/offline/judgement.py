@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from casebench.core.providers.offline import announcements, comparisons, movements, quality
+from casebench.core.providers.offline import announcements, comparisons, movements, quality, sampling
 from casebench.core.providers.offline.facts import Facts
 from casebench.core.providers.offline.signals import Doubt, Signal, Statement
 from casebench.data.mechanisms import Mechanism, Severity
@@ -54,7 +54,7 @@ class Judgement:
 
 
 def judge(facts: Facts) -> Judgement:
-    if obstacle := quality.obstacle(facts):
+    if obstacle := sampling.insufficient_window(facts) or quality.obstacle(facts):
         return Judgement(0.5, obstacle=obstacle)
     if not facts["historical_baseline"]:
         return Judgement(0.5, obstacle=Statement("No baseline was available to compare with.", "historical_baseline"))
@@ -89,7 +89,7 @@ def _signals(facts: Facts) -> list[Signal]:
         announcements.absent_change(facts),
     ]
     signals = [_with_announcement(facts, signal) for signal in found if signal]
-    return _sharing_explanations(signals)
+    return sampling.allowing_for_materiality(facts, _sharing_explanations(signals))
 
 
 def _with_announcement(facts: Facts, signal: Signal) -> Signal:

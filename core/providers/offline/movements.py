@@ -28,7 +28,7 @@ def held_move(facts: Facts) -> Signal | None:
     change, periods, gradual = base["move_change"], base["move_periods"], base["move_shape"] == "ramp"
     score = _allowing_for_pattern(facts, base["move_score_z"], base["move_change_error"], periods)
     shared = comparisons.peers_moved(facts, change)
-    since = words.when(base["move_started_at"])
+    since = words.period(facts, base["move_started_at"])
     how = f"has drifted {words.number(abs(change))}" if gradual else f"has averaged {words.number(abs(change))}"
     text = (
         f"Since {since} ({words.counted(periods, 'period')}) it {how} {words.side(change)} the expected level, "
@@ -123,7 +123,7 @@ def past_excursion(facts: Facts) -> Doubt | None:
     if not recovery or not recovery["periods_back"]:
         return None
     text = (
-        f"It reached {words.number(recovery['furthest_value'])} on {words.when(recovery['furthest_at'])} "
+        f"It reached {words.number(recovery['furthest_value'])} {words.on(facts, recovery['furthest_at'])} "
         f"and has since come {recovery['share_returned']:.0%} of the way back."
     )
     weight = beyond(abs(recovery["furthest_z"]), 3.5, 2) * beyond(recovery["share_returned"], 0.5, 10)

@@ -1,6 +1,6 @@
 """Whether the data can be trusted, and whether there is enough of it to judge."""
 
-from casebench.core.providers.offline import words
+from casebench.core.providers.offline import sampling, words
 from casebench.core.providers.offline.facts import Facts
 from casebench.core.providers.offline.signals import Signal, Statement, beyond
 
@@ -28,7 +28,8 @@ def obstacle(facts: Facts) -> Statement | None:
     gappy = (
         quality.get("earlier_share_without_value", 0) > 0.12 or quality.get("longest_earlier_gap_periods", 0) > absent
     )
-    if absent >= MOSTLY_MISSING * periods and not gappy:
+    # A prediction log may begin long after its reference, and each of its windows stands on its own records.
+    if absent >= MOSTLY_MISSING * periods and not gappy and not sampling.material(facts):
         text = f"{absent} of the last {periods} periods have no value."
         return Statement(text, "data_quality", ("recent_periods_without_value", "recent_periods"))
     return None

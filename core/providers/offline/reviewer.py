@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from casebench.core.providers.offline import sampling
 from casebench.core.providers.offline.facts import Facts, Fields
 from casebench.data.series import ALL
 from casebench.evidence.items import Kind
@@ -97,7 +98,8 @@ def _contrary(facts: Facts, finding: Fields) -> Objections:
             ("latest", base["latest_allowing_for_sample_z"], base["latest_allowing_for_sample_z"]),
         ):
             record = max(map(abs, base[f"{prefix}_earlier_peaks_z"]), default=0.0)
-            if abs(score) >= _PLAIN_MOVE and abs(size) >= 1.5 * record:
+            matters = abs(base[f"{prefix}_change"]) >= sampling.material(facts)
+            if matters and abs(score) >= _PLAIN_MOVE and abs(size) >= 1.5 * record:
                 yield "reject", "It dismisses a move far larger than any before it, with nothing to explain it."
     if (quality.get("missing_rate") or 0) >= max(0.1, 2 * quality.get("highest_early_missing_rate", 1)):
         yield "reject", "It ignores that far more inputs are missing than before."
@@ -106,7 +108,11 @@ def _contrary(facts: Facts, finding: Fields) -> Objections:
     announced = finding["anomaly_type"] in ("definition_change", "planned_change")
     for row in facts.rows("segment_comparison") if facts.key.segment == ALL and not announced else ():
         apart = min(abs(row["gap_scores_z"]), abs(row["scores_z"])) >= _PLAIN_MOVE
-        if apart and abs(row["gap_means_z"]) >= 2 * row["gap_earlier_peaks_z"]:
+        if (
+            apart
+            and abs(row["changes"]) >= sampling.material(facts)
+            and abs(row["gap_means_z"]) >= 2 * row["gap_earlier_peaks_z"]
+        ):
             yield "revise", f"It ignores that segment {row['segments']} has moved on its own."
 
 

@@ -1,6 +1,8 @@
 """Numbers and times as the offline analyst writes them."""
 
+from casebench.core.providers.offline.facts import Facts
 from casebench.data import clock
+from casebench.data.windows import DRIFT, window_name
 
 _ACRONYMS = frozenset({"auc", "roc", "ks", "psi", "mae", "mape", "rmse", "cpu"})
 
@@ -30,8 +32,17 @@ def when(iso: str) -> str:
     return clock.readable(clock.from_iso(iso))
 
 
+def period(facts: Facts, iso: str) -> str:
+    """A time of the case's own series, which may only stand for a numbered window."""
+    return window_name(clock.from_iso(iso)) if "window" in facts["metric_snapshot"] else when(iso)
+
+
+def on(facts: Facts, iso: str) -> str:
+    return f"{'in' if 'window' in facts['metric_snapshot'] else 'on'} {period(facts, iso)}"
+
+
 def metric(name: str) -> str:
     """`auc` as AUC and `default_rate` as default rate. A name with digits stays whole: they are no figures."""
-    if any(character.isdigit() for character in name):
+    if any(character.isdigit() for character in name) or name.startswith(DRIFT):
         return name
     return " ".join(part.upper() if part in _ACRONYMS else part for part in name.split("_"))

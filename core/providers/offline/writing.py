@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from casebench.core.providers.offline import words
+from casebench.core.providers.offline import sampling, words
 from casebench.core.providers.offline.facts import Facts
 from casebench.core.providers.offline.judgement import Judgement
 from casebench.core.providers.offline.signals import Statement
@@ -40,7 +40,9 @@ def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
     if judgement.faint:
         next_step = "Look at the chart, and check again when more values have arrived."
     grounds = _grounds(facts, judgement)
-    statements = list(dict.fromkeys([*_latest(facts), *grounds, *_further(facts, judgement)]))
+    statements = list(
+        dict.fromkeys([*_latest(facts), *sampling.sampling_error(facts), *grounds, *_further(facts, judgement)])
+    )
     cited = [statement for statement in statements if statement.kind in facts.items]
     hypotheses = _hypotheses(facts, judgement)
     key = facts.key
@@ -80,7 +82,7 @@ def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
 def _latest(facts: Facts) -> list[Statement]:
     if not (snapshot := facts["metric_snapshot"]):
         return []
-    text = f"The value on {words.when(snapshot['value_at'])} is {words.number(snapshot['value'])}."
+    text = f"The value {words.on(facts, snapshot['value_at'])} is {words.number(snapshot['value'])}."
     return [Statement(text, "metric_snapshot", ("value",))]
 
 
@@ -91,7 +93,8 @@ def _grounds(facts: Facts, judgement: Judgement) -> list[Statement]:
     if judgement.anomaly:
         signal = judgement.signals[0].signal
         habit = [d.statement for d in signal.doubts if d.mechanism == "noisy_metric" and d.weight > _WORTH_MENTIONING]
-        return [signal.statement, *habit, *judgement.context, *_announcements(facts, judgement), *_limit(facts)]
+        context = [*sampling.moved_features(facts), *judgement.context]
+        return [signal.statement, *habit, *context, *_announcements(facts, judgement), *_limit(facts)]
     reading = judgement.harmless[0]
     signals = [weighed.signal for weighed in judgement.signals]
     explained = [s for s in signals if s.probability > 0.3 and any(d.statement == reading.statement for d in s.doubts)]
