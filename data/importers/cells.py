@@ -19,7 +19,7 @@ Cells: TypeAlias = Any
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 
-_PADDING = " \t\r\n\x1a"
+_PADDING = " \t\r\n\x1a\0"
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _LOOKALIKES = {
     **{ord(c) + 0xFEE0: c for c in string.ascii_letters + string.digits + "+-./%_"},  # Full-width forms.

@@ -16,16 +16,23 @@ from casebench.data.importers.services import SERVICES
 from casebench.data.importers.typed import INDEX, grid_of, grid_of_rows
 from casebench.data.importers.wording import listed, quoted
 
-LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+# A comment or a code fence may stand before the data.
+_LEAD = r"\s*+(?:(?://|```)[^\r\n]*+\s*+)*+"
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[\]}])', re.DOTALL)
+LOOKS_LIKE_JSON = re.compile(_LEAD + r'(\{\s*["}]|\[\s*[\[{\]])')
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(_LEAD)
 _ROW_KEY = re.compile(r"\d[\d\W]*([TQWZ][\d\W]*)*")
 _SHARED_FIELDS = ("model", "metric", "segment")
 
 
 def read_json(file: str, text: str) -> Grid:
     check_nesting(file, _depth(text))
-    documents = _parse(file, text)
+    try:
+        documents = _parse(file, text)
+    except InputError:
+        # A file that was edited by hand often keeps a comma after its last item.
+        documents = _parse(file, _STRING_OR_LAST_COMMA.sub(lambda found: found[1] or " ", text))
     document = documents[0] if len(documents) == 1 else documents
     for service in SERVICES:
         try:
@@ -101,7 +108,7 @@ def _object(file: str, document: dict[str, Any]) -> Grid:
         keys = list(dict.fromkeys(key for column in values for key in column))
         check_shape(file, len(keys), len(values))
         return _columns(file, {INDEX: keys} | {name: list(map(cells.get, keys)) for name, cells in document.items()})
-    lists = {name: value for name, value in document.items() if isinstance(value, list) and value}
+    lists: dict[str, list[Any]] = {name: value for name, value in document.items() if isinstance(value, list) and value}
     tables = [name for name, value in lists.items() if _all(value, dict)]
     if len(tables) > 1:
         raise InputError(f"{file}: any of {listed([quoted(n) for n in tables])} could be the table; keep one in a file")
@@ -112,8 +119,8 @@ def _object(file: str, document: dict[str, Any]) -> Grid:
     shared = _shared(document)
     if tables:
         grid = _records(file, [shared | record for record in lists[tables[0]]])
-    elif len(lists) == 1 and _all(rows := next(iter(lists.values())), list):
-        grid, shared = grid_of_rows(file, rows), {}
+    elif len(lists) == 1 and _all(only := next(iter(lists.values())), list):
+        grid, shared = grid_of_rows(file, only), {}
     else:
         height = max(map(len, lists.values()))
         grid = _columns(file, {name: [value] * height for name, value in shared.items()} | lists)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
@@ -41,12 +42,16 @@ def cloudwatch_console(file: str, grid: Grid, top: Top) -> Grid | None:
 
 
 def mlflow(file: str, grid: Grid, top: Top) -> Grid | None:
-    for row, cells in top.items():
+    for cells in top.values():
         names = {cell.casefold().replace(" ", "_"): cell for cell in cells}
         if {"value", "step", "timestamp"} <= names.keys() and {"key", "run_id"} & names.keys():
             runs = [names[name] for name in ("run_id", "run_uuid", "run") if name in names]
             spare = frozenset({names["step"], *runs})
-            ids = grid.columns[cells.index(runs[0])][row + 1 :] if runs else pa.array([], pa.string())
+            # Totals and footnotes name no run.
+            timed = filled(grid.columns[cells.index(names["timestamp"])])
+            if "key" in names:
+                timed &= filled(grid.columns[cells.index(names["key"])])
+            ids = grid.columns[cells.index(runs[0])].filter(timed) if runs else pa.array([], pa.string())
             if "segment" not in names and len(set(ids.unique().to_pylist()) - {"", *runs}) > 1:
                 return _as(
                     grid, "an MLflow metric history; each run is a segment", spare=spare, roles={"segment": runs[0]}
@@ -60,9 +65,11 @@ def nannyml(file: str, grid: Grid, top: Top) -> Grid | None:
         last, paths = 0, [name.split(LEVELS) for name in top.get(0, [])]
     else:
         # Performance results have two header rows and drift results three; all but the last say "chunk".
-        above = [row for row, cells in top.items() if [cell.casefold() for cell in cells].count("chunk") > 1]
+        above = [row for row, cells in top.items() if "chunk" in map(str.casefold, cells)]
         last = next((row for row in top if above and row > above[-1]), 0)
-        paths = [list(path) for path in zip(*(top[row] for row in (*above, last)), strict=True)] if last else []
+        # In a workbook, a name is merged across its columns.
+        levels = [list(accumulate(top[row], _carried)) for row in above]
+        paths = [list(path) for path in zip(*levels, top[last], strict=True)] if last else []
     fields = [(path[0].casefold(), path[-1].casefold()) for path in paths]
     if ("chunk", "start_date") not in fields:
         return None
@@ -79,6 +86,10 @@ def nannyml(file: str, grid: Grid, top: Top) -> Grid | None:
     )
     what = "NannyML results; took each metric's value, dated by its chunk's start, and no other column"
     return _as(_renamed(kept, list(names.values()), last), what, roles=_ALL_METRICS | {"timestamp": "start_date"})
+
+
+def _carried(before: str, cell: str) -> str:
+    return cell or before
 
 
 def _split_chunk(grid: Grid, start: int, end: int, period: int) -> Grid:

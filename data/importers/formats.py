@@ -62,12 +62,12 @@ def read_grid(file: Upload, sheet: SheetChoice = _ANY_SHEET) -> Grid:
 
 def _unpacked(file: Upload) -> Upload:
     """Block by block, because the size that a gzip file states may be false."""
-    content = io.BytesIO()
+    packed, content = io.BytesIO(file.content), io.BytesIO()
     try:
-        with gzip.open(io.BytesIO(file.content)) as stream:
+        with gzip.open(packed) as stream:
             while block := stream.read(_BLOCK):
                 content.write(block)
-                check_unpacked(file.name, len(file.content), content.tell())
+                check_unpacked(file.name, packed.tell(), content.tell())
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{file.name}: this gzip file is damaged or cut short; copy or export it again") from error
     return Upload(file.name, content.getvalue())

@@ -39,10 +39,10 @@ def from_values(values: Sequence[Any], place: str) -> Column:
         except UnicodeEncodeError:
             pass  # Half of a surrogate pair, which `_spelled` replaces.
     # Workbooks give midnight as a bare date, also among times of day.
-    clocked = any(isinstance(value, datetime) and value is not pd.NaT and value.time() != time() for value in values)
+    clocked = any(value is not pd.NaT and isinstance(value, datetime) and value.time() != time() for value in values)
     texts = [_spelled(value, clocked) for value in values]
     check_cell_length(place, max(map(len, texts), default=0))
-    numeric = {kind for kind in kinds if issubclass(kind, Real | Decimal) and kind is not bool}
+    numeric = {kind for kind in kinds if issubclass(kind, Real | Decimal)} - {bool}
     return Column(pa.array(texts, pa.string()), np.array([type(value) in numeric for value in values], dtype=np.bool_))
 
 

@@ -78,6 +78,7 @@ SAVED = {
     "workbook": lambda: workbook(data=[["A title"], [], *ROWS]),
     "lines": lambda: FLAT.to_json(orient="records", lines=True, date_format="iso"),
     "gzip": lambda: gzip.compress(FLAT.to_json(orient="records", date_format="iso").encode("utf-16")),
+    "edited": lambda: '```json\n// AUC\n{"date": ["2026-04-03", "2026-05-06"], "auc": [1.234, 2.5,],}\n```',
     "lists": lambda: {"date": ["2026-04-03", "2026-05-06"], "auc": [1.234, 2.5]},
     "unix index": lambda: {"auc": {"1775174400000": 1.234, "1778025600000": 2.5}},
     "nested": lambda: {"data": [{"date": str(day), "metrics": {"auc": auc}} for day, auc in ROWS[1:]]},
@@ -170,6 +171,7 @@ NANNYML = "2026-04-03,0,1.234,9\n2026-05-06,1,2.5,9\n"
         ("CloudWatch", "n", "Id,m1\nStatusCode,Complete\nMessages,\nLabel,n\n2026/04/03,1.234\n2026/05/06,2.5\n"),
         ("MLflow", "auc", "run_id,key,value,step,timestamp\nr,auc,1.234,0,1775174400000\nr,auc,2.5,1,1778025600000\n"),
         ("NannyML", "auc", "chunk,chunk,auc,auc\nstart_date,chunk_index,value,upper_threshold\n" + NANNYML),
+        ("NannyML", "auc", "chunk,,auc,\nstart_date,chunk_index,value,upper_threshold\n" + NANNYML),
         ("NannyML", "age js", "chunk,chunk,age,age\nchunk,chunk,js,js\nstart_date,key,value,alert\n" + NANNYML),
         ("NannyML", "auc", FLAT.set_axis(pd.Index([("chunk", "start_date"), ("auc", "value")]), axis=1)),
     ],
@@ -183,6 +185,8 @@ def test_a_tools_export_is_recognised_by_its_shape(tool, metric, content):
 def test_mlflow_runs_and_the_parts_of_a_nannyml_chunk_are_not_averaged():
     runs = read("run_id,key,value,step,timestamp\na,auc,1,0,1775174400000\nb,auc,2,0,1775174400000\n")
     assert [series.key.segment for series in runs.series] == ["a", "b"]
+    one = read("run_id,key,value,step,timestamp\na,auc,1,0,1775174400000\nTotal,,1,,\n")
+    assert one.series[0].key.segment == "all"
     head = "chunk,chunk,chunk,auc\nstart_date,end_date,period,value\n"
     chunks = read(head + "2026-04-03,2026-05-06,reference,1.234\n2026-04-03,2026-05-06,analysis,2.5\n")
     assert points(chunks) == EXPECTED
