@@ -19,7 +19,7 @@ def material(facts: Facts) -> float:
 def insufficient_window(facts: Facts) -> Statement | None:
     if facts["data_quality"].get("window_sufficient", True):
         return None
-    text = "This window is insufficient: it has too few usable records for a value."
+    text = "This window is insufficient: it is incomplete, or has too few usable records for a value."
     return Statement(text, "data_quality", ("window_sufficient",))
 
 
