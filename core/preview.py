@@ -17,18 +17,18 @@ class Glimpse:
     rows: tuple[tuple[str, ...], ...]
 
 
-def glimpse(source: Source) -> Glimpse | None:
+def glimpse(source: Source, sheet: str | None = None) -> Glimpse | None:
     """None for a file that has no table at all; reading it says why."""
     try:
-        table = _table(source)
+        table = _table(source, ImportOptions(sheet=sheet))
     except InputError:
         return None
     rows = zip(*(cells[:_FIRST_ROWS].to_pylist() for cells in table.columns.values()), strict=True)
     return Glimpse(table.file, tuple(table.columns), tuple(rows))
 
 
-def _table(source: Source) -> Table:
+def _table(source: Source, options: ImportOptions) -> Table:
     try:
-        return open_table(source, METRICS, ImportOptions())[0]
+        return open_table(source, METRICS, options)[0]
     except InputError:
-        return read_table(source, ImportOptions(), lambda row: 0)
+        return read_table(source, options, lambda row: 0)

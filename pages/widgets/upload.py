@@ -40,6 +40,7 @@ _CONTROLS = {
     r"--(day|month)-first": r"Date order: \1 first",
     r"--timezone( ZONE)?": "Time zone",
     r"--decimal": "Decimal mark",
+    r"--sheet( NAME)?": "Sheet",
     r"--cases latest": "“At each series' last point”",
     r"--alerts": "an alerts file",
     r"--dataset": "dataset name",
@@ -74,10 +75,12 @@ def read_and_preview(metrics: Sequence[UploadedFile], extras: dict[str, Uploaded
     """What the files hold, once they can be read."""
     # Other files start from a clean mapping.
     files = fingerprint([file.file_id for file in metrics])
-    if st.session_state.get("glimpsed", (None,))[0] != files:
-        st.session_state["glimpsed"] = files, [seen for file in metrics if (seen := glimpse(_upload(file)))]
+    options = _options(files)
+    if st.session_state.get("glimpsed", (None,))[0] != (files, options.sheet):
+        found = [seen for file in metrics if (seen := glimpse(_upload(file), options.sheet))]
+        st.session_state["glimpsed"] = (files, options.sheet), found
     glimpses: list[Glimpse] = st.session_state["glimpsed"][1]
-    attempt = _attempt(metrics, extras, _options(files))
+    attempt = _attempt(metrics, extras, options)
     understood, controls = st.columns([3, 2], gap="large")
     with understood:
         if attempt.reading:
@@ -111,8 +114,8 @@ def _options(files: str) -> ImportOptions:
         return st.session_state.get(f"{name}-{files}")
 
     columns = {role: given(role) for role in ROLES if given(role) is not None}
-    monitored = (given("monitored") or "").strip() or None
-    return ImportOptions(monitored, given("timezone"), given("day_first"), given("decimal"), columns)
+    monitored, sheet = ((given(name) or "").strip() or None for name in ("monitored", "sheet"))
+    return ImportOptions(monitored, given("timezone"), given("day_first"), given("decimal"), columns, sheet)
 
 
 def _attempt(metrics: Sequence[UploadedFile], extras: dict[str, UploadedFile], options: ImportOptions) -> _Attempt:
@@ -147,6 +150,7 @@ def _controls(files: str, glimpses: Sequence[Glimpse], reading: Reading | None) 
     show(section("What a file cannot say"))
     with st.container(horizontal=True, key="cb-options"):
         st.text_input("Model name", placeholder="The file's name", key=f"monitored-{files}")
+        st.text_input("Sheet", placeholder="Of a workbook", key=f"sheet-{files}")
         st.selectbox("Time zone", _zones(), index=None, placeholder="UTC", key=f"timezone-{files}")
         choices: dict[tuple[str, str], dict[Any, str]] = {
             ("Date order", "day_first"): {True: "Day first", False: "Month first"},

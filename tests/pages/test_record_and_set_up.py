@@ -1,6 +1,8 @@
+import io
 import threading
 from typing import get_args
 
+import pandas as pd
 import pytest
 
 from casebench.core import triage
@@ -157,3 +159,14 @@ def test_a_set_up_page_works_with_an_empty_and_an_unlabelled_workspace(empty, pa
     app = visit(page)
     assert expected in text_of(app)
     assert not any("<img" in element.value for element in app.html)
+
+
+def test_another_sheet_of_an_uploaded_workbook_can_be_chosen(demo):
+    content = io.BytesIO()
+    with pd.ExcelWriter(content) as workbook:
+        for sheet, metric in (("First", "latency"), ("Second", "errors")):
+            frame = pd.DataFrame({"date": pd.date_range("2026-01-01", periods=8), metric: range(8)})
+            frame.to_excel(workbook, sheet_name=sheet, index=False)
+    app = visit("data").file_uploader(key="metrics").set_value([("m.xlsx", content.getvalue(), "text/plain")]).run()
+    shown = text_of(next(box for box in app.text_input if box.label == "Sheet").input("Second").run())
+    assert "errors" in shown and "latency" not in shown
