@@ -32,6 +32,7 @@ KEPT_EVIDENCE = ("metric_snapshot", "historical_baseline")
 """Reading the whole of a case's evidence takes a CPU minutes."""
 
 pytestmark = [
+    pytest.mark.timeout(3600),
     pytest.mark.skipif("CASEBENCH_TEST_GGUF" not in os.environ, reason="CASEBENCH_TEST_GGUF names no GGUF file"),
     pytest.mark.skipif(not shutil.which("llama-server"), reason="llama-server is not on PATH"),
 ]
@@ -61,9 +62,9 @@ def server(tmp_path_factory):
     port, log = free_port(), tmp_path_factory.mktemp("llama") / "server.log"
     command = ["llama-server", "--model", MODEL, "--host", "127.0.0.1", "--port", str(port), "--api-key", KEY]
     command += ["--jinja", "--chat-template-file", Path(__file__).with_name("chat_template.jinja")]
-    command += ["--ctx-size", "8192", "--parallel", "1", "--flash-attn", "off", "--temp", "0"]
+    command += ["--ctx-size", "4096", "--parallel", "1", "--flash-attn", "off", "--temp", "0"]
     # A small model rambles until the context is full, and a request's own token limit overrides --n-predict.
-    # So repeats are penalised, and the end of the turn is made likelier.
+    # So the context is small, repeats are penalised, and the end of the turn is made likelier.
     command += ["--dry-multiplier", "0.8", "--dry-penalty-last-n", "64", "--logit-bias", f"{END_OF_TURN}+6"]
     with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
         try:
