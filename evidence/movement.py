@@ -93,7 +93,10 @@ def held_move(values: Floats, noise_scale: Floats) -> Move:
     first_guess = usual(values[:early], noise_scale[:early])
     deviations = (values[-longest - 1 :] - first_guess.level) / noise_scale[-longest - 1 :]
     # The last point is judged on its own as well. Here a leap in it must not bend a step into a ramp.
-    deviations[-1] = deviations[-2] + clipped(deviations[-1] - deviations[-2], CLIP * first_guess.spread)
+    leap, bound = deviations[-1] - deviations[-2], CLIP * first_guess.spread
+    deviations[-1] = deviations[-2] + clipped(leap, bound)
+    if abs(leap) > 2 * bound:
+        deviations[-1], values = deviations[-2], np.append(values[:-1], values[-2])
     periods, gradual = _best_fit(deviations, first_guess.memory)
     window = deviations[-periods:]
     if abs(_typical(window)) < _HELD * abs(float(window.mean())):

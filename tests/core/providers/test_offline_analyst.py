@@ -148,3 +148,8 @@ def test_both_architectures_reach_the_same_verdicts_and_beat_the_rule():
         right += fetched[0] == planted.truth.anomaly
         rule_right += prepared.baseline.anomaly == planted.truth.anomaly
     assert right >= 100 > rule_right
+
+
+def test_a_leap_after_a_slight_sag_is_a_spike_and_not_a_drift():
+    values = stepped(noise(), [-0.5, -1, -1, -1.5, -25], 5)
+    assert reading(analyse(series(values))) == (True, "spike")
