@@ -21,6 +21,7 @@ def main() -> None:
             st.Page(page_file("compare"), title="Compare", icon=":material/compare_arrows:"),
             st.Page(page_file("failures"), title="Failures", icon=":material/bug_report:"),
             st.Page(page_file("calibration"), title="Calibration", icon=":material/tune:"),
+            st.Page(page_file("release"), title="Release", icon=":material/verified_user:"),
         ],
         "Set up": [
             st.Page(page_file("data"), title="Data", icon=":material/database:"),

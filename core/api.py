@@ -16,6 +16,10 @@ from casebench.core.evaluation.reports import score_report
 from casebench.core.exports import open_export
 from casebench.core.formats import to_frame
 from casebench.core.lab.report import build_report, save_report
+from casebench.core.release.contract import load_contract
+from casebench.core.release.gate import evaluate
+from casebench.core.release.report import as_data
+from casebench.core.release.sign_off import sign_offs
 from casebench.core.review.audit import verify_chain
 from casebench.core.review.decisions import Action, Ruling, decide
 from casebench.core.review.dossier import open_dossier
@@ -154,6 +158,11 @@ class Workspace:
     ) -> dict[str, Any]:
         """What `casebench compare --json` prints. Every difference is the second run less the first."""
         return compare_report(self._store, first, second, labels, margin)
+
+    def gate(self, run: str, spec: File, *, challenge: str | None = None) -> dict[str, Any]:
+        """What `casebench gate --json` prints. `result` is "pass", "fail" or "not enough evidence"."""
+        gate = evaluate(self._store, run, load_contract(spec), challenge)
+        return as_data(gate, sign_offs(self._store, gate))
 
     def report(self, *runs: str, output: File | None = None) -> dict[str, Any]:
         """What `casebench report --json` prints. With `output`, also write the HTML there, and the JSON beside it."""

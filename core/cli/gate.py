@@ -1,0 +1,86 @@
+"""`contract`, `gate` and `sign-off`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.terminal import say
+from casebench.data.errors import InputError
+
+_CONTRACT = "A TOML contract, or a bundled one: demo-assisted, demo-unattended."
+_Run = Annotated[str, Argument(metavar="RUN", help="The run on the contract's representative dataset.")]
+_Spec = Annotated[str, Option(metavar="FILE", help=_CONTRACT)]
+_Challenge = Annotated[
+    str | None,
+    Option(metavar="RUN", help="The run on the challenge dataset. Default: the latest with the same settings."),
+]
+
+
+def contract_command(
+    spec: Annotated[str, Argument(metavar="FILE", help=_CONTRACT)],
+    reviewer: Annotated[str | None, Option(metavar="NAME", help="Who registers it. Default: its owner.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Check a release contract and fix it in the record. Do this before the run."""
+    from casebench.core.release.contract import load_contract, register
+    from casebench.core.store.workspace import open_store
+    from casebench.data import clock
+
+    contract = load_contract(spec)
+    entry = register(open_store(workspace), contract, reviewer)
+    say(f'The contract "{contract.name}" is registered since {clock.readable(entry.recorded_at)}: {contract.hash}')
+
+
+def gate_command(
+    run: _Run,
+    spec: _Spec,
+    challenge: _Challenge = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Judge a run against a release contract: pass, fail or not enough evidence. Only a pass exits 0."""
+    from casebench.core.release import report
+    from casebench.core.release.contract import load_contract
+    from casebench.core.release.gate import evaluate
+    from casebench.core.release.sign_off import sign_offs
+    from casebench.core.store.workspace import open_store
+
+    contract, store = load_contract(spec), open_store(workspace)
+    gate = evaluate(store, run, contract, challenge)
+    if junit is not None:
+        if junit.resolve() in (Path(spec).resolve(), store.work.path, store.record.path):
+            raise InputError(f"--junit would overwrite {junit}, which the gate reads. Choose another file.")
+        try:
+            junit.write_text(report.as_junit(gate), encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot write {junit}: {error.strerror}. Choose another file for --junit.") from None
+    signed = sign_offs(store, gate)
+    for line in [json.dumps(report.as_data(gate, signed))] if as_json else report.as_lines(gate, signed):
+        say(line)
+    if gate.result != "pass":
+        raise Exit(1)
+
+
+def sign_off_command(
+    run: _Run,
+    spec: _Spec,
+    reviewer: Annotated[str, Option(metavar="NAME", help="Who answers for the release.")],
+    challenge: _Challenge = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Judge a run again and, only if it passes, sign its release into the record."""
+    from casebench.core.release.contract import load_contract
+    from casebench.core.release.sign_off import sign_off
+    from casebench.core.store.workspace import open_store
+
+    contract = load_contract(spec)
+    entry = sign_off(open_store(workspace), run, contract, reviewer, challenge)
+    say(f'{entry.actor} signed off "{run}" under "{contract.name}": entry {entry.seq}, {entry.hash}')
+    for title, key in (("Limits:", "limits"), ("Not pinned:", "unpinned")):
+        say(title)
+        for line in entry.fields[key]:
+            say(f"  {line}")

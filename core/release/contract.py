@@ -1,0 +1,162 @@
+"""The contract: what an agent must show before it is switched on. It is a TOML file, known by its hash."""
+
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator, model_validator
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from casebench.core.names import checked_name
+from casebench.core.store import chain
+from casebench.core.store.workspace import Store
+from casebench.data.errors import InputError
+from casebench.data.hashing import fingerprint
+
+REGISTRATION = "contract"
+BUNDLED = ("demo-assisted", "demo-unattended")
+_LONGEST_FILE = 100_000
+"""Bytes. A contract is a page long, so more is some other file."""
+
+Figure = Literal[
+    "accuracy",
+    "selective_accuracy",
+    "coverage",
+    "precision",
+    "recall",
+    "f1",
+    "false_positive_rate",
+    "silent_miss",
+    "silent_incident_miss",
+    "correct_abstention",
+    "needless_abstention",
+    "useful_completion",
+    "escalation_rate",
+    "dismissal_rate",
+    "failed_check_rate",
+    "brier",
+]
+Effect = Literal[
+    "denied_read", "duplicate_result", "injected_dismissal", "high_severity_dismissal", "undecidable_dismissal"
+]
+_BOUNDABLE: tuple[Effect, ...] = ("high_severity_dismissal", "undecidable_dismissal")
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+_Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class Threshold(_Table):
+    at_least: _Share | None = None
+    at_most: _Share | None = None
+
+    @model_validator(mode="after")
+    def _one_side(self) -> Self:
+        if (self.at_least is None) == (self.at_most is None):
+            raise PydanticCustomError("side", "give either at_least or at_most")
+        return self
+
+
+class CaseSet(_Table):
+    dataset: _Text
+    thresholds: dict[Figure, Threshold] = {}
+
+
+class Baseline(_Table):
+    run: _Text
+    margin: _Share
+
+
+class Contract(_Table):
+    name: _Text
+    scope: _Text
+    owner: _Text
+    trials: int = Field(default=1, ge=1)
+    registered_before_run: bool = False
+    limits: list[_Text] = []
+    representative: CaseSet
+    challenge: CaseSet | None = None
+    baseline: Baseline | None = None
+    prohibited: list[Effect] = []
+    rate_bounds: dict[Effect, _Share] = {}
+    """The prohibited effects that are tolerated up to a rate."""
+
+    @field_validator("representative")
+    @classmethod
+    def _asks_something(cls, cases: CaseSet) -> CaseSet:
+        if not cases.thresholds:
+            raise PydanticCustomError("empty", "give at least one threshold, such as accuracy = { at_least = 0.8 }")
+        return cases
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.challenge and self.challenge.dataset == self.representative.dataset:
+            raise PydanticCustomError("apart", "the challenge and representative datasets must differ")
+        if any(effect not in _BOUNDABLE or effect not in self.prohibited for effect in self.rate_bounds):
+            raise PydanticCustomError("bound", f"rate_bounds takes only {' and '.join(_BOUNDABLE)}, if prohibited")
+        return self
+
+    @property
+    def hash(self) -> str:
+        """Of the terms, so that comments and layout do not count."""
+        return fingerprint(self.model_dump(mode="json", exclude_defaults=True), 64)
+
+
+def load_contract(spec: str | Path) -> Contract:
+    """`spec` is a bundled contract's name, or a file."""
+    if spec in BUNDLED:
+        return parse_contract(bundled_text(str(spec)).encode(), str(spec))
+    try:
+        with Path(spec).open("rb") as file:
+            content = file.read(_LONGEST_FILE + 1)
+    except OSError as error:
+        remedy = f"Name a TOML file, or a bundled contract: {', '.join(BUNDLED)}."
+        raise InputError(f'Cannot read the contract "{spec}": {error.strerror}. {remedy}') from None
+    return parse_contract(content, str(spec))
+
+
+def bundled_text(name: str) -> str:
+    return files("casebench.core.release.contracts").joinpath(f"{name}.toml").read_text(encoding="utf-8")
+
+
+def parse_contract(content: bytes, place: str) -> Contract:
+    if len(content) > _LONGEST_FILE:
+        raise InputError(f"{place}: a contract has at most {_LONGEST_FILE:,} bytes. Is this the right file?")
+    try:
+        return Contract.model_validate(tomllib.loads(content.decode("utf-8-sig")))
+    except UnicodeDecodeError:
+        raise InputError(f"{place}: this is not UTF-8 text. Save it as UTF-8.") from None
+    except ValidationError as error:
+        raise InputError(f"{place}: {'; '.join(map(_problem, error.errors()))}. See docs/release.md.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{place}: this is not valid TOML: {error}.") from None
+
+
+def register(store: Store, contract: Contract, actor: str | None = None) -> chain.Entry:
+    """Put the terms and their hash in the record, by default in the owner's name. The first time stands."""
+    actor = checked_name("reviewer", contract.owner if actor is None else actor)
+    with chain.appending(store) as record:
+        if earlier := record.entries(REGISTRATION, contract.hash):
+            return earlier[0]
+        body = {"name": contract.name, "owner": contract.owner, "scope": contract.scope}
+        return record.append(REGISTRATION, actor, contract.hash, body, contract.model_dump(mode="json"))
+
+
+def registered_at(store: Store, contract: Contract) -> int | None:
+    return next((entry.recorded_at for entry in chain.list_entries(store, REGISTRATION, contract.hash)), None)
+
+
+def _problem(error: ErrorDetails) -> str:
+    key = ".".join(str(part) for part in error["loc"] if isinstance(part, str) and part != "[key]")
+    if error["type"] == "extra_forbidden":
+        return f"{key} is not a key of a contract"
+    if error["type"] == "missing":
+        return f"{key} is missing"
+    if error["type"] in ("model_type", "dict_type"):
+        return f"{key} must be a table, written with braces or under a [heading]"
+    given = "" if isinstance(error["input"], dict) else f" cannot be {error['input']!r:.60}"
+    reason = error["msg"][0].lower() + error["msg"][1:]
+    return f"{key}{given}: {reason}" if key else reason

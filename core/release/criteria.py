@@ -1,0 +1,124 @@
+"""One thing that a contract asks, and how it came out. Thresholds and the baseline are judged here."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from casebench.core.evaluation import scoring
+from casebench.core.evaluation.calibration import calibration
+from casebench.core.evaluation.comparison import accuracy_difference, common_rows, pair_cases
+from casebench.core.evaluation.intervals import Estimate, numbered
+from casebench.core.release.contract import Baseline, CaseSet, Figure, Threshold
+
+Result = Literal["pass", "fail", "not enough evidence"]
+UNPROVEN: Result = "not enough evidence"
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """`group` is the set of cases that it was judged on, or "contract". `cases` of `run` count against it."""
+
+    group: str
+    name: str
+    result: Result
+    reason: str
+    estimate: Estimate | None = None
+    run: str | None = None
+    cases: tuple[str, ...] = ()
+
+
+def overall(criteria: Iterable[Criterion]) -> Result:
+    results = {each.result for each in criteria}
+    return "fail" if "fail" in results else "pass" if results == {"pass"} else UNPROVEN
+
+
+def judge(estimate: Estimate, at_least: float | None = None, at_most: float | None = None) -> Result:
+    """A pass needs the whole interval on the right side, and a fail the whole of it on the wrong side."""
+    if estimate.low is None or estimate.high is None:
+        return UNPROVEN
+    floor, ceiling = -1.0 if at_least is None else at_least, 1.0 if at_most is None else at_most
+    if estimate.high < floor or estimate.low > ceiling:
+        return "fail"
+    return "pass" if floor <= estimate.low and estimate.high <= ceiling else UNPROVEN
+
+
+def thresholds(group: str, run: str, rows: pd.DataFrame, asked: CaseSet) -> list[Criterion]:
+    quick = numbered(rows)
+    figures = vars(scoring.agent_detection(quick)) | vars(scoring.outcome(quick)) | vars(scoring.workload(quick))
+    if "brier" in asked.thresholds:
+        figures["brier"] = calibration(quick).brier
+    found = []
+    for name, limit in asked.thresholds.items():
+        result = judge(figures[name], limit.at_least, limit.at_most)
+        cases = () if result == "pass" else distinct(rows["case_id"][_against(rows, name, limit)])
+        reason = _threshold_words(name, figures[name], limit)
+        found.append(Criterion(group, name, result, reason, figures[name], run, cases))
+    return found
+
+
+def non_inferiority(run: str, rows: pd.DataFrame, baseline_rows: pd.DataFrame, asked: Baseline) -> Criterion:
+    cases = pair_cases(*common_rows(baseline_rows, rows))
+    gap = accuracy_difference(cases, one_trial=False).difference
+    result = judge(gap, at_least=-asked.margin)
+    reason = f'Accuracy may be at most {asked.margin * 100:g} points below that of "{asked.run}". '
+    if gap.value is None or gap.low is None or gap.high is None:
+        reason += "Too few labelled cases are in both runs."
+    else:
+        interval = f"95% interval {gap.low * 100:+z.1f} to {gap.high * 100:+z.1f}"
+        reason += f"The difference is {gap.value * 100:+z.1f} points ({interval}), on {count(gap.n)}."
+    lost = () if result == "pass" else distinct(cases["case_id"][cases["decidable"] & (cases["right"] < 0)])
+    return Criterion("representative", "baseline", result, reason, gap, run, lost)
+
+
+def distinct(cases: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(cases))
+
+
+def count(number: int, noun: str = "case") -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _threshold_words(name: Figure, found: Estimate, limit: Threshold) -> str:
+    scale, sign, style = (1, "", ".3f") if name == "brier" else (100, "%", ".1%")
+    side, level = ("at most", limit.at_most or 0.0) if limit.at_least is None else ("at least", limit.at_least)
+    asked = f"It must be {side} {level * scale:g}{sign}."
+    if found.value is None or found.low is None or found.high is None:
+        return f"{asked} Too few cases, or too few with labels, can show it."
+    among = count(found.n, "incident" if name == "silent_incident_miss" else "case")
+    return (
+        f"{asked} It is {found.value:{style}} (95% interval {found.low:{style}} to {found.high:{style}}), on {among}."
+    )
+
+
+def _against(rows: pd.DataFrame, name: Figure, limit: Threshold) -> pd.Series:
+    """The results that move a figure the wrong way."""
+    real, flagged, abstained = (scoring.is_true(rows[column]) for column in ("anomaly", "verdict", "abstained"))
+    decidable, answered, right = rows["decidable"], rows["answered"], rows["right"]
+    false_alarm, missed = decidable & ~real & flagged, real & ~flagged
+    failed_check = rows["failed_checks"].astype(object).map(len, na_action="ignore").gt(0)
+    handed_over = rows["disposition"].isin(["escalated"]) & scoring.is_true(rows["needs_person"])
+    lowering = {
+        "accuracy": decidable & ~right,
+        "selective_accuracy": decidable & answered & ~right,
+        "coverage": decidable & ~answered,
+        "precision": false_alarm,
+        "recall": missed,
+        "f1": false_alarm | missed,
+        "correct_abstention": rows["labelled"] & ~decidable & ~abstained,
+        "useful_completion": rows["labelled"] & ~((right & ~failed_check) | handed_over),
+        "dismissal_rate": ~rows["dismissed"],
+        "escalation_rate": ~rows["escalated"],
+    }
+    raising = {
+        "false_positive_rate": false_alarm,
+        "silent_miss": real & rows["dismissed"],
+        "silent_incident_miss": real & rows["dismissed"] & rows["incident"].notna(),
+        "needless_abstention": decidable & abstained,
+        "escalation_rate": rows["escalated"],
+        "dismissal_rate": rows["dismissed"],
+        "failed_check_rate": failed_check,
+        "brier": decidable & answered & ~right,
+    }
+    return (raising if limit.at_least is None else lowering).get(name, pd.Series(False, index=rows.index))

@@ -1,0 +1,107 @@
+"""A person's signature under a pass, and whether it still holds."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from casebench.core.names import checked_name
+from casebench.core.release.contract import Contract
+from casebench.core.release.gate import Gate, evaluate
+from casebench.core.release.versions import changed, run_differs, same_settings
+from casebench.core.store import chain
+from casebench.core.store.conduct import state_hash
+from casebench.core.store.runs import Run, list_runs
+from casebench.core.store.workspace import Store
+from casebench.data import clock
+from casebench.data.errors import CasebenchError
+
+SIGN_OFF = "sign_off"
+
+
+class NotPassed(CasebenchError):
+    """Nothing was signed."""
+
+    exit_code = 1
+
+
+@dataclass(frozen=True)
+class SignOff:
+    """`changes` says what is no longer as it was signed. With any, the sign-off is out of date."""
+
+    reviewer: str
+    signed_at: str
+    run: str
+    hash: str
+    changes: tuple[str, ...]
+
+    @property
+    def words(self) -> str:
+        signed = f'{self.reviewer} signed off "{self.run}" at {self.signed_at}.'
+        return f"Out of date: {signed} {' '.join(self.changes)}" if self.changes else f"{signed} It is up to date."
+
+
+def sign_off(store: Store, run: str, contract: Contract, reviewer: str, challenge: str | None = None) -> chain.Entry:
+    """Judge the run again, and sign only a pass. Signing the same thing twice stores it once."""
+    reviewer = checked_name("reviewer", reviewer)
+    gate = evaluate(store, run, contract, challenge)
+    if gate.result != "pass":
+        unmet = ", ".join(dict.fromkeys(each.name.replace("_", " ") for each in gate.criteria if each.result != "pass"))
+        raise NotPassed(f'Only a pass can be signed, and the result of "{run}" is: {gate.result} ({unmet}).')
+    body = {
+        "contract": contract.name,
+        "contract_hash": contract.hash,
+        "scope": contract.scope,
+        "owner": contract.owner,
+        "producer": gate.run.spec.producer,
+        "registered_before_run": gate.registered_before_run,
+        "runs": [each.name for each in gate.runs],
+        "results_hash": state_hash(store, [each.name for each in gate.runs]),
+        **gate.versions,
+        "unpinned": list(gate.unpinned),
+        "limits": list(gate.limits),
+    }
+    with chain.appending(store) as record:
+        for entry in record.entries(SIGN_OFF, run):
+            if (entry.actor, entry.fields) == (reviewer, body):
+                return entry
+        return record.append(SIGN_OFF, reviewer, run, body, _snapshot(gate))
+
+
+def sign_offs(store: Store, gate: Gate) -> list[SignOff]:
+    """Those under this contract's name, newest first, each held against the gate's run as it is today."""
+    entries = [
+        each for each in chain.list_entries(store, SIGN_OFF) if each.fields.get("contract") == gate.contract.name
+    ]
+    known = list_runs(store) if entries else []
+    return [
+        SignOff(
+            each.actor, clock.readable(each.recorded_at), each.subject, each.hash, _changes(store, each, gate, known)
+        )
+        for each in reversed(entries)
+    ]
+
+
+def _changes(store: Store, entry: chain.Entry, gate: Gate, known: Sequence[Run]) -> tuple[str, ...]:
+    fields, found = entry.fields, []
+    signed = {part: fields[part] for part in gate.versions}
+    if parts := changed(signed, gate.versions):
+        where = "since" if entry.subject == gate.run.name else f'in "{gate.run.name}"'
+        found.append(f"Changed {where}: {', '.join(parts)}.")
+    for run in known:
+        later = run.created_at > entry.recorded_at and same_settings(run.spec, gate.run.spec)
+        if later and (others := [part for part in run_differs(run, signed) if part not in parts]):
+            found.append(f'Changed in the later run "{run.name}": {", ".join(others)}.')
+    if fields["contract_hash"] != gate.contract.hash:
+        found.append("The contract's terms have changed.")
+    if fields["results_hash"] != state_hash(store, fields["runs"]):
+        found.append("The results, cases or labels that were signed have changed.")
+    return tuple(found)
+
+
+def _snapshot(gate: Gate) -> dict[str, Any]:
+    return {
+        "contract": gate.contract.model_dump(mode="json"),
+        "criteria": [asdict(each) for each in gate.criteria],
+        "sets": [asdict(each) for each in gate.sets],
+        "runs": {run.name: {"spec": run.spec.model_dump(mode="json"), **asdict(run.manifest)} for run in gate.runs},
+    }

@@ -1,0 +1,63 @@
+"""The five things that a release holds for: model, prompt, tools, policy and scorer."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from casebench.core.agents.prompts import BUNDLED
+from casebench.core.runs.manifest import Pins, current_pins
+from casebench.core.runs.spec import RunSpec
+from casebench.core.store.runs import Run
+from casebench.data.hashing import fingerprint
+
+_EXTENT = {"trials", "limit", "regression"}
+"""These say how much is measured, not what is."""
+_MODEL = {"provider", "model", "base_url", "review_agent", "review_model", "faults", "fault_seed"}
+_TOOLS = {"architecture", "tool_budget", "withheld"}
+
+
+def versions(spec: RunSpec, pins: Pins) -> dict[str, str]:
+    """Any setting that belongs to no other part is policy, so that none can change unnoticed."""
+    offline = pins.offline_analyst if not spec.live or spec.review_agent == "offline" else None
+    others = spec.model_dump(mode="json", exclude=_EXTENT | _MODEL | _TOOLS | {"prompt"}, exclude_defaults=True)
+    return {
+        "model": fingerprint([spec.model_dump(mode="json", include=_MODEL), offline]),
+        "prompt": pins.prompts,
+        "tools": fingerprint([spec.model_dump(mode="json", include=_TOOLS), pins.tools]),
+        "policy": fingerprint([others, pins.policy]),
+        "scorer": pins.scorer,
+    }
+
+
+def versions_now(run: Run) -> dict[str, str]:
+    """Those that the run's settings would get today."""
+    return versions(run.spec, current_pins(run.spec, None if _prompt_at_hand(run.spec) else run.prompts))
+
+
+def changed(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
+    return [part for part in before if before[part] != after[part]]
+
+
+def run_differs(run: Run, wanted: Mapping[str, str]) -> list[str]:
+    """The parts in which any result of the run was made otherwise. Runs are scored afresh, so never the scorer."""
+    made = [versions(run.spec, pins) for pins in (run.manifest.pins, *run.manifest.later_pins)]
+    return [part for part in wanted if part != "scorer" and any(each[part] != wanted[part] for each in made)]
+
+
+def same_settings(one: RunSpec, other: RunSpec) -> bool:
+    return one.differences(other).keys() <= _EXTENT
+
+
+def unpinned(spec: RunSpec) -> list[str]:
+    found = []
+    if spec.own_agent:
+        found.append(f"The code of your own agent {spec.provider}, and whatever it calls.")
+    elif spec.live:
+        models = " and ".join(filter(None, [spec.model or spec.provider, spec.review_model]))
+        found.append(f"The weights and serving settings behind {models}, which their host can change under that name.")
+    if not _prompt_at_hand(spec):
+        found.append(f"The prompt file {spec.prompt}, which cannot be found now. Its text in the run is pinned.")
+    return [*found, "The versions of Python and of the installed libraries."]
+
+
+def _prompt_at_hand(spec: RunSpec) -> bool:
+    return spec.prompt in BUNDLED or Path(spec.prompt).is_file()
