@@ -23,7 +23,19 @@ from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
 from casebench.pages.widgets.context import reviewer
 from casebench.pages.widgets.links import from_url, link, to_url
-from casebench.pages.widgets.text import Tone, badge, bullets, headline, muted, notice, section, show, table, tag
+from casebench.pages.widgets.text import (
+    Content,
+    Tone,
+    badge,
+    bullets,
+    headline,
+    muted,
+    notice,
+    section,
+    show,
+    table,
+    tag,
+)
 from casebench.pages.widgets.words import count, plain
 
 _OWN = "own"
@@ -121,7 +133,7 @@ def _register(store: Store, contract: Contract) -> None:
 
 def _criteria(gate: Gate) -> None:
     ordered = sorted(gate.criteria, key=lambda each: list(_TONES).index(each.result))
-    rows = [
+    rows: list[list[Content]] = [
         [badge(each.result.capitalize(), _TONES[each.result]), plain(each.name), plain(each.group), each.reason]
         for each in ordered
     ]

@@ -6,6 +6,8 @@ from functools import partial
 
 import streamlit as st
 
+from casebench.core.release.contract import REGISTRATION
+from casebench.core.release.sign_off import SIGN_OFF
 from casebench.core.review.assignments import ASSIGNMENT
 from casebench.core.review.blind import BLIND_VERDICT
 from casebench.core.review.case_file import decision_file_html
@@ -146,6 +148,10 @@ def _other(entry: Entry) -> str:
     if entry.kind == REGRESSION:
         verb, place = ("Added", "to") if fields["member"] else ("Removed", "from")
         return f"{verb} case {entry.subject} {place} the regression set of {fields['dataset']}."
+    if entry.kind == REGISTRATION:
+        return f"Registered the release contract {fields['name']} ({entry.subject[:16]})."
+    if entry.kind == SIGN_OFF:
+        return f"Signed off the run {entry.subject} under the contract {fields['contract']}. Scope: {fields['scope']}"
     if entry.kind == REVEAL:
         cases = f"the dataset {fields['dataset']}" if fields["dataset"] else f"case {_value(fields['case_ids'])}"
         return f"Looked at the answer to {cases}."
