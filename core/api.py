@@ -9,6 +9,7 @@ import pandas as pd
 
 from casebench.core import triage
 from casebench.core.datasets import DEFAULT_CASES, CaseMode, Imported, generate_dataset, import_reading
+from casebench.core.evaluation.certification import DEFAULT_ALPHA
 from casebench.core.evaluation.comparison import compare_report
 from casebench.core.evaluation.labels import Labels
 from casebench.core.evaluation.paired import DEFAULT_MARGIN
@@ -16,6 +17,7 @@ from casebench.core.evaluation.reports import score_report
 from casebench.core.exports import open_export
 from casebench.core.formats import to_frame
 from casebench.core.lab.report import build_report, save_report
+from casebench.core.release.certify import certify_report
 from casebench.core.release.contract import load_contract
 from casebench.core.release.gate import evaluate
 from casebench.core.release.report import as_data
@@ -103,8 +105,8 @@ class Workspace:
 
         The options are `architecture`, `provider`, `model`, `base_url`, `prompt`, `review_agent`, `review_model`,
         `tool_budget`, `withheld` (a list of evidence kinds), `anomaly_confidence`, `dismissal_confidence`, `faults`,
-        `fault_seed`, `trials`, `limit` and `regression`, as in `casebench run`. Live calls need `confirm=True`:
-        without it, the `InputError` says what would go where, and the estimated cost.
+        `fault_seed`, `trials`, `limit`, `regression`, `certificate` and `audit_share`, as in `casebench run`. Live
+        calls need `confirm=True`: without it, the `InputError` says what would go where, and the estimated cost.
         """
         store, mode = self._store, choose_mode(resume=resume, new=new, retry_failed=retry_failed)
         spec = choose_spec(store, name, mode, **options)
@@ -163,6 +165,18 @@ class Workspace:
         """What `casebench gate --json` prints. `result` is "pass", "fail" or "not enough evidence"."""
         gate = evaluate(self._store, run, load_contract(spec), challenge)
         return as_data(gate, sign_offs(self._store, gate))
+
+    def certify(
+        self,
+        run: str,
+        *,
+        alpha: float = DEFAULT_ALPHA,
+        labels: Labels = "auto",
+        queue_sample: int | None = None,
+        reviewer: str | None = None,
+    ) -> dict[str, Any]:
+        """What `casebench certify --json` prints. If `certified`, the certificate is on the record."""
+        return certify_report(self._store, run, alpha, labels, queue_sample, reviewer)
 
     def report(self, *runs: str, output: File | None = None) -> dict[str, Any]:
         """What `casebench report --json` prints. With `output`, also write the HTML there, and the JSON beside it."""

@@ -11,6 +11,7 @@ from casebench.core.review.decisions import list_decisions
 from casebench.core.runs.result import Transcript
 from casebench.core.store.cases import StoredCase, list_cases, list_truth, load_evidence
 from casebench.core.store.datasets import get_dataset
+from casebench.core.store.queue import reopened_cases
 from casebench.core.store.results import StoredResult, iter_attempts, iter_results
 from casebench.core.store.runs import Run, get_run
 from casebench.core.store.series import observations
@@ -75,8 +76,9 @@ def _truth(store: Store, dataset: str) -> Iterator[Page]:
 
 def _findings(store: Store, name: str) -> Iterator[Page]:
     run = get_run(store, name)
+    reopened = reopened_cases(store, run.name)
     for page in iter_results(store, run):
-        yield [_finding_row(run, stored) for stored in page]
+        yield [_finding_row(run, stored, stored.result.case_id in reopened) for stored in page]
 
 
 def _transcripts(store: Store, name: str) -> Iterator[Page]:
@@ -128,7 +130,7 @@ def _case_row(stored: StoredCase) -> dict[str, Any]:
     }
 
 
-def _finding_row(run: Run, stored: StoredResult) -> dict[str, Any]:
+def _finding_row(run: Run, stored: StoredResult, reopened: bool) -> dict[str, Any]:
     result, finding = stored.result, stored.result.finding
     return {
         **_case_row(stored.case),
@@ -141,7 +143,7 @@ def _finding_row(run: Run, stored: StoredResult) -> dict[str, Any]:
         "confidence": finding.confidence_score if finding else None,
         "summary": finding.summary if finding else None,
         "disposition": result.disposition,
-        "escalated": result.disposition == "escalated",
+        "escalated": reopened or result.disposition == "escalated",
         "triggers": list(result.triggers),
         "tool_calls": len(result.calls),
         "finding": finding.model_dump() if finding else None,

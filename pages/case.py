@@ -9,6 +9,7 @@ from casebench.core.review.case_file import case_file_html
 from casebench.core.review.dossier import Dossier, dossier_in
 from casebench.core.review.standing import Standing, read_standing
 from casebench.core.store.queue import neighbours, shown_trial
+from casebench.core.store.recall import Recall, recall_of
 from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store, open_store
 from casebench.data.errors import CasebenchError
@@ -47,17 +48,19 @@ def main() -> None:
     view = CaseView(load_world(store, run.dataset, case.world, model=case.key.model, metric=case.key.metric), case)
     figure = case_figure(view)
     hidden = blind.hides_agent(dossier, standing)
+    dismissed = dossier.result.disposition == "auto_dismissed" and not standing.decisions
+    recall = recall_of(store, run.name) if dismissed else None
 
     # All is read before anything is drawn, so that the screen changes from one case to the next at once.
     body, side = st.columns([2.2, 1], gap="medium")
     with body:
-        show(_heading(dossier, "Is this an anomaly?") if hidden else _verdict(dossier, standing))
+        show(_heading(dossier, "Is this an anomaly?") if hidden else _verdict(dossier, standing, recall))
         if dossier.outdated:
             notice(_OUTDATED, tone="amber")
         draw(figure, "The series up to the flagged point, against its expected range", 270, f"chart-{case_id}")
         show(_caption(view))
     with side, st.container(key="cb-decision", gap="xsmall"):
-        _controls(store, dossier, standing, hidden)
+        _controls(store, dossier, standing, hidden, recall)
     with body:
         if hidden:
             # Without the finding, nothing in the evidence is marked as quoted.
@@ -71,9 +74,10 @@ def main() -> None:
         fill_in_url("blind", "1")
 
 
-def _verdict(dossier: Dossier, standing: Standing) -> Html:
+def _verdict(dossier: Dossier, standing: Standing, recall: Recall | None) -> Html:
     result, finding = dossier.result, dossier.result.finding
-    status = words.status_badge("decided" if standing.decisions else result.disposition)
+    waits = recall or standing.blind_required
+    status = words.status_badge("decided" if standing.decisions else "escalated" if waits else result.disposition)
     if standing.decisions and standing.decisions[-1].awaiting_second:
         status = badge("Waits for a second person", "amber")
     return _heading(
@@ -102,7 +106,7 @@ def _caption(view: CaseView) -> Html:
     return tag("p", " ".join(remarks), css="muted small")
 
 
-def _controls(store: Store, dossier: Dossier, standing: Standing, hidden: bool) -> None:
+def _controls(store: Store, dossier: Dossier, standing: Standing, hidden: bool, recall: Recall | None) -> None:
     steps(store, dossier)
     if hidden:
         blind.verdict_form(store, dossier, standing)
@@ -124,7 +128,7 @@ def _controls(store: Store, dossier: Dossier, standing: Standing, hidden: bool) 
         show(
             blind.own_verdict(standing.blind_verdict, dossier) if standing.blind_verdict else None,
             history(standing.decisions, dossier) if standing.decisions else None,
-            routing(dossier),
+            routing(dossier, recall, standing.blind_required),
         )
 
 

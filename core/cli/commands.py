@@ -7,6 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from casebench.core.cli import (
+    certify,
     compare,
     datasets,
     evaluation,
@@ -51,6 +52,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "contract": gate.contract_command,
     "gate": gate.gate_command,
     "sign-off": gate.sign_off_command,
+    "certify": certify.certify_command,
+    "auto-dismissal": certify.auto_dismissal_command,
     "examine": examine.examine_command,
     "judge": judge.judge_command,
     "study": lab.study_command,

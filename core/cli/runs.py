@@ -46,6 +46,12 @@ def run_command(
     dismissal_confidence: Annotated[
         float | None, Option(metavar="P", help="A dismissal below this confidence goes to a person. Default: 0.85.")
     ] = None,
+    certificate: Annotated[
+        str | None, Option(metavar="RUN", help="Dismiss at the confidence that `casebench certify RUN` certified.")
+    ] = None,
+    audit_share: Annotated[
+        float | None, Option(metavar="SHARE", help="The share of certified dismissals to review blind. Default: 0.1.")
+    ] = None,
     faults: Annotated[
         float | None,
         Option(metavar="RATE", help="Spoil this share of findings with simulated faults, to try the checks."),
@@ -75,6 +81,7 @@ def run_command(
     from casebench.core.runs.spec import PROMPTS_HAVE_NO_EFFECT
     from casebench.core.store.datasets import get_dataset
     from casebench.core.store.queue import status_counts
+    from casebench.core.store.recall import RECALL_WORDS, recall_of
     from casebench.core.store.runs import failed
     from casebench.core.store.spending import spent
     from casebench.core.store.workspace import open_store
@@ -98,6 +105,8 @@ def run_command(
         withheld=withhold or None,
         anomaly_confidence=anomaly_confidence,
         dismissal_confidence=dismissal_confidence,
+        certificate=certificate,
+        audit_share=audit_share,
         faults=faults,
         fault_seed=fault_seed,
         trials=trials,
@@ -126,6 +135,8 @@ def run_command(
         if spec.live:
             consent.report_spend(spent(store, name.strip()))
     report_run(run, status_counts(store, run.name))
+    if recall := recall_of(store, run.name):
+        tell(f"{RECALL_WORDS[recall]}: this run's dismissals go to people.")
     if spec.live and (failures := failed(store, run)):
         tell(
             f"The analyst or the reviewer failed on {len(failures):,} of {run.done:,}. Redo those with --retry-failed."

@@ -83,6 +83,7 @@ def triage_command(
 
 def _describe(number: int, row: "QueueRow") -> None:
     from casebench.core.checks.escalation import TRIGGER_WORDS
+    from casebench.core.store.recall import RECALL_WORDS
     from casebench.data.importers.wording import named
     from casebench.data.series import SeriesKey
 
@@ -91,13 +92,17 @@ def _describe(number: int, row: "QueueRow") -> None:
     indent = " " * len(label)
     say()
     say_indented(f"{series} at {clock.readable(row.as_of)}: {_verdict(row)}", label)
-    say_indented(row.summary, indent)
+    say_indented("Open the case and give your own verdict first." if row.blind else row.summary, indent)
+    if row.recall:
+        say_indented(f"Why a person: {RECALL_WORDS[row.recall].lower()}.", indent)
     if row.triggers:
         say_indented(f"Why a person: {', '.join(TRIGGER_WORDS[trigger].lower() for trigger in row.triggers)}.", indent)
     say_indented(f"Case {row.case_id}. Owner: {row.owner}.", indent)
 
 
 def _verdict(row: "QueueRow") -> str:
+    if row.blind:
+        return "for blind review"
     if row.verdict is None or row.mechanism is None:
         return "no verdict"
     what = f"anomaly, {row.severity} severity" if row.verdict else "not an anomaly"

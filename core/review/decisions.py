@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import Any, Literal, get_args
 
 from casebench.core.names import checked_name
+from casebench.core.release.audits import revoke_if_due
 from casebench.core.review import settings
 from casebench.core.review.blind import BLIND_VERDICT, verdict_among
 from casebench.core.review.dossier import Dossier
@@ -119,7 +120,10 @@ def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None =
             "blind": bool(own and own.blind),
             "blind_verdict": own.anomaly if own and own.blind else None,
         }
-        return decision_from(record.append(DECISION, ruling.reviewer, case_id, body, snapshot))
+        entry = record.append(DECISION, ruling.reviewer, case_id, body, snapshot)
+        # In the same transaction, so that no crash can come between an audit and the revocation that it causes.
+        revoke_if_due(record)
+        return decision_from(entry)
 
 
 def list_decisions(store: Store, case_id: str | None = None) -> list[Decision]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from casebench.core.providers.registry import default_model
+from casebench.core.release.certificates import get_certificate
 from casebench.core.runs.plan import Mode
 from casebench.core.runs.spec import RunSpec, make_spec
 from casebench.core.store.runs import find_run
@@ -21,7 +22,14 @@ def choose_mode(*, resume: bool = False, new: bool = False, retry_failed: bool =
 def choose_spec(store: Store, name: str, mode: Mode = "resume", /, **options: Any) -> RunSpec:
     """An option that is None is as the continued run of that name has it, or the default if there is no such run."""
     run = None if mode == "start" else find_run(store, name.strip())
-    return revised(run.spec if run else RunSpec(), **options)
+    spec = revised(run.spec if run else RunSpec(), **options)
+    if spec.certificate is None:
+        if options.get("audit_share") is not None:
+            raise InputError("--audit-share is the share of a certificate's dismissals to audit. Add --certificate.")
+        return spec
+    if options.get("dismissal_confidence") is not None or (run and run.done and run.spec.certificate):
+        return spec
+    return revised(spec, dismissal_confidence=get_certificate(store, spec.certificate).terms.threshold)
 
 
 def revised(spec: RunSpec, **options: Any) -> RunSpec:

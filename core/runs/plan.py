@@ -6,6 +6,7 @@ from typing import Literal
 
 from casebench.core.agents.prompts import BUNDLED, Prompts, load_prompts
 from casebench.core.names import checked_name
+from casebench.core.release.certificates import admitted, record_use
 from casebench.core.runs.manifest import current_pins
 from casebench.core.runs.spec import RunSpec
 from casebench.core.store import runs
@@ -36,7 +37,12 @@ class Plan:
 
 def make_plan(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode) -> Plan:
     """Raises InputError if the run cannot be had. Nothing is stored."""
-    name = checked_name("run", name)
+    plan = _plan(store, checked_name("run", name), dataset, spec, mode)
+    admitted(store, dataset, spec, plan.prompts, plan.continued)
+    return plan
+
+
+def _plan(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode) -> Plan:
     get_dataset(store, dataset)
     run = runs.get_run(store, name) if mode == "retry" else runs.find_run(store, name)
     if run is None or (run.unstarted and mode == "start"):
@@ -59,11 +65,14 @@ def still_to_do(store: Store, plan: Plan) -> Todo:
 
 def store_plan(store: Store, plan: Plan) -> tuple[Run, Todo]:
     pins = current_pins(plan.spec, plan.prompts)
+    certificate = admitted(store, plan.dataset, plan.spec, plan.prompts, plan.continued)
     if plan.continued is None:
         runs.create_run(store, plan.name, plan.dataset, plan.spec, pins, plan.prompts)
     elif plan.mode == "update":
         runs.replan(store, plan.continued, pins)
     run = runs.get_run(store, plan.name)
+    if certificate:
+        record_use(store, run, certificate)
     return run, (runs.failed if plan.mode == "retry" else runs.pending)(store, run)
 
 

@@ -10,6 +10,7 @@ from casebench.core.names import checked_name
 from casebench.core.parallel import as_finished, stop_on_signals
 from casebench.core.progress import Progress, silent
 from casebench.core.providers.protocol import Provider
+from casebench.core.release.audits import draw_audits
 from casebench.core.runs.meter import Abandoned, CapReached, Meter, check_cap, committed, metered, prices_of
 from casebench.core.runs.pipeline import Assignment, Pipeline, make_pipeline
 from casebench.core.runs.plan import Mode as Mode
@@ -62,7 +63,9 @@ def execute_run(
         plan = make_plan(store, name, dataset, spec, mode)
         if spec.live and provider is None:
             if not still_to_do(store, plan):
-                return store_plan(store, plan)[0]
+                run = store_plan(store, plan)[0]
+                draw_audits(store, run)
+                return run
             if not confirm:
                 raise InputError(
                     f'The run "{name}" would send evidence to {spec.producer}, which nobody has confirmed. Use '
@@ -112,6 +115,7 @@ def _store_all(
     finally:
         if meter and (unstored := meter.unstored()) != Spend():
             record_interruption(store, run.name, unstored)
+        draw_audits(store, run)
     if done < run.planned:
         raise Paused(f"Stopped after {done} of {run.planned} results.{why}", flag)
 

@@ -45,6 +45,10 @@ class RunSpec(BaseModel):
     """Only the cases of the dataset's regression set."""
     anomaly_confidence: float = Field(default=Policy().anomaly_confidence, ge=0, le=1)
     dismissal_confidence: float = Field(default=Policy().dismissal_confidence, ge=0, le=1)
+    certificate: str | None = Field(default=None, min_length=1)
+    """The run whose certificate set `dismissal_confidence`."""
+    audit_share: float = Field(default=0.1, gt=0, le=1)
+    """The share of a certified run's dismissals that people review blind."""
 
     @field_validator("model", "base_url", "review_model")
     @classmethod

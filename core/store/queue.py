@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 from casebench.core.checks.escalation import Trigger
 from casebench.core.store.database import Cursor, named_rows
 from casebench.core.store.queue_sql import IN_STATUS, RANK, SHOWN_FIRST, queue_tables, ranked_tables
+from casebench.core.store.recall import Recall
 from casebench.core.store.workspace import Store
 from casebench.data.mechanisms import Mechanism, Severity
 
@@ -53,7 +54,8 @@ class QueueFilter:
 class QueueRow:
     """A group is one model at one time, or, if `shock`, one shock across models. Its size counts matching cases.
 
-    `current_version` is that of the case's evidence now. A `blind` case waits for a verdict given without the agent's.
+    `current_version` is that of the case's evidence now. A `blind` case waits for a verdict given without the agent's,
+    and its row holds nothing of the finding. `recall` says why a dismissal goes to a person after all.
     """
 
     case_id: str
@@ -82,6 +84,7 @@ class QueueRow:
     awaiting_second: bool
     evidence_changed: bool
     blind: bool
+    recall: Recall | None
     group_key: int
     group_size: int
     shock: bool
@@ -143,6 +146,22 @@ def status_counts(store: Store, run: str) -> dict[Status, int]:
         return dict.fromkeys(STATUSES, 0) | dict(cursor.execute(query, {"run": run}).fetchall())
 
 
+def reopened_cases(store: Store, run: str) -> set[str]:
+    """The cases that wait for a person whatever the run made of them: blind samples and recalled dismissals."""
+    with store.both() as cursor:
+        query = f"{queue_tables(cursor, run)} SELECT case_id FROM queue WHERE blind OR recall IS NOT NULL"
+        return {case_id for (case_id,) in cursor.execute(query, {"run": run}).fetchall()}
+
+
+def undecided_dismissals(store: Store, run: str) -> list[str]:
+    """By the stored results, so also those that wait for a person all the same."""
+    query = """SELECT case_id FROM results WHERE run = ? GROUP BY case_id
+               HAVING bool_and(disposition = 'auto_dismissed')
+               EXCEPT SELECT subject FROM record.entries WHERE kind = 'decision'"""
+    with store.both() as cursor:
+        return [case_id for (case_id,) in cursor.execute(query, [run]).fetchall()]
+
+
 def queue_models(store: Store, run: str) -> list[str]:
     query = "SELECT DISTINCT model FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = ?) ORDER BY model"
     return [model for (model,) in store.work.rows(query, run)]
@@ -164,9 +183,7 @@ def _matching(run: str, wanted: QueueFilter) -> tuple[str, dict[str, object]]:
 def _rows(cursor: Cursor, run: str, page: list[dict[str, Any]]) -> list[QueueRow]:
     """Summaries and sparklines are the bulk of the data, so they are read only for the page."""
     query = f"""{queue_tables(cursor, run, only="SELECT unnest($ids)")}
-        SELECT * EXCLUDE (urgency, world),
-               action IS NULL AND case_id IN (SELECT subject FROM record.entries WHERE kind = 'blind_required') AS blind
-        FROM queue"""
+        SELECT * EXCLUDE (urgency, world) FROM queue"""
     cursor.execute(query, {"run": run, "ids": [place["case_id"] for place in page]})
     found = {row["case_id"]: row for row in named_rows(cursor)}
     return [

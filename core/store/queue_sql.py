@@ -1,6 +1,7 @@
 """The SQL that the queue and the overview share: a run's results beside what people did with their cases."""
 
 from casebench.core.store.database import Cursor
+from casebench.core.store.recall import recall_in
 
 SHOWN_FIRST = "disposition <> 'escalated', verdict DESC, trial"
 """With several trials, the one shown is the first that went to a person, else the first that found an anomaly."""
@@ -14,11 +15,26 @@ _URGENCY = """if(verdict IS NULL, 200,
     CASE severity WHEN 'high' THEN 100 WHEN 'medium' THEN 200 WHEN 'low' THEN 300 ELSE 400 END
     + round(confidence * 10)::INTEGER)"""
 
+# A case that waits for a blind review ranks, groups and filters as one with no finding, whatever the agent said.
+_MASKED = """SELECT found.* REPLACE (
+        if(blind, NULL, verdict) AS verdict, abstained AND NOT blind AS abstained,
+        if(blind, NULL, severity) AS severity,
+        if(blind, NULL, mechanism) AS mechanism, if(blind, NULL, confidence) AS confidence,
+        if(blind, '', summary) AS summary, if(blind, 'escalated', disposition) AS disposition,
+        if(blind, [], triggers) AS triggers, if(blind, 200, urgency) AS urgency)
+    FROM (
+        SELECT *, case_id IN (SELECT subject FROM record.entries WHERE kind = 'blind_required'
+                              EXCEPT SELECT subject FROM record.entries WHERE kind = 'decision') AS blind FROM found
+    ) AS found"""
+_PLAIN = "SELECT *, false AS blind FROM found"
+_RUN = """SELECT max(trials) > 1, EXISTS (FROM record.entries WHERE kind = 'blind_required') FROM runs WHERE name = ?"""
+
 _QUEUE = f"""
-    WITH shown AS NOT MATERIALIZED (
+    WITH found AS NOT MATERIALIZED (
         SELECT case_id, trial, attempt, verdict, abstained, severity, mechanism, confidence, summary,
                disposition, triggers, {_URGENCY} AS urgency
         FROM results WHERE run = $run {{only}} {{one_trial}}
+    ), shown AS NOT MATERIALIZED ({{shown}}
     ), standing AS (
         SELECT subject AS case_id, max(seq) AS decision_seq, arg_max(actor, seq) AS reviewer, arg_max(body, seq) AS body
         FROM record.entries WHERE kind = 'decision' GROUP BY subject
@@ -34,8 +50,9 @@ _QUEUE = f"""
                cases.evidence_version AS current_version, assignee,
                coalesce(awaiting = 'true', false) AS awaiting_second,
                coalesce(decided_on <> cases.evidence_version, false) AS evidence_changed,
-               CASE WHEN action IS NULL THEN disposition WHEN awaiting = 'true' THEN 'escalated' ELSE 'decided' END
-                   AS status
+               if(action IS NULL AND disposition = 'auto_dismissed', {{recall}}, NULL) AS recall,
+               CASE WHEN recall IS NOT NULL OR awaiting = 'true' THEN 'escalated' WHEN action IS NULL THEN disposition
+                    ELSE 'decided' END AS status
         FROM shown JOIN (FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = $run)) AS cases
             USING (case_id) LEFT JOIN decided USING (case_id) LEFT JOIN assigned USING (case_id)
     )
@@ -66,9 +83,15 @@ IN_STATUS = "($status IS NULL OR status = $status)"
 
 def queue_tables(cursor: Cursor, run: str, only: str = "") -> str:
     """A WITH clause that defines `queue`, one row per case. It takes `$run`. `only` is a query for case IDs."""
-    [(several,)] = cursor.execute("SELECT max(trials) > 1 FROM runs WHERE name = ?", [run]).fetchall()
+    [(several, any_blind)] = cursor.execute(_RUN, [run]).fetchall()
+    recall = recall_in(cursor, run)
     one_trial = f"QUALIFY row_number() OVER (PARTITION BY case_id ORDER BY {SHOWN_FIRST}) = 1"
-    return _QUEUE.format(one_trial=one_trial if several else "", only=only and f"AND case_id IN ({only})")
+    return _QUEUE.format(
+        one_trial=one_trial if several else "",
+        only=only and f"AND case_id IN ({only})",
+        shown=_MASKED if any_blind else _PLAIN,
+        recall=f"'{recall}'" if recall else "NULL::VARCHAR",
+    )
 
 
 def ranked_tables(cursor: Cursor, run: str, matches: str) -> str:

@@ -9,6 +9,7 @@ import streamlit as st
 from casebench.core.checks.escalation import TRIGGER_WORDS, Trigger
 from casebench.core.review.decisions import ACTIONS
 from casebench.core.store.queue import QueueRow, Status
+from casebench.core.store.recall import RECALL_WORDS
 from casebench.data.series import ALL, SeriesKey
 from casebench.pages.widgets import words
 from casebench.pages.widgets.blind import blind_mode
@@ -117,6 +118,8 @@ def _mark(row: QueueRow) -> Html | None:
 def _reason(row: QueueRow) -> Html:
     if action := next((action for action in ACTIONS if action == row.action), None):
         return tag("div", f"{words.ACTION_WORDS[action]} by {row.reviewer}", css="line muted small")
+    if row.recall:
+        return tag("div", RECALL_WORDS[row.recall], css="muted small")
     # The badge already shows high severity, and a request for review says little beside another reason.
     triggers: list[Trigger] = [each for each in row.triggers if each not in ("high_severity", "review_requested")]
     if not triggers and "high_severity" in row.triggers:

@@ -2,6 +2,7 @@
 
 from casebench.core.checks.escalation import TRIGGER_WORDS
 from casebench.core.review.dossier import Dossier
+from casebench.core.store.recall import RECALL_WORDS, Recall
 from casebench.data.mechanisms import MECHANISMS
 from casebench.evidence.current import RULE_SIGMAS
 from casebench.evidence.tools import TOOLS, CallStatus
@@ -21,8 +22,13 @@ _CALLS: dict[CallStatus, str] = {
 }
 
 
-def routing(dossier: Dossier) -> Html:
+def routing(dossier: Dossier, recall: Recall | None = None, sampled: bool = False) -> Html:
+    """`recall` and `sampled` are the reasons for which a case that the run closed can reach a person."""
     result = dossier.result
+    if result.disposition != "escalated" and (recall or sampled):
+        reason = RECALL_WORDS[recall] if recall else "Drawn at random for blind review"
+        why = "Every check passed, and the run would have closed it without a person."
+        return section("Why it reached you", paragraph(badge(reason, "amber")), tag("p", why, css="small"))
     if result.disposition != "escalated":
         outcome = "confirmed" if result.disposition == "auto_confirmed" else "dismissed"
         return section(

@@ -6,16 +6,19 @@ from functools import partial
 
 import streamlit as st
 
+from casebench.core.release.audits import BLIND_SAMPLE
+from casebench.core.release.certificates import CERTIFICATE
 from casebench.core.release.contract import REGISTRATION
 from casebench.core.release.sign_off import SIGN_OFF
 from casebench.core.review.assignments import ASSIGNMENT
-from casebench.core.review.blind import BLIND_VERDICT
+from casebench.core.review.blind import BLIND_REQUIRED, BLIND_VERDICT
 from casebench.core.review.case_file import decision_file_html
 from casebench.core.review.decisions import ACTIONS, DECISION, Decision, decision_from
 from casebench.core.review.reveals import REVEAL
 from casebench.core.review.settings import SECOND_PERSON, SETTING
 from casebench.core.store.chain import Entry
 from casebench.core.store.datasets import list_datasets
+from casebench.core.store.recall import AUTO_DISMISSAL, CERTIFICATE_USED, REVOCATION
 from casebench.core.store.regression import REGRESSION
 from casebench.core.store.runs import list_runs
 from casebench.core.store.trail import MARKS, Mark, TrailFilter, TrailRow, TrailSummary, trail_page
@@ -140,6 +143,23 @@ def _other(entry: Entry) -> str:
     fields = entry.fields
     if (entry.kind, entry.subject) == (SETTING, SECOND_PERSON):
         return f"Turned the two-person rule {'on' if fields['on'] else 'off'}."
+    if (entry.kind, entry.subject) == (SETTING, AUTO_DISMISSAL):
+        return f"Switched auto-dismissal {'on' if fields['on'] else 'off'}."
+    if entry.kind == CERTIFICATE:
+        return (
+            f"Certified run {entry.subject} to dismiss at a confidence of {fields['threshold']:.0%}, missing at most "
+            f"{100 * fields['alpha']:g}% of anomalies, on {fields['source']}."
+        )
+    if entry.kind == CERTIFICATE_USED:
+        return f"Run {entry.subject} uses the certificate of {fields['of']} (entry {fields['entry']})."
+    if entry.kind == REVOCATION:
+        wrong = f"{fields['misses']:,} of {fields['audited']:,} audited dismissals were wrong"
+        return f"Revoked the certificate of {fields['of']} (entry {fields['entry']}): {wrong}."
+    if entry.kind == BLIND_SAMPLE:
+        # What the sample is for would tell a reviewer what the agent said.
+        return f"Drew {words.count(len(fields['cases']), 'case')} of run {entry.subject} at random, for blind review."
+    if entry.kind == BLIND_REQUIRED:
+        return f"Case {entry.subject} is to be reviewed blind."
     if entry.kind == ASSIGNMENT:
         return f"Assigned case {entry.subject} to {fields['assignee'] or 'nobody'}."
     if entry.kind == BLIND_VERDICT:

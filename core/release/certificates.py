@@ -1,0 +1,148 @@
+"""Certificates in the record, and which runs may use one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from casebench.core.agents.prompts import Prompts
+from casebench.core.runs.manifest import Pins, current_pins
+from casebench.core.runs.spec import RunSpec
+from casebench.core.store import chain
+from casebench.core.store.datasets import Dataset, get_dataset
+from casebench.core.store.recall import CERTIFICATE_USED, REVOCATION
+from casebench.core.store.runs import Run, get_run
+from casebench.core.store.workspace import Store
+from casebench.data.errors import InputError
+from casebench.data.hashing import fingerprint
+
+CERTIFICATE = "certificate"
+SYSTEM = "Casebench"
+"""The actor of an entry that no person made."""
+_FREE_OPTIONS = {"dismissal_confidence", "certificate", "audit_share", "limit", "regression", "trials", "prompt"}
+"""These cannot add a miss at the certified threshold. A prompt is pinned by its text, not by its name."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What is claimed, and of what. `scope` names the configuration and the data source together."""
+
+    run: str
+    spec: RunSpec
+    pins: Pins
+    source: str
+    scope: str
+    labels: str
+    alpha: float
+    threshold: float
+    incidents: int
+    misses: int
+    dismissed_share: float
+    tolerated_share: float
+    audits_to_notice: int | None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return dict(_TERMS.dump_python(self, mode="json"))
+
+
+_TERMS = TypeAdapter(Terms)
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """A revocation ends every certificate of its scope that was issued before it."""
+
+    entry: chain.Entry
+    terms: Terms
+    revocation: chain.Entry | None
+
+    @property
+    def key(self) -> str:
+        """The same for the same terms, so that issuing them again neither redraws nor restarts the audit."""
+        return fingerprint(self.terms.fields)
+
+
+def configuration(spec: RunSpec) -> dict[str, Any]:
+    return spec.model_dump(mode="json", exclude=_FREE_OPTIONS)
+
+
+def source_of(dataset: Dataset) -> str:
+    return "synthetic data" if dataset.source == "synthetic" else f'the imported dataset "{dataset.name}"'
+
+
+def scope_of(run: Run, dataset: Dataset) -> str:
+    return fingerprint([configuration(run.spec), run.manifest.pins.prompts, source_of(dataset)])
+
+
+def certificates(record: chain.Reader, run: str | None = None) -> list[Certificate]:
+    """Oldest first."""
+    found = []
+    for entry in record.entries(CERTIFICATE, run):
+        terms = _TERMS.validate_python(entry.fields)
+        later = (each for each in record.entries(REVOCATION, terms.scope) if each.seq > entry.seq)
+        found.append(Certificate(entry, terms, next(later, None)))
+    return found
+
+
+def issued_for(store: Store, run: str) -> Certificate | None:
+    """The latest one that rests on this run's labels."""
+    with chain.reading(store) as record:
+        return next(reversed(certificates(record, run)), None)
+
+
+def used_by(store: Store, run: Run) -> Certificate | None:
+    if run.spec.certificate is None:
+        return None
+    with chain.reading(store) as record:
+        used = [entry.fields["entry"] for entry in record.entries(CERTIFICATE_USED, run.name)][-1:]
+        return next((each for each in certificates(record, run.spec.certificate) if each.entry.seq in used), None)
+
+
+def get_certificate(store: Store, run: str) -> Certificate:
+    if certificate := issued_for(store, run):
+        return certificate
+    get_run(store, run)
+    raise InputError(f'The run "{run}" has no certificate. Get one with `casebench certify`.')
+
+
+def admitted(store: Store, dataset: str, spec: RunSpec, prompts: Prompts, continued: Run | None) -> Certificate | None:
+    """The certificate that a run goes by, or an InputError if it may not.
+
+    A run that has begun may go on after a revocation, since its dismissals then go to people.
+    """
+    if spec.certificate is None:
+        return None
+    kept = used_by(store, continued) if continued and continued.done else None
+    if kept and kept.revocation:
+        return kept
+    certificate = kept or get_certificate(store, spec.certificate)
+    if problem := _objection(certificate, get_dataset(store, dataset), spec, prompts):
+        raise InputError(f'The certificate of "{spec.certificate}" {problem}')
+    return certificate
+
+
+def record_use(store: Store, run: Run, certificate: Certificate) -> None:
+    terms = certificate.terms
+    body = {"entry": certificate.entry.seq, "of": terms.run, "scope": terms.scope, "audit_share": run.spec.audit_share}
+    with chain.appending(store) as record:
+        if [entry.fields for entry in record.entries(CERTIFICATE_USED, run.name)][-1:] != [body]:
+            record.append(CERTIFICATE_USED, SYSTEM, run.name, body)
+
+
+def _objection(certificate: Certificate, dataset: Dataset, spec: RunSpec, prompts: Prompts) -> str | None:
+    terms = certificate.terms
+    if certificate.revocation:
+        return f"was revoked in entry {certificate.revocation.seq}. Certify on new labels, or run without it."
+    if (source := source_of(dataset)) != terms.source:
+        return f"holds for {terms.source}, and says nothing about {source}. Certify a run on that data."
+    then, now = configuration(terms.spec), configuration(spec)
+    if changes := [
+        f"{name.replace('_', ' ')} was {then[name]!r}, now {now[name]!r}" for name in then if then[name] != now[name]
+    ]:
+        return f"holds for another configuration: {'; '.join(changes)}. Use its options, or certify this one."
+    if spec.dismissal_confidence != terms.threshold:
+        return f"sets the dismissal confidence to {terms.threshold:g}. Leave out --dismissal-confidence."
+    if pins := current_pins(terms.spec, prompts).changed_from(terms.pins):
+        return f"is out of date: {', '.join(pins).replace('_', ' ')} changed. Start a new run, and certify that."
+    return None

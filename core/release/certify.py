@@ -1,0 +1,245 @@
+"""Whether a run's labels can certify a threshold for dismissals, and issuing the certificate if they can."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from casebench.core.evaluation import certification
+from casebench.core.evaluation.certification import DEFAULT_ALPHA
+from casebench.core.evaluation.labels import Labelled, Labels, labelled
+from casebench.core.evaluation.scoring import is_true
+from casebench.core.evaluation.thresholds import GRID, can_close
+from casebench.core.names import checked_name
+from casebench.core.release.audits import audit_of, lot, queue_blind, sampled
+from casebench.core.release.certificates import (
+    CERTIFICATE,
+    SYSTEM,
+    Certificate,
+    Terms,
+    certificates,
+    issued_for,
+    scope_of,
+    source_of,
+)
+from casebench.core.store import chain
+from casebench.core.store.datasets import Dataset, get_dataset
+from casebench.core.store.results import planned_cases
+from casebench.core.store.runs import Run, get_run
+from casebench.core.store.workspace import Store
+from casebench.data.errors import InputError
+
+_STRICTEST_FIRST = sorted(GRID, reverse=True)
+_SMALLEST_ALPHA = 0.0001
+"""It already takes 30,000 labelled anomalies."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """A threshold, the incidents that it would miss, and the share of cases that it would dismiss."""
+
+    threshold: float
+    misses: int
+    dismissed_share: float
+    accepted: bool
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """It has either `terms` or a `reason`. `more_needed` supposes that none of the further anomalies is missed."""
+
+    labels: str
+    incidents: int
+    steps: list[Step]
+    more_needed: int
+    terms: Terms | None
+    reason: str | None
+    cases: list[str]
+    warnings: list[str]
+
+
+def assess(store: Store, run: Run, alpha: float = DEFAULT_ALPHA, labels: Labels = "auto") -> Assessment:
+    """Nothing is stored."""
+    if not _SMALLEST_ALPHA <= alpha < 1:
+        raise InputError(
+            f"--alpha cannot be {alpha:g}. Give a share from {_SMALLEST_ALPHA:g} to below 1, such as 0.05."
+        )
+    dataset, found = get_dataset(store, run.dataset), labelled(store, run, labels)
+    rows, unusable = _fair_rows(store, run, found)
+    if unfit := _unfit(run, dataset):
+        rows, unusable = rows.iloc[:0], unfit
+    scope = scope_of(run, dataset)
+    spent = rows["case_id"].isin(_spent_cases(store, scope))
+    rows = rows[~spent]
+    incidents, steps = try_thresholds(rows, alpha, imported=dataset.source == "imported")
+    cases = sorted(rows["case_id"].unique())
+    # Only a fair sample gets this far, so the warning about a biased one does not apply.
+    warnings = [each for each in found.warnings if "biased sample" not in each] if cases else []
+    useful = [step for step in steps if step.dismissed_share]
+    if passed := [step for step in useful if step.accepted]:
+        best = passed[-1]
+        tolerated = certification.tolerated_share(alpha, float(is_true(rows["anomaly"]).mean()), best.dismissed_share)
+        terms = Terms(
+            *(run.name, run.spec, run.manifest.pins, source_of(dataset), scope, found.source, alpha, best.threshold),
+            *(incidents, best.misses, best.dismissed_share, tolerated, certification.audits_to_notice(tolerated)),
+        )
+        return Assessment(found.source, incidents, steps, 0, terms, None, cases, warnings)
+    misses = useful[0].misses if useful else 0
+    more = max(0, certification.incidents_needed(misses, alpha) - incidents)
+    reasons = [unusable] if unusable else []
+    if spent.any():
+        reasons.append("A certificate of this configuration was revoked, so the labels behind it no longer count.")
+    if useful:
+        reasons.append(f"The strictest useful threshold misses {misses:,} of {incidents:,} independent anomalies.")
+    elif cases:
+        reasons.append("No threshold would dismiss any of the labelled cases.")
+    if more:
+        reasons.append(f"It needs {more:,} more labelled {'anomaly' if more == 1 else 'anomalies'}, with none missed.")
+    return Assessment(found.source, incidents, steps, more, None, " ".join(reasons), cases, warnings)
+
+
+def try_thresholds(rows: pd.DataFrame, alpha: float, *, imported: bool) -> tuple[int, list[Step]]:
+    """Twins, trials and the cases of one window are one incident, which is missed if any of them is dismissed."""
+    if rows.empty:
+        return 0, []
+    dismissible = can_close(rows) & ~is_true(rows["verdict"])
+    sure = rows["confidence"].astype(float).where(dismissible, -math.inf)
+    unit = rows["cluster"]
+    if imported:
+        unit = rows["episode" if "episode" in rows else "incident"].astype(object).fillna(rows["case_id"])
+    real = is_true(rows["anomaly"])
+    worst = sure[real].groupby(unit[real]).max()
+    misses = [int((worst >= threshold).sum()) for threshold in _STRICTEST_FIRST]
+    accepted = int(certification.accepted_steps(misses, len(worst), alpha))
+    return len(worst), [
+        Step(threshold, missed, float((sure >= threshold).mean()), place < accepted)
+        for place, (threshold, missed) in enumerate(zip(_STRICTEST_FIRST, misses, strict=True))
+    ]
+
+
+def issue(store: Store, assessment: Assessment, actor: str) -> Certificate:
+    """Issuing the same terms twice in a row stores them once."""
+    actor, terms = checked_name("reviewer", actor), assessment.terms
+    if terms is None:
+        raise InputError(f"There is nothing to certify. {assessment.reason}")
+    ended = _revocations(store, terms.scope)
+    if _spent_cases(store, terms.scope).intersection(assessment.cases):
+        raise InputError("A certificate on these labels has just been revoked. Certify on new labels.")
+    with chain.appending(store) as record:
+        if sum(1 for each in certificates(record) if each.terms.scope == terms.scope and each.revocation) > len(ended):
+            raise InputError("A certificate of this configuration has just been revoked. Certify on new labels.")
+        last = next(reversed(certificates(record, terms.run)), None)
+        if last and last.terms == terms and not last.revocation:
+            return last
+        return Certificate(record.append(CERTIFICATE, actor, terms.run, terms.fields, assessment.cases), terms, None)
+
+
+def queue_sample(store: Store, run: Run, size: int, actor: str) -> int:
+    """Queue a seeded random sample of all the run's cases, blind. A larger size extends it. Returns its size."""
+    actor = checked_name("reviewer", actor)
+    if size < 1:
+        raise InputError(f"--queue-sample must be at least 1, not {size}.")
+    if not run.finished:
+        raise InputError(f'The run "{run.name}" is not finished. Continue it with --resume, then queue the sample.')
+    cases = sorted((each.case.case_id for each in planned_cases(store, run)), key=lambda case: lot(run.dataset, case))
+    queue_blind(store, run.name, cases[:size], actor)
+    return len(cases[:size])
+
+
+def certify_report(
+    store: Store,
+    name: str,
+    alpha: float = DEFAULT_ALPHA,
+    labels: Labels = "auto",
+    sample: int | None = None,
+    reviewer: str | None = None,
+) -> dict[str, Any]:
+    """Issue the certificate if the labels allow it, and say what came of it in plain values."""
+    run, actor = get_run(store, name), checked_name("reviewer", SYSTEM if reviewer is None else reviewer)
+    found, queued = assess(store, run, alpha, labels), 0
+    if sample is not None:
+        queued = queue_sample(store, run, sample, actor)
+        found = assess(store, run, alpha, labels)
+    terms = found.terms
+    certificate = issue(store, found, actor) if terms else issued_for(store, run.name)
+    with chain.reading(store) as record:
+        audit = vars(audit_of(record, certificate)) if certificate else None
+    figures = ("threshold", "misses", "dismissed_share", "tolerated_share", "audits_to_notice", "source")
+    return {
+        "run": run.name,
+        "producer": run.spec.producer,
+        "certified": terms is not None,
+        "alpha": alpha,
+        "labels": found.labels,
+        "incidents": found.incidents,
+        **{figure: getattr(terms, figure, None) for figure in figures},
+        "cases": run.cases,
+        "reviews_saved": round(terms.dismissed_share * run.cases) if terms else None,
+        "more_anomalies_needed": found.more_needed,
+        "summary": terms_words(terms) if terms else [found.reason],
+        "steps": [vars(step) for step in found.steps],
+        "queued": queued,
+        "entry": certificate.entry.seq if certificate else None,
+        "revoked": bool(certificate and certificate.revocation),
+        "audit": audit,
+        "warnings": found.warnings,
+    }
+
+
+def terms_words(terms: Terms) -> list[str]:
+    """The claim first, then what it rests on, what it saves and how it is checked."""
+    noticing = "That is too high for audits to show three times as many."
+    if terms.audits_to_notice:
+        noticing = f"It would take about {terms.audits_to_notice:,} audits to notice three times as many."
+    return [
+        f"Dismissing at a confidence of {terms.threshold:.0%} or more, at most {100 * terms.alpha:g}% of real "
+        "anomalies are dismissed unseen, with 95% confidence.",
+        f"By {terms.labels}, it misses {terms.misses:,} of {terms.incidents:,} independent anomalies. "
+        f"It holds for this configuration, on {terms.source} only.",
+        f"Review work saved: {terms.dismissed_share:.1%} of cases are dismissed, less the share that is audited.",
+        f"Audits tolerate misses in {terms.tolerated_share:.1%} of dismissals. {noticing}",
+    ]
+
+
+def _unfit(run: Run, dataset: Dataset) -> str | None:
+    if not run.finished:
+        return "The run is not finished. Continue it with --resume."
+    if dataset.details.get("challenge") or run.spec.regression:
+        return "Challenge and regression sets are chosen for being hard, and say nothing of a usual workload."
+    if run.manifest.later_pins:
+        return "The run's results come from more than one version of the agent or its checks. Start a new run."
+    return None
+
+
+def _fair_rows(store: Store, run: Run, found: Labelled) -> tuple[pd.DataFrame, str | None]:
+    """The rows whose labels do not depend on what the agent did, or none and the reason."""
+    rows, known = found.rows, found.rows["labelled"]
+    if known.all() or found.source in ("synthetic truth", "imported labels"):
+        return rows[known], None
+    with chain.reading(store) as record:
+        drawn = rows["case_id"].isin(sampled(record, run.name, None))
+    if not drawn.any():
+        why = (
+            "Decisions on escalated or hand-picked cases are a biased sample" if known.any() else "No case has a label"
+        )
+        return rows.iloc[:0], f"{why}. Queue a random sample for people to label."
+    if waiting := rows["case_id"][drawn & ~known].nunique():
+        # The easy cases get decided first, so part of a sample is not a random one.
+        size = rows["case_id"][drawn].nunique()
+        return rows.iloc[:0], f"People have yet to settle {waiting:,} of the random sample's {size:,} cases."
+    return rows[drawn], None
+
+
+def _revocations(store: Store, scope: str) -> set[int]:
+    """The entries of the scope's revoked certificates."""
+    with chain.reading(store) as record:
+        return {each.entry.seq for each in certificates(record) if each.terms.scope == scope and each.revocation}
+
+
+def _spent_cases(store: Store, scope: str) -> set[str]:
+    """Those behind a revoked certificate. Another alpha or another run's name must not bring it back."""
+    ended = _revocations(store, scope)
+    entries = chain.list_entries(store, CERTIFICATE, snapshots=True) if ended else []
+    return {case for entry in entries if entry.seq in ended for case in json.loads(entry.snapshot)}
