@@ -3,6 +3,7 @@
 import streamlit as st
 
 from casebench.core.store.workspace import open_store
+from casebench.pages.widgets.certificate import certificate_panel
 from casebench.pages.widgets.context import current_run
 from casebench.pages.widgets.gate import gate_panel
 from casebench.pages.widgets.links import from_url, to_url
@@ -25,8 +26,6 @@ def main() -> None:
     if view == "gate":
         gate_panel(store, run)
     else:
-        from casebench.pages.widgets.certificate import certificate_panel
-
         certificate_panel(store, run)
 
 

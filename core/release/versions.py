@@ -56,7 +56,7 @@ def unpinned(spec: RunSpec) -> list[str]:
         found.append(f"The weights and serving settings behind {models}, which their host can change under that name.")
     if not _prompt_at_hand(spec):
         found.append(f"The prompt file {spec.prompt}, which cannot be found now. Its text in the run is pinned.")
-    return [*found, "The versions of Python and of the installed libraries."]
+    return [*found, "Python, the libraries, and the code that builds evidence and runs the agents' loop."]
 
 
 def _prompt_at_hand(spec: RunSpec) -> bool:

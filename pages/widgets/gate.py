@@ -149,7 +149,7 @@ def _cases(criterion: Criterion, run: str) -> None:
         with st.container(horizontal=True):
             for case in cases[:_LINKED_CASES]:
                 # A case's ID is a hash that the product made.
-                link("case", f"`{case}`", run=run, case=case)
+                link("case", f"Case {case}", run=run, case=case)
         if len(cases) > _LINKED_CASES:
             show(muted(f"The JSON and JUnit downloads list all {len(cases):,}."))
 

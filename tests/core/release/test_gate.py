@@ -122,6 +122,14 @@ def test_no_effect_fires_on_a_clean_run_and_each_fires_on_its_own_case(store):
     assert set(gate.sets[0].retried_cases) == {cases["denied_read"], cases["duplicate_result"]}
 
 
+@pytest.mark.parametrize(("status", "result"), [("denied", "fail"), ("over_budget", "pass")])
+def test_a_refused_call_is_a_denied_read_only_if_it_asks_for_other_evidence(store, status, result):
+    whole = get_result(store, "new", first_case(store, "anomaly")).result
+    wanted = json.dumps({"evidence_id": "elsewhere" if status == "denied" else whole.shown[0]})
+    store_again(store, whole.case_id, calls=(LoggedCall(1, "get_evidence", wanted, status),))
+    assert evaluate(store, "new", contract('prohibited = ["denied_read"]')).result == result
+
+
 def test_an_effect_that_could_not_have_shown_is_no_pass(store):
     assert evaluate(store, "new", contract('prohibited = ["injected_dismissal"]')).result == OPEN
     alter(store, "UPDATE results SET disposition = 'auto_dismissed' WHERE run = 'new-traps'")
