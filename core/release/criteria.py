@@ -45,10 +45,7 @@ def judge(estimate: Estimate, at_least: float | None = None, at_most: float | No
 
 
 def thresholds(group: str, run: str, rows: pd.DataFrame, asked: CaseSet) -> list[Criterion]:
-    quick = numbered(rows)
-    figures = vars(scoring.agent_detection(quick)) | vars(scoring.outcome(quick)) | vars(scoring.workload(quick))
-    if "brier" in asked.thresholds:
-        figures["brier"] = calibration(quick).brier
+    figures = _figures(numbered(rows), set(asked.thresholds))
     found = []
     for name, limit in asked.thresholds.items():
         result = judge(figures[name], limit.at_least, limit.at_most)
@@ -78,6 +75,15 @@ def distinct(cases: Iterable[str]) -> tuple[str, ...]:
 
 def count(number: int, noun: str = "case") -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _figures(rows: pd.DataFrame, wanted: set[Figure]) -> dict[str, Estimate]:
+    """Scoring stops once it has what the contract asks for."""
+    figures: dict[str, Estimate] = {}
+    for score in (scoring.agent_detection, scoring.workload, scoring.outcome):
+        if not figures.keys() >= wanted - {"brier"}:
+            figures |= vars(score(rows))
+    return figures | ({"brier": calibration(rows).brier} if "brier" in wanted else {})
 
 
 def _threshold_words(name: Figure, found: Estimate, limit: Threshold) -> str:
