@@ -1,0 +1,147 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from casebench import InputError, Workspace
+from casebench.core.evaluation.labels import from_outcomes
+from casebench.core.release import certificates
+from casebench.core.release.audits import lot
+from casebench.core.release.certify import try_thresholds
+from casebench.core.store import chain
+from casebench.core.store.queue import QueueFilter, queue_page, status_counts
+from casebench.core.store.workspace import open_store
+from support.workspaces import import_days
+
+ALPHA = 0.25
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("certified")
+    workspace = Workspace(folder)
+    workspace.generate("exam", cases=50, seed=1)
+    workspace.run("exam", "trial")
+    assert workspace.certify("trial", alpha=ALPHA)["certified"]
+    return folder
+
+
+@pytest.fixture
+def store(built, tmp_path):
+    return open_store(shutil.copytree(built, tmp_path / "workspace"))
+
+
+@pytest.fixture
+def workspace(store):
+    return Workspace(store.folder)
+
+
+def waiting(store, run, **wanted):
+    return queue_page(store, run, QueueFilter(**wanted), size=100)[0]
+
+
+def test_certifying_twice_stores_once_and_too_few_labels_exit_1(store, cli):
+    report = json.loads(cli("certify", "trial", "--alpha", ALPHA, "--json").out)
+    assert (report["certified"], report["entry"]) == (True, 1)
+    strict = cli("certify", "trial", "--alpha", 0.01, "--json")
+    report = json.loads(strict.out)
+    assert (strict.code, report["certified"], report["threshold"]) == (1, False, None)
+    assert report["incidents"] + report["more_anomalies_needed"] >= 299
+    assert len(chain.list_entries(store, "certificate")) == 1
+    assert cli("certify", "trial", "--alpha", "nan").code == 2
+
+
+def test_twins_and_trials_count_once_and_other_triggers_still_hold():
+    table = pd.DataFrame(
+        {
+            "case_id": ["a", "a", "twin", "held"],
+            "cluster": ["a", "a", "a", "held"],
+            "anomaly": True,
+            "verdict": [True, False, False, False],
+            "confidence": [0.99, 0.8, 0.6, 0.99],
+            "triggers": [[], ["low_confidence"], ["low_confidence"], ["failed_check"]],
+        }
+    )
+    incidents, steps = try_thresholds(from_outcomes(table).rows, 0.05, imported=False)
+    assert incidents == 2
+    assert [step.misses for step in steps] == [0] * 4 + [1] * 7
+
+
+def test_a_certificate_holds_for_one_configuration_and_source(store, workspace, monkeypatch):
+    import_days(store)
+    for dataset, options, why in [
+        ("exam", {"tool_budget": 2}, "tool budget was 6, now 2"),
+        ("exam", {"dismissal_confidence": 0.01}, "Leave out --dismissal-confidence"),
+        ("risk", {}, "holds for synthetic data"),
+    ]:
+        with pytest.raises(InputError, match=why):
+            workspace.run(dataset, "live", certificate="trial", **options)
+    pins = certificates.current_pins
+    monkeypatch.setattr(certificates, "current_pins", lambda *given: replace(pins(*given), tools="other"))
+    with pytest.raises(InputError, match="tools changed"):
+        workspace.run("exam", "live", certificate="trial")
+
+
+def test_wrong_dismissals_revoke_the_certificate_for_good(store, workspace, monkeypatch):
+    # The seed follows the pinned source code, so any edit would redraw so small a sample.
+    monkeypatch.setattr("casebench.core.release.audits.lot", lambda _, case: lot("fixed", case))
+    workspace.run("exam", "live", certificate="trial", audit_share=0.6)
+    before = workspace.findings("live")
+    audits = [row for row in waiting(store, "live") if row.blind]
+    assert set(before.set_index("case_id").disposition[[row.case_id for row in audits]]) == {"auto_dismissed"}
+    assert {(row.verdict, row.severity, row.confidence, row.summary) for row in audits} == {(None, None, None, "")}
+    assert not any(row.blind for row in waiting(store, "live", severity="none"))
+    assert status_counts(store, "live")["auto_dismissed"] > 0
+
+    for note in ("Real.", "Still real."):
+        workspace.decide("live", audits[0].case_id, "reject", reviewer="Risk", note=note)
+    assert workspace.certify("trial", alpha=ALPHA)["audit"]["audited"] == 1
+    for row in audits[1:]:
+        workspace.decide("live", row.case_id, "reject", reviewer="Risk", note="Real.")
+    assert len(chain.list_entries(store, "revocation")) == 1
+
+    assert workspace.run("exam", "live", new=True)["auto_dismissed"] == 0
+    recalled = [row.case_id for row in waiting(store, "live") if row.recall == "revoked"]
+    after = workspace.findings("live")
+    assert recalled
+    assert after.set_index("case_id").escalated[recalled].all()
+    assert after.disposition.equals(before.disposition)
+    assert not any(workspace.certify("trial", alpha=alpha)["certified"] for alpha in (ALPHA, 0.3))
+    with pytest.raises(InputError, match="was revoked"):
+        workspace.run("exam", "again", certificate="trial")
+    assert workspace.replay("live")["ok"]
+    assert workspace.verify()["ok"]
+
+
+def test_the_switch_sends_dismissals_to_people_and_back(store, cli):
+    before = status_counts(store, "trial")
+    assert cli("auto-dismissal", "off").code == 2
+    assert cli("auto-dismissal", "off", "--reviewer", "Risk").code == 0
+    assert status_counts(store, "trial")["escalated"] == before["escalated"] + before["auto_dismissed"]
+    assert before["auto_dismissed"] > 0
+    cli("auto-dismissal", "on", "--reviewer", "Risk")
+    assert status_counts(store, "trial") == before
+
+
+def test_decisions_certify_only_as_a_whole_random_sample(store, workspace):
+    def certify(**options):
+        return workspace.certify("trial", alpha=0.6, labels="decisions", **options)
+
+    def decide(case):
+        verdict = bool(verdicts.fillna(True)[case])
+        workspace.decide("trial", case, "revise", reviewer="Risk", note="Looked.", verdict=verdict)
+
+    verdicts = workspace.findings("trial").set_index("case_id").verdict
+    for row in waiting(store, "trial")[:5]:
+        decide(row.case_id)
+    assert "biased sample" in certify()["summary"][0]
+    assert "yet to settle" in certify(queue_sample=14)["summary"][0]
+    for row in waiting(store, "trial"):
+        if row.blind:
+            decide(row.case_id)
+    report = certify()
+    assert report["certified"]
+    [sample] = chain.list_entries(store, "blind_sample")
+    assert report["incidents"] <= verdicts.fillna(True)[sample.fields["cases"]].sum()

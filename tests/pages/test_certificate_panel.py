@@ -1,0 +1,52 @@
+from streamlit.testing.v1 import AppTest
+
+from casebench.core.release.audits import auto_dismissal
+from casebench.core.runs.runner import execute_run
+from casebench.core.runs.spec import RunSpec
+from casebench.core.store import chain
+from support.workbench import DEMO_RUN, listed, text_of, visit
+from support.workspaces import import_days
+
+
+def panel(name):
+    from casebench.core.store.runs import get_run
+    from casebench.core.store.workspace import open_store
+    from casebench.pages.widgets.certificate import certificate_panel
+
+    certificate_panel(open_store(), get_run(open_store(), name))
+
+
+def opened(run, reviewer):
+    app = AppTest.from_function(panel, args=(run,), default_timeout=60)
+    app.session_state["reviewer"] = reviewer
+    return app.run()
+
+
+def text(app):
+    assert not app.exception
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+def test_a_named_person_issues_a_certificate_and_switches_dismissal_off(demo):
+    app = opened(DEMO_RUN, "")
+    assert "more labelled anomalies" in text(app)
+    app.selectbox(key="certificate-alpha").set_value(0.2).run()
+    assert "Not saved" in text(app.button(key="certificate-issue").click().run())
+    app.session_state["reviewer"] = "Risk"
+    assert "issued by Risk" in text(app.button(key="certificate-issue").click().run())
+    assert "Auto-dismissal is off" in text(app.button(key="auto-dismissal-off").click().run())
+    assert not auto_dismissal(demo)
+    case_id = next(row.case_id for row in listed(demo) if row.recall)
+    assert "Auto-dismissal is off" in text_of(visit("case", run=DEMO_RUN, case=case_id))
+    trail = text_of(visit("decisions"))
+    assert f"Certified run {DEMO_RUN}" in trail
+    assert "Switched auto-dismissal off" in trail
+
+
+def test_unlabelled_data_is_offered_a_random_sample(empty):
+    import_days(empty)
+    execute_run(empty, "first", "risk", RunSpec())
+    app = opened("first", "Risk")
+    assert "59 more labelled anomalies" in text(app)
+    assert "yet to settle 2 of" in text(app.button(key="certificate-queue").click().run())
+    assert len(chain.list_entries(empty, "blind_required")) == 2
