@@ -17,7 +17,7 @@ from casebench.data.errors import CasebenchError
 from casebench.pages.widgets.context import reviewer
 from casebench.pages.widgets.lab import chosen_labels
 from casebench.pages.widgets.links import link
-from casebench.pages.widgets.text import badge, bullets, muted, notice, paragraph, section, show, table, tag
+from casebench.pages.widgets.text import badge, bullets, headline, muted, notice, paragraph, show, table, tag
 from casebench.pages.widgets.words import count
 
 _ALPHAS = (0.01, 0.02, DEFAULT_ALPHA, 0.1, 0.2)
@@ -26,15 +26,18 @@ _OUTCOME = "certificate-outcome"
 
 
 def certificate_panel(store: Store, run: Run) -> None:
-    show(section("Certified auto-dismissal"))
+    top = st.container()
     if outcome := st.session_state.pop(_OUTCOME, None):
         notice(outcome[0], tone=outcome[1])
     used = used_by(store, run)
     certificate = used or issued_for(store, run.name)
     if certificate:
         _standing(store, run, certificate, used is not None)
-    if not used:
-        _offer(store, run, certificate)
+    answer = "" if used else _offer(store, run, certificate)
+    if certificate:
+        answer = "The certificate is revoked." if certificate.revocation else "The certificate is in force."
+    with top:
+        headline(answer, "Certified auto-dismissal: how much the agent may dismiss alone, and whether audits agree.")
     _switch(store)
 
 
@@ -72,7 +75,8 @@ def _standing(store: Store, run: Run, certificate: Certificate, in_use: bool) ->
         show(muted("To use it:"), tag("code", shlex.join(["casebench", *arguments])))
 
 
-def _offer(store: Store, run: Run, issued: Certificate | None) -> None:
+def _offer(store: Store, run: Run, issued: Certificate | None) -> str:
+    """Returns the answer in a sentence. It is repeated here only if a certificate takes the headline."""
     alpha = st.selectbox(
         "Share of real anomalies that may be dismissed unseen",
         _ALPHAS,
@@ -82,18 +86,21 @@ def _offer(store: Store, run: Run, issued: Certificate | None) -> None:
         width=380,
     )
     found = assess(store, run, alpha, chosen_labels())
+    answer = "This run can be certified." if found.terms else f"This run cannot be certified at {alpha:.0%}."
+    lead = tag("strong", f"{answer} ") if issued else None
     if found.terms is None:
-        show(paragraph(tag("strong", f"This run cannot be certified at {alpha:.0%}."), f" {found.reason}"))
+        show(paragraph(lead, found.reason))
         if found.labels in ("none", "human decisions") and run.finished and run.cases:
             _sample_form(store, run)
     elif issued is None or issued.revocation or issued.terms != found.terms:
         claim, *details = terms_words(found.terms)
-        show(paragraph(tag("strong", "This run can be certified."), f" {claim}"), bullets(details))
+        show(paragraph(lead, claim), bullets(details))
         action = (lambda name: issue(store, found, name), "The certificate is on the record.")
         st.button("Issue the certificate", key="certificate-issue", type="primary", on_click=_write, args=action)
     for warning in found.warnings:
         notice(warning, tone="amber")
     _steps(found)
+    return answer
 
 
 def _steps(found: Assessment) -> None:

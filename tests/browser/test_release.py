@@ -1,0 +1,117 @@
+import pytest
+
+from casebench.core.cli import main
+from casebench.core.evaluation.certification import REVOKE_AT, wealth
+from casebench.core.release.certificates import issued_for
+from casebench.core.review.audit import verify_chain
+from casebench.core.review.blind import commit_verdict
+from casebench.core.review.decisions import Ruling, decide, list_decisions
+from casebench.core.review.dossier import open_dossier
+from casebench.core.store import chain
+from casebench.core.store.queue import status_counts
+from support.browser import chromium, serving, settle, tab
+from support.workbench import listed
+
+CONTRACT = """
+name = "pilot"
+scope = "Sort the exam's alerts for reviewers."
+owner = "Model risk team"
+registered_before_run = true
+prohibited = ["denied_read", "duplicate_result"]
+
+[representative]
+dataset = "exam"
+thresholds.accuracy = { at_least = 0.6 }
+"""
+NAME, NOTE = "Risk desk", "The owner confirmed a fault."
+BOUNCE = 350
+"""Milliseconds. A second decision sooner than this is taken for an accident."""
+
+
+@pytest.fixture
+def command(store):
+    return lambda *arguments: main([*map(str, arguments), "--workspace", str(store.folder)])
+
+
+def audit_all_but_the_last(store, run, certificate):
+    """Auditors find one anomaly after another among the dismissals. Returns the case that will be one too many."""
+    drawn = [row.case_id for row in listed(store, run) if row.blind]
+    enough = wealth([True] * len(drawn), certificate.terms.tolerated_share) >= REVOKE_AT
+    assert enough.any()
+    *earlier, last = drawn[: enough.argmax() + 1]
+    for case_id in earlier:
+        dossier = open_dossier(store, run, case_id)
+        commit_verdict(store, dossier, "Audit", True)
+        decide(store, dossier, Ruling("reject", "Audit", NOTE))
+    return last
+
+
+def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_revoke(store, command, tmp_path):
+    contract = tmp_path / "pilot.toml"
+    contract.write_text(CONTRACT)
+    assert command("contract", contract) == 0
+    for dataset, cases, seed in (("exam", 70, 1), ("later", 160, 2)):
+        assert command("generate", "--dataset", dataset, "--cases", cases, "--seed", seed) == 0
+    assert command("run", "--dataset", "exam", "--name", "candidate") == 0
+
+    with chromium() as browser, serving(store.folder) as url, tab(browser) as page:
+        from playwright.sync_api import expect
+
+        def press(role, name, then):
+            settle(page)
+            page.get_by_role(role, name=name, exact=role != "button").first.click()
+            expect(page.get_by_text(then).first).to_be_visible()
+            settle(page)
+
+        page.context.add_cookies([{"name": "casebench_reviewer", "value": NAME.replace(" ", "%20"), "url": url}])
+        page.goto(f"{url}/release?run=candidate&contract=own")
+        settle(page)
+        page.locator("input[type=file]").set_input_files(contract)
+        expect(page.locator("h1")).to_contain_text('Pass: "candidate"')
+        press("button", "Sign off", f'{NAME} signed off "candidate"')
+
+        press("radio", "Certificate", "cannot be certified at 5%")
+        page.get_by_role("combobox", name="Share of real anomalies").click()
+        press("option", "20%", "This run can be certified")
+        press("button", "Issue the certificate", f"issued by {NAME}")
+
+        certified = ("--dataset", "later", "--name", "live", "--certificate", "candidate", "--audit-share", 0.6)
+        assert command("run", *certified) == 0
+        last = audit_all_but_the_last(store, "live", issued_for(store, "candidate"))
+        dismissed = {row.case_id for row in listed(store, "live", "auto_dismissed")}
+        waiting = status_counts(store, "live")["escalated"]
+        assert dismissed
+
+        page.goto(f"{url}/case?run=live&case={last}")
+        expect(page.locator("h1")).to_contain_text("Is this an anomaly?")
+        settle(page)
+        page.locator(f".st-key-own-True-{last} button:visible").click()
+        expect(page.get_by_text("The agent disagrees")).to_be_visible()
+        settle(page)
+        page.get_by_label("Note", exact=True).fill(NOTE)
+        assert issued_for(store, "candidate").revocation is None
+        page.wait_for_timeout(BOUNCE)
+        press("button", "Reject", "Saved as entry")
+
+        page.goto(f"{url}/release?run=live&view=certificate")
+        expect(page.locator("h1")).to_contain_text("revoked")
+        page.get_by_role("link", name="Open the queue").click()
+        expect(page.get_by_role("radio", name="Auto-dismissed · 0")).to_be_visible()
+        expect(page.locator("h1")).to_have_text(f"{waiting - 1 + len(dismissed)} cases need a person.")
+        expect(page.get_by_test_id("stException")).to_have_count(0)
+
+    assert status_counts(store, "live")["auto_dismissed"] == 0
+    assert {row.case_id for row in listed(store, "live") if row.recall == "revoked"} == dismissed
+    decision = list_decisions(store)[-1]
+    assert (decision.case_id, decision.ruling.reviewer, decision.blind, decision.anomaly) == (last, NAME, True, True)
+    assert verify_chain(store).ok
+    steps = [(entry.kind, entry.actor) for entry in chain.walk(store)]
+    assert steps[:5] == [
+        ("contract", "Model risk team"),
+        ("sign_off", NAME),
+        ("certificate", NAME),
+        ("certificate_used", "Casebench"),
+        ("blind_sample", "Casebench"),
+    ]
+    assert steps[-3:] == [("blind_verdict", NAME), ("decision", NAME), ("revocation", "Casebench")]
+    assert command("run", "--dataset", "later", "--name", "again", "--certificate", "candidate") == 2
