@@ -190,7 +190,7 @@ def certify_report(
 
 def terms_words(terms: Terms) -> list[str]:
     """The claim first, then what it rests on, what it saves and how it is checked."""
-    noticing = "That is too high for audits to show three times as many."
+    noticing = "That share is so large that audits can do little to check it."
     if terms.audits_to_notice:
         noticing = f"It would take about {terms.audits_to_notice:,} audits to notice three times as many."
     return [

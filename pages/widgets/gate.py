@@ -96,7 +96,7 @@ def _uploaded() -> Contract | None:
 def _actions(store: Store, gate: Gate, signed: list[SignOff]) -> None:
     st.button(
         "Sign off",
-        type="primary",
+        type="secondary" if signed else "primary",
         icon=":material/approval:",
         disabled=gate.result != "pass",
         help="Puts your name, the versions and the limits in the record. Only a pass can be signed.",

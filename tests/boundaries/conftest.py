@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 from streamlit import config
-from streamlit.components.v2.component_manager import BidiComponentManager
 
 from casebench.core.cli import main
 from support.boundaries import RUNNING, import_alerts
@@ -15,12 +14,6 @@ from support.workspaces import Outcome, case_ids
 def on_loopback():
     """Only the setting: these tests start no server."""
     config.set_option("server.address", "127.0.0.1")
-
-
-@pytest.fixture(autouse=True)
-def without_a_search_for_components(monkeypatch):
-    """Each AppTest would read the metadata of every installed package to find some. The app uses none."""
-    monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import html
 import re
 
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from casebench.core.datasets import import_reading
@@ -12,6 +13,9 @@ from casebench.core.store.queue import QueueFilter, queue_page
 from casebench.data.importers import read_files
 from casebench.data.samples import sample_file
 from casebench.pages.widgets.links import page_file
+
+# Each AppTest would read the metadata of every installed package to find components. The app uses none.
+BidiComponentManager.discover_and_register_components = lambda *_, **__: None
 
 DEMO_RUN = "demo-tool-using"
 PAGES = ("overview", "queue", "case", "decisions")
