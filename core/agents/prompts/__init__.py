@@ -9,7 +9,6 @@ from casebench.core.agents.finding import Finding, Review
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import ANOMALIES, BENIGN, MEANINGS, Mechanism
 
-
 BUNDLED = {"zero-shot": 1, "few-shot": 1, "evidence-constrained": 1, "conservative": 1}
 """Each bundled prompt's version. It goes up with any change to the text that is sent."""
 DEFAULT_PROMPT = "evidence-constrained"
