@@ -93,7 +93,7 @@ def _periods(days: Mapping[date, Counts]) -> tuple[Unit, list[Period]]:
         return "day", []
     first, last = min(days), max(days)
     units: tuple[Unit, ...] = ("day", "week", "month", "quarter")
-    unit = next((each for each in units if _number(last, each) - _number(first, each) < _MOST_PERIODS), "year")
+    unit: Unit = next((each for each in units if _number(last, each) - _number(first, each) < _MOST_PERIODS), "year")
     counts: dict[int, Counts] = defaultdict(_nothing)
     for day, of_day in days.items():
         for status, cases in of_day.items():
