@@ -1,8 +1,10 @@
 """Making datasets: generated or imported cases get their evidence and go into the store."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from casebench.core.names import checked_name
@@ -11,11 +13,13 @@ from casebench.core.store.cases import list_cases, list_truth
 from casebench.core.store.datasets import Dataset, PreparedCase, drafting, find_dataset, get_dataset
 from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store
+from casebench.core.workers import Batch, Outcome, WorkerLost, on_cores, workers_for
 from casebench.data.cases import Case
-from casebench.data.errors import InputError
+from casebench.data.errors import InputError, RunStopped
 from casebench.data.importers import Note, Reading, find_cases, label_cases, merge_world
 from casebench.data.series import World
 from casebench.data.synthetic import Exam, plant
+from casebench.data.truth import Truth
 from casebench.evidence.build import build_evidence
 from casebench.evidence.current import rule_baseline
 from casebench.evidence.items import render
@@ -24,6 +28,8 @@ CaseMode = Literal["detect", "latest"]
 DEFAULT_CASES = 600
 _BATCH_CASES = 300
 _SPARKLINE_POINTS = 40
+_COPIED_POINTS = 10_000_000
+"""Each worker of an import holds a copy of every series. Together they stay within a few hundred megabytes."""
 
 
 @dataclass(frozen=True)
@@ -61,11 +67,13 @@ def generate_dataset(
             if fresh or (existing.details, existing.cases) != (details, cases):
                 raise InputError(f'The dataset "{name}" already exists, with other cases. Choose another name.')
             return existing
-        for start in range(0, cases, _BATCH_CASES):
-            progress("Generating cases", start, cases)
-            planted = plant(exam, start, min(start + _BATCH_CASES, cases))
-            draft.add_worlds([item.world for item in planted])
-            draft.add_cases([prepare(item.world, item.case) for item in planted], [item.truth for item in planted])
+        starts = range(0, cases, _BATCH_CASES)
+        with _outcomes(partial(_plant_batch, exam, _BATCH_CASES), starts, workers_for(cases)) as outcomes:
+            for start in starts:
+                progress("Generating cases", start, cases)
+                worlds, prepared, truths = next(outcomes)
+                draft.add_worlds(worlds)
+                draft.add_cases(prepared, truths)
         draft.publish("synthetic", details)
     progress("Generating cases", cases, cases)
     return get_dataset(store, name)
@@ -92,11 +100,13 @@ def import_reading(
             labelled = label_cases(_of_series_in(reading, ordered), reading.incidents)
             truths |= {truth.case_id: truth for truth in labelled}
         draft.add_worlds([world])
-        for start in range(0, len(ordered), _BATCH_CASES):
-            progress("Building evidence", start, len(ordered))
-            batch = ordered[start : start + _BATCH_CASES]
-            labels = [truths[case.case_id] for case in batch if case.case_id in truths]
-            draft.add_cases([prepare(world, case) for case in batch], labels)
+        batches = [ordered[start : start + _BATCH_CASES] for start in range(0, len(ordered), _BATCH_CASES)]
+        copies = _COPIED_POINTS // max(1, sum(map(len, world.series)))
+        workers = max(1, min(workers_for(len(ordered)), copies))
+        with _outcomes(partial(_prepare_batch, world), batches, workers) as outcomes:
+            for number, batch in enumerate(batches):
+                progress("Building evidence", number * _BATCH_CASES, len(ordered))
+                draft.add_cases(next(outcomes), [truths[case.case_id] for case in batch if case.case_id in truths])
         draft.publish("imported", {"window_rows": world.window_rows} if world.window_rows else {})
     progress("Building evidence", len(ordered), len(ordered))
     new_cases = len(ordered) - known
@@ -109,6 +119,25 @@ def prepare(world: World, case: Case) -> PreparedCase:
     sparkline = series.until(case.as_of, _SPARKLINE_POINTS).observed().values.tolist()
     evidence = render(build_evidence(world, case))
     return PreparedCase(case, world.owner_of(case.key), evidence, rule_baseline(series, case.as_of), sparkline)
+
+
+@contextmanager
+def _outcomes(work: Callable[[Batch], Outcome], batches: Sequence[Batch], workers: int) -> Iterator[Iterator[Outcome]]:
+    try:
+        with closing(on_cores(work, batches, workers)) as outcomes:
+            yield outcomes
+    except WorkerLost as lost:
+        raise RunStopped(f"{lost} Nothing was stored, so try again.") from lost
+
+
+def _plant_batch(exam: Exam, size: int, start: int) -> tuple[list[World], list[PreparedCase], list[Truth]]:
+    planted = plant(exam, start, start + size)
+    prepared = [prepare(item.world, item.case) for item in planted]
+    return [item.world for item in planted], prepared, [item.truth for item in planted]
+
+
+def _prepare_batch(world: World, cases: Sequence[Case]) -> list[PreparedCase]:
+    return [prepare(world, case) for case in cases]
 
 
 def _of_series_in(reading: Reading, cases: Sequence[Case]) -> list[Case]:

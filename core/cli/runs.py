@@ -61,6 +61,9 @@ def run_command(
     limit: Annotated[int | None, Option(metavar="N", help="Only the dataset's first N cases.")] = None,
     regression: Annotated[bool, Option("--regression", help="Only the dataset's regression set.")] = False,
     concurrency: consent.ConcurrencyOption = 8,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Do an offline run on this Dask cluster. Needs the dask extra.")
+    ] = None,
     max_cost: consent.MaxCostOption = None,
     yes: consent.YesOption = False,
     resume: Annotated[bool, Option("--resume", help="Start the run, or finish the cases that it began with.")] = False,
@@ -113,7 +116,7 @@ def run_command(
         limit=limit,
         regression=regression or None,
     )
-    check_limits(spec, concurrency, max_cost)
+    check_limits(spec, concurrency, max_cost, scheduler)
     if spec.live:
         consent.get_consent(estimate_run(store, name, dataset, spec, mode), max_cost, yes)
     elif prompt:
@@ -130,6 +133,7 @@ def run_command(
                 progress=progress,
                 confirm=True,
                 max_cost=max_cost,
+                scheduler=scheduler,
             )
     finally:
         if spec.live:

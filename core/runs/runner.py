@@ -2,15 +2,18 @@
 
 import threading
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 
 from casebench.core.agents.briefing import Question
+from casebench.core.agents.prompts import Prompts
 from casebench.core.names import checked_name
 from casebench.core.parallel import as_finished, stop_on_signals
 from casebench.core.progress import Progress, silent
 from casebench.core.providers.protocol import Provider
 from casebench.core.release.audits import draw_audits
+from casebench.core.runs.manifest import Pins, current_pins
 from casebench.core.runs.meter import Abandoned, CapReached, Meter, check_cap, committed, metered, prices_of
 from casebench.core.runs.pipeline import Assignment, Pipeline, make_pipeline
 from casebench.core.runs.plan import Mode as Mode
@@ -22,6 +25,7 @@ from casebench.core.store.results import ResultRow, result_row, save_results
 from casebench.core.store.runs import Run
 from casebench.core.store.spending import Spend, record_interruption, spent
 from casebench.core.store.workspace import Store
+from casebench.core.workers import WorkerLost, connect, on_cluster, on_cores, workers_for
 from casebench.data.errors import InputError, RunStopped
 
 DEFAULT_CONCURRENCY = 8
@@ -51,15 +55,21 @@ def execute_run(
     confirm: bool = False,
     max_cost: float | None = None,
     spent_elsewhere: float = 0.0,
+    scheduler: str | None = None,
 ) -> Run:
     """Give every planned case and trial a result. Raises RunStopped if that could not be finished.
 
     The provider that a live spec names is called only with `confirm`. `max_cost` covers all that the run has ever
-    spent, and `spent_elsewhere`.
+    spent, and `spent_elsewhere`. A large offline run uses all cores, or the Dask cluster of `scheduler`.
     """
     name = checked_name("run", name)
-    check_limits(spec, concurrency, max_cost)
-    with store.exclusive(run_task(name), wait=False):
+    check_limits(spec, concurrency, max_cost, scheduler)
+    if scheduler is not None and provider is not None:
+        raise InputError("A provider object cannot be sent to a cluster. Leave out the scheduler.")
+    with (
+        store.exclusive(run_task(name), wait=False),
+        nullcontext() if scheduler is None else connect(scheduler) as cluster,
+    ):
         plan = make_plan(store, name, dataset, spec, mode)
         if spec.live and provider is None:
             if not still_to_do(store, plan):
@@ -75,10 +85,15 @@ def execute_run(
         run, todo = store_plan(store, plan)
         with stop_on_signals() as stop:
             meter = None
+            work = partial(_process_batch, name, spec, plan.prompts, current_pins(spec, plan.prompts))
             if spec.live:
                 prices = prices_of(spec)
                 meter = Meter(prices, stop, max_cost, spent_elsewhere + committed(spent(store, name), prices.values()))
                 groups = _in_parallel(store, name, pipeline, todo, stop, meter, concurrency)
+            elif cluster:
+                groups = on_cluster(work, _batches(store, todo), cluster, stop)
+            elif provider is None and (workers := workers_for(len(todo))) > 1:
+                groups = on_cores(work, _batches(store, todo), workers, stop)
             else:
                 groups = _in_turn(store, name, pipeline, todo, stop)
             _store_all(
@@ -87,9 +102,11 @@ def execute_run(
     return runs.get_run(store, name)
 
 
-def check_limits(spec: RunSpec, concurrency: int, max_cost: float | None) -> None:
+def check_limits(spec: RunSpec, concurrency: int, max_cost: float | None, scheduler: str | None = None) -> None:
     if concurrency < 1:
         raise InputError(f"--concurrency must be at least 1, not {concurrency}.")
+    if scheduler is not None and spec.live:
+        raise InputError("--scheduler is for offline runs. A live run waits on its provider: raise --concurrency.")
     check_cap(spec, max_cost)
 
 
@@ -112,6 +129,8 @@ def _store_all(
                 progress(f"Running {run.name}", done, run.planned)
     except CapReached as reached:
         why, flag = f" {reached}", f"{flag} and a higher --max-cost"
+    except WorkerLost as lost:
+        raise RunStopped(f"Stopped after {done} of {run.planned} results. {lost} Continue with {flag}.") from lost
     finally:
         if meter and (unstored := meter.unstored()) != Spend():
             record_interruption(store, run.name, unstored)
@@ -132,6 +151,14 @@ def _in_turn(store: Store, run: str, pipeline: Pipeline, todo: Todo, stop: threa
         finally:
             # What was finished is stored even when the batch is interrupted.
             yield rows
+
+
+def _process_batch(run: str, spec: RunSpec, prompts: Prompts, pins: Pins, batch: list[_Job]) -> list[ResultRow]:
+    """What a worker does. It needs no workspace."""
+    if changed := current_pins(spec, prompts).changed_from(pins):
+        raise RunStopped(f"A worker's Casebench differs from the run's in: {', '.join(changed).replace('_', ' ')}.")
+    pipeline = make_pipeline(spec, prompts=prompts)
+    return [result_row(run, stored, *pipeline.process(task)) for stored, task in batch]
 
 
 def _in_parallel(
