@@ -4,10 +4,13 @@ A file open for writing shuts out every other process, so each operation takes a
 work and detaches it. Operations are short and must not be nested on one file.
 """
 
+import os
+import re
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +25,36 @@ Columns = Mapping[str, Any]
 
 _ROW_GROUP = 2048
 """Every write rewrites a table's last row group; DuckDB's default size made that take seconds."""
+_HEADER_BYTES = 3 * 4096
 _FILE_ERRORS = (OSError, duckdb.OperationalError, duckdb.InternalError, duckdb.FatalException)
+_NO_ROOM = re.compile("No space left|File too large|quota exceeded|not enough space", re.IGNORECASE)
+_DAMAGE = re.compile("corrupt|checksum|not a valid DuckDB|read enough bytes|serializ", re.IGNORECASE)
 
 
 def engine() -> Cursor:
     """An in-memory instance to attach files to. It never downloads an extension."""
     return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+
+
+def damaged(path: Path, problem: str) -> WorkspaceError:
+    return WorkspaceError(
+        f"{path} {problem}. Nothing was overwritten. Put a sound copy back, restore a backup with "
+        "`casebench restore FILE --replace`, or start afresh in another folder with --workspace."
+    )
+
+
+def flush(path: Path) -> None:
+    """Have a file, or the names in a folder, reach the disk. Windows cannot open a folder."""
+    if sys.platform != "win32" or path.is_file():
+        descriptor = os.open(path, os.O_RDWR if path.is_file() else os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _quoted(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
 
 
 class _Busy(Exception):
@@ -37,9 +64,13 @@ class _Busy(Exception):
 class Database:
     def __init__(self, instance: Cursor, path: Path, alias: str) -> None:
         self.path = path
+        self.log = path.with_name(f"{path.name}.wal")
+        """Writes that are committed but not yet in the file, after a crash or on a full disk."""
         self.alias = alias
         self._instance = instance
         self._turn = threading.Lock()
+        self._written_size = 0
+        """As this process last left the file. Only a first write, or a file that has shrunk since, needs checking."""
 
     @contextmanager
     def read(self) -> Iterator[Cursor]:
@@ -53,6 +84,21 @@ class Database:
             cursor.begin()
             yield cursor
             cursor.commit()
+
+    def create(self, tables: str) -> None:
+        """Built under another name, so that a file of this name is whole unless it was damaged later."""
+        partial = self.path.with_suffix(".partial")
+        with self._explained("create"), self.held():
+            for leftover in (partial, partial.with_suffix(".partial.wal")):
+                leftover.unlink(missing_ok=True)
+            with self._cursor(partial, writable=True) as cursor:
+                cursor.execute(f"BEGIN; {tables}; COMMIT; CHECKPOINT {self.alias}")
+            self._written_size = partial.replace(self.path).stat().st_size
+            flush(self.path.parent)
+
+    def held(self, *, shared: bool = False) -> AbstractContextManager[None]:
+        """Keep others from the file without opening it, to copy or move it."""
+        return self._held(shared, wait=True)
 
     def rows(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
         with self.read() as cursor:
@@ -81,21 +127,59 @@ class Database:
 
     @contextmanager
     def _attached(self, writable: bool, wait: bool = True) -> Iterator[Cursor]:
+        with self._explained("write" if writable else "read"), self._held(not writable, wait):
+            # DuckDB would put a new database in the place of either.
+            if not self.path.exists():
+                raise damaged(self.path, "is missing")
+            if not (size := self.path.stat().st_size):
+                raise damaged(self.path, "is empty")
+            if writable and not 0 < self._written_size <= size and not self.log.exists():
+                self._refuse_if_short(size)
+            with self._cursor(self.path, writable) as cursor:
+                yield cursor
+            if writable:
+                self._written_size = self.path.stat().st_size
+
+    def _refuse_if_short(self, size: int) -> None:
+        """DuckDB notices a lost end only when it reads there, and until then would go on writing."""
+        # An instance of its own, because the pragma visits every attached file, and another thread may have one.
+        with engine() as alone:
+            alone.execute(f"ATTACH {_quoted(self.path)} AS checked (TYPE duckdb, READ_ONLY)")
+            [(needed,)] = alone.execute("SELECT max(used_blocks * block_size) FROM pragma_database_size()").fetchall()
+        if size < _HEADER_BYTES + needed:
+            raise damaged(self.path, "is cut short")
+
+    @contextmanager
+    def _cursor(self, path: Path, writable: bool) -> Iterator[Cursor]:
         options = f"ROW_GROUP_SIZE {_ROW_GROUP}" if writable else "READ_ONLY"
-        quoted = str(self.path).replace("'", "''")
+        cursor = self._instance.cursor()
         try:
-            with self._held(not writable, wait):
-                cursor = self._instance.cursor()
-                try:
-                    cursor.execute(f"ATTACH '{quoted}' AS {self.alias} (TYPE duckdb, {options}); USE {self.alias}")
-                    yield cursor
-                finally:
-                    cursor.close()
-                    with self._instance.cursor() as closer:
-                        closer.execute(f"DETACH DATABASE IF EXISTS {self.alias}")
-        except _FILE_ERRORS as error:
-            doing = "write" if writable else "read"
-            raise WorkspaceError(f"Cannot {doing} {self.path}: {str(error).splitlines()[0]}") from error
+            cursor.execute(f"ATTACH {_quoted(path)} AS {self.alias} (TYPE duckdb, {options}); USE {self.alias}")
+            yield cursor
+        finally:
+            cursor.close()
+            # Detaching folds the log into the file. If that fails, what was committed is still safe in the log.
+            with self._instance.cursor() as closer, suppress(*_FILE_ERRORS):
+                closer.execute(f"DETACH DATABASE IF EXISTS {self.alias}")
+
+    @contextmanager
+    def _explained(self, doing: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, duckdb.Error) as error:
+            # DuckDB reports a failed checksum under the base class of its errors.
+            if not isinstance(error, _FILE_ERRORS) and type(error) is not duckdb.Error:
+                raise
+            cause = str(error).partition("\n")[0].rstrip(".")
+            plain = cause.replace(str(self.path.parent), "")
+            if _NO_ROOM.search(plain):
+                raise WorkspaceError(
+                    f"Cannot {doing} {self.path}: the disk is full, or a quota is used up. What was stored before is "
+                    "safe. Free some space, and try again."
+                ) from error
+            if _DAMAGE.search(plain):
+                raise damaged(self.path, f"is damaged or cut short ({cause})") from error
+            raise WorkspaceError(f"Cannot {doing} {self.path}: {cause}.") from error
 
 
 def insert(cursor: Cursor, table: str, columns: Columns) -> None:

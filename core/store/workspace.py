@@ -1,5 +1,6 @@
 """A workspace folder: one file for cases, evidence and runs, and one for the record of what people decided."""
 
+import errno
 import os
 import threading
 from collections.abc import Iterator
@@ -9,13 +10,14 @@ from pathlib import Path
 import platformdirs
 
 from casebench.core.store import schema
-from casebench.core.store.database import Cursor, Database, engine
+from casebench.core.store.database import Cursor, Database, damaged, engine
 from casebench.core.store.locks import locked
 from casebench.data.errors import InputError, WorkspaceError
 from casebench.data.hashing import fingerprint
 
 WORKSPACE_VARIABLE = "CASEBENCH_WORKSPACE"
 _PROBING = "probe of a task"
+_FILES_LOCK = "files.lock"
 
 
 class Store:
@@ -26,6 +28,8 @@ class Store:
         instance = engine()
         self.work = Database(instance, folder / "cases.duckdb", "work")
         self.record = Database(instance, folder / "decisions.duckdb", "record")
+        self.restoring = folder / "restore-unfinished"
+        """This file exists while a restore exchanges the databases, so that half an exchange is never opened."""
 
     @contextmanager
     def both(self) -> Iterator[Cursor]:
@@ -47,9 +51,24 @@ class Store:
                 raise _unusable(self.folder, error) from error
             yield
 
+    @contextmanager
+    def arranging(self) -> Iterator[None]:
+        """Be the only one to create or exchange the workspace's files."""
+        (self.folder / "locks").mkdir(parents=True, exist_ok=True)
+        with locked(self.folder / _FILES_LOCK):
+            yield
+
     def is_busy(self, task: str) -> bool:
+        return self._is_taken(self._task_lock(task))
+
+    def is_idle(self) -> bool:
+        """No task of any kind is under way."""
+        tasks = set((self.folder / "locks").iterdir()) - {self._task_lock(_PROBING)}
+        return not any(map(self._is_taken, tasks))
+
+    def _is_taken(self, lock: Path) -> bool:
         try:
-            with locked(self._task_lock(_PROBING)), locked(self._task_lock(task), shared=True, wait=False):
+            with locked(self._task_lock(_PROBING)), locked(lock, shared=True, wait=False):
                 return False
         except BlockingIOError:
             return True
@@ -68,24 +87,55 @@ def workspace_folder(folder: str | Path | None = None) -> Path:
     return Path(chosen).expanduser().resolve()
 
 
-def open_store(folder: str | Path | None = None) -> Store:
-    """Open a workspace, creating or migrating it as needed. One from a newer version is refused, untouched."""
+def unopened_store(folder: str | Path | None = None) -> Store:
+    """Its files may be missing or damaged. Nothing is read or written."""
     path = workspace_folder(folder)
     with _opening:
         # A process may attach a file only once at a time, so all its users share one Store.
-        store = _stores.get(path) or _stores.setdefault(path, Store(path))
-    files = ((store.work, schema.WORK), (store.record, schema.RECORD))
+        return _stores.get(path) or _stores.setdefault(path, Store(path))
+
+
+def open_store(folder: str | Path | None = None) -> Store:
+    """Open a workspace, creating or migrating it as needed. A newer or a damaged one is refused, untouched."""
+    store = unopened_store(folder)
     try:
-        outdated = [(database, steps) for database, steps in files if schema.stored_version(database) < len(steps)]
-        (path / "locks").mkdir(parents=True, exist_ok=True)
+        if store.restoring.exists() or set(_versions(store)) != {schema.FORMAT_VERSION}:
+            with store.arranging():
+                _bring_up_to_date(store)
+        (store.folder / "locks").mkdir(exist_ok=True)
     except OSError as error:
-        raise _unusable(path, error) from error
-    for database, steps in outdated:
-        schema.migrate(database, steps)
+        raise _unusable(store.folder, error) from error
     return store
 
 
+def _versions(store: Store) -> list[int]:
+    return [schema.stored_version(database) for database in (store.work, store.record)]
+
+
+def _bring_up_to_date(store: Store) -> None:
+    if store.restoring.exists():
+        raise WorkspaceError(
+            f"A restore into {store.folder} was cut short. Run `casebench restore FILE --replace` again."
+        )
+    files = list(zip((store.work, store.record), (schema.WORK, schema.RECORD), _versions(store), strict=True))
+    # A first start that was cut short leaves one file too, but with nothing in it.
+    used = any(version and _is_used(store, database) for database, _, version in files)
+    for database, _, version in files:
+        if not version and (used or database.log.exists()):
+            state = "has been emptied" if database.path.exists() else "is missing"
+            raise damaged(database.path, f"{state}, though the workspace has been used")
+    for database, steps, version in files:
+        if not database.path.exists():
+            database.create(f"{';'.join(steps)}; CREATE TABLE format AS SELECT {len(steps)} AS version")
+        elif version < len(steps):
+            schema.migrate(database, steps)
+
+
+def _is_used(store: Store, database: Database) -> bool:
+    return bool(database.rows(f"SELECT 1 FROM {'datasets' if database is store.work else 'entries'} LIMIT 1"))
+
+
 def _unusable(folder: Path, error: OSError) -> WorkspaceError:
-    return WorkspaceError(
-        f"Cannot write to the workspace {folder}: {error.strerror}. Choose another folder with --workspace."
-    )
+    full = error.errno == errno.ENOSPC
+    remedy = "Free some space, and try again." if full else "Choose another folder with --workspace."
+    return WorkspaceError(f"Cannot write to the workspace {folder}: {error.strerror}. {remedy}")
