@@ -30,6 +30,8 @@ from casebench.core.runs.options import choose_mode, choose_spec
 from casebench.core.runs.replay import replay_report, replay_run
 from casebench.core.runs.runner import DEFAULT_CONCURRENCY, execute_run
 from casebench.core.runs.spec import PROMPTS_HAVE_NO_EFFECT
+from casebench.core.store.backup import back_up, restore
+from casebench.core.store.deleting import delete_dataset, delete_run
 from casebench.core.store.queue import Status, status_counts
 from casebench.core.store.workspace import open_store
 from casebench.data.errors import InputError
@@ -99,6 +101,7 @@ class Workspace:
         confirm: bool = False,
         max_cost: float | None = None,
         concurrency: int = DEFAULT_CONCURRENCY,
+        scheduler: str | None = None,
         **options: Any,
     ) -> dict[Status, int]:
         """Investigate a dataset's cases, and return how many have each status.
@@ -114,7 +117,17 @@ class Workspace:
             raise InputError("\n".join([*estimate.lines, "Nothing was sent or stored. Pass confirm=True to go ahead."]))
         if options.get("prompt") and not spec.live:
             warnings.warn(PROMPTS_HAVE_NO_EFFECT, stacklevel=2)
-        run = execute_run(store, name, dataset, spec, mode, concurrency=concurrency, confirm=confirm, max_cost=max_cost)
+        run = execute_run(
+            store,
+            name,
+            dataset,
+            spec,
+            mode,
+            concurrency=concurrency,
+            confirm=confirm,
+            max_cost=max_cost,
+            scheduler=scheduler,
+        )
         return status_counts(self._store, run.name)
 
     def triage(
@@ -212,6 +225,23 @@ class Workspace:
         """Check the record of decisions, and that an earlier `head` is in it: `ok`, `entries`, `head`, `problem`."""
         checked = verify_chain(self._store, head)
         return {"ok": checked.ok, **vars(checked)}
+
+    def backup(self, file: File) -> dict[str, int]:
+        """Save the workspace to a new file, and return how many `datasets`, `runs` and `entries` that holds."""
+        return dict(vars(back_up(self._store, Path(file))))
+
+    @classmethod
+    def restore(cls, file: File, folder: File | None = None, *, replace: bool = False) -> "Workspace":
+        """Check a backup, and open it as the workspace in `folder`. `replace` moves an existing one's files aside."""
+        return cls(restore(Path(file), folder, replace=replace).folder)
+
+    def delete_run(self, run: str, *, confirm: bool = False) -> None:
+        """Delete a run for good, unless the record refers to it."""
+        delete_run(self._store, run, confirm=confirm)
+
+    def delete_dataset(self, dataset: str, *, confirm: bool = False) -> None:
+        """Delete a dataset that has no runs for good, unless the record refers to it."""
+        delete_dataset(self._store, dataset, confirm=confirm)
 
 
 def _read(

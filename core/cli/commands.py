@@ -23,6 +23,7 @@ from casebench.core.cli import (
     runs,
     serve,
     triage,
+    upkeep,
 )
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import say
@@ -59,8 +60,16 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "study": lab.study_command,
     "report": lab.report_command,
     "counterfactuals": lab.counterfactuals_command,
+    "backup": upkeep.backup_command,
+    "restore": upkeep.restore_command,
+    "delete run": upkeep.delete_run_command,
+    "delete dataset": upkeep.delete_dataset_command,
 }
-GROUPS = {"audit": "Check the record of decisions.", "regression": "Keep cases to try every new agent on."}
+GROUPS = {
+    "audit": "Check the record of decisions.",
+    "regression": "Keep cases to try every new agent on.",
+    "delete": "Delete a run or a dataset.",
+}
 _HELP_FLAGS = ["-h", "--help"]
 
 

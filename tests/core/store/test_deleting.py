@@ -1,0 +1,61 @@
+import pytest
+
+from casebench import Workspace
+from casebench.core.release.audits import BLIND_SAMPLE
+from casebench.core.release.certificates import CERTIFICATE
+from casebench.core.release.sign_off import SIGN_OFF
+from casebench.core.runs.runner import execute_run, run_task
+from casebench.core.runs.spec import RunSpec
+from casebench.core.store import chain
+from casebench.core.store.datasets import get_dataset
+from casebench.core.store.recall import CERTIFICATE_USED
+from casebench.core.store.spending import Spend, record_interruption
+from casebench.data.errors import InputError
+from support.workspaces import case_ids, import_days
+
+
+def rows(store):
+    with store.work.read() as cursor:
+        tables = cursor.execute("SHOW TABLES").fetchall()
+        return {table: repr(cursor.execute(f"FROM {table}").fetchall()) for (table,) in tables}
+
+
+def test_deleting_clears_every_table_and_leaves_the_rest(cli, reviewed):
+    workspace, before = Workspace(reviewed.folder), rows(reviewed)
+    labels = {"labels": "start,end\n2026-02-20,2026-02-28"}
+    import_days(reviewed, dataset="other", model="churn", extras=labels)
+    workspace.run("other", "second")
+    import_days(reviewed, dataset="other", model="churn", changed={28: 0.5})
+    execute_run(reviewed, "second", "other", RunSpec(), "update")
+    record_interruption(reviewed, "second", Spend(1, 1))
+    assert {table for table, held in rows(reviewed).items() if held == before[table]} == {"format"}
+
+    assert "has runs: second" in cli("delete", "dataset", "other", "--yes").err
+    assert cli("delete", "run", "second", "--yes").code == 0
+    assert get_dataset(reviewed, "other").uses == 1
+    assert "--yes" in cli("delete", "dataset", "other").err
+    workspace.delete_dataset("other", confirm=True)
+    assert rows(reviewed) == before
+
+
+def test_nothing_is_deleted_unasked_under_way_or_decided_on(cli, reviewed):
+    before = rows(reviewed)
+    assert "--yes" in cli("delete", "run", "first").err
+    assert "The runs are: first" in cli("delete", "run", "frist", "--yes").err
+    with reviewed.exclusive(run_task("first")):
+        assert "under way" in cli("delete", "run", "first", "--yes").err
+    Workspace(reviewed.folder).decide("first", case_ids(reviewed)[0], "approve", reviewer="Risk")
+    for what in (("run", "first"), ("dataset", "risk")):
+        refused = cli("delete", *what, "--yes")
+        assert refused.code == 2 and "entry 1 (decision, by Risk)" in refused.err
+    assert rows(reviewed) == before
+
+
+def test_a_run_that_a_sign_off_or_a_certificate_names_stays(reviewed):
+    with chain.appending(reviewed) as record:
+        record.append(SIGN_OFF, "Risk", "another", {"runs": ["another", "first"]})
+        record.append(CERTIFICATE, "Risk", "another", {})
+        for kind in (CERTIFICATE, CERTIFICATE_USED, BLIND_SAMPLE):
+            record.append(kind, "Risk", "first", {})
+    with pytest.raises(InputError, match=r"entry 1 \(sign off, by Risk\), entry 3 .*, entry 4 .* and 1 more"):
+        Workspace(reviewed.folder).delete_run("first", confirm=True)
