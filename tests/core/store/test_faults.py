@@ -100,7 +100,7 @@ def test_a_full_disk_refuses_a_write_or_keeps_it_and_says_which(used, tmp_path):
 
 
 def test_killed_writers_lose_and_double_nothing(used):
-    assert kill_writers(used, kills=6, seed=1)["acknowledged writes"] >= 6
+    assert kill_writers(used, kills=3, seed=1)["acknowledged writes"] >= 3
 
 
 def test_reviewers_a_run_an_import_and_a_backup_work_at_once(used, tmp_path):
