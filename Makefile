@@ -3,13 +3,20 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 run: .venv/installed
 	$(BIN)/casebench app $(ARGS)
 
 test: .venv/installed-dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+# Long, and outside CI. INSPECT names the Python of another environment that has inspect-ai.
+bench: .venv/installed-dev
+	$(BIN)/python tests/benchmarks/harness.py $(if $(INSPECT),--inspect $(INSPECT))
+	for name in workbench scale importing throughput faults analyst; do \
+		$(BIN)/python tests/benchmarks/$$name.py || exit; \
+	done
 
 # mypy finds a package only in a folder of its name, so it is given a link of that name.
 lint: .venv/installed-dev

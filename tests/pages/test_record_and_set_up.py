@@ -60,7 +60,7 @@ def test_the_trail_follows_the_url_and_shows_every_kind_of_entry_as_text(demo):
     assign(demo, [rule(demo, 0, note=HOSTILE, reviewer=HOSTILE).case_id], "Audit", "Risk desk")
     rule(demo, 0, "reject", note="A holiday.")
     with chain.appending(demo) as record:
-        record.append("sign_off", "Audit", "release", {"outcome": HOSTILE})
+        record.append("a_later_kind", "Audit", "release", {"outcome": HOSTILE})
     app = visit("decisions")
     assert_only_text(app)
     assert "to Audit." in text_of(app)
