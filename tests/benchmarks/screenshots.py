@@ -10,7 +10,7 @@ from casebench.core.demo import build_demo
 from casebench.core.store.workspace import open_store
 from support.browser import ROOT, chromium, serving, settle, tab
 
-SHOTS = (("case", "light"), ("queue", "dark"), ("compare", "light"))
+SHOTS = (("case", "light"), ("queue", "dark"))
 
 with tempfile.TemporaryDirectory() as folder:
     build_demo(open_store(folder))
