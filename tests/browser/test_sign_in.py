@@ -39,7 +39,7 @@ def test_a_deep_link_waits_for_sign_in_and_a_removed_reviewer_cannot_decide(stor
         for page, email in ((ana, ANA), (ben, BEN)):
             page.goto(link)
             settle(page)
-            expect(page.locator("h1")).to_have_text("Sign in to review.")
+            expect(page.locator("h1")).to_have_text(["Sign in to review."])
             if page is ana:
                 assert case.model.encode() not in b"".join(sent)
             sign_in(page, email)
@@ -52,7 +52,7 @@ def test_a_deep_link_waits_for_sign_in_and_a_removed_reviewer_cannot_decide(stor
 
         allow(store.folder, [ANA])
         ben.get_by_role("button", name=APPROVE).first.click()
-        expect(ben.locator("h1")).to_have_text("This account has no access.")
+        expect(ben.locator("h1")).to_have_text(["This account has no access."])
         expect(ben.locator("body")).not_to_contain_text(case.model)
         assert not list_decisions(store)
         ana.get_by_role("button", name=APPROVE).first.click()
@@ -60,7 +60,7 @@ def test_a_deep_link_waits_for_sign_in_and_a_removed_reviewer_cannot_decide(stor
         assert [decision.ruling.reviewer for decision in list_decisions(store)] == [ANA]
 
         ana.get_by_role("button", name="Sign out").click()
-        expect(ana.locator("h1")).to_have_text("Sign in to review.")
+        expect(ana.locator("h1")).to_have_text(["Sign in to review."])
 
 
 def test_an_unlisted_or_unverified_address_is_turned_away(site):
