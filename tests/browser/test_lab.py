@@ -18,7 +18,7 @@ def test_a_visitor_compares_two_runs_and_goes_on_to_failures_and_calibration(sto
             expect(page.get_by_text(then).first).to_be_visible()
 
         page.goto(f"{url}/compare?run=full")
-        expect(page.locator("h1")).to_contain_text('"starved" is worse than "full"')
+        expect(page.locator("h1")).to_contain_text(['"starved" is worse than "full"'])
         expect(page.locator(".js-plotly-plot")).to_have_count(2)
         page.wait_for_url("**with=starved**")
         page.get_by_label("Your name").fill("Audit")
@@ -36,7 +36,7 @@ def test_a_visitor_compares_two_runs_and_goes_on_to_failures_and_calibration(sto
         expect(page.get_by_test_id("stException")).to_have_count(0)
 
         press(page.get_by_role("link", name="Calibration"), "Workload against silent misses")
-        expect(page.locator("h1")).to_contain_text("sure on average")
+        expect(page.locator("h1")).to_contain_text(["sure on average"])
         settle(page)
         page.get_by_role("slider", name="Confidence needed to dismiss").press("ArrowRight")
         expect(page.get_by_text("--dismissal-confidence")).to_be_visible()

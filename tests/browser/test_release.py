@@ -67,7 +67,7 @@ def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_
         page.goto(f"{url}/release?run=candidate&contract=own")
         settle(page)
         page.locator("input[type=file]").set_input_files(contract)
-        expect(page.locator("h1")).to_contain_text('Pass: "candidate"')
+        expect(page.locator("h1")).to_contain_text(['Pass: "candidate"'])
         press("button", "Sign off", f'{NAME} signed off "candidate"')
 
         press("radio", "Certificate", "cannot be certified at 5%")
@@ -83,7 +83,7 @@ def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_
         assert dismissed
 
         page.goto(f"{url}/case?run=live&case={last}")
-        expect(page.locator("h1")).to_contain_text("Is this an anomaly?")
+        expect(page.locator("h1")).to_contain_text(["Is this an anomaly?"])
         settle(page)
         page.locator(f".st-key-own-True-{last} button:visible").click()
         expect(page.get_by_text("The agent disagrees")).to_be_visible()
@@ -94,10 +94,10 @@ def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_
         press("button", "Reject", "Saved as entry")
 
         page.goto(f"{url}/release?run=live&view=certificate")
-        expect(page.locator("h1")).to_contain_text("revoked")
+        expect(page.locator("h1")).to_contain_text(["revoked"])
         page.get_by_role("link", name="Open the queue").click()
         expect(page.get_by_role("radio", name="Auto-dismissed · 0")).to_be_visible()
-        expect(page.locator("h1")).to_have_text(f"{waiting - 1 + len(dismissed)} cases need a person.")
+        expect(page.locator("h1")).to_have_text([f"{waiting - 1 + len(dismissed)} cases need a person."])
         expect(page.get_by_test_id("stException")).to_have_count(0)
 
     assert status_counts(store, "live")["auto_dismissed"] == 0
