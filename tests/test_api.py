@@ -6,7 +6,7 @@ import pytest
 import casebench
 from support.workspaces import metrics_csv
 
-DOCS = Path(__file__).parents[1] / "docs" / "python.md"
+DOCS = Path(__file__).parents[1] / "docs" / "reference.md"
 
 
 def test_the_example_in_the_docs_works(tmp_path, monkeypatch):

@@ -130,7 +130,7 @@ def parse_contract(content: bytes, place: str) -> Contract:
     except UnicodeDecodeError:
         raise InputError(f"{place}: this is not UTF-8 text. Save it as UTF-8.") from None
     except ValidationError as error:
-        raise InputError(f"{place}: {'; '.join(map(_problem, error.errors()))}. See docs/release.md.") from None
+        raise InputError(f"{place}: {'; '.join(map(_problem, error.errors()))}. See docs/evaluating.md.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{place}: this is not valid TOML: {error}.") from None
 

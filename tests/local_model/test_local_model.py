@@ -1,4 +1,4 @@
-"""What must hold for any model, tried on a real one. Opt-in: see docs/local-model.md."""
+"""What must hold for any model, tried on a real one. Opt-in: see docs/benchmarks.md."""
 
 import os
 import shutil
