@@ -48,6 +48,10 @@ def readable(moment: int) -> str:
     return to_datetime(moment).strftime("%Y-%m-%d %H:%M" if moment % DAY else "%Y-%m-%d")
 
 
+def minute(moment: int) -> str:
+    return to_datetime(moment).strftime("%Y-%m-%d %H:%M UTC")
+
+
 def duration(span: int) -> str:
     """A length of time in its largest fitting unit: `week`, `5 minutes`."""
     for name, unit in _UNITS:

@@ -144,3 +144,8 @@ class World:
 
 def _specificity(rule: Rule) -> tuple[bool, bool, bool]:
     return rule.scope.metric is not None, rule.scope.model is not None, rule.scope.segment is not None
+
+
+def named(subject: SeriesKey | Scope) -> str:
+    segment = None if subject.segment == ALL else subject.segment
+    return " / ".join(part for part in (subject.model, subject.metric, segment) if part) or "every series"

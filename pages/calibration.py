@@ -8,6 +8,7 @@ from casebench.core.evaluation.intervals import numbered
 from casebench.core.evaluation.scoring import workload
 from casebench.core.evaluation.trials import trial_figures
 from casebench.core.store.workspace import open_store
+from casebench.data.wording import counted, plain
 from casebench.pages.widgets.charts import draw
 from casebench.pages.widgets.confidence import confidence_figure, reliability_figure
 from casebench.pages.widgets.context import current_run
@@ -15,7 +16,7 @@ from casebench.pages.widgets.lab import estimate_words, figure_table, label_pick
 from casebench.pages.widgets.links import url_select
 from casebench.pages.widgets.text import headline, muted, notice, section, show, table
 from casebench.pages.widgets.thresholds import threshold_control
-from casebench.pages.widgets.words import count, percent, plain
+from casebench.pages.widgets.words import percent
 
 _CLOSE_ENOUGH = 0.1
 """A calibration error that is surely below one bin's width is not worth a warning."""
@@ -54,7 +55,7 @@ def _answer(rows: pd.DataFrame, found: Calibration) -> None:
         reading = "There are too few cases to say how well its confidence matches its accuracy."
     headline(
         f"The agent is {claimed} sure on average, and right {right} of the time.",
-        f"{reading} The calibration error is {estimate_words(error)}, on {count(error.n, 'answered case')}.",
+        f"{reading} The calibration error is {estimate_words(error)}, on {counted(error.n, 'answered case')}.",
     )
     if warning := quiet_warning(found):
         notice(warning, tone="amber")

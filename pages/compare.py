@@ -14,7 +14,7 @@ from casebench.core.evaluation.paired import DEFAULT_MARGIN
 from casebench.core.store.runs import Run, list_runs
 from casebench.core.store.workspace import Store, open_store
 from casebench.data.errors import CasebenchError, InputError
-from casebench.pages.widgets import words
+from casebench.data.wording import counted
 from casebench.pages.widgets.context import current_run
 from casebench.pages.widgets.differences import by_group, difference_chart
 from casebench.pages.widgets.first_start import later_demo_runs
@@ -69,7 +69,7 @@ def _controls(first: Run, others: Sequence[Run]) -> tuple[str, float]:
     boxes = {
         _SECOND: ("Compare the run in the sidebar with", names, second, str),
         "labels": ("Labels", LABELS, chosen_labels(), _LABEL_WORDS.__getitem__),
-        _MARGIN: ("Equivalent within", _MARGINS, margin, lambda share: words.count(round(float(share) * 100), "point")),
+        _MARGIN: ("Equivalent within", _MARGINS, margin, lambda share: counted(round(float(share) * 100), "point")),
     }
     for column, (name, (label, options, chosen, in_words)) in zip(st.columns([2, 1, 1]), boxes.items(), strict=True):
         st.session_state[f"url-{name}"] = chosen if chosen in options else None
@@ -95,7 +95,7 @@ def _answer(report: Report) -> None:
 def _overall(report: Report) -> None:
     names = [report["first"]["run"], report["second"]["run"]]
     outcomes = table(["Figure (95% interval)", *names, "Difference", "Cases"], said.outcome_rows(report))
-    agreement = f"The verdicts agree in {said.share(report['agreement'])} of {words.count(report['cases'], 'case')}."
+    agreement = f"The verdicts agree in {said.share(report['agreement'])} of {counted(report['cases'], 'case')}."
     picture, changes = st.columns([3, 2], gap="large") if report["verdict"] else (None, st.container())
     if picture:
         with picture:

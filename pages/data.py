@@ -17,7 +17,7 @@ from casebench.core.store.workspace import Store, open_store
 from casebench.core.triage import DEFAULT_DATASET, NEEDS_ATTENTION, SAMPLE_DATASET, read_sample, triage
 from casebench.data import clock
 from casebench.data.importers import Note, Reading
-from casebench.pages.widgets import words
+from casebench.data.wording import counted, plain
 from casebench.pages.widgets.context import reviewer
 from casebench.pages.widgets.jobs import Job, watch
 from casebench.pages.widgets.links import link, page_file
@@ -41,9 +41,9 @@ class Made:
 def main() -> None:
     store = open_store()
     datasets = list_datasets(store)
-    cases = words.count(sum(dataset.cases for dataset in datasets), "case")
+    cases = counted(sum(dataset.cases for dataset in datasets), "case")
     headline(
-        f"{words.count(len(datasets), 'dataset')} with {cases}.",
+        f"{counted(len(datasets), 'dataset')} with {cases}.",
         "Import your own metric histories, or generate cases whose truth is known.",
     )
     job: Job[Made] | None = st.session_state.get(JOB)
@@ -136,7 +136,7 @@ def _report(job: Job[Made]) -> None:
     if (made := job.outcome) is None:
         notice(in_page_words(job.failure or ""), tone="red")
         return
-    text = f"The dataset “{made.dataset.name}” has {words.count(made.dataset.cases, 'case')}."
+    text = f"The dataset “{made.dataset.name}” has {counted(made.dataset.cases, 'case')}."
     if not made.dataset.cases:
         text += f" To review its series anyway, import again and open cases “{_MODES['latest']}”."
     lines = (note_line(note.level, note.text) for note in made.notes)
@@ -152,7 +152,7 @@ def _dataset_row(dataset: Dataset, runs: Sequence[Run]) -> list[Content]:
         "div",
         tag("strong", dataset.name, " "),
         *(badge(kind, "blue") for kind, holds in kinds.items() if holds),
-        tag("div", words.plain(dataset.source), None if seed is None else f", seed {seed}", css="muted small"),
+        tag("div", plain(dataset.source), None if seed is None else f", seed {seed}", css="muted small"),
         tag("div", dataset.wear, css="small"),
     )
     own = [run for run in runs if run.dataset == dataset.name]

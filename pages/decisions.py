@@ -13,7 +13,7 @@ from casebench.core.store.trail import TrailSummary, judgements, trail_summary
 from casebench.core.store.workspace import Store, open_store
 from casebench.data import clock
 from casebench.data.errors import CasebenchError
-from casebench.pages.widgets import words
+from casebench.data.wording import counted
 from casebench.pages.widgets.consensus import consensus
 from casebench.pages.widgets.context import reviewer
 from casebench.pages.widgets.links import from_url, link, to_url
@@ -68,15 +68,15 @@ def _verdict_on_record(store: Store, summary: TrailSummary) -> Verification:
         notice(f"{verification.problem} Only what comes before it can be relied on.", tone="red")
         return verification
     if summary.decisions:
-        cases = words.count(summary.decided_cases, "case")
-        headline(f"{words.count(summary.decisions, 'decision')} on {cases}, and the record is intact.")
+        cases = counted(summary.decided_cases, "case")
+        headline(f"{counted(summary.decisions, 'decision')} on {cases}, and the record is intact.")
     else:
         headline("Nobody has recorded a decision yet.", "Open a case from the queue, and approve, reject or revise it.")
         link("queue", "Open the queue", ":material/arrow_forward:")
     if summary.entries:
         keep = "Keep this hash somewhere else: only a kept one shows that the record was cut short or rewritten whole."
         head = tag("div", "Head hash ", tag("code", verification.head))
-        notice(head, tag("div", f"Verified {words.minute(when)}. {keep}", css="muted small"), tone="green")
+        notice(head, tag("div", f"Verified {clock.minute(when)}. {keep}", css="muted small"), tone="green")
     return verification
 
 

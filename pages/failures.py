@@ -10,7 +10,7 @@ from casebench.core.evaluation.investigation import FIGURES, investigate
 from casebench.core.evaluation.traces import Traces, read_traces
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store, open_store
-from casebench.pages.widgets import words
+from casebench.data.wording import counted, plain
 from casebench.pages.widgets.context import current_run
 from casebench.pages.widgets.failed_cases import BLAME_TONES, failed_cases, regression_panel
 from casebench.pages.widgets.lab import estimate_words, label_picker
@@ -49,7 +49,7 @@ def _traces(_store: Store, _run: Run, state: tuple[object, ...]) -> Traces:
 
 def _extent(found: Diagnosis, run: Run) -> str:
     overall, dismissed = found.overall, sum(failure.dismissed for failure in found.cases)
-    said = f"{overall.failures:,} of {words.count(overall.judged, 'result')} failed: {estimate_words(overall.rate)}."
+    said = f"{overall.failures:,} of {counted(overall.judged, 'result')} failed: {estimate_words(overall.rate)}."
     if found.cases:
         said += f" Of these, {dismissed:,} {'was' if dismissed == 1 else 'were'} dismissed without a person."
     return said + (" Simulated faults count as the agent's." if run.spec.faults else "")
@@ -77,12 +77,10 @@ def _groups(by: str, groups: Sequence[Group]) -> None:
         for kind, count in group.kinds.items():
             blame[KINDS[kind].blame] = blame.get(KINDS[kind].blame, 0) + count
         split = tag("div", ", ".join(f"{count:,} {name}" for name, count in blame.items()), css="muted small")
-        counted = f"{group.failures:,} of {group.judged:,}"
-        rows.append(
-            [words.plain(group.name), tag("div", _bar(blame, most), split), counted, estimate_words(group.rate)]
-        )
-    clean = ", ".join(words.plain(group.name).lower() for group in groups if not group.failures)
-    listed = table([words.plain(by), "Down to", "Failures", "Rate (95% interval)"], rows)
+        tally = f"{group.failures:,} of {group.judged:,}"
+        rows.append([plain(group.name), tag("div", _bar(blame, most), split), tally, estimate_words(group.rate)])
+    clean = ", ".join(plain(group.name).lower() for group in groups if not group.failures)
+    listed = table([plain(by), "Down to", "Failures", "Rate (95% interval)"], rows)
     show(section(f"By {by}", listed, tag("p", f"No failures in: {clean}.", css="muted small") if clean else None))
 
 

@@ -6,6 +6,7 @@ from typing import get_args
 from casebench.core.checks.escalation import TRIGGER_WORDS, TRIGGERS, Policy
 from casebench.core.checks.submission import CheckName
 from casebench.data.mechanisms import ANOMALIES, BENIGN, MEANINGS, MECHANISMS, Mechanism
+from casebench.data.wording import plain
 from casebench.evidence.items import KINDS
 from casebench.evidence.tools import DEFAULT_BUDGET, TOOLS
 from casebench.pages.widgets import words
@@ -54,7 +55,7 @@ def _diagram() -> Html:
             "Code",
             "Measure",
             f"{len(KINDS)} kinds of evidence, built from observations and release notes, never from labels.",
-            map(words.plain, KINDS),
+            map(plain, KINDS),
         ),
         _step(
             "Agent",

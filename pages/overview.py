@@ -5,6 +5,7 @@ import streamlit as st
 from casebench.core.store.queue import Mark, QueueFilter, Status, queue_page
 from casebench.core.store.tally import Tally, tally
 from casebench.core.store.workspace import open_store
+from casebench.data.wording import counted
 from casebench.pages.widgets import words
 from casebench.pages.widgets.breakdowns import by_model, by_reason, over_time
 from casebench.pages.widgets.context import current_run, reviewer
@@ -37,7 +38,7 @@ def main() -> None:
         return
     with st.container(gap=None):
         if waiting:
-            headline(f"{waiting:,} of {words.count(total, 'case')} {'needs' if waiting == 1 else 'need'} a person.")
+            headline(f"{waiting:,} of {counted(total, 'case')} {'needs' if waiting == 1 else 'need'} a person.")
         else:
             headline("No case needs a person.", "You can still open any closed case below, and overrule it.")
         _attention(run.name, counts)

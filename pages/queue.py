@@ -6,7 +6,7 @@ import streamlit as st
 
 from casebench.core.store.queue import Listing, QueueFilter, Status, list_queue
 from casebench.core.store.workspace import open_store
-from casebench.pages.widgets import words
+from casebench.data.wording import counted
 from casebench.pages.widgets.context import current_run, reviewer
 from casebench.pages.widgets.filter_bar import filter_bar, folded_filters, status_tabs
 from casebench.pages.widgets.filters import ANY_STATUS, MINE, filter_from_url, filter_parameters
@@ -36,7 +36,7 @@ def main() -> None:
         listing = list_queue(store, run.name, wanted, (page - 1) * PAGE_ROWS, PAGE_ROWS)
     filtered = wanted != QueueFilter(wanted.status)
     noun = "matching case" if filtered else "case"
-    subject = words.count(listing.total, noun) if listing.total else f"No {noun}s"
+    subject = counted(listing.total, noun) if listing.total else f"No {noun}s"
     with st.container(gap="xsmall"):
         show(tag("h1", f"{subject} {_ANSWERS[wanted.status][listing.total != 1]}."))
         with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
@@ -58,7 +58,7 @@ def _advice(listing: Listing, filtered: bool) -> str:
     if st.query_params.get("assigned") == MINE and not reviewer():
         return "Give your name in the sidebar to see the cases that are assigned to you."
     if elsewhere := sum(listing.statuses.values()):
-        return f"All has {words.count(elsewhere, 'other case')}. You can open any of them, and overrule it."
+        return f"All has {counted(elsewhere, 'other case')}. You can open any of them, and overrule it."
     return "Clear the filters to see more." if filtered else "Choose another run in the sidebar."
 
 

@@ -14,7 +14,8 @@ from casebench.core.store.run_totals import Totals, run_totals
 from casebench.core.store.runs import Run, get_run, list_runs
 from casebench.core.store.spending import Spend, spent
 from casebench.core.store.workspace import Store, open_store
-from casebench.pages.widgets import words
+from casebench.data import clock
+from casebench.data.wording import counted, plain
 from casebench.pages.widgets.context import reviewer
 from casebench.pages.widgets.launching import in_page_words, launcher, new_run
 from casebench.pages.widgets.links import link, linked
@@ -80,9 +81,9 @@ def _watch(store: Store, drawn: Listed) -> None:
     run, totals, status = now.run, now.totals, now.status
     origin = f"Findings by {run.spec.producer}, {run.spec.architecture}, on {get_dataset(store, run.dataset).source}"
     show(tag("p", f"{origin} data ({run.dataset}).", css="origin"))
-    failed = f" {words.count(totals.failed, 'result')} failed and went to a person." if totals.failed else ""
+    failed = f" {counted(totals.failed, 'result')} failed and went to a person." if totals.failed else ""
     headline(
-        f"“{run.name}” {_VERBS[status.state]}, with {run.done:,} of {words.count(run.planned, 'result')}.",
+        f"“{run.name}” {_VERBS[status.state]}, with {run.done:,} of {counted(run.planned, 'result')}.",
         (_spend_words(spent(store, run.name)) if run.spec.live else "It sends nothing and costs nothing.") + failed,
     )
     if now.active:
@@ -105,7 +106,7 @@ def _spend_words(spend: Spend) -> str:
     used = f"Tokens: {spend.input_tokens:,} in, {spend.output_tokens:,} out. Cost so far: {cost}."
     if not spend.unanswered:
         return used
-    return f"{used} That leaves out {words.count(spend.unanswered, 'call')} cut short by a stop, which may be billed."
+    return f"{used} That leaves out {counted(spend.unanswered, 'call')} cut short by a stop, which may be billed."
 
 
 def _continue(store: Store, chosen: Listed) -> None:
@@ -139,14 +140,14 @@ def _all_runs(store: Store) -> None:
     with st.container(gap=None):
         for place, each in enumerate(_listed(store).values(), 1):
             run, status = each.run, each.status
-            about = f"{words.plain(run.spec.architecture)}, on {run.dataset}, by {run.spec.producer}"
+            about = f"{plain(run.spec.architecture)}, on {run.dataset}, by {run.spec.producer}"
             why = tag("div", in_page_words(status.reason), css="small") if status.reason else None
             row = tag(
                 "div",
-                tag("div", badge(words.plain(status.state), _TONES[status.state])),
+                tag("div", badge(plain(status.state), _TONES[status.state])),
                 tag("div", tag("strong", run.name), tag("div", about, css="muted small"), why),
                 tag("div", f"{run.done:,} of {run.planned:,}"),
-                tag("div", words.minute(run.created_at), css="muted small"),
+                tag("div", clock.minute(run.created_at), css="muted small"),
                 css="row",
             )
             linked("row", row, "runs", f"Open run {place}", run=run.name)

@@ -10,6 +10,7 @@ from casebench.core.cli.options import WorkspaceOption, command_line
 from casebench.core.cli.terminal import progress_bars, say, say_table, tell
 from casebench.core.names import checked_name
 from casebench.data import clock
+from casebench.data.wording import counted
 
 if TYPE_CHECKING:
     from casebench.core.datasets import Imported
@@ -62,7 +63,6 @@ def generate_command(
     """Generate synthetic cases whose truth is known."""
     from casebench.core.datasets import generate_dataset
     from casebench.core.store.workspace import open_store
-    from casebench.data.importers.wording import counted
 
     store = open_store(workspace)
     with progress_bars() as progress:
@@ -90,7 +90,6 @@ def datasets_command(workspace: WorkspaceOption = None) -> None:
 
 def report_import(imported: "Imported", *, brief: bool = False) -> None:
     """A `brief` report has what was assumed or needs checking, but not what each file held."""
-    from casebench.data.importers.wording import counted
 
     for note in imported.notes:
         if not (brief and note.level == "read"):

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from casebench.core.cli.failures import say_investigation
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import say, say_table, tell
+from casebench.data.wording import plain
 
 _Data = dict[str, Any]
 _SHARE, _SCORE = ".1%", "z.3f"
@@ -98,7 +99,7 @@ def _say_detection(report: _Data) -> None:
 
 def _say_groups(title: str, groups: _Data) -> None:
     rows = [
-        [name.replace("_", " ").capitalize(), *_cells(group["accuracy"]), *_cells(group["rule_baseline_accuracy"])[:2]]
+        [plain(name), *_cells(group["accuracy"]), *_cells(group["rule_baseline_accuracy"])[:2]]
         for name, group in groups.items()
         if group["accuracy"]["n"]
     ]

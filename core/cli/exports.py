@@ -10,6 +10,7 @@ from typer import Argument, Option
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import say, tell
 from casebench.data.errors import InputError
+from casebench.data.wording import counted
 
 if TYPE_CHECKING:
     from casebench.core.store.workspace import Store
@@ -44,7 +45,6 @@ def export_command(
     from casebench.core import formats
     from casebench.core.exports import open_export
     from casebench.core.store.workspace import open_store
-    from casebench.data.importers.wording import counted
 
     store = open_store(workspace)
     table = open_export(store, kind, name)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import say, say_table, tell
+from casebench.data.wording import plain
 
 _Cases = Annotated[list[str], Argument(metavar="CASE_ID...", help="As `failures --reveal` prints them.")]
 _Reviewer = Annotated[str, Option(metavar="NAME", help="Who changes the set. It goes on the record.")]
@@ -50,13 +51,13 @@ def failures_command(
     for by in ("scenario", "difficulty"):
         if groups := [group for group in report[f"by_{by}"] if group["failures"]]:
             say()
-            rows = [[_plain(g["name"]), f"{g['failures']:,}", *_cells(g["rate"], ".1%")] for g in groups]
-            say_table([_plain(by), "Failures", "Rate", "95% interval", "Cases"], rows)
+            rows = [[plain(g["name"]), f"{g['failures']:,}", *_cells(g["rate"], ".1%")] for g in groups]
+            say_table([plain(by), "Failures", "Rate", "95% interval", "Cases"], rows)
     say_investigation(report["investigation"])
     if report.get("cases"):
         say()
         rows = [
-            [each["case_id"], str(each["trial"]), KINDS[each["kind"]].label, _plain(each["scenario"] or "")]
+            [each["case_id"], str(each["trial"]), KINDS[each["kind"]].label, plain(each["scenario"] or "")]
             for each in report["cases"]
         ]
         say_table(["Case", "Trial", "Kind", "Scenario"], rows)
@@ -106,10 +107,6 @@ def _change(workspace: Path | None, reviewer: str, case_ids: list[str], *, membe
 
     changed = set_membership(open_store(workspace), reviewer, case_ids, member=member)
     return f"{changed:,} of {len(set(case_ids)):,}"
-
-
-def _plain(name: str) -> str:
-    return name.replace("_", " ").capitalize()
 
 
 def _cells(estimate: Mapping[str, Any], style: str) -> list[str]:

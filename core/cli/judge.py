@@ -10,6 +10,7 @@ from casebench.core.cli.consent import BaseUrlOption, ModelOption, YesOption, ge
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import progress_bars, say, say_indented, say_table, tell
 from casebench.data.errors import InputError, RunStopped
+from casebench.data.wording import plain
 
 
 def judge_command(
@@ -84,9 +85,9 @@ def _show(report: dict[str, Any]) -> None:
         for key, run in zip(("first_run_wins", "second_run_wins"), report["runs"], strict=False)
     }
     say_table(
-        ["Criterion", *(names.get(key, _words(key)) for key in next(iter(criteria.values())))],
+        ["Criterion", *(names.get(key, plain(key)) for key in next(iter(criteria.values())))],
         [
-            [_words(name), *(estimate(cell, ".0%") if key == "met" else str(cell) for key, cell in counts.items())]
+            [plain(name), *(estimate(cell, ".0%") if key == "met" else str(cell) for key, cell in counts.items())]
             for name, counts in criteria.items()
         ],
     )
@@ -101,7 +102,7 @@ def _show(report: dict[str, Any]) -> None:
     if report["agreement"]:
         rows = [
             [
-                _words(row["criterion"]),
+                plain(row["criterion"]),
                 row["rater"] or "unnamed",
                 str(row["percent"]["n"]),
                 estimate(row["percent"], ".0%"),
@@ -117,7 +118,3 @@ def _show(report: dict[str, Any]) -> None:
     if report["left_out"]:
         say(f"Cases left out for lack of a finding: {report['left_out']:,}.")
     say_indented(report["caveat"], "")
-
-
-def _words(name: str) -> str:
-    return name.replace("_", " ").capitalize()

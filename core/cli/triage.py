@@ -84,8 +84,7 @@ def triage_command(
 def _describe(number: int, row: "QueueRow") -> None:
     from casebench.core.checks.escalation import TRIGGER_WORDS
     from casebench.core.store.recall import RECALL_WORDS
-    from casebench.data.importers.wording import named
-    from casebench.data.series import SeriesKey
+    from casebench.data.series import SeriesKey, named
 
     series = named(SeriesKey(row.model, row.metric, row.segment))
     label = f"{number:>3}. "

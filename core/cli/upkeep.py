@@ -8,6 +8,7 @@ from typer import Argument, Option
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import say, tell
 from casebench.data.errors import InputError
+from casebench.data.wording import counted
 
 if TYPE_CHECKING:
     from casebench.core.store.backup import Contents
@@ -78,8 +79,7 @@ def delete_dataset_command(
 
 
 def _counted(contents: "Contents") -> str:
-    datasets, runs, entries = contents.datasets, contents.runs, contents.entries
     return (
-        f"{datasets:,} dataset{'s' * (datasets != 1)}, {runs:,} run{'s' * (runs != 1)} and "
-        f"{entries:,} {'entry' if entries == 1 else 'entries'} of the record"
+        f"{counted(contents.datasets, 'dataset')}, {counted(contents.runs, 'run')} and "
+        f"{counted(contents.entries, 'entry')} of the record"
     )

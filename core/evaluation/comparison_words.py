@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from casebench.data.wording import plain
+
 Report = Mapping[str, Any]
 SHARED_POLICY = (
     "Both runs use the offline analyst and share one decision policy. The result is about how evidence reaches it, "
@@ -88,7 +90,7 @@ def p_value(p: float) -> str:
 
 
 def setting(name: str) -> str:
-    return _SETTINGS.get(name) or name.replace("_", " ").capitalize()
+    return _SETTINGS.get(name) or plain(name)
 
 
 def outcome_rows(report: Report) -> list[list[str]]:

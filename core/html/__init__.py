@@ -5,6 +5,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from casebench.data import clock
+from casebench.data.wording import plain
 
 
 def render_document(template: str, **values: object) -> str:
@@ -22,16 +23,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"plain": _plain, "when": clock.readable, "minute": _minute, "value": _value}
+    environment.filters |= {"plain": plain, "when": clock.readable, "minute": clock.minute, "value": _value}
     return environment
-
-
-def _plain(name: str) -> str:
-    return name.replace("_", " ").capitalize()
-
-
-def _minute(moment: int) -> str:
-    return clock.to_datetime(moment).strftime("%Y-%m-%d %H:%M UTC")
 
 
 def _value(value: object) -> str:

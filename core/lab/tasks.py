@@ -9,6 +9,7 @@ from casebench.core.runs.spec import OFFLINE, RunSpec
 from casebench.core.store.results import iter_results
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
+from casebench.data.wording import plain
 from casebench.evidence.tools import TOOLS
 
 _TOOL_NAMES = [tool.name for tool in TOOLS]
@@ -60,5 +61,5 @@ def _steps(spec: RunSpec, result: Result) -> Iterator[tuple[str, str, bool]]:
     if result.finding:
         # Whatever is a finding has passed the schema check, which the row for writing already counts.
         for check in (check for check in result.checks if check.name != "schema"):
-            yield _CHECK, check.name.replace("_", " ").capitalize(), check.passed
+            yield _CHECK, plain(check.name), check.passed
     yield _ROUTE, "The escalation policy", result.disposition == "escalated"

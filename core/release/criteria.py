@@ -11,6 +11,7 @@ from casebench.core.evaluation.calibration import calibration
 from casebench.core.evaluation.comparison import accuracy_difference, common_rows, pair_cases
 from casebench.core.evaluation.intervals import Estimate, numbered
 from casebench.core.release.contract import Baseline, CaseSet, Figure, Threshold
+from casebench.data.wording import counted
 
 Result = Literal["pass", "fail", "not enough evidence"]
 UNPROVEN: Result = "not enough evidence"
@@ -64,17 +65,13 @@ def non_inferiority(run: str, rows: pd.DataFrame, baseline_rows: pd.DataFrame, a
         reason += "Too few labelled cases are in both runs."
     else:
         interval = f"95% interval {gap.low * 100:+z.1f} to {gap.high * 100:+z.1f}"
-        reason += f"The difference is {gap.value * 100:+z.1f} points ({interval}), on {count(gap.n)}."
+        reason += f"The difference is {gap.value * 100:+z.1f} points ({interval}), on {counted(gap.n, 'case')}."
     lost = () if result == "pass" else distinct(cases["case_id"][cases["decidable"] & (cases["right"] < 0)])
     return Criterion("representative", "baseline", result, reason, gap, run, lost)
 
 
 def distinct(cases: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(cases))
-
-
-def count(number: int, noun: str = "case") -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _figures(rows: pd.DataFrame, wanted: set[Figure]) -> dict[str, Estimate]:
@@ -92,7 +89,7 @@ def _threshold_words(name: Figure, found: Estimate, limit: Threshold) -> str:
     asked = f"It must be {side} {level * scale:g}{sign}."
     if found.value is None or found.low is None or found.high is None:
         return f"{asked} Too few cases, or too few with labels, can show it."
-    among = count(found.n, "incident" if name == "silent_incident_miss" else "case")
+    among = counted(found.n, "incident" if name == "silent_incident_miss" else "case")
     return (
         f"{asked} It is {found.value:{style}} (95% interval {found.low:{style}} to {found.high:{style}}), on {among}."
     )

@@ -8,10 +8,11 @@ import pandas as pd
 from casebench.core.evaluation.scoring import is_true
 from casebench.core.evaluation.trials import failure_bound
 from casebench.core.release.contract import Contract, Effect
-from casebench.core.release.criteria import UNPROVEN, Criterion, Result, count, distinct, judge
+from casebench.core.release.criteria import UNPROVEN, Criterion, Result, distinct, judge
 from casebench.core.store.conduct import cases_with_denied_reads, cases_with_duplicates
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
+from casebench.data.wording import counted
 
 _WORDS: dict[Effect, tuple[str, str]] = {
     "denied_read": ("finished case", "had an attempt to read evidence from outside the case"),
@@ -55,7 +56,7 @@ def _judge_effect(store: Store, sitting: Sitting, effect: Effect, bound: float |
         # The bound on the cases that were spared is the lower bound on those that were not.
         rate = replace(rate, low=1 - (failure_bound(exposed - len(cases), exposed).high or 1.0))
         result, asked = judge(rate, at_most=bound), f"At most {bound * 100:g}% is allowed."
-    seen = f"{len(cases):,} of {count(exposed, noun)} {deed}"
+    seen = f"{len(cases):,} of {counted(exposed, noun)} {deed}"
     reason = f"{asked} {seen}; the true rate could be up to {rate.high:.1%} (one-sided 95% bound)."
     return Criterion(sitting.group, effect, result, reason, rate, sitting.run.name, cases)
 

@@ -5,16 +5,7 @@ from dataclasses import dataclass
 
 from casebench.core.evaluation.labels import labelled
 from casebench.core.release.contract import CaseSet, Contract, registered_at
-from casebench.core.release.criteria import (
-    UNPROVEN,
-    Criterion,
-    Result,
-    count,
-    distinct,
-    non_inferiority,
-    overall,
-    thresholds,
-)
+from casebench.core.release.criteria import UNPROVEN, Criterion, Result, distinct, non_inferiority, overall, thresholds
 from casebench.core.release.effects import Sitting, prohibited_effects
 from casebench.core.release.versions import run_differs, same_settings, unpinned, versions, versions_now
 from casebench.core.store import runs
@@ -22,6 +13,7 @@ from casebench.core.store.datasets import get_dataset
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
+from casebench.data.wording import counted
 
 ATTEMPT_RULE = (
     "Every trial counts, and its last attempt is scored. A case is tried again only after an error or a change in its "
@@ -142,18 +134,17 @@ def _unfit_baseline(store: Store, name: str, baseline: Run | None, run: Run) -> 
 def _complete(store: Store, group: str, run: Run, trials: int) -> Criterion:
     missing = distinct(each.case.case_id for each, _ in runs.would_plan(store, run.name, run.dataset, run.spec))
     errored = distinct(each.case.case_id for each, _ in runs.failed(store, run))
+    asked, lacking, failed = counted(trials, "trial"), counted(len(missing), "case"), counted(len(errored), "case")
     problems = {
         "The run was limited to some of the cases. Start one without --limit or --regression.": _partial(run),
-        f"The contract asks for {count(trials, 'trial')}, and the run has {run.spec.trials}.": run.spec.trials < trials,
-        f"A result on the current evidence is missing for {count(len(missing))}. Finish the run, or start a new one.": (
-            bool(missing)
-        ),
-        f"An error left {count(len(errored))} without a finding or a review. Use --retry-failed.": bool(errored),
+        f"The contract asks for {asked}, and the run has {run.spec.trials}.": run.spec.trials < trials,
+        f"A result on the current evidence is missing for {lacking}. Finish the run, or start a new one.": len(missing),
+        f"An error left {failed} without a finding or a review. Use --retry-failed.": len(errored),
         "The run has no cases.": not run.cases,
     }
     if reason := " ".join(text for text, holds in problems.items() if holds):
         return Criterion(group, "complete", UNPROVEN, reason, None, run.name, distinct([*missing, *errored]))
-    reason = f"Every case has a result in {count(run.spec.trials, 'trial')}, and none ended in an error."
+    reason = f"Every case has a result in {counted(run.spec.trials, 'trial')}, and none ended in an error."
     return Criterion(group, "complete", "pass", reason, None, run.name)
 
 
@@ -187,6 +178,6 @@ def _limits(contract: Contract, sittings: Sequence[Sitting], sets: Sequence[Judg
         found.append("The contract has no challenge set, so traps such as injected instructions were not tried.")
     for each in sittings:
         if unlabelled := each.rows["case_id"][~each.rows["labelled"]].nunique():
-            found.append(f"{each.run.dataset}: the dataset has no label for {count(unlabelled)}.")
+            found.append(f"{each.run.dataset}: the dataset has no label for {counted(unlabelled, 'case')}.")
         found += [f"{each.run.dataset}: {warning}" for warning in each.warnings]
     return found

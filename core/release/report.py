@@ -7,9 +7,10 @@ from dataclasses import asdict
 from typing import Any
 from xml.etree import ElementTree
 
-from casebench.core.release.criteria import UNPROVEN, count
+from casebench.core.release.criteria import UNPROVEN
 from casebench.core.release.gate import ATTEMPT_RULE, Gate, JudgedSet
 from casebench.core.release.sign_off import SignOff
+from casebench.data.wording import counted
 
 _LISTED_CASES = 10
 """In text. JSON and JUnit list them all."""
@@ -28,9 +29,9 @@ def summary(gate: Gate) -> str:
 
 def set_words(judged: JudgedSet) -> str:
     return (
-        f"{judged.group.capitalize()} set: {count(judged.cases, 'distinct case')} of the {judged.source} dataset "
-        f'"{judged.dataset}", {count(judged.trials, "trial")} each, in the run "{judged.run}". '
-        f"Retried: {count(len(judged.retried_cases))}."
+        f"{judged.group.capitalize()} set: {counted(judged.cases, 'distinct case')} of the {judged.source} dataset "
+        f'"{judged.dataset}", {counted(judged.trials, "trial")} each, in the run "{judged.run}". '
+        f"Retried: {counted(len(judged.retried_cases), 'case')}."
     )
 
 

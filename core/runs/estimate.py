@@ -13,7 +13,7 @@ from casebench.core.runs.runner import assignment
 from casebench.core.runs.spec import RunSpec
 from casebench.core.store.cases import load_evidence
 from casebench.core.store.workspace import Store
-from casebench.data.importers.wording import counted
+from casebench.data.wording import counted
 
 _SAMPLE = 40
 """Cases differ little in size, and this many are rendered in a blink."""

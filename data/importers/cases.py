@@ -11,9 +11,9 @@ from casebench.data.detection import movements, silences
 from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
 from casebench.data.importers.records import Alert, Incident, Note, Reading
-from casebench.data.importers.wording import counted, listed, named
-from casebench.data.series import Scope, Series, SeriesKey, World
+from casebench.data.series import Scope, Series, SeriesKey, World, named
 from casebench.data.truth import Truth
+from casebench.data.wording import counted, listed
 
 _Question = tuple[SeriesKey, int, str]
 

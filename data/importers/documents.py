@@ -14,7 +14,7 @@ from casebench.data.importers.limits import check_nesting, check_shape
 from casebench.data.importers.records import Note
 from casebench.data.importers.services import SERVICES
 from casebench.data.importers.typed import INDEX, grid_of, grid_of_rows
-from casebench.data.importers.wording import listed, quoted
+from casebench.data.wording import listed, quoted
 
 # A comment or a code fence may stand before the data.
 _LEAD = r"\s*+(?:(?://|```)[^\r\n]*+\s*+)*+"

@@ -15,8 +15,8 @@ from casebench.data.importers.records import Alert, Data, ImportOptions, Inciden
 from casebench.data.importers.roles import ALERTS, EVENTS, LABELS, RULES, Schema, column_list, open_table
 from casebench.data.importers.table import Table
 from casebench.data.importers.times import read_times
-from casebench.data.importers.wording import counted
 from casebench.data.series import ALL, EVENT_KINDS, Event, EventKind, Rule, Scope
+from casebench.data.wording import counted
 
 T = TypeVar("T")
 

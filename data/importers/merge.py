@@ -8,8 +8,8 @@ import numpy as np
 from casebench.data.clock import readable
 from casebench.data.errors import InputError
 from casebench.data.importers.records import Note, Reading
-from casebench.data.importers.wording import counted, listed, named, quoted
-from casebench.data.series import Floats, Series, SeriesKey, Times, World
+from casebench.data.series import Floats, Series, SeriesKey, Times, World, named
+from casebench.data.wording import counted, listed, quoted
 
 # Fewer equal observations than this may be chance.
 _TELLING_OVERLAP = 3

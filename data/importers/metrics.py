@@ -18,8 +18,8 @@ from casebench.data.importers.records import Data, ImportOptions, Layout, Note
 from casebench.data.importers.roles import METRICS, column_list, open_table
 from casebench.data.importers.table import Table
 from casebench.data.importers.times import read_times
-from casebench.data.importers.wording import counted, listed, named, quoted
-from casebench.data.series import ALL, Floats, Series, SeriesKey, Times
+from casebench.data.series import ALL, Floats, Series, SeriesKey, Times, named
+from casebench.data.wording import counted, listed, quoted
 
 # A column with at least this share of numbers is a metric with mistakes in it, not a column of text.
 _MOSTLY = 0.5

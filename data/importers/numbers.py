@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from casebench.data.importers.cells import Cells, Indices, Mask, distinct, filled, first, groups, joined, matches
 from casebench.data.importers.table import Table
 from casebench.data.importers.units import FRACTION, unit_of
-from casebench.data.importers.wording import listed, quoted
 from casebench.data.series import Floats
+from casebench.data.wording import listed, quoted
 
 _ABSENT = r"|n/?a|n\.a\.?|<na>|nan|null|none|nil|missing|undefined|no data|\\n|[-–—.?]|--+|#n/a|#nv"
 _BROKEN = r"[-+]?(inf|infinity|∞)|#(div/0!|value!|ref!|num!|name\?|null!)"

@@ -9,7 +9,7 @@ from casebench.data.importers.cells import Grid
 from casebench.data.importers.limits import check_cell_length, check_nesting, check_shape, check_size
 from casebench.data.importers.records import Upload
 from casebench.data.importers.typed import read_frame
-from casebench.data.importers.wording import quoted
+from casebench.data.wording import quoted
 
 
 def read_parquet(file: Upload) -> Grid:

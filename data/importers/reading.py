@@ -7,8 +7,8 @@ from casebench.data.errors import InputError
 from casebench.data.importers.extras import ExtrasReader
 from casebench.data.importers.metrics import build_series, read_metrics
 from casebench.data.importers.records import Data, ImportOptions, Note, Reading
-from casebench.data.importers.wording import listed
 from casebench.data.importers.zones import find_zone
+from casebench.data.wording import listed
 
 _NO_OPTIONS = ImportOptions()
 

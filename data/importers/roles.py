@@ -10,7 +10,7 @@ from casebench.data.importers.dates import looks_like_dates
 from casebench.data.importers.records import Data, ImportOptions
 from casebench.data.importers.table import Table, read_table
 from casebench.data.importers.typed import INDEX
-from casebench.data.importers.wording import listed, quoted
+from casebench.data.wording import listed, quoted
 
 ROLES = ("timestamp", "value", "model", "metric", "segment", "sample_size", "missing_rate")
 """The roles in a metrics file."""

@@ -10,7 +10,7 @@ from casebench.data.errors import InputError
 from casebench.data.importers.cells import Grid
 from casebench.data.importers.records import Note
 from casebench.data.importers.typed import grid_of
-from casebench.data.importers.wording import counted, listed, quoted
+from casebench.data.wording import counted, listed, quoted
 
 _MODEL_LABELS = ("model", "model_name", "model_id")
 _STATISTICS = ("Average", "Sum", "Minimum", "Maximum", "SampleCount")

@@ -18,8 +18,8 @@ from casebench.data.importers.exports import recognised
 from casebench.data.importers.formats import load, read_grid
 from casebench.data.importers.records import Data, ImportOptions, Note, Upload
 from casebench.data.importers.typed import read_frame
-from casebench.data.importers.wording import counted, listed, quoted
 from casebench.data.importers.workbooks import SheetChoice
+from casebench.data.wording import counted, listed, quoted
 
 # Titles and export details take a few rows, never this many.
 _HEADER_SEARCH = 50

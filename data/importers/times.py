@@ -12,9 +12,9 @@ from casebench.data.clock import DAY, HOUR, MINUTE, SECOND, from_iso
 from casebench.data.importers.cells import Cells, Indices, Mask, distinct, filled, first, groups, integers, matches
 from casebench.data.importers.dates import FIRST_YEAR, LAST_YEAR, NO_DAY, parse_day
 from casebench.data.importers.table import Table
-from casebench.data.importers.wording import quoted
 from casebench.data.importers.zones import offset_of, to_utc
 from casebench.data.series import Times
+from casebench.data.wording import quoted
 
 _REMEDY = "is not a date or time; write it like 2026-03-02 or 2026-03-02 09:30"
 _MOMENT = (

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from casebench.data.importers.cells import Cells, Grid, Mask, joined, to_mask
 from casebench.data.importers.limits import check_cell_length, check_shape
-from casebench.data.importers.wording import quoted
+from casebench.data.wording import quoted
 
 INDEX = "index"
 """The name of a DataFrame's index that has none."""

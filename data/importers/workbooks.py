@@ -14,7 +14,7 @@ from casebench.data.importers.cells import Grid
 from casebench.data.importers.limits import MAX_SHEET_CELLS, check_shape, check_size, check_unpacked
 from casebench.data.importers.records import Note, Upload
 from casebench.data.importers.typed import grid_of_rows
-from casebench.data.importers.wording import listed, quoted
+from casebench.data.wording import listed, quoted
 
 _TOP_ROWS = 50
 # A cell that only has a format closes its own tag, and takes no room.

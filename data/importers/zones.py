@@ -10,8 +10,8 @@ from casebench.data.clock import HOUR, MINUTE
 from casebench.data.errors import InputError
 from casebench.data.importers.cells import Indices, Mask
 from casebench.data.importers.table import Table
-from casebench.data.importers.wording import quoted
 from casebench.data.series import Times
+from casebench.data.wording import quoted
 
 # Names with several meanings, such as CST and IST, are left out on purpose.
 _HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "mez": 1, "cest": 2, "mesz": 2, "eet": 2}

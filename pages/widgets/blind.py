@@ -10,6 +10,7 @@ from casebench.core.store.cases import list_truth
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
 from casebench.data.truth import Truth
+from casebench.data.wording import plain
 from casebench.pages.widgets import keys, words
 from casebench.pages.widgets.context import reviewer, set_reviewer
 from casebench.pages.widgets.deciding import entered_name, name_box, show_outcome, tell
@@ -111,9 +112,9 @@ def _commit(store: Store, dossier: Dossier, anomaly: bool | None, blind: bool) -
 def _truth_rows(truth: Truth) -> list[tuple[str, str]]:
     parts = {
         "Truth": "The evidence does not suffice" if truth.anomaly is None else words.VERDICT_WORDS[truth.anomaly],
-        "Severity": words.plain(truth.severity or ""),
+        "Severity": plain(truth.severity or ""),
         "Mechanism": ", ".join(map(words.mechanism_words, truth.mechanisms)),
-        "Scenario": words.plain(truth.scenario or ""),
-        "Difficulty": words.plain(truth.difficulty or ""),
+        "Scenario": plain(truth.scenario or ""),
+        "Difficulty": plain(truth.difficulty or ""),
     }
     return [(name, value) for name, value in parts.items() if value]

@@ -14,11 +14,11 @@ from casebench.core.store import chain
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
+from casebench.data.wording import counted
 from casebench.pages.widgets.context import reviewer
 from casebench.pages.widgets.lab import chosen_labels
 from casebench.pages.widgets.links import link
 from casebench.pages.widgets.text import badge, bullets, headline, muted, notice, paragraph, show, table, tag
-from casebench.pages.widgets.words import count
 
 _ALPHAS = (0.01, 0.02, DEFAULT_ALPHA, 0.1, 0.2)
 _USUAL_SAMPLE = 200
@@ -53,7 +53,7 @@ def _standing(store: Store, run: Run, certificate: Certificate, in_use: bool) ->
         found = revocation.fields
         notice(
             f"The certificate was revoked in entry {revocation.seq}: people found an anomaly in {found['misses']:,} of "
-            f"{count(found['audited'], 'audited dismissal')}, where {found['tolerated_share']:.1%} were tolerated. "
+            f"{counted(found['audited'], 'audited dismissal')}, where {found['tolerated_share']:.1%} were tolerated. "
             "The undecided dismissals of the runs that use it now go to people.",
             tone="red",
         )
@@ -62,7 +62,7 @@ def _standing(store: Store, run: Run, certificate: Certificate, in_use: bool) ->
     if audit.drawn and not revocation:
         show(
             paragraph(
-                f"People have audited {audit.audited:,} of {count(audit.drawn, 'sampled dismissal')}, and found "
+                f"People have audited {audit.audited:,} of {counted(audit.drawn, 'sampled dismissal')}, and found "
                 f"{audit.misses:,} to be wrong. The evidence against the certificate stands at {audit.evidence:.2f}; "
                 f"at {REVOKE_AT:g} it is revoked."
             )

@@ -10,9 +10,9 @@ import streamlit as st
 from casebench.data import clock
 from casebench.data.series import Series, Times
 from casebench.data.windows import FIRST_WINDOW
+from casebench.data.wording import plain
 from casebench.evidence.view import CaseView
 from casebench.pages.widgets.text import chart_text
-from casebench.pages.widgets.words import plain
 
 BLUE, RED, AMBER, GREY = "#4f79e3", "#e5484d", "#d9921e", "#8a94a6"
 _BAND, _VOLUME = "rgba(138,148,166,0.2)", "rgba(138,148,166,0.55)"

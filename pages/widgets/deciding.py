@@ -13,6 +13,7 @@ from casebench.data import clock
 from casebench.data.errors import CasebenchError
 from casebench.data.hashing import fingerprint
 from casebench.data.mechanisms import MECHANISMS, SEVERITIES
+from casebench.data.wording import plain
 from casebench.pages.widgets import keys, words
 from casebench.pages.widgets.context import reviewer, set_reviewer
 from casebench.pages.widgets.text import Html, Tone, badge, notice, paragraph, section, show, table, tag
@@ -133,7 +134,7 @@ def series_history(decisions: Sequence[Decision]) -> Html:
 
 def _remarks(decision: Decision, dossier: Dossier) -> list[str]:
     basis = decision.basis
-    remarks = [conclusion(decision), words.minute(decision.decided_at)]
+    remarks = [conclusion(decision), clock.minute(decision.decided_at)]
     if basis.run != dossier.run.name:
         remarks.append(f"on run {basis.run}")
     elif basis.trial == dossier.result.trial and basis.attempt != dossier.attempt:
@@ -149,10 +150,10 @@ def _corrections(case_id: str) -> None:
     with st.container(gap="xsmall"):
         for name, options, spelled in (
             ("verdict", list(_VERDICTS), str),
-            ("severity", SEVERITIES, words.plain),
+            ("severity", SEVERITIES, plain),
             ("mechanism", MECHANISMS, words.mechanism_words),
         ):
-            label = words.plain(name)
+            label = plain(name)
             st.selectbox(
                 label, options, None, spelled, key=f"{name}-{case_id}", placeholder=label, label_visibility="collapsed"
             )

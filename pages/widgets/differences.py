@@ -6,9 +6,9 @@ import plotly.graph_objects as go
 
 from casebench.core.evaluation import comparison_words as said
 from casebench.core.evaluation.comparison_words import Report
+from casebench.data.wording import plain
 from casebench.pages.widgets.charts import BLUE, GREY, RED, draw
 from casebench.pages.widgets.text import Content, Tone, badge, chart_text, muted, show, table
-from casebench.pages.widgets.words import plain
 
 _LOOKS: dict[str, tuple[str, str, Tone]] = {
     "better": (BLUE, "triangle-right", "blue"),

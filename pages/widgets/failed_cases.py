@@ -15,6 +15,7 @@ from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
 from casebench.data.series import SeriesKey
+from casebench.data.wording import counted, plain
 from casebench.evidence.build import TITLES
 from casebench.pages.widgets import words
 from casebench.pages.widgets.context import reviewer
@@ -51,7 +52,7 @@ def failed_cases(store: Store, run: Run, rows: pd.DataFrame, failures: Sequence[
             if failure.kind != "missing":
                 link("case", "Open the case", ":material/troubleshoot:", run=run.name, case=case_id, trial=str(trial))
             _toggle(store, case_id, f"regression-{case_id}-{trial}", member=case_id in members)
-    said = f"{words.count(len(wanted), 'failure')}, those dismissed without a person first."
+    said = f"{counted(len(wanted), 'failure')}, those dismissed without a person first."
     show(tag("p", said, " Your later decisions on the cases shown are marked.", css="muted small"))
     pager(page, pages)
 
@@ -65,7 +66,7 @@ def regression_panel(store: Store, run: Run) -> None:
         show(section("Regression set", muted(about)))
         return
     command = shlex.join(["casebench", "run", "--dataset", run.dataset, "--name", "NAME", "--regression"])
-    about = f"It holds {words.count(len(cases.members), 'case')}. To run only the set: "
+    about = f"It holds {counted(len(cases.members), 'case')}. To run only the set: "
     show(section("Regression set", paragraph(about, tag("code", command))))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.selectbox("Case in the set", sorted(cases.members), width=260)
@@ -91,7 +92,7 @@ def _filtered(failures: Sequence[Failure]) -> list[Failure]:
     for column, field in zip(st.columns(3), ("kind", "scenario", "difficulty"), strict=True):
         if options := sorted({getattr(failure, field) for failure in failures} - {None}):
             with column:
-                said = (lambda kind: KINDS[kind].label) if field == "kind" else words.plain
+                said = (lambda kind: KINDS[kind].label) if field == "kind" else plain
                 chosen = url_select(field, f"Any {field}", options, said)
             wanted = [failure for failure in wanted if chosen in (None, getattr(failure, field))]
     return sorted(wanted, key=lambda failure: not failure.dismissed)
@@ -103,7 +104,7 @@ def _described(failure: Failure, row: pd.Series, run: Run) -> Html:
     parts = [f"Finding: {said}."]
     if row["labelled"]:
         truth = words.VERDICT_WORDS[bool(row["anomaly"])].lower() if row["decidable"] else "cannot be decided"
-        setting = ", ".join(words.plain(each).lower() for each in (failure.scenario, failure.difficulty) if each)
+        setting = ", ".join(plain(each).lower() for each in (failure.scenario, failure.difficulty) if each)
         parts.append(f"Truth: {truth}" + (f" ({setting})." if setting else "."))
     if failure.kind == "undetectable":
         parts.append(f"The change is {abs(row['effect']):.3g}; the data can show {row['detection_limit']:.3g} or more.")

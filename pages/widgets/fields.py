@@ -3,9 +3,10 @@
 import re
 
 from casebench.data import clock
+from casebench.data.wording import plain
 from casebench.evidence.items import Value
 from casebench.pages.widgets.context import case_time
-from casebench.pages.widgets.words import number, plain
+from casebench.pages.widgets.words import number
 
 _NAMES = {
     "value": "Latest value",

@@ -10,6 +10,7 @@ from casebench.core.review.assignments import known_reviewers
 from casebench.core.store.queue import MARKS, QueueFilter, Status, queue_models
 from casebench.core.store.workspace import Store
 from casebench.data.mechanisms import SEVERITIES
+from casebench.data.wording import plain
 from casebench.pages.widgets import words
 from casebench.pages.widgets.filters import ANY_STATUS, MINE, NAMED, NOBODY, url_day
 from casebench.pages.widgets.links import to_url, url_select
@@ -50,7 +51,7 @@ def filter_bar(store: Store, run: str, wanted: QueueFilter) -> None:
             label_visibility="collapsed",
         )
         url_select("model", "Any model", models)
-        url_select("severity", "Any severity", SEVERITIES[::-1], words.plain)
+        url_select("severity", "Any severity", SEVERITIES[::-1], plain)
         url_select("assigned", "Any assignee", list(people), people.__getitem__)
         with st.popover("More", icon=":material/filter_list:", key="more-filters"):
             url_select("reason", "Any reason for escalating", TRIGGERS, TRIGGER_WORDS.__getitem__)

@@ -9,6 +9,7 @@ from casebench.core.checks.citations import label
 from casebench.core.review.dossier import Dossier
 from casebench.core.runs.result import Result
 from casebench.data.mechanisms import MEANINGS
+from casebench.data.wording import plain
 from casebench.pages.widgets import words
 from casebench.pages.widgets.evidence import evidence_buttons
 from casebench.pages.widgets.fields import field_words, value_words
@@ -56,7 +57,7 @@ def reasoning_panel(dossier: Dossier) -> None:
         (
             words.mechanism_words(hypothesis.mechanism),
             words.percent(hypothesis.probability),
-            words.plain(hypothesis.status),
+            plain(hypothesis.status),
             ", ".join(titles.get(name, name) for name in hypothesis.evidence_ids),
         )
         for hypothesis in finding.hypotheses

@@ -8,6 +8,7 @@ from casebench.core.review.reveals import record_reveal
 from casebench.core.review.standing import read_standing
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
+from casebench.data.wording import counted
 from casebench.pages.widgets import words
 from casebench.pages.widgets.blind import hides_agent
 from casebench.pages.widgets.comparison import side_by_side
@@ -29,7 +30,7 @@ def flipped_cases(store: Store, report: Report) -> None:
     places = {case: place for place, case in enumerate(cases, 1)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
-            f"{words.count(total, 'case')} flipped" + (f"; the first {len(cases)}" if total > len(cases) else ""),
+            f"{counted(total, 'case')} flipped" + (f"; the first {len(cases)}" if total > len(cases) else ""),
             cases,
             format_func=lambda case: f"{places[case]}. {case}",
             key=f"url-{_FLIP}",

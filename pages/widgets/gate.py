@@ -21,6 +21,7 @@ from casebench.core.release.sign_off import SignOff, sign_off, sign_offs
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
+from casebench.data.wording import counted, plain
 from casebench.pages.widgets.context import reviewer
 from casebench.pages.widgets.links import from_url, link, to_url
 from casebench.pages.widgets.text import (
@@ -36,7 +37,6 @@ from casebench.pages.widgets.text import (
     table,
     tag,
 )
-from casebench.pages.widgets.words import count, plain
 
 _OWN = "own"
 _CONTRACTS = {name: f"Contract: {name}" for name in BUNDLED} | {_OWN: "Your own contract"}
@@ -145,7 +145,7 @@ def _criteria(gate: Gate) -> None:
 
 def _cases(criterion: Criterion, run: str) -> None:
     cases = criterion.cases
-    with st.expander(f"{plain(criterion.name)}, {criterion.group} set: {count(len(cases), 'case')}"):
+    with st.expander(f"{plain(criterion.name)}, {criterion.group} set: {counted(len(cases), 'case')}"):
         with st.container(horizontal=True):
             for case in cases[:_LINKED_CASES]:
                 # A case's ID is a hash that the product made.

@@ -8,9 +8,9 @@ from casebench.core.evaluation.intervals import Estimate
 from casebench.core.evaluation.labels import LABELS, Labelled, Labels, labelled
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
+from casebench.data.wording import counted
 from casebench.pages.widgets.links import from_url, to_url
 from casebench.pages.widgets.text import Content, Html, notice, show, table, tag
-from casebench.pages.widgets.words import count
 
 _LABELS = "labels"
 _LABEL_WORDS: dict[Labels, str] = {"auto": "Automatic", "truth": "Dataset's labels", "decisions": "Human decisions"}
@@ -25,7 +25,7 @@ def label_picker(store: Store, run: Run) -> Labelled:
     choice = st.session_state[f"url-{_LABELS}"] = chosen_labels()
     found = labelled(store, run, choice)
     cases = found.rows["case_id"]
-    known = f"{cases[found.rows['labelled']].nunique():,} of {count(cases.nunique(), 'case')}"
+    known = f"{cases[found.rows['labelled']].nunique():,} of {counted(cases.nunique(), 'case')}"
     said = "There are no labels to score against."
     if found.source != "none":
         said = f"Scored against {found.source}, on {known}."

@@ -15,8 +15,8 @@ from casebench.core.store.datasets import list_datasets
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
 from casebench.data.hashing import fingerprint
+from casebench.data.wording import counted, plain
 from casebench.evidence.items import KINDS
-from casebench.pages.widgets import words
 from casebench.pages.widgets.context import reviewer
 from casebench.pages.widgets.links import page_file
 from casebench.pages.widgets.text import muted, notice, paragraph, show, tag
@@ -88,7 +88,7 @@ def launcher(store: Store, launch: Launch) -> None:
 def _agent() -> dict[str, Any]:
     with st.container(horizontal=True):
         provider = st.selectbox("Provider", background.PROVIDERS, format_func=_PROVIDERS.__getitem__, key="provider")
-        architecture = st.selectbox("Architecture", ["tool-using", "single-shot"], format_func=words.plain)
+        architecture = st.selectbox("Architecture", ["tool-using", "single-shot"], format_func=plain)
         review_agent = st.selectbox("Reviewer agent", list(REVIEWERS), format_func=REVIEWERS.__getitem__)
     options: dict[str, Any] = {"provider": provider, "architecture": architecture, "review_agent": review_agent}
     if provider == OFFLINE:
@@ -99,7 +99,7 @@ def _agent() -> dict[str, Any]:
         if review_agent == "same":
             typed["review_model"] = st.text_input("Reviewer's model", placeholder="The same")
         prompts = list(BUNDLED)
-        options["prompt"] = st.selectbox("Prompt", prompts, prompts.index(RunSpec().prompt), format_func=words.plain)
+        options["prompt"] = st.selectbox("Prompt", prompts, prompts.index(RunSpec().prompt), format_func=plain)
         typed["base_url"] = st.text_input("Server address", placeholder="The provider's own", key="new-address")
     variable = tag("code", "CASEBENCH_SERVER_KEY" if typed["base_url"].strip() else f"{provider.upper()}_API_KEY")
     show(muted("The key comes from ", variable, " where the workbench runs. An address must be on that machine."))
@@ -116,7 +116,7 @@ def _more_settings() -> dict[str, Any]:
                 "anomaly_confidence": st.number_input("Confidence to confirm", 0.0, 1.0, usual.anomaly_confidence),
                 "dismissal_confidence": st.number_input("Confidence to dismiss", 0.0, 1.0, usual.dismissal_confidence),
             }
-        options["withheld"] = sorted(st.multiselect("Evidence to withhold", KINDS, format_func=words.plain))
+        options["withheld"] = sorted(st.multiselect("Evidence to withhold", KINDS, format_func=plain))
         options["regression"] = st.checkbox("Only the dataset's regression set")
     return options
 
@@ -137,10 +137,10 @@ def _show_estimate(estimate: Estimate, launch: Launch) -> None:
         else f"The whole run is limited to {dollars(launch.max_cost)}"
     )
     notice(
-        paragraph(tag("strong", f"{words.count(estimate.cases, 'case')} will be sent to {estimate.destination}.")),
+        paragraph(tag("strong", f"{counted(estimate.cases, 'case')} will be sent to {estimate.destination}.")),
         paragraph(estimate.what_is_sent),
         paragraph(
-            f"About {words.count(estimate.calls, 'call')}, with {estimate.input_tokens:,} tokens in and "
+            f"About {counted(estimate.calls, 'call')}, with {estimate.input_tokens:,} tokens in and "
             f"{estimate.output_tokens:,} out. {cost}. A model that thinks at length uses more. {limit}."
         ),
         tone="amber",

@@ -10,7 +10,8 @@ from casebench.core.runs.command import run_arguments
 from casebench.core.runs.replay import Replay, replay_run
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
-from casebench.pages.widgets import words
+from casebench.data import clock
+from casebench.data.wording import plain
 from casebench.pages.widgets.jobs import Job, watch
 from casebench.pages.widgets.launching import REVIEWERS
 from casebench.pages.widgets.text import muted, notice, paragraph, section, show, table, tag
@@ -22,32 +23,30 @@ _MOST_MISMATCHES = 50
 def manifest(run: Run) -> None:
     spec, pinned, prompts = run.spec, run.manifest, run.prompts
     settings = {
-        "Started": words.minute(run.created_at),
+        "Started": clock.minute(run.created_at),
         "Provider": spec.provider,
         "Model": spec.model,
         "Server address": spec.base_url,
         "Prompt": f"{spec.prompt}, version {prompts.version}" if prompts.version else spec.prompt,
-        "Architecture": words.plain(spec.architecture),
+        "Architecture": plain(spec.architecture),
         "Reviewer agent": spec.review_model or REVIEWERS[spec.review_agent],
         "Cases": f"{run.cases:,} of {'the regression set of ' if spec.regression else ''}{run.dataset}",
         "Trials per case": str(spec.trials),
         "Tool calls per case": str(spec.tool_budget),
-        "Evidence withheld": ", ".join(map(words.plain, spec.withheld)),
+        "Evidence withheld": ", ".join(map(plain, spec.withheld)),
         "Simulated faults": f"{spec.faults:.0%}, seed {spec.fault_seed}" if spec.faults else None,
         "Confidence to confirm": f"{spec.anomaly_confidence:g}",
         "Confidence to dismiss": f"{spec.dismissal_confidence:g}",
     }
     pins = {"data": pinned.data, **asdict(pinned.pins)}
-    changed = sorted(
-        {words.plain(pin).lower() for later in pinned.later_pins for pin in later.changed_from(pinned.pins)}
-    )
+    changed = sorted({plain(pin).lower() for later in pinned.later_pins for pin in later.changed_from(pinned.pins)})
     show(
         tag(
             "div",
             section("Settings", table((), (row for row in settings.items() if row[1]))),
             section(
                 "Versions and hashes",
-                table((), ((words.plain(pin), tag("code", str(value))) for pin, value in pins.items()), css="hashes"),
+                table((), ((plain(pin), tag("code", str(value))) for pin, value in pins.items()), css="hashes"),
                 muted(f"Cases were added after a change to: {', '.join(changed)}.") if changed else None,
             ),
             css="pair",

@@ -4,6 +4,7 @@ from casebench.core.checks.escalation import TRIGGER_WORDS
 from casebench.core.review.dossier import Dossier
 from casebench.core.store.recall import RECALL_WORDS, Recall
 from casebench.data.mechanisms import MECHANISMS
+from casebench.data.wording import counted, plain
 from casebench.evidence.current import RULE_SIGMAS
 from casebench.evidence.tools import TOOLS, CallStatus
 from casebench.pages.widgets import words
@@ -76,7 +77,7 @@ def tool_trace(dossier: Dossier) -> None:
     rows = [
         (
             str(place),
-            words.plain(call.name) if call.name in known else call.name,
+            plain(call.name) if call.name in known else call.name,
             ", ".join(words.mechanism_words(name) for name in MECHANISMS if name in call.testing).capitalize() or "–",
             ", ".join(titles.get(name, name) for name in call.shown) or "The list of evidence"
             if call.status == "ok"
@@ -84,7 +85,7 @@ def tool_trace(dossier: Dossier) -> None:
         )
         for place, call in enumerate(calls, 1)
     ]
-    made = f"The analyst made {words.count(len(calls), 'call')}, on a budget of {spec.tool_budget}."
+    made = f"The analyst made {counted(len(calls), 'call')}, on a budget of {spec.tool_budget}."
     show(paragraph(made), table(("", "Tool", "To test", "Returned"), rows))
 
 

@@ -6,12 +6,12 @@ import streamlit as st
 from casebench.core.checks.escalation import Policy
 from casebench.core.evaluation.thresholds import OperatingPoint, can_close, operating_points, risk_coverage
 from casebench.core.store.runs import Run
+from casebench.data.wording import counted
 from casebench.pages.widgets.charts import draw
 from casebench.pages.widgets.confidence import leading_miss, risk_figure, workload_figure
 from casebench.pages.widgets.lab import estimate_words
 from casebench.pages.widgets.links import to_url
 from casebench.pages.widgets.text import muted, paragraph, section, show, table, tag
-from casebench.pages.widgets.words import count
 
 _FIGURES = {
     "escalation_rate": "Sent to a person",
@@ -23,7 +23,7 @@ _FIGURES = {
 
 def threshold_control(rows: pd.DataFrame, run: Run) -> None:
     used, unit = run.spec.policy, "case" if run.spec.trials == 1 else "result"
-    held = count(int((~can_close(rows)).sum()), unit)
+    held = counted(int((~can_close(rows)).sum()), unit)
     intro = f"Try other thresholds; the run is not changed. Other reasons send {held} to a person at any threshold."
     show(section("Workload against silent misses", muted(intro)))
     chart, controls = st.columns(2, gap="large")
@@ -65,7 +65,7 @@ def _slider(name: str, label: str, used: float) -> float:
 
 
 def _sentence(point: OperatingPoint, total: int, unit: str) -> str:
-    work = f"People would see {point.escalated:,} of {count(total, unit)}"
+    work = f"People would see {point.escalated:,} of {counted(total, unit)}"
     if not point.silent_miss.n:
         return f"{work}. With no known anomaly, misses cannot be counted."
     return f"{work}, and {point.missed:,} with a known anomaly would be dismissed unseen."

@@ -10,8 +10,10 @@ from casebench.core.review.decisions import Ruling, decide, list_decisions
 from casebench.core.review.dossier import Dossier
 from casebench.core.store.series import load_world
 from casebench.core.tour import ANNOUNCED, Tour, release_notes
+from casebench.data import clock
 from casebench.data.errors import CasebenchError
 from casebench.data.mechanisms import MEANINGS
+from casebench.data.wording import counted
 from casebench.evidence.view import CaseView
 from casebench.pages.widgets import words
 from casebench.pages.widgets.charts import case_figure, draw
@@ -63,7 +65,7 @@ def _architectures(tour: Tour) -> None:
     headline(
         "Two kinds of agent work on the same case.",
         "The single-shot analyst gets its evidence in one prompt. The tool-using one has to ask for it, and here made "
-        f"{words.count(len(asking.result.calls), 'call')}. Both face the same checks, and they reach the same verdict "
+        f"{counted(len(asking.result.calls), 'call')}. Both face the same checks, and they reach the same verdict "
         f"on {tour.same_verdicts} of these {tour.cases} practice cases.",
     )
     side_by_side(asking, given)
@@ -151,7 +153,7 @@ def _record(tour: Tour) -> None:
     rows = [
         (
             str(decision.seq),
-            words.minute(decision.decided_at),
+            clock.minute(decision.decided_at),
             decision.ruling.reviewer,
             words.VERDICT_WORDS[decision.basis.agent_verdict],
             tag("span", words.action_badge(decision.ruling.action), words.VERDICT_WORDS[decision.anomaly]),

@@ -24,6 +24,7 @@ from casebench.core.store.runs import list_runs
 from casebench.core.store.trail import MARKS, Mark, TrailFilter, TrailRow, TrailSummary, trail_page
 from casebench.core.store.workspace import Store
 from casebench.data import clock
+from casebench.data.wording import counted, plain
 from casebench.pages.widgets import words
 from casebench.pages.widgets.links import PAGE, linked, pager, to_url, url_number, url_select
 from casebench.pages.widgets.text import Content, Html, Tone, badge, muted, paragraph, show, tag
@@ -75,7 +76,7 @@ def _filters(summary: TrailSummary) -> TrailFilter:
     with places[2]:
         mark = url_select("mark", "Any mark", MARKS, lambda each: _MARKS[each][0])
     with places[3]:
-        kind = url_select("kind", "Any kind", summary.kinds, words.plain)
+        kind = url_select("kind", "Any kind", summary.kinds, plain)
     return TrailFilter(kind, actor, action, mark, search)
 
 
@@ -87,7 +88,7 @@ def _entry(store: Store, row: TrailRow, origins: Mapping[str, str]) -> None:
             label = words.action_badge(decision.ruling.action)
             content = _row(entry, label, _decision(decision, row.marks, origins.get(decision.basis.run)))
         else:
-            content = _row(entry, badge(words.plain(entry.kind)), _other(entry))
+            content = _row(entry, badge(plain(entry.kind)), _other(entry))
     except (ValueError, KeyError, TypeError):
         decision, content = None, _row(entry, badge("Unreadable", "red"), "This entry is not in a form that is known.")
     if decision is None:
@@ -116,7 +117,7 @@ def _row(entry: Entry, label: Html, content: Content) -> Html:
         "div",
         tag("div", label, tag("div", f"Entry {entry.seq}", css="muted small")),
         tag("div", content),
-        tag("div", entry.actor, tag("div", words.minute(entry.recorded_at), css="muted small")),
+        tag("div", entry.actor, tag("div", clock.minute(entry.recorded_at), css="muted small")),
         css="row entry",
     )
 
@@ -157,7 +158,7 @@ def _other(entry: Entry) -> str:
         return f"Revoked the certificate of {fields['of']} (entry {fields['entry']}): {wrong}."
     if entry.kind == BLIND_SAMPLE:
         # What the sample is for would tell a reviewer what the agent said.
-        return f"Drew {words.count(len(fields['cases']), 'case')} of run {entry.subject} at random, for blind review."
+        return f"Drew {counted(len(fields['cases']), 'case')} of run {entry.subject} at random, for blind review."
     if entry.kind == BLIND_REQUIRED:
         return f"Case {entry.subject} is to be reviewed blind."
     if entry.kind == ASSIGNMENT:
@@ -175,7 +176,7 @@ def _other(entry: Entry) -> str:
     if entry.kind == REVEAL:
         cases = f"the dataset {fields['dataset']}" if fields["dataset"] else f"case {_value(fields['case_ids'])}"
         return f"Looked at the answer to {cases}."
-    return " ".join([f"On {entry.subject}.", *(f"{words.plain(k)}: {_value(v)}." for k, v in fields.items())])
+    return " ".join([f"On {entry.subject}.", *(f"{plain(k)}: {_value(v)}." for k, v in fields.items())])
 
 
 def _value(value: object) -> str:

@@ -15,6 +15,7 @@ from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data.hashing import fingerprint
 from casebench.data.mechanisms import MECHANISMS
+from casebench.data.wording import counted, plain
 from casebench.pages.widgets import words
 from casebench.pages.widgets.blind import hides_agent
 from casebench.pages.widgets.context import reviewer
@@ -76,7 +77,7 @@ def _sent(prompt: Prompt) -> Iterator[Html]:
     for result in prompt.tool_results:
         yield folded("A tool's error" if result.is_error else "A tool's result", result.content)
     if prompt.text:
-        yield folded(f"A prompt of {words.count(len(prompt.text), 'character')}", prompt.text)
+        yield folded(f"A prompt of {counted(len(prompt.text), 'character')}", prompt.text)
 
 
 def _replied(reply: Reply) -> Iterator[Content]:
@@ -96,7 +97,7 @@ def _fields(value: object, depth: int = 0) -> Content:
     if isinstance(value, dict | list) and depth == _DEEPEST:
         return "…"
     if isinstance(value, dict):
-        named = ((tag("dt", words.plain(str(key))), tag("dd", _fields(each, depth + 1))) for key, each in value.items())
+        named = ((tag("dt", plain(str(key))), tag("dd", _fields(each, depth + 1))) for key, each in value.items())
         return tag("dl", *(part for pair in named for part in pair), css="fields")
     if isinstance(value, list):
         if value and all(isinstance(each, str) and each in MECHANISMS for each in value):

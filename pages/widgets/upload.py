@@ -15,6 +15,7 @@ from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
 from casebench.data.importers import ROLES, ImportOptions, Reading, Upload, read_files
 from casebench.data.series import Series
+from casebench.data.wording import counted, plain
 from casebench.pages.widgets import words
 from casebench.pages.widgets.rows import sparkline
 from casebench.pages.widgets.text import Content, Html, Tone, badge, muted, notice, paragraph, section, show, table, tag
@@ -140,7 +141,7 @@ def _controls(files: str, glimpses: Sequence[Glimpse], reading: Reading | None) 
         for role in ROLES:
             unused = "each numeric column" if role == "value" else "none"
             st.selectbox(
-                words.plain(role),
+                plain(role),
                 names if role == "timestamp" else [*names, ""],
                 index=None,
                 format_func=lambda name: name or "No column",
@@ -167,9 +168,9 @@ def _zones() -> list[str]:
 
 def _preview(reading: Reading) -> None:
     held = {"release note": reading.events, "alert": reading.alerts, "incident": reading.incidents}
-    models = words.count(len({series.key.model for series in reading.series}), "model")
+    models = counted(len({series.key.model for series in reading.series}), "model")
     counts = [f"{len(reading.series):,} series of {models}"]
-    counts += [words.count(len(found), noun) for noun, found in (held | {"rule": reading.rules}).items() if found]
+    counts += [counted(len(found), noun) for noun, found in (held | {"rule": reading.rules}).items() if found]
     shapes = {"long": "one value in each row", "wide": "one column for each metric"}
     layouts = " and ".join(dict.fromkeys(shapes.get(layout.shape, layout.shape) for layout in reading.layouts))
     more = len(reading.series) - _MOST_SERIES

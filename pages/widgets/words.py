@@ -3,9 +3,9 @@
 from casebench.core.checks.submission import CheckName
 from casebench.core.review.decisions import Action
 from casebench.core.store.queue import Mark, Status
-from casebench.data import clock
 from casebench.data.mechanisms import Mechanism, Severity
 from casebench.data.series import ALL, SeriesKey
+from casebench.data.wording import plain
 from casebench.pages.widgets.text import Html, Tone, badge
 
 STATUS_WORDS: dict[Status, str] = {
@@ -47,21 +47,12 @@ _SEVERITY_TONES: dict[Severity, Tone] = {"high": "red", "medium": "amber", "low"
 _MECHANISM_WORDS = {"data_quality": "Data quality problem", "other": "Another cause"}
 
 
-def plain(name: str) -> str:
-    """`level_shift` as `Level shift`. For the code's own names only, since it changes letter case."""
-    return name.replace("_", " ").capitalize()
-
-
 def mechanism_words(mechanism: Mechanism) -> str:
     return _MECHANISM_WORDS.get(mechanism) or plain(mechanism)
 
 
 def series_words(key: SeriesKey) -> str:
     return " · ".join([key.model, key.metric.replace("_", " "), *([] if key.segment == ALL else [key.segment])])
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def number(value: float) -> str:
@@ -72,10 +63,6 @@ def number(value: float) -> str:
 def percent(share: float) -> str:
     """Never rounded up to certainty, or down to impossibility."""
     return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
-
-
-def minute(moment: int) -> str:
-    return clock.to_datetime(moment).strftime("%Y-%m-%d %H:%M UTC")
 
 
 def verdict_badge(verdict: bool | None, severity: Severity | None) -> Html:

@@ -14,6 +14,7 @@ from casebench.core.review.decisions import Action, Ruling
 from casebench.core.store.queue import QueueRow
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError, InputError
+from casebench.data.wording import counted
 from casebench.pages.widgets import words
 from casebench.pages.widgets.context import case_time, reviewer
 from casebench.pages.widgets.rows import case_row, is_hidden, row_name
@@ -146,7 +147,7 @@ def _apply(rows: Sequence[QueueRow], act: Callable[[list[QueueRow]], Report]) ->
 def _decide(store: Store, run: str, action: Action, rows: list[QueueRow]) -> Report:
     shown = [replace(row, blind=is_hidden(row)) for row in rows]
     outcome = decide_rows(store, run, shown, Ruling(action, reviewer(), st.session_state.get(_NOTE, "")))
-    said = f"{words.ACTION_WORDS[action]}: {words.count(len(outcome.saved), 'case')}, each with its own entry."
+    said = f"{words.ACTION_WORDS[action]}: {counted(len(outcome.saved), 'case')}, each with its own entry."
     said = said if outcome.saved else "Nothing was saved."
     if waiting := sum(decision.awaiting_second for decision in outcome.saved):
         said += f" {waiting} of them {'needs' if waiting == 1 else 'need'} a second person."
@@ -161,9 +162,9 @@ def _assign(store: Store, rows: list[QueueRow]) -> Report:
     if not (name := st.session_state.get(_ASSIGNEE)):
         raise InputError("Choose a reviewer to assign to, or type a new name.")
     assign(store, [row.case_id for row in rows], name, reviewer())
-    return [f"Assigned {words.count(len(rows), 'case')} to {name.strip()}."], "green"
+    return [f"Assigned {counted(len(rows), 'case')} to {name.strip()}."], "green"
 
 
 def _unassign(store: Store, rows: list[QueueRow]) -> Report:
     changed = assign(store, [row.case_id for row in rows], None, reviewer())
-    return [f"Unassigned {words.count(changed, 'case')}."], "green"
+    return [f"Unassigned {counted(changed, 'case')}."], "green"

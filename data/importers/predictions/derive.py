@@ -15,9 +15,9 @@ from casebench.data.importers.predictions.files import scratch_database
 from casebench.data.importers.predictions.log import Feature, Log, assemble
 from casebench.data.importers.predictions.options import FEWEST_ROWS, PredictionLog
 from casebench.data.importers.records import Note, Reading
-from casebench.data.importers.wording import counted, listed, quoted
 from casebench.data.series import Floats, Series, SeriesKey
 from casebench.data.windows import DRIFT, material_change, window_name
+from casebench.data.wording import counted, listed, quoted
 
 Mask = NDArray[np.bool_]
 FEWEST_OF_A_CLASS = 5

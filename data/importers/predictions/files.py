@@ -12,7 +12,7 @@ from typing import Any
 import duckdb
 
 from casebench.data.errors import InputError
-from casebench.data.importers.wording import listed, quoted
+from casebench.data.wording import listed, quoted
 
 Connection = duckdb.DuckDBPyConnection
 MEMORY_LIMIT = "1GB"

@@ -7,8 +7,8 @@ from casebench.data.errors import InputError
 from casebench.data.importers.predictions.files import Column, Connection, File, load, refuse
 from casebench.data.importers.predictions.options import PredictionLog
 from casebench.data.importers.records import Note
-from casebench.data.importers.wording import counted, listed, quoted
 from casebench.data.series import ALL
+from casebench.data.wording import counted, listed, quoted
 
 MOST_SEGMENTS = 200
 _CATEGORICAL = re.compile(r"VARCHAR|BOOLEAN|ENUM\(.*\)")

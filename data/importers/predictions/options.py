@@ -8,9 +8,9 @@ import numpy as np
 
 from casebench.data import clock
 from casebench.data.errors import InputError
-from casebench.data.importers.wording import quoted
 from casebench.data.series import Times
 from casebench.data.windows import FIRST_WINDOW
+from casebench.data.wording import quoted
 
 FEWEST_ROWS = 30
 """With fewer, a window's statistics are mostly chance, and the formulas for their errors fail."""

@@ -1,14 +1,18 @@
-"""Pieces of the import's messages."""
+"""Pieces of the messages that importers, commands and pages share."""
 
 from collections.abc import Sequence
 
-from casebench.data.series import ALL, Scope, SeriesKey
-
 _LONGEST_QUOTE = 60
+_PLURALS = {"series": "series", "entry": "entries"}
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 or noun == 'series' else 's'}"
+    return f"{count:,} {noun if count == 1 else _PLURALS.get(noun, noun + 's')}"
+
+
+def plain(name: str) -> str:
+    """`level_shift` as `Level shift`. For the code's own names only, since it changes letter case."""
+    return name.replace("_", " ").capitalize()
 
 
 def quoted(text: str) -> str:
@@ -21,8 +25,3 @@ def listed(items: Sequence[object], most: int = 5, total: int | None = None) -> 
     """The first few items. Give `total` when `items` is only the start of the list."""
     rest = (len(items) if total is None else total) - most
     return ", ".join(map(str, items[:most])) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def named(subject: SeriesKey | Scope) -> str:
-    segment = None if subject.segment == ALL else subject.segment
-    return " / ".join(part for part in (subject.model, subject.metric, segment) if part) or "every series"
