@@ -5,9 +5,9 @@ from functools import partial
 
 import streamlit as st
 
-from casebench.core.evaluation import comparison_words as said
+from casebench.core import comparison_words as said
+from casebench.core.comparison_words import Report
 from casebench.core.evaluation.comparison import compare_report
-from casebench.core.evaluation.comparison_words import Report
 from casebench.core.evaluation.history import history_report
 from casebench.core.evaluation.labels import LABELS
 from casebench.core.evaluation.paired import DEFAULT_MARGIN
@@ -79,7 +79,7 @@ def _controls(first: Run, others: Sequence[Run]) -> tuple[str, float]:
 
 def _answer(report: Report) -> None:
     first, second = report["first"], report["second"]
-    headline(report["summary"])
+    headline(report["answer"])
     scored = f"{said.evidence(report)} Scored against {report['labels']}." if report["verdict"] else None
     other = f'Findings of "{second["run"]}" are by {second["producer"]}.'
     show(

@@ -31,7 +31,7 @@ def compare_command(
 
     The runs are paired on the cases that they share. Every difference is R2 less R1, with a 95% interval.
     """
-    from casebench.core.evaluation import comparison_words as words
+    from casebench.core import comparison_words as words
     from casebench.core.evaluation.comparison import compare_report
     from casebench.core.evaluation.paired import DEFAULT_MARGIN
     from casebench.core.store.workspace import open_store
@@ -41,7 +41,7 @@ def compare_command(
     if as_json:
         say(json.dumps(report, allow_nan=False))
         return
-    say(report["summary"])
+    say(report["answer"])
     if report["both_offline"]:
         say(words.effort(report))
         say(words.SHARED_POLICY)
@@ -72,7 +72,7 @@ def history_command(
 
     Each is paired with the one before it on the same dataset.
     """
-    from casebench.core.evaluation import comparison_words as words
+    from casebench.core import comparison_words as words
     from casebench.core.evaluation.history import history_report
     from casebench.core.evaluation.paired import DEFAULT_MARGIN
     from casebench.core.store.workspace import open_store

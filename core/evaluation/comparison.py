@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casebench.core.evaluation import comparison_words as words
+from casebench.core import comparison_words as words
 from casebench.core.evaluation.intervals import rate
 from casebench.core.evaluation.labels import Labels, labelled
 from casebench.core.evaluation.paired import DEFAULT_MARGIN, Paired, cases_needed, holm, mcnemar, paired, verdict
 from casebench.core.runs.manifest import Pins
-from casebench.core.runs.spec import OFFLINE
+from casebench.core.runs.spec import EXTENT, OF_A_PROVIDER, OFFLINE
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.runs import Run, get_run
 from casebench.core.store.workspace import Store
@@ -19,14 +19,17 @@ from casebench.data.errors import InputError
 
 LISTED_FLIPS = 500
 """More than anyone reads. `flipped_cases` counts them all."""
-_MEANS = ["right", "escalated", "says_anomaly", "says_none"]
+VERDICT = ("says_anomaly", "says_none")
+_MEANS = ["right", "escalated", *VERDICT]
 _USAGE = ("tool_calls", "turns", "tokens", "cost", "latency")
 _ABOUT = ["case_id", "cluster", "decidable", "scenario", "difficulty", "evidence_version"]
 _COLUMNS = [*_ABOUT, "trial", "verdict", "right", "escalated", "estimated"]
 _COLUMNS += ["tool_calls", "turns", "input_tokens", "output_tokens", "cost", "latency"]
 _TESTED = ["decidable", "cluster", "right", "first_right", "second_right"]
-_NOT_THE_AGENT = ("limit", "trials", "scorer")
-"""These change how much is measured, and not what is: both runs are scored afresh, by today's scorer."""
+_NOT_THE_AGENT = EXTENT | {"scorer"}
+"""Both runs are scored afresh, by today's scorer."""
+_FOLLOWING = {"prompt": ("prompts",), "provider": OF_A_PROVIDER, "certificate": ("dismissal_confidence", "audit_share")}
+"""What changes along with a setting, and so is no second change."""
 
 
 def compare_report(
@@ -46,8 +49,7 @@ def compare_report(
     one_trial = all(run.spec.trials == 1 for run in runs)
     accuracy = accuracy_difference(cases, one_trial=one_trial)
     outcome = verdict(accuracy.difference, accuracy.p_value, margin)
-    # Rounded, since means over different numbers of trials can differ in their last digit.
-    flipped = cases.index[cases[["says_anomaly", "says_none"]].round(9).ne(0).any(axis=1)]
+    flipped = cases.index[differs(cases, *VERDICT)]
     report = {
         "first": _side(runs[0], one),
         "second": _side(runs[1], other),
@@ -70,7 +72,7 @@ def compare_report(
         "flipped": _flips(cases.loc[flipped[:LISTED_FLIPS]], one, other),
     }
     warnings = [*_warnings(runs, report), *(warning for each in scored for warning in each.warnings)]
-    return {"summary": words.summary(report), **report, "warnings": list(dict.fromkeys(warnings))}
+    return {"answer": words.answer(report), **report, "warnings": list(dict.fromkeys(warnings))}
 
 
 def check_margin(margin: float) -> None:
@@ -95,6 +97,12 @@ def pair_cases(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def differs(cases: pd.DataFrame, *means: str) -> pd.Series:
+    """Which of `pair_cases` differ in any of these."""
+    # Rounded, since means over different numbers of trials can differ in their last digit.
+    return cases[list(means)].round(9).ne(0).any(axis=1)
+
+
 def accuracy_difference(cases: pd.DataFrame, *, one_trial: bool) -> Paired:
     decidable = cases.loc[cases["decidable"], ["right", "cluster"]]
     return paired(decidable["right"], decidable["cluster"], one_trial=one_trial)
@@ -110,7 +118,7 @@ def changes(first: Run, second: Run, *, same_evidence: bool = True) -> list[dict
             found[pin.name] = pair
     if not same_evidence:
         found["evidence"] = first.manifest.data, second.manifest.data
-    harmless = set(_NOT_THE_AGENT)
+    harmless = {*_NOT_THE_AGENT, *(name for setting in found for name in _FOLLOWING.get(setting, ()))}
     if first.spec.policy != second.spec.policy:
         harmless.add("policy")
     if not (first.spec.faults and second.spec.faults):

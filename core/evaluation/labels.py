@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import pandas as pd
 
@@ -18,6 +18,10 @@ Labels = Literal["auto", "truth", "decisions"]
 LABELS: tuple[Labels, ...] = get_args(Labels)
 LabelSource = Literal["synthetic truth", "imported labels", "human decisions", "none"]
 
+BIASED_SAMPLE = (
+    "Escalated or hand-picked cases are a biased sample: the figures do not hold for the rest, and cannot show what "
+    "was dismissed unseen."
+)
 _FEWEST_SERIES = 10
 """With fewer, the spread between series cannot be estimated."""
 _ONLY_IN_TRUTH = ("incident", "mechanisms", "needs_person", "effect", "detection_limit")
@@ -53,21 +57,13 @@ def labelled(store: Store, run: Run, labels: Labels = "auto") -> Labelled:
 
 
 def from_outcomes(
-    table: pd.DataFrame,
+    rows: pd.DataFrame,
     source: LabelSource = "synthetic truth",
     *,
     imported: bool = False,
     warnings: Sequence[str] = (),
 ) -> Labelled:
-    """It needs `case_id`, `anomaly` and `verdict`. The cases of an `imported` series are one cluster."""
-    absent: dict[str, Any] = {
-        "trial": 1,
-        "labelled": True,
-        "disposition": "escalated",
-        "cluster": None,
-        "incident": None,
-    }
-    rows = table.assign(**{name: value for name, value in absent.items() if name not in table})
+    """The cases of an `imported` series are one cluster."""
     anomaly, verdict = rows["anomaly"].astype("boolean"), rows["verdict"].astype("boolean")
     clusters, notes = _series_clusters(rows) if imported else (_or_case(rows, "cluster"), [])
     missing = rows["disposition"].isna()
@@ -151,10 +147,7 @@ def _about_decisions(table: pd.DataFrame, standing: dict[str, Decision]) -> list
     if 0 < decided < cases:
         escalated = sum(decision.basis.disposition == "escalated" for decision in decisions)
         which = "all of them" if escalated == decided else f"{escalated:,} of them"
-        warnings.append(
-            f"People decided {decided:,} of {cases:,} cases, {which} escalated. Escalated or hand-picked cases are a "
-            "biased sample: the figures do not hold for the rest, and cannot show what was dismissed unseen."
-        )
+        warnings.append(f"People decided {decided:,} of {cases:,} cases, {which} escalated. {BIASED_SAMPLE}")
     if sighted := sum(not decision.blind for decision in decisions):
         warnings.append(
             f"{sighted:,} of {decided:,} decisions were not blind, so they may lean to the agent's verdict."

@@ -5,12 +5,10 @@ from typing import Any
 from casebench.core.providers.registry import default_model
 from casebench.core.release.certificates import get_certificate
 from casebench.core.runs.plan import Mode
-from casebench.core.runs.spec import RunSpec, make_spec
+from casebench.core.runs.spec import OF_A_PROVIDER, RunSpec, make_spec
 from casebench.core.store.runs import find_run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
-
-_OF_A_PROVIDER = ("model", "base_url", "review_model")
 
 
 def choose_mode(*, resume: bool = False, new: bool = False, retry_failed: bool = False) -> Mode:
@@ -41,6 +39,6 @@ def revised(spec: RunSpec, **options: Any) -> RunSpec:
         given["prompt"] = str(given["prompt"])
     if given.get("provider", spec.provider) != spec.provider:
         # One provider's key must never go to the server that was named for another.
-        given = dict.fromkeys(_OF_A_PROVIDER) | given
+        given = dict.fromkeys(OF_A_PROVIDER) | given
     spec = make_spec(**spec.model_dump() | given)
     return spec.model_copy(update={"model": default_model(spec.provider)}) if spec.live and not spec.model else spec

@@ -14,6 +14,10 @@ from casebench.evidence.items import Kind
 from casebench.evidence.tools import DEFAULT_BUDGET
 
 OFFLINE = "offline"
+EXTENT = frozenset({"trials", "limit", "regression"})
+"""The settings that say how much is measured, and not what is."""
+OF_A_PROVIDER = ("model", "base_url", "review_model")
+"""The settings that mean nothing under another provider."""
 PROMPTS_HAVE_NO_EFFECT = (
     "Prompts have no effect on the offline analyst, which is not a language model. Name one with --provider."
 )

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
-from casebench.core.evaluation import comparison_words as said
-from casebench.core.evaluation.comparison_words import Report
+from casebench.core import comparison_words as said
+from casebench.core.comparison_words import Report
 from casebench.data.wording import plain
 from casebench.pages.widgets.charts import BLUE, GREY, RED, draw
 from casebench.pages.widgets.text import Content, Tone, badge, chart_text, muted, show, table

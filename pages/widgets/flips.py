@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from casebench.core.evaluation.comparison_words import Report
+from casebench.core.comparison_words import Report
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.reveals import record_reveal
 from casebench.core.review.standing import read_standing

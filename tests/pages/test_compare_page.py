@@ -31,7 +31,7 @@ def test_a_flipped_case_gives_its_label_away_only_on_request_and_on_the_record(d
     report = compare_report(demo, DEMO_RUN, "starved")
     case_id = next(flip["case_id"] for flip in report["flipped"] if flip["change"] == "loss")
     app = visit("compare", run=DEMO_RUN, flip=case_id, **{"with": "starved"})
-    assert report["summary"] in text_of(app)
+    assert report["answer"] in text_of(app)
     assert "Holm" in text_of(app)
     assert "95th percentile" in on_tab(app, "Cost and tool use")
     assert "No other finished run" in on_tab(app, "History")

@@ -1,11 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from casebench import Workspace
 from casebench.core import demo
 from casebench.core.datasets import generate_dataset
-from casebench.core.evaluation.comparison import compare_report
+from casebench.core.evaluation.comparison import changes, compare_report
 from casebench.core.evaluation.history import history_report
 from casebench.core.providers.faults import FaultyProvider
 from casebench.core.providers.registry import make_provider
@@ -101,3 +102,16 @@ def test_the_demo_opens_on_two_runs_and_an_interrupted_later_one_is_finished(sto
     demo.finish_demo(store)
     assert {run.name: run.done for run in list_runs(store)} == dict.fromkeys(demo.DEMO_RUNS, 15)
     assert not demo.missing_demo_runs(store)
+
+
+def test_what_follows_from_one_changed_setting_is_no_second_change(lab):
+    run = get_run(lab, "full")
+
+    def confounds(prompts=run.manifest.pins.prompts, **settings):
+        manifest = replace(run.manifest, pins=replace(run.manifest.pins, prompts=prompts))
+        found = changes(run, replace(run, spec=RunSpec(**settings), manifest=manifest))
+        return [change["what"] for change in found if change["confounds"]]
+
+    assert confounds("other text", prompt="mine.md", regression=True) == ["prompt"]
+    assert confounds("edited text") == ["prompts"]
+    assert confounds(provider="openai", model="small", base_url="http://127.0.0.1/v1") == ["provider"]

@@ -7,16 +7,16 @@ from sklearn import metrics
 
 from casebench.core.evaluation import scoring
 from casebench.core.evaluation.calibration import calibration
-from casebench.core.evaluation.labels import from_outcomes
 from casebench.core.evaluation.reports import score_report
 from casebench.core.runs.runner import execute_run
 from casebench.core.runs.spec import RunSpec
+from support.outcomes import with_labels
 from support.workspaces import case_ids, day, import_days
 
 
 def rows(**columns):
     table = pd.DataFrame(columns)
-    return from_outcomes(table.assign(case_id=table.index.astype(str))).rows
+    return with_labels(table.assign(case_id=table.index.astype(str))).rows
 
 
 def claiming(confidence, chance, seed=0):

@@ -7,7 +7,6 @@ import pytest
 from casebench.core.checks.escalation import Handoff
 from casebench.core.evaluation.failures import diagnose, failures_report
 from casebench.core.evaluation.investigation import FIGURES, investigate, investigation_report
-from casebench.core.evaluation.labels import from_outcomes
 from casebench.core.evaluation.traces import Origin, Trace, trace
 from casebench.core.providers.protocol import Reply, ToolCall, Usage
 from casebench.core.runs.result import Result
@@ -16,6 +15,7 @@ from casebench.core.runs.spec import RunSpec
 from casebench.data.errors import RunStopped
 from casebench.evidence.tools import LoggedCall
 from support.findings import finding
+from support.outcomes import with_labels
 from support.workspaces import Watched, day, import_days
 
 BASELINE = ("historical_baseline",)
@@ -31,7 +31,7 @@ EXPLAINED = {"anomaly": False, "mechanisms": ["planned_change"]}
 def table(*cases):
     """Each case is what is unusual about its row, and its trace or None."""
     rows = pd.DataFrame([{"case_id": str(n), **USUAL, **row} for n, (row, _) in enumerate(cases)])
-    return from_outcomes(rows).rows, {(str(n), 1): done for n, (_, done) in enumerate(cases) if done is not None}
+    return with_labels(rows).rows, {(str(n), 1): done for n, (_, done) in enumerate(cases) if done is not None}
 
 
 def result(answer=None, calls=(), shown=(), handoff=None):

@@ -9,11 +9,11 @@ from sklearn.metrics import brier_score_loss
 from casebench.core.evaluation import scoring, trials
 from casebench.core.evaluation.calibration import calibration
 from casebench.core.evaluation.intervals import Estimate, bounded_mean, rate
-from casebench.core.evaluation.labels import from_outcomes
+from support.outcomes import with_labels
 
 
 def score(table, imported):
-    found = from_outcomes(table, imported=imported)
+    found = with_labels(table, imported=imported)
     rows = found.rows
     return SimpleNamespace(
         accuracy=scoring.agent_detection(rows).accuracy,

@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 
 from casebench import InputError, Workspace
-from casebench.core.evaluation.labels import from_outcomes
 from casebench.core.release import certificates
 from casebench.core.release.audits import lot
 from casebench.core.release.certify import try_thresholds
 from casebench.core.store import chain
 from casebench.core.store.queue import QueueFilter, queue_page, status_counts
 from casebench.core.store.workspace import open_store
+from support.outcomes import with_labels
 from support.workspaces import import_days
 
 ALPHA = 0.25
@@ -64,7 +64,7 @@ def test_twins_and_trials_count_once_and_other_triggers_still_hold():
             "triggers": [[], ["low_confidence"], ["low_confidence"], ["failed_check"]],
         }
     )
-    incidents, steps = try_thresholds(from_outcomes(table).rows, 0.05, imported=False)
+    incidents, steps = try_thresholds(with_labels(table).rows, 0.05, imported=False)
     assert incidents == 2
     assert [step.misses for step in steps] == [0] * 4 + [1] * 7
 

@@ -28,7 +28,7 @@ _USAGE = (
 )
 
 
-def summary(report: Report) -> str:
+def answer(report: Report) -> str:
     first, second = (f'"{report[side]["run"]}"' for side in ("first", "second"))
     outcome, difference = report["verdict"], report["difference"]
     if outcome is None:
