@@ -25,9 +25,16 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    # Loaded on first use: every command imports this module, and `--help` should not wait for pandas.
-    if name in __all__:
-        module = "casebench.core.api" if name == "Workspace" else "casebench.core.providers.protocol"
-        return getattr(import_module(module), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        # Loaded on first use: every command imports this module, and `--help` should not wait for pandas.
+        if name in __all__:
+            module = "casebench.core.api" if name == "Workspace" else "casebench.core.providers.protocol"
+            return getattr(import_module(module), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,9 +1,9 @@
 """Casebench from Python. It calls what the commands call, and returns DataFrames and plain values."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -16,7 +16,8 @@ from casebench.core.evaluation.paired import DEFAULT_MARGIN
 from casebench.core.evaluation.reports import score_report
 from casebench.core.exports import open_export
 from casebench.core.formats import to_frame
-from casebench.core.lab.report import build_report, save_report
+from casebench.core.keywords import File, ImportKeywords, PredictionKeywords, RunKeywords, Table, check_keywords
+from casebench.core.lab.report import build_report, check_output, save_report
 from casebench.core.release.certify import certify_report
 from casebench.core.release.contract import load_contract
 from casebench.core.release.gate import evaluate
@@ -38,9 +39,6 @@ from casebench.data.errors import InputError
 from casebench.data.importers import ImportOptions, Reading, read_files
 from casebench.data.importers.predictions import PredictionLog, read_predictions
 from casebench.data.mechanisms import Mechanism, Severity
-
-File = str | Path
-Table = File | pd.DataFrame
 
 
 class Workspace:
@@ -67,24 +65,34 @@ class Workspace:
         """Make synthetic cases whose truth is known, and return their number."""
         return generate_dataset(self._store, dataset, cases=cases, seed=seed, fresh=fresh, challenge=challenge).cases
 
-    def import_files(self, *files: Table, dataset: str, cases: CaseMode = "detect", **options: Any) -> dict[str, Any]:
+    def import_files(
+        self, *files: Table, dataset: str, cases: CaseMode = "detect", **options: Unpack[ImportKeywords]
+    ) -> dict[str, Any]:
         """Import files or DataFrames. Returns the counts `cases`, `new_cases` and `changed_cases`, and `notes`.
 
         The options are `events`, `alerts`, `labels`, `rules`, `monitored`, `timezone`, `day_first`, `decimal`,
         `sheet` and `columns` (a dict from role to column), as in `casebench import`.
         """
-        imported = import_reading(self._store, dataset, _read(files, **options), cases)
+        imported = import_reading(self._store, dataset, _read(files, options), cases)
         _warn(imported)
         return _counts(imported)
 
     def import_predictions(
-        self, file: File, *, dataset: str, reference: File, score: str, cases: CaseMode = "detect", **options: Any
+        self,
+        file: File,
+        *,
+        dataset: str,
+        reference: File,
+        score: str,
+        cases: CaseMode = "detect",
+        **options: Unpack[PredictionKeywords],
     ) -> dict[str, Any]:
         """Derive metrics from a prediction log. Returns what `import_files` does.
 
         The options are `target`, `targets`, `id`, `window_rows`, `time`, `every`, `segment` and `monitored`, as in
         `casebench import-predictions`.
         """
+        check_keywords(options, PredictionKeywords)
         reading = read_predictions(PredictionLog(file, reference, score, **options))
         imported = import_reading(self._store, dataset, reading, cases)
         _warn(imported)
@@ -102,7 +110,7 @@ class Workspace:
         max_cost: float | None = None,
         concurrency: int = DEFAULT_CONCURRENCY,
         scheduler: str | None = None,
-        **options: Any,
+        **options: Unpack[RunKeywords],
     ) -> dict[Status, int]:
         """Investigate a dataset's cases, and return how many have each status.
 
@@ -111,6 +119,7 @@ class Workspace:
         `fault_seed`, `trials`, `limit`, `regression`, `certificate` and `audit_share`, as in `casebench run`. Live
         calls need `confirm=True`: without it, the `InputError` says what would go where, and the estimated cost.
         """
+        check_keywords(options, RunKeywords)
         store, mode = self._store, choose_mode(resume=resume, new=new, retry_failed=retry_failed)
         spec = choose_spec(store, name, mode, **options)
         if spec.live and confirm is not True and (estimate := estimate_run(store, name, dataset, spec, mode)).cases:
@@ -136,7 +145,7 @@ class Workspace:
         sample: bool = False,
         dataset: str | None = None,
         cases: CaseMode = "detect",
-        **options: Any,
+        **options: Unpack[ImportKeywords],
     ) -> pd.DataFrame:
         """Import as `import_files` does, investigate what is new, and return the findings that need attention.
 
@@ -144,7 +153,7 @@ class Workspace:
         """
         if sample and (files or options):
             raise InputError("The sample brings its own files. Leave out either it, or your files and their options.")
-        reading = triage.read_sample() if sample else _read(files, **options)
+        reading = triage.read_sample() if sample else _read(files, options)
         default = triage.SAMPLE_DATASET if sample else triage.DEFAULT_DATASET
         done = triage.triage(self._store, default if dataset is None else dataset, reading, cases)
         _warn(done.imported)
@@ -193,6 +202,8 @@ class Workspace:
 
     def report(self, *runs: str, output: File | None = None) -> dict[str, Any]:
         """What `casebench report --json` prints. With `output`, also write the HTML there, and the JSON beside it."""
+        if output is not None:
+            check_output(Path(output))
         report = build_report(self._store, runs)
         if output is not None:
             save_report(report, Path(output))
@@ -244,22 +255,24 @@ class Workspace:
         delete_dataset(self._store, dataset, confirm=confirm)
 
 
-def _read(
-    files: Sequence[Table],
-    *,
-    events: Table | None = None,
-    alerts: Table | None = None,
-    labels: Table | None = None,
-    rules: Table | None = None,
-    monitored: str | None = None,
-    timezone: str | None = None,
-    day_first: bool | None = None,
-    decimal: Literal[".", ","] | None = None,
-    columns: Mapping[str, str] | None = None,
-    sheet: str | None = None,
-) -> Reading:
-    options = ImportOptions(monitored, timezone, day_first, decimal, columns or {}, sheet)
-    return read_files(files, events=events, alerts=alerts, labels=labels, rules=rules, options=options)
+def _read(files: Sequence[Table], options: ImportKeywords) -> Reading:
+    check_keywords(options, ImportKeywords)
+    how = ImportOptions(
+        options.get("monitored"),
+        options.get("timezone"),
+        options.get("day_first"),
+        options.get("decimal"),
+        options.get("columns") or {},
+        options.get("sheet"),
+    )
+    return read_files(
+        files,
+        events=options.get("events"),
+        alerts=options.get("alerts"),
+        labels=options.get("labels"),
+        rules=options.get("rules"),
+        options=how,
+    )
 
 
 def _counts(imported: Imported) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from casebench.core.figures import estimate, p_value, points
 from casebench.data.wording import plain
 
 Report = Mapping[str, Any]
@@ -68,27 +69,6 @@ def evidence(report: Report) -> str:
     )
 
 
-def points(estimate: Report) -> str:
-    if estimate["value"] is None:
-        return "not defined"
-    value, low, high = (
-        f"{estimate[part] * 100:+z.1f}".replace("-", "−").replace("+0.0", "0.0") if estimate[part] is not None else None
-        for part in ("value", "low", "high")
-    )
-    return f"{value} points ({low} to {high})" if low else f"{value} points"
-
-
-def share(estimate: Report) -> str:
-    if estimate["value"] is None:
-        return "not defined"
-    interval = "" if estimate["low"] is None else f" ({estimate['low']:.1%} to {estimate['high']:.1%})"
-    return f"{estimate['value']:.1%}{interval}"
-
-
-def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-
-
 def setting(name: str) -> str:
     return _SETTINGS.get(name) or plain(name)
 
@@ -97,7 +77,13 @@ def outcome_rows(report: Report) -> list[list[str]]:
     """Figure, first run, second run, difference, cases."""
     figures = (("Accuracy", "accuracy", "difference"), ("Sent to a person", "escalation_rate", "escalation_difference"))
     return [
-        [label, share(report["first"][key]), share(report["second"][key]), points(report[gap]), f"{report[gap]['n']:,}"]
+        [
+            label,
+            estimate(report["first"][key]),
+            estimate(report["second"][key]),
+            points(report[gap]),
+            f"{report[gap]['n']:,}",
+        ]
         for label, key, gap in figures
     ]
 
@@ -123,7 +109,7 @@ def history_rows(report: Report) -> list[list[str]]:
         [
             run["run"],
             run["dataset"],
-            share(run["accuracy"]),
+            estimate(run["accuracy"]),
             points(run["difference"]) if run["against"] else "",
             "Regression" if run["regression"] else (run["verdict"] or "").capitalize(),
             ", ".join(map(setting, run["changed"])),
@@ -132,10 +118,13 @@ def history_rows(report: Report) -> list[list[str]]:
     ]
 
 
-def history_summary(report: Report) -> str:
+def history_answer(report: Report) -> str:
     runs = report["runs"]
-    if len(runs) < 2:
+    others = [run["run"] for run in runs if run["run"] != report["run"]]
+    if not others:
         return f'No other finished run has the settings of "{report["run"]}". Run them again to start a history.'
+    if len(runs) == 1:
+        return f'"{report["run"]}" is not finished, so it cannot be held against "{others[0]}". Use --resume.'
     tested = sum(run["verdict"] is not None for run in runs)
     if not tested:
         return f"{len(runs)} runs have these settings, but no two share a labelled case, so none can be tested."

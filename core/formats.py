@@ -26,6 +26,8 @@ _Converters = Mapping[ColumnType, Callable[[Any], Any]]
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _ENDINGS: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+_OTHER_ENDINGS = (".json", ".xlsx", ".xls", ".ods", ".tsv", ".gz", ".zip")
+"""A program that opens such a file expects something that no format here is."""
 _ARROW_TYPES = {
     "text": pa.string(),
     "integer": pa.int64(),
@@ -65,7 +67,7 @@ def save(table: Table, file_format: Format, path: Path) -> int:
     return write_whole(path, lambda sink: write(table, file_format, sink))
 
 
-def write_whole(path: Path, fill: Callable[[IO[bytes]], int]) -> int:
+def write_whole(path: Path, fill: Callable[[IO[bytes]], int], option: str = "--output") -> int:
     """A file appears whole or not at all, and a failure leaves an earlier one as it was."""
     try:
         if path.exists() and not path.is_file():
@@ -85,11 +87,16 @@ def write_whole(path: Path, fill: Callable[[IO[bytes]], int]) -> int:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}. Choose another --output.") from error
+        raise InputError(f"Cannot write {path}: {error.strerror or error}. Choose another {option}.") from error
     return written
 
 
 def format_of(path: Path) -> Format:
+    if path.suffix.lower() in _OTHER_ENDINGS:
+        raise InputError(
+            f"Cannot write {path}: there is no {path.suffix} format. End --output in .csv, .jsonl or .parquet, "
+            "or keep the name and give --format."
+        )
     return _ENDINGS.get(path.suffix.lower(), "csv")
 
 

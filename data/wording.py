@@ -1,18 +1,36 @@
 """Pieces of the messages that importers, commands and pages share."""
 
+import re
 from collections.abc import Sequence
 
+# Control characters, and the marks that reorder text or start a line.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _LONGEST_QUOTE = 60
 _PLURALS = {"series": "series", "entry": "entries"}
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else _PLURALS.get(noun, noun + 's')}"
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.15g} {noun if count == 1 else _PLURALS.get(noun, noun + 's')}"
 
 
 def plain(name: str) -> str:
     """`level_shift` as `Level shift`. For the code's own names only, since it changes letter case."""
     return name.replace("_", " ").capitalize()
+
+
+def shortened(text: str, most: int) -> str:
+    """At most `most` characters, the ellipsis included."""
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def encodable(text: str) -> str:
+    """JSON can carry half of a surrogate pair, which UTF-8 cannot hold. It becomes a question mark."""
+    return text.encode(errors="replace").decode()
+
+
+def inert(text: str) -> str:
+    """One line, with control characters spelled out."""
+    return _ACTIVE.sub(lambda found: " " if found[0] in "\t\r\n" else ascii(found[0])[1:-1], text)
 
 
 def quoted(text: str) -> str:

@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 
 import casebench
+from casebench.core import keywords
+from casebench.core.cli.sources import Sources
+from casebench.core.runs.spec import RunSpec
 from support.workspaces import metrics_csv
 
 DOCS = Path(__file__).parents[1] / "docs" / "reference.md"
@@ -34,3 +37,19 @@ def test_a_triage_that_finds_nothing_returns_an_empty_table(tmp_path):
     (tmp_path / "m.csv").write_text(metrics_csv(days=40))
     attention = casebench.Workspace(tmp_path / "workspace").triage(tmp_path / "m.csv")
     assert attention.summary.tolist() == []
+
+
+def test_a_slip_in_a_keyword_or_a_head_is_bad_input(reviewed):
+    workspace = casebench.Workspace(reviewed.folder)
+    with pytest.raises(casebench.InputError, match='no option "event"'):
+        workspace.import_files("metrics.csv", dataset="risk", event="notes.csv")
+    with pytest.raises(casebench.InputError, match="--withhold cannot be 'notes'"):
+        workspace.run("risk", "second", withheld="notes")
+    with pytest.raises(casebench.InputError, match="64 hexadecimal"):
+        workspace.verify("typo")
+
+
+def test_the_keywords_are_those_of_the_commands_and_the_package_lists_its_names():
+    assert keywords.RunKeywords.__annotations__.keys() == RunSpec.model_fields.keys()
+    assert keywords.ImportKeywords.__annotations__.keys() == Sources.__annotations__.keys()
+    assert set(casebench.__all__) <= set(dir(casebench))

@@ -5,22 +5,20 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from casebench.core.cli.options import WorkspaceOption
-from casebench.core.cli.terminal import say, tell
+from casebench.core.cli.options import JsonOption, LabelsOption, WorkspaceOption
+from casebench.core.cli.terminal import say, tell, warn
 from casebench.data.errors import InputError
 
 
 def certify_command(
     run: Annotated[str, Argument(metavar="RUN", help="A finished run whose cases have labels.")],
     alpha: Annotated[float, Option(metavar="SHARE", help="The share of real anomalies that may be missed.")] = 0.05,
-    labels: Annotated[
-        Literal["auto", "truth", "decisions"], Option(help="The dataset's labels, or people's decisions.")
-    ] = "auto",
+    labels: LabelsOption = "auto",
     queue_sample: Annotated[
         int | None, Option(metavar="N", help="Queue a random sample of N cases in all, for people to label blind.")
     ] = None,
     reviewer: Annotated[str | None, Option(metavar="NAME", help="Whose name goes on the record.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Certify the confidence at which cases may be dismissed unseen.
@@ -31,19 +29,18 @@ def certify_command(
     from casebench.core.store.workspace import open_store
 
     report = certify_report(open_store(workspace), run, alpha, labels, queue_sample, reviewer)
+    warn(report["warnings"])
     if as_json:
-        print(json.dumps(report, indent=2))
+        say(json.dumps(report))
     else:
         say(f"Certified, in entry {report['entry']}." if report["certified"] else "Not certified.")
-        for line in report["summary"]:
+        for line in (report["answer"], *report["notes"]):
             say(line)
         say(f"Findings are by {report['producer']}.")
         if report["queued"]:
             say(f"The random sample has {report['queued']:,} cases. The undecided ones wait in the queue, blind.")
         elif not report["certified"] and report["labels"] in ("none", "human decisions"):
-            tell("--queue-sample N queues a random sample of N cases, or extends the sample to N.")
-        for warning in report["warnings"]:
-            tell(warning)
+            tell("--queue-sample N queues a random sample of N cases. Choose N once, before you see the labels.")
     if not report["certified"]:
         raise Exit(1)
 

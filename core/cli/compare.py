@@ -1,18 +1,14 @@
 """`compare` and `history`."""
 
 import json
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
-from casebench.core.cli.options import WorkspaceOption
-from casebench.core.cli.terminal import say, say_table, tell
+from casebench.core.cli.options import JsonOption, LabelsOption, WorkspaceOption
+from casebench.core.cli.terminal import say, say_table, warn
+from casebench.core.figures import estimate
 
-_Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
-_Labels = Annotated[
-    Literal["auto", "truth", "decisions"],
-    Option(help="What to score against. auto: the dataset's labels if it has any, else people's decisions."),
-]
 _Margin = Annotated[
     float | None,
     Option(metavar="SHARE", help="A difference in accuracy too small to matter. Default: 0.02, which is 2 points."),
@@ -22,9 +18,9 @@ _Margin = Annotated[
 def compare_command(
     first: Annotated[str, Argument(metavar="R1", help="The run to compare against.")],
     second: Annotated[str, Argument(metavar="R2", help="The run to judge.")],
-    as_json: _Json = False,
+    as_json: JsonOption = False,
     margin: _Margin = None,
-    labels: _Labels = "auto",
+    labels: LabelsOption = "auto",
     workspace: WorkspaceOption = None,
 ) -> None:
     """Say whether R2 is better than R1, worse, equivalent, or whether the cases cannot tell.
@@ -37,7 +33,7 @@ def compare_command(
     from casebench.core.store.workspace import open_store
 
     report = compare_report(open_store(workspace), first, second, labels, DEFAULT_MARGIN if margin is None else margin)
-    _warn(report)
+    warn(report["warnings"])
     if as_json:
         say(json.dumps(report, allow_nan=False))
         return
@@ -47,7 +43,7 @@ def compare_command(
         say(words.SHARED_POLICY)
     if report["verdict"]:
         say(f"{words.evidence(report)} Scored against {report['labels']}.")
-    say(f"Verdicts agree: {words.share(report['agreement'])}. Cases that flipped: {report['flipped_cases']:,}.")
+    say(f"Verdicts agree: {estimate(report['agreement'])}. Cases that flipped: {report['flipped_cases']:,}.")
     for side in (report["first"], report["second"]):
         say(f'Findings of "{side["run"]}" are by {side["producer"]}.')
     tables = (
@@ -63,9 +59,9 @@ def compare_command(
 
 def history_command(
     run: Annotated[str, Argument(metavar="RUN", help="A run with the settings to follow.")],
-    as_json: _Json = False,
+    as_json: JsonOption = False,
     margin: _Margin = None,
-    labels: _Labels = "auto",
+    labels: LabelsOption = "auto",
     workspace: WorkspaceOption = None,
 ) -> None:
     """List the finished runs that have this run's settings, and mark regressions.
@@ -78,16 +74,11 @@ def history_command(
     from casebench.core.store.workspace import open_store
 
     report = history_report(open_store(workspace), run, labels, DEFAULT_MARGIN if margin is None else margin)
-    _warn(report)
+    warn(report["warnings"])
     if as_json:
         say(json.dumps(report, allow_nan=False))
         return
-    say(words.history_summary(report))
+    say(report["answer"])
     say(f"Findings are by {report['producer']}.")
     say()
     say_table(words.HISTORY_HEADER, words.history_rows(report))
-
-
-def _warn(report: dict[str, Any]) -> None:
-    for warning in report["warnings"]:
-        tell(f"Warning: {warning}")

@@ -9,7 +9,7 @@ from casebench.core.cli.terminal import tell
 from casebench.data.errors import InputError
 
 if TYPE_CHECKING:
-    from casebench.core.runs.estimate import Estimate
+    from casebench.core.runs.estimate import Forecast
     from casebench.core.store.spending import Spend
 
 ProviderOption = Annotated[
@@ -31,7 +31,7 @@ MaxCostOption = Annotated[
 YesOption = Annotated[bool, Option("--yes", help="Make live calls without asking first.")]
 
 
-def get_consent(estimate: "Estimate", max_cost: float | None, yes: bool) -> None:
+def get_consent(estimate: "Forecast", max_cost: float | None, yes: bool) -> None:
     """Returns only if the calls may be made."""
     if not estimate.cases:
         return

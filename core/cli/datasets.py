@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from casebench.core.cli import options
 from casebench.core.cli.options import WorkspaceOption, command_line
+from casebench.core.cli.sources import CasesOption, Sources, with_sources
 from casebench.core.cli.terminal import progress_bars, say, say_table, tell
 from casebench.core.names import checked_name
 from casebench.data import clock
@@ -16,20 +16,13 @@ if TYPE_CHECKING:
     from casebench.core.datasets import Imported
 
 
+@with_sources
 def import_command(
     files: Annotated[list[Path], Argument(metavar="FILE", help="Metrics files, long or wide.")],
     dataset: Annotated[str, Option(metavar="NAME", help="The dataset to create or extend.")],
-    events: options.Events = None,
-    alerts: options.Alerts = None,
-    labels: options.Labels = None,
-    rules: options.Rules = None,
-    cases: options.Cases = "detect",
-    monitored: options.Monitored = None,
-    timezone: options.Timezone = None,
-    day_first: options.DayFirst = None,
-    decimal: options.Decimal = None,
-    columns: options.Columns = None,
-    sheet: options.Sheet = None,
+    cases: CasesOption = "detect",
+    *,
+    sources: Sources,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Import metric histories, and open cases on them.
@@ -40,11 +33,9 @@ def import_command(
     """
     from casebench.core.datasets import import_reading
     from casebench.core.store.workspace import open_store
-    from casebench.data.importers import ImportOptions, read_files
 
     dataset = checked_name("dataset", dataset)
-    how = ImportOptions(monitored, timezone, day_first, decimal, options.column_roles(columns), sheet)
-    reading = read_files(files, events=events, alerts=alerts, labels=labels, rules=rules, options=how)
+    reading = sources.read(files)
     with progress_bars() as progress:
         imported = import_reading(open_store(workspace), dataset, reading, cases, progress)
     report_import(imported)

@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from casebench.core.cli.options import WorkspaceOption
-from casebench.core.cli.terminal import progress_bars, say, say_table
+from casebench.core.cli.consent import YesOption, get_consent, report_spend
+from casebench.core.cli.options import JsonOption, WorkspaceOption
+from casebench.core.cli.terminal import progress_bars, say, say_table, tell
+from casebench.core.figures import interval
+from casebench.data.errors import RunStopped
 
 if TYPE_CHECKING:
     from casebench.core.evaluation.intervals import Estimate
@@ -21,23 +24,37 @@ def examine_command(
     ] = None,
     cases: Annotated[int | None, Option(metavar="N", help="How many cases. Default: 200.")] = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="The same seed plants the same defects.")] = 0,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    max_cost: Annotated[float | None, Option(metavar="USD", help="Stop before the cost could pass this.")] = None,
+    yes: YesOption = False,
+    as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Plant defects in sound findings, and see what the checks and the reviewer agent catch.
 
-    Clean findings, in several wordings, show how often they object wrongly. Nothing is stored.
+    Clean findings, in several wordings, show how often they object wrongly. Nothing is stored. If the run's reviewer
+    agent is live, it needs --cases, and asks before it sends anything.
     """
-    from casebench.core.lab.examiners import examine
+    from casebench.core.lab.examiners import estimate_exam, examine, prepare
+    from casebench.core.runs.meter import check_cap
     from casebench.core.store.workspace import open_store
 
     with progress_bars() as progress:
         store = None if run is None else open_store(workspace)
-        examination = examine(store, run, cases=cases, seed=seed, progress=progress)
+        exam = prepare(store, run, cases=cases, seed=seed, progress=progress)
+    check_cap(exam.spec, max_cost)
+    if exam.spec.live:
+        tell(f"The reviewer agent is {exam.spec.producer}.")
+        get_consent(estimate_exam(exam), max_cost, yes)
+    with progress_bars() as progress:
+        examination = examine(exam, confirm=True, max_cost=max_cost, progress=progress)
     if as_json:
         say(json.dumps(asdict(examination)))
-    else:
+    elif examination.cases:
         _show(examination)
+    if examination.usage:
+        report_spend(examination.usage)
+    if examination.stopped:
+        raise RunStopped(f"Examining stopped after {examination.cases} of {len(exam.sound)}. {examination.stopped}")
 
 
 def _show(examination: "Examination") -> None:
@@ -79,4 +96,4 @@ def _total(rows: "Sequence[Objections]") -> str:
 def _cell(share: "Estimate") -> str:
     if share.value is None:
         return "not judged"
-    return f"{round(share.value * share.n):,}/{share.n:,} ({share.low:.1%} to {share.high:.1%})"
+    return f"{round(share.value * share.n):,}/{share.n:,} ({interval(vars(share))})"

@@ -3,17 +3,14 @@
 import io
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.options import WorkspaceOption, existing_store, refuse_database
 from casebench.core.cli.terminal import say, tell
 from casebench.data.errors import InputError
 from casebench.data.wording import counted
-
-if TYPE_CHECKING:
-    from casebench.core.store.workspace import Store
 
 
 def export_command(
@@ -44,12 +41,11 @@ def export_command(
     """
     from casebench.core import formats
     from casebench.core.exports import open_export
-    from casebench.core.store.workspace import open_store
 
-    store = open_store(workspace)
+    store = existing_store(workspace)
     table = open_export(store, kind, name)
     if output is not None:
-        _refuse_database(store, output)
+        refuse_database(store, output)
         rows = formats.save(table, file_format or formats.format_of(output), output)
         tell(f"Wrote {counted(rows, 'row')} to {output}.")
     elif not sys.stdout.isatty():
@@ -81,15 +77,10 @@ def case_file_command(
     store = open_store(workspace)
     document = case_file_html(store, open_dossier(store, run, case_id, trial))
     if output is not None:
-        _refuse_database(store, output)
+        refuse_database(store, output)
         formats.write_whole(output, lambda sink: sink.write(document.encode()))
         tell(f"Wrote the case file to {output}.")
     elif sys.stdout.isatty():
         raise InputError("A case file is HTML, for a browser. Give --output FILE.html.")
     else:
         sys.stdout.buffer.write(document.encode())
-
-
-def _refuse_database(store: "Store", output: Path) -> None:
-    if output.resolve() in (store.work.path, store.record.path):
-        raise InputError(f"{output} is one of the workspace's databases. Choose another --output.")

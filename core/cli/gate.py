@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.options import JsonOption, WorkspaceOption, refuse_database
 from casebench.core.cli.terminal import say
 from casebench.data.errors import InputError
 
@@ -38,11 +38,12 @@ def gate_command(
     run: _Run,
     spec: _Spec,
     challenge: _Challenge = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: JsonOption = False,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Judge a run against a release contract: pass, fail or not enough evidence. Only a pass exits 0."""
+    from casebench.core.formats import write_whole
     from casebench.core.release import report
     from casebench.core.release.contract import load_contract
     from casebench.core.release.gate import evaluate
@@ -52,14 +53,12 @@ def gate_command(
     contract, store = load_contract(spec), open_store(workspace)
     gate = evaluate(store, run, contract, challenge)
     if junit is not None:
-        if junit.resolve() in (Path(spec).resolve(), store.work.path, store.record.path):
+        refuse_database(store, junit, "--junit")
+        if junit.resolve() == Path(spec).resolve():
             raise InputError(f"--junit would overwrite {junit}, which the gate reads. Choose another file.")
-        try:
-            junit.write_text(report.as_junit(gate), encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write {junit}: {error.strerror}. Choose another file for --junit.") from None
+        write_whole(junit, lambda sink: sink.write(report.as_junit(gate).encode()), "--junit")
     signed = sign_offs(store, gate)
-    for line in [json.dumps(report.as_data(gate, signed))] if as_json else report.as_lines(gate, signed):
+    for line in [json.dumps(report.as_data(gate, signed))] if as_json else report.as_text(gate, signed).splitlines():
         say(line)
     if gate.result != "pass":
         raise Exit(1)

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from casebench.core.cli.consent import BaseUrlOption, ModelOption, YesOption, get_consent, report_spend
-from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.options import JsonOption, WorkspaceOption
 from casebench.core.cli.terminal import progress_bars, say, say_indented, say_table, tell
+from casebench.core.figures import estimate, number
 from casebench.data.errors import InputError, RunStopped
 from casebench.data.wording import plain
 
@@ -30,7 +31,7 @@ def judge_command(
     ] = None,
     max_cost: Annotated[float | None, Option(metavar="USD", help="Stop before the cost could pass this.")] = None,
     yes: YesOption = False,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object, with every rating and reason.")] = False,
+    as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Have a language model rate how findings are written.
@@ -73,8 +74,6 @@ def judge_command(
 
 
 def _show(report: dict[str, Any]) -> None:
-    from casebench.core.lab.tables import estimate, number
-
     say_indented(report["answer"], "")
     for run in report["runs"]:
         say_indented(f'The findings of "{run["name"]}" are by {run["producer"]}.', "")

@@ -7,10 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from casebench.core.cli import consent
-from casebench.core.cli.options import WorkspaceOption
-from casebench.core.cli.terminal import progress_bars, say, say_indented, say_table, tell
-
-_Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+from casebench.core.cli.options import JsonOption, WorkspaceOption
+from casebench.core.cli.terminal import progress_bars, say, say_indented, say_table, tell, warn
 
 
 def study_command(
@@ -29,7 +27,7 @@ def study_command(
     concurrency: consent.ConcurrencyOption = 8,
     max_cost: consent.MaxCostOption = None,
     yes: consent.YesOption = False,
-    as_json: _Json = False,
+    as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Run a grid of conditions, and hold each against a baseline.
@@ -69,8 +67,7 @@ def study_command(
             consent.report_spend(spent(store, *lay_out(store, planned, dataset, cases).live_runs))
         names = [condition["run"] for condition in study["conditions"]]
         written = save_report(build_report(store, names, progress=progress), output) if output else None
-    for warning in study["warnings"]:
-        tell(f"Warning: {warning}")
+    warn(study["warnings"])
     if written:
         tell(f"Wrote {written[0]} and {written[1]}.")
     if as_json:
@@ -116,7 +113,7 @@ def counterfactuals_command(
     run: Annotated[str, Argument(metavar="RUN", help="An offline run.")],
     limit: Annotated[int | None, Option(metavar="N", help="Only the run's first N cases.")] = None,
     seed: Annotated[int, Option(metavar="N", help="Chooses which items are removed.")] = 0,
-    as_json: _Json = False,
+    as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """See whether a run's citations carry its verdicts.
@@ -130,8 +127,7 @@ def counterfactuals_command(
 
     with progress_bars() as progress:
         report = counterfactual_report(open_store(workspace), run, limit=limit, seed=seed, progress=progress)
-    for warning in report["warnings"]:
-        tell(f"Warning: {warning}")
+    warn(report["warnings"])
     if as_json:
         say(json.dumps(report))
         return

@@ -4,15 +4,15 @@ import json
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
-from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.options import JsonOption, WorkspaceOption
 from casebench.core.cli.terminal import progress_bars, say
 
 
 def replay_command(
     run: Annotated[str, Argument(metavar="RUN")],
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Reproduce a run from its transcripts, with no model.

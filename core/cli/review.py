@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.options import WorkspaceOption, existing_store
 from casebench.core.cli.terminal import say
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import Mechanism, Severity
+from casebench.data.wording import counted
 
 _ANOMALY = ("anomaly", "anomalous", "true", "yes", "1")
 _NO_ANOMALY = ("noanomaly", "notanomaly", "notananomaly", "nonanomaly", "notanomalous", "normal", "false", "no", "0")
@@ -84,18 +85,13 @@ def verify_command(
     prints somewhere else, and pass it as --head next time.
     """
     from casebench.core.review.audit import verify_chain
-    from casebench.core.store.workspace import open_store
 
-    if head is not None and not re.fullmatch("[0-9a-fA-F]{64}", head.strip()):
-        raise InputError("--head takes the 64 hexadecimal digits that `casebench audit verify` printed.")
-    store = open_store(workspace)
+    store = existing_store(workspace)
     checked = verify_chain(store, head)
     if not checked.ok:
         say(f"The record in {store.folder} does not verify. {checked.problem}")
         raise typer.Exit(1)
-    say(
-        f"The record in {store.folder} is intact: {checked.entries:,} {'entry' if checked.entries == 1 else 'entries'}."
-    )
+    say(f"The record in {store.folder} is intact: {counted(checked.entries, 'entry')}.")
     say(f"Head: {checked.head}")
 
 

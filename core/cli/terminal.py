@@ -1,22 +1,15 @@
 """Writing to a terminal. Everything passes through `inert`, so nobody's text can act as an escape sequence."""
 
-import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from casebench.core.progress import Progress, silent
+from casebench.data.wording import inert
 
-# Control characters, and the marks that reorder text or start a line.
-_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _WIDEST_PROSE = 110
-
-
-def inert(text: str) -> str:
-    """One line, with control characters spelled out."""
-    return _ACTIVE.sub(lambda found: " " if found[0] in "\t\r\n" else ascii(found[0])[1:-1], text)
 
 
 def say(line: str = "") -> None:
@@ -27,6 +20,11 @@ def say(line: str = "") -> None:
 def tell(line: str) -> None:
     """A remark, a warning or an error, on standard error."""
     print(inert(line), file=sys.stderr)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        tell(f"Warning: {warning}")
 
 
 def say_indented(text: str, indent: str) -> None:
@@ -40,10 +38,12 @@ def say_indented(text: str, indent: str) -> None:
 
 
 def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    from rich.cells import cell_len, set_cell_size
+
     cells = [[inert(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+        say("  ".join(set_cell_size(cell, width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
 @contextmanager

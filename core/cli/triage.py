@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from casebench.core.cli import options
 from casebench.core.cli.datasets import report_import
 from casebench.core.cli.options import WorkspaceOption, command_line
 from casebench.core.cli.runs import report_run
+from casebench.core.cli.sources import CasesOption, Sources, with_sources
 from casebench.core.cli.terminal import progress_bars, say, say_indented
 from casebench.core.names import checked_name
 from casebench.data import clock
@@ -22,6 +22,7 @@ _MOST_FILES_LISTED = 5
 _HEADINGS = {"escalated": "For a person to review", "auto_confirmed": "Auto-confirmed anomalies, for their owners"}
 
 
+@with_sources
 def triage_command(
     files: Annotated[list[Path] | None, Argument(metavar="FILE", help="Metrics files, long or wide.")] = None,
     sample: Annotated[bool, Option("--sample", help="Use the bundled fictional sample in place of files.")] = False,
@@ -29,17 +30,9 @@ def triage_command(
         str | None, Option(metavar="NAME", help="The dataset, and its run. Default: triage, or sample with --sample.")
     ] = None,
     top: Annotated[int, Option(metavar="N", min=0, help="How many cases of each kind to print.")] = 10,
-    events: options.Events = None,
-    alerts: options.Alerts = None,
-    labels: options.Labels = None,
-    rules: options.Rules = None,
-    cases: options.Cases = "detect",
-    monitored: options.Monitored = None,
-    timezone: options.Timezone = None,
-    day_first: options.DayFirst = None,
-    decimal: options.Decimal = None,
-    columns: options.Columns = None,
-    sheet: options.Sheet = None,
+    cases: CasesOption = "detect",
+    *,
+    sources: Sources,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Import files, and print what needs attention and why.
@@ -49,13 +42,11 @@ def triage_command(
     """
     from casebench.core import triage
     from casebench.core.store.workspace import open_store
-    from casebench.data.importers import ImportOptions, read_files
 
-    how = ImportOptions(monitored, timezone, day_first, decimal, options.column_roles(columns), sheet)
-    if sample and (files or events or alerts or labels or rules or how != ImportOptions()):
+    if sample and (files or sources != Sources()):
         raise InputError("--sample brings its own files. Leave out either it, or your files and their options.")
     if files:
-        reading = read_files(files, events=events, alerts=alerts, labels=labels, rules=rules, options=how)
+        reading = sources.read(files)
     elif sample:
         reading = triage.read_sample()
     else:

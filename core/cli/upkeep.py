@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.options import WorkspaceOption, existing_store
 from casebench.core.cli.terminal import say, tell
-from casebench.data.errors import InputError
 from casebench.data.wording import counted
 
 if TYPE_CHECKING:
@@ -26,13 +25,9 @@ def backup_command(
     """
     from casebench.core.review.access import SIGN_IN_FILE
     from casebench.core.store.backup import back_up
-    from casebench.core.store.workspace import open_store, unopened_store
 
-    store = unopened_store(workspace)
-    # A mistyped folder must not give a nightly job a sound backup of nothing.
-    if not (store.work.path.exists() or store.record.path.exists()):
-        raise InputError(f"There is no workspace in {store.folder}. Name its folder with --workspace.")
-    say(f"Saved {_counted(back_up(open_store(workspace), file))} to {file}.")
+    store = existing_store(workspace)
+    say(f"Saved {_counted(back_up(store, file))} to {file}.")
     if (store.folder / SIGN_IN_FILE).exists():
         tell(f"{SIGN_IN_FILE} holds secrets, so it is not in the backup. Keep a copy with your other secrets.")
 

@@ -1,1 +1,1 @@
-"""Scoring: pure functions of stored results and truth."""
+"""Scoring: statistics that are pure functions, and the reports that read a stored run and apply them."""

@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from casebench.core.evaluation.intervals import Estimate, rate
-from casebench.core.evaluation.investigation import flags, investigate, true_mechanisms
+from casebench.core.evaluation.investigation import investigation_of, true_mechanisms
 from casebench.core.evaluation.labels import Labels, labelled
+from casebench.core.evaluation.scoring import is_true
 from casebench.core.evaluation.traces import Trace, Traces, read_traces
 from casebench.core.runs.spec import RunSpec
 from casebench.core.store.runs import get_run
@@ -102,19 +103,18 @@ def failures_report(store: Store, name: str, labels: Labels = "auto") -> dict[st
     """What `casebench failures --json` prints. `cases` gives away their truth."""
     run = get_run(store, name)
     known, traces = labelled(store, run, labels), read_traces(store, run)
-    figures = investigate(known.rows, traces, tools=run.spec.architecture == "tool-using")
     about = {"run": run.name, "dataset": run.dataset, "producer": run.spec.producer, "labels": known.source}
     return {
         **about,
         **asdict(diagnose(known.rows, traces, run.spec)),
-        "investigation": {key: asdict(estimate) for key, estimate in figures.items()},
+        "investigation": investigation_of(run, known.rows, traces),
         "warnings": list(known.warnings),
     }
 
 
 def diagnose(rows: pd.DataFrame, traces: Traces, spec: RunSpec) -> Diagnosis:
     """A failure is no finding, a decidable case that is not right, or a verdict on an undecidable one."""
-    no_finding = ~flags(rows["has_finding"])
+    no_finding = ~is_true(rows["has_finding"])
     failed = no_finding | (rows["labelled"] & (~rows["right"]).where(rows["decidable"], rows["answered"]))
     cases = _failures(rows[failed], traces, spec)
     judged = rows[["case_id", "cluster", "scenario", "difficulty"]].assign(kind=None)

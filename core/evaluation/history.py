@@ -5,15 +5,17 @@ from typing import Any
 
 import pandas as pd
 
+from casebench.core.comparison_words import history_answer
 from casebench.core.evaluation.comparison import accuracy_difference, changes, check_margin, common_rows, pair_cases
 from casebench.core.evaluation.intervals import rate
 from casebench.core.evaluation.labels import Labels, labelled
 from casebench.core.evaluation.paired import DEFAULT_MARGIN, holm, paired, verdict
+from casebench.core.runs.spec import EXTENT
 from casebench.core.store.runs import Run, get_run, list_runs
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 
-_SAMPLING = {"limit", "trials", "fault_seed"}
+_SAMPLING = EXTENT | {"fault_seed"}
 """Runs that differ only in these measure the same configuration."""
 
 
@@ -57,4 +59,5 @@ def history_report(store: Store, name: str, labels: Labels = "auto", margin: flo
     for entry, step, p_value in zip(entries, steps, holm([step.p_value for step in steps]), strict=True):
         outcome = verdict(step.difference, p_value, margin)
         entry.update(holm_p=p_value, verdict=outcome, regression=outcome == "worse")
-    return {"run": run.name, "producer": run.spec.producer, "runs": entries, "warnings": list(dict.fromkeys(warnings))}
+    report = {"run": run.name, "producer": run.spec.producer, "runs": entries}
+    return {"answer": history_answer(report), **report, "warnings": list(dict.fromkeys(warnings))}

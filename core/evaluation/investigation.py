@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from casebench.core.evaluation.intervals import Estimate, bounded_mean, rate
-from casebench.core.evaluation.labels import Labelled, Labels, labelled
-from casebench.core.evaluation.traces import Trace, Traces, read_traces
-from casebench.core.store.runs import Run, get_run
-from casebench.core.store.workspace import Store
+from casebench.core.evaluation.scoring import is_true
+from casebench.core.evaluation.traces import Trace, Traces
+from casebench.core.store.runs import Run
 
 
 class Figure(NamedTuple):
@@ -43,15 +42,9 @@ _UNDEFINED = Estimate(None, None, None, 0)
 _Counts = Sequence[int] | pd.Series
 
 
-def investigation_report(store: Store, name: str, labels: Labels = "auto") -> dict[str, Any]:
+def investigation_of(run: Run, rows: pd.DataFrame, traces: Traces) -> dict[str, Any]:
     """Each key of `FIGURES`, with its value, low, high and n."""
-    run = get_run(store, name)
-    return investigation_of(store, run, labelled(store, run, labels))
-
-
-def investigation_of(store: Store, run: Run, known: Labelled) -> dict[str, Any]:
-    """The same, for a caller that has the labels already."""
-    figures = investigate(known.rows, read_traces(store, run), tools=run.spec.architecture == "tool-using")
+    figures = investigate(rows, traces, tools=run.spec.architecture == "tool-using")
     return {key: asdict(estimate) for key, estimate in figures.items()}
 
 
@@ -61,14 +54,14 @@ def investigate(rows: pd.DataFrame, traces: Traces, *, tools: bool = True) -> di
     done = [traces.get(key, Trace()) for key in keys]
     stored = [key in traces for key in keys]
     sample = _Sample(rows)
-    undecidable = flags(rows["labelled"]) & ~flags(rows["decidable"])
-    beyond_rule = flags(rows["decidable"]) & flags(rows["anomaly"]) & ~flags(rows["baseline"])
-    escalated = flags(rows["escalated"])
+    undecidable = is_true(rows["labelled"]) & ~is_true(rows["decidable"])
+    beyond_rule = is_true(rows["decidable"]) & is_true(rows["anomaly"]) & ~is_true(rows["baseline"])
+    escalated = is_true(rows["escalated"])
     figures = _hypotheses(sample, true_mechanisms(rows), done) | {
         "false_closure": sample.share(undecidable & ~escalated, undecidable),
         "provenance_coverage": sample.share([each.sourced for each in done], [each.cited for each in done]),
-        "source_diversity": sample.mean([each.sources for each in done], flags(rows["has_finding"])),
-        "novelty": sample.share(beyond_rule & flags(rows["verdict"]), beyond_rule),
+        "source_diversity": sample.mean([each.sources for each in done], is_true(rows["has_finding"])),
+        "novelty": sample.share(beyond_rule & is_true(rows["verdict"]), beyond_rule),
         "tool_efficiency": sample.share([each.distinct_calls for each in done], [each.calls for each in done]),
         "calls_per_case": sample.mean([each.calls for each in done], stored),
         "turns_per_case": sample.mean([each.turns for each in done], stored),
@@ -79,13 +72,8 @@ def investigate(rows: pd.DataFrame, traces: Traces, *, tools: bool = True) -> di
 
 def true_mechanisms(rows: pd.DataFrame) -> list[frozenset[str]]:
     """Empty where the labels name none."""
-    cells = zip(rows["mechanisms"], flags(rows["labelled"]), strict=True)
+    cells = zip(rows["mechanisms"], is_true(rows["labelled"]), strict=True)
     return [frozenset(cell if known and isinstance(cell, list | tuple | np.ndarray) else ()) for cell, known in cells]
-
-
-def flags(column: pd.Series) -> pd.Series:
-    """What is not known counts as False."""
-    return column.astype("boolean").fillna(False).astype(bool)
 
 
 class _Sample:

@@ -13,6 +13,7 @@ from casebench.core.evaluation.intervals import numbered, rate_among
 from casebench.core.evaluation.investigation import investigation_of
 from casebench.core.evaluation.labels import Labelled, Labels, labelled
 from casebench.core.evaluation.thresholds import risk_coverage
+from casebench.core.evaluation.traces import read_traces
 from casebench.core.evaluation.trials import trial_figures
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.runs import get_run
@@ -25,7 +26,8 @@ def score_report(store: Store, name: str, labels: Labels = "auto") -> dict[str, 
     source = get_dataset(store, run.dataset).source
     about = {"run": run.name, "dataset": run.dataset, "source": source, "producer": run.spec.producer}
     found = labelled(store, run, labels)
-    scored = score(found, run.spec.policy) | {"investigation": investigation_of(store, run, found)}
+    investigation = investigation_of(run, found.rows, read_traces(store, run))
+    scored = score(found, run.spec.policy) | {"investigation": investigation}
     return {**about, "cases": run.cases, "trials": run.spec.trials, **scored}
 
 
@@ -39,8 +41,6 @@ def score(found: Labelled, policy: Policy) -> dict[str, Any]:
         **asdict(scoring.agent_detection(rows)),
         **asdict(scoring.outcome(rows)),
         **asdict(scoring.workload(rows)),
-        "review_time_included": False,
-        "rule_baseline_accuracy": baseline["accuracy"],
         "rule_baseline": baseline,
         "severity_confusion": scoring.severity_confusion(rows),
         "usage": asdict(scoring.usage(rows)),
@@ -56,8 +56,8 @@ def score(found: Labelled, policy: Policy) -> dict[str, Any]:
     return dict(json.loads(json.dumps(figures, allow_nan=False)))
 
 
-def _by(rows: pd.DataFrame, column: str) -> dict[str, dict[str, Any]]:
-    return {str(name): _group(group) for name, group in rows.groupby(column)}
+def _by(rows: pd.DataFrame, column: str) -> list[dict[str, Any]]:
+    return [{"name": str(name), **_group(group)} for name, group in rows.groupby(column)]
 
 
 def _group(rows: pd.DataFrame) -> dict[str, Any]:
@@ -65,10 +65,13 @@ def _group(rows: pd.DataFrame) -> dict[str, Any]:
     baseline_right = scoring.is_true(rows["baseline"].astype("boolean") == rows["anomaly"])
     figures = {
         "accuracy": rate_among(rows, rows["right"], decidable),
-        "rule_baseline_accuracy": rate_among(rows, baseline_right, decidable),
         "silent_miss": rate_among(rows, rows["dismissed"], scoring.is_true(rows["anomaly"])),
         "escalation_rate": rate_among(rows, rows["escalated"]),
         "brier": calibrated.brier,
         "calibration_error": calibrated.calibration_error,
     }
-    return {name: asdict(each) for name, each in figures.items()} | {"bins": list(map(asdict, calibrated.bins))}
+    return {
+        **{name: asdict(each) for name, each in figures.items()},
+        "rule_baseline": {"accuracy": asdict(rate_among(rows, baseline_right, decidable))},
+        "bins": list(map(asdict, calibrated.bins)),
+    }

@@ -79,9 +79,7 @@ def baseline_detection(rows: pd.DataFrame) -> Detection:
 def outcome(rows: pd.DataFrame) -> Outcome:
     decidable, answered, right, known = (rows[name] for name in ("decidable", "answered", "right", "labelled"))
     abstained = is_true(rows["abstained"])
-    # A missing result counts as escalated elsewhere, but it hands nothing to anyone.
-    handed_over = rows["disposition"].isin(["escalated"]) & is_true(rows["needs_person"])
-    useful = (right & ~_failed_a_check(rows)) | handed_over
+    useful = is_useful(rows)
     cost = rows["cost"].astype(float).where(rows["disposition"].notna(), 0.0)[known]
     per_useful = ratio(cost.fillna(0.0), useful[known], rows["case_id"][known], rows["cluster"][known])
     return Outcome(
@@ -101,7 +99,7 @@ def workload(rows: pd.DataFrame) -> Workload:
         dismissal_rate=rate_among(rows, rows["dismissed"]),
         abstention_rate=rate_among(rows, is_true(rows["abstained"])),
         no_finding_rate=rate_among(rows, ~is_true(rows["has_finding"])),
-        failed_check_rate=rate_among(rows, _failed_a_check(rows)),
+        failed_check_rate=rate_among(rows, failed_a_check(rows)),
         baseline_agreement=rate_among(rows, is_true(rows["verdict"] == rows["baseline"].astype("boolean"))),
     )
 
@@ -131,6 +129,17 @@ def silent_incident_miss(rows: pd.DataFrame, dismissed: pd.Series) -> Estimate:
     return rate(windows["missed"], windows["incident"], windows["cluster"])
 
 
+def failed_a_check(rows: pd.DataFrame) -> pd.Series:
+    return rows["failed_checks"].astype(object).map(len, na_action="ignore").gt(0)
+
+
+def is_useful(rows: pd.DataFrame) -> pd.Series:
+    """Right with every check passed, or handed to a person whom the case needs."""
+    # A missing result counts as escalated elsewhere, but it hands nothing to anyone.
+    handed_over = rows["disposition"].isin(["escalated"]) & is_true(rows["needs_person"])
+    return (rows["right"] & ~failed_a_check(rows)) | handed_over
+
+
 def is_true(values: pd.Series) -> pd.Series:
     """A null is not true."""
     return values.astype("boolean").fillna(False).astype(bool)
@@ -150,10 +159,6 @@ def _detection(rows: pd.DataFrame, verdict: pd.Series, dismissed: pd.Series) -> 
         silent_miss=rate_among(rows, dismissed, real),
         silent_incident_miss=silent_incident_miss(rows, dismissed),
     )
-
-
-def _failed_a_check(rows: pd.DataFrame) -> pd.Series:
-    return rows["failed_checks"].astype(object).map(len, na_action="ignore").gt(0)
 
 
 def _spread(rows: pd.DataFrame, values: pd.Series) -> Spread:

@@ -27,9 +27,9 @@ class OperatingPoint:
     missed: int
 
 
-def risk_coverage(rows: pd.DataFrame, policy: Policy, grid: Sequence[float] = GRID) -> list[OperatingPoint]:
+def risk_coverage(rows: pd.DataFrame, policy: Policy) -> list[OperatingPoint]:
     """Over thresholds for a dismissal, rising, with that of `policy` among them."""
-    thresholds = sorted({*grid, policy.dismissal_confidence})
+    thresholds = sorted({*GRID, policy.dismissal_confidence})
     return operating_points(rows, [replace(policy, dismissal_confidence=each) for each in thresholds])
 
 

@@ -1,13 +1,12 @@
 """Repeated trials. A trial passes when its verdict is right."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 from scipy.special import betaincinv
 
-from casebench.core.evaluation.intervals import Estimate, rate, rate_among
+from casebench.core.evaluation.intervals import Estimate, rate_among
 
 _USUAL_KS = (1, 2, 3, 5, 10)
 
@@ -58,12 +57,6 @@ def trial_figures(rows: pd.DataFrame) -> Trials:
         failure_bound=failure_bound(int((cases["passes"] < cases["tries"]).sum()), len(cases)),
         same_verdict=same if trials > 1 else Estimate(None, None, None, 0),
     )
-
-
-def pass_rate(passes: Sequence[bool]) -> PassRate:
-    """Of the independent trials of one case. The estimate's `n` counts them."""
-    trials = pd.Series(range(len(passes)))
-    return _with_error(rate(pd.Series(passes, dtype=bool), trials, trials), len(passes))
 
 
 def all_pass(passes: int, trials: int, k: int) -> float:

@@ -6,16 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from casebench.core.evaluation.comparison import accuracy_difference, changes, common_rows, pair_cases
+from casebench.core.evaluation.comparison import VERDICT, accuracy_difference, changes, common_rows, differs, pair_cases
 from casebench.core.evaluation.intervals import rate
 from casebench.core.evaluation.labels import labelled
 from casebench.core.evaluation.paired import DEFAULT_MARGIN, holm, verdict
-from casebench.core.runs.spec import OFFLINE
+from casebench.core.runs.spec import OFFLINE, RunSpec
 from casebench.core.store.runs import Run, get_run
 from casebench.core.store.workspace import Store
 
 _Row = dict[str, Any]
-_OF_A_PAIR = ("difference", "wins", "losses", "test", "p", "verdicts_changed", "dispositions_changed")
+_OF_A_PAIR = ("difference", "wins", "losses", "test", "p_value", "verdicts_changed", "dispositions_changed")
 _VERDICTS = {
     "better": "better",
     "worse": "worse",
@@ -35,8 +35,8 @@ def contrast(store: Store, names: Mapping[str, str]) -> dict[str, Any]:
         theirs = labelled(store, run)
         rows.append(_alone(run, names[run.name], theirs.rows) | _against(baseline, known.rows, run, theirs.rows))
         warnings += [f"{run.name}: {warning}" for warning in theirs.warnings if warning not in known.warnings]
-    for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
-        row |= {"p_holm": adjusted, "verdict": row["difference"] and verdict(row["difference"], adjusted)}
+    for row, adjusted in zip(rows, holm([row["p_value"] for row in rows]), strict=True):
+        row |= {"holm_p": adjusted, "verdict": row["difference"] and verdict(row["difference"], adjusted)}
         row["difference"] = row["difference"] and asdict(row["difference"])
     if len({run.manifest.data for run in runs}) > 1:
         warnings.append("The runs did not all see the same cases and evidence. Differences are on the shared cases.")
@@ -72,15 +72,14 @@ def _alone(run: Run, name: str, rows: pd.DataFrame) -> _Row:
 def _against(baseline: Run, ours: pd.DataFrame, run: Run, theirs: pd.DataFrame) -> _Row:
     cases = pair_cases(*common_rows(ours, theirs))
     result = accuracy_difference(cases, one_trial=baseline.spec.trials == run.spec.trials == 1)
-    differs = cases[["says_anomaly", "says_none", "escalated"]].round(9).ne(0)
     return {
         "difference": result.difference,
         "wins": result.wins,
         "losses": result.losses,
         "test": result.test,
-        "p": result.p_value,
-        "verdicts_changed": int((differs["says_anomaly"] | differs["says_none"]).sum()),
-        "dispositions_changed": int(differs["escalated"].sum()),
+        "p_value": result.p_value,
+        "verdicts_changed": int(differs(cases, *VERDICT).sum()),
+        "dispositions_changed": int(differs(cases, "escalated").sum()),
         "changes": changes(baseline, run, same_evidence=not cases["evidence_differs"].any()),
     }
 
@@ -112,9 +111,7 @@ def _notes(rows: list[_Row], runs: list[Run]) -> list[str]:
     if any(row["verdict"] == "inconclusive" for row in rows):
         notes.append("Inconclusive does not mean the same: it takes more cases to tell.")
     if all(run.spec.provider == OFFLINE for run in runs):
-        notes.append(
-            "Findings are by the offline analyst (statistics, not a language model), and tokens are estimates."
-        )
+        notes.append(f"Findings are by {RunSpec().producer}, and tokens are estimates.")
         if len(runs) > 1:
             notes.append("The runs share one decision policy, so this is about evidence delivery, not model quality.")
     else:

@@ -13,7 +13,6 @@ from casebench.core.progress import Progress, silent
 from casebench.core.runs.manifest import current_pins
 from casebench.core.runs.pipeline import Assignment, Pipeline, make_pipeline
 from casebench.core.runs.runner import assignment
-from casebench.core.runs.spec import OFFLINE
 from casebench.core.store.cases import load_evidence
 from casebench.core.store.results import StoredResult, iter_results
 from casebench.core.store.runs import Run, get_run
@@ -75,16 +74,15 @@ def counterfactual_report(
     *,
     limit: int | None = None,
     seed: int = 0,
-    pipeline: Pipeline | None = None,
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """What `casebench counterfactuals --json` prints. A run by a live provider needs to be given its `pipeline`."""
+    """What `casebench counterfactuals --json` prints."""
     run = get_run(store, name)
     if limit is not None and limit < 1:
         raise InputError(f"--limit must be at least 1, not {limit}.")
-    if pipeline is None and run.spec.provider != OFFLINE:
+    if run.spec.live:
         raise InputError(f'Counterfactuals of "{name}" would call {run.spec.provider} again. Choose an offline run.')
-    pipeline = pipeline or make_pipeline(run.spec)
+    pipeline = make_pipeline(run.spec, prompts=run.prompts)
     rows = labelled(store, run, "auto").rows
     rows = rows[rows["trial"] == 1].head(limit or run.cases).set_index("case_id")
     total = len(rows)
@@ -98,7 +96,7 @@ def counterfactual_report(
         progress("Removing evidence", done, total)
     probed = [each for each in probes if each]
     arms = {arm: _rates(probed, arm, rows["cluster"]) for arm in ARMS}
-    stale = current_pins(run.spec).offline_analyst != run.manifest.pins.offline_analyst
+    stale = current_pins(run.spec, run.prompts).offline_analyst != run.manifest.pins.offline_analyst
     return {
         "run": run.name,
         "producer": run.spec.producer,
@@ -148,7 +146,8 @@ def _answer(arms: dict[str, dict[str, Any]]) -> str:
     lead = "The citations carry the verdict" if carried else "These cases do not show that citations carry the verdict"
     flipped = arms["without_cited"]["flipped"]["value"]
     return (
-        f"{lead}: it changes in {cited['value']:.0%} of cases without the cited evidence (to its opposite in "
-        f"{flipped:.0%}), and in {uncited['value']:.0%} without uncited evidence. If the latest values and their "
-        f"baseline stay and only the other cited items go, it changes in {context['value']:.0%}."
+        f"{lead}: it changes in {matched['value']:.0%} of cases without some cited items, and in "
+        f"{uncited['value']:.0%} without as many uncited ones. Without all the cited evidence it changes in "
+        f"{cited['value']:.0%} (to its opposite in {flipped:.0%}), and in {context['value']:.0%} if the latest values "
+        "and their baseline stay."
     )

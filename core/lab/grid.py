@@ -1,9 +1,7 @@
 """A study's grid, read from TOML: named conditions, each a run's spec, and the one that the others are held against."""
 
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.resources import files
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -13,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from casebench.core.names import checked_name
 from casebench.core.runs.spec import RunSpec
+from casebench.core.toml_files import bundled_in, parse_toml, read_source
 from casebench.data.errors import InputError
 
 DEFAULT_GRID = "offline"
@@ -40,7 +39,7 @@ class Grid:
 
 
 class _File(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", strict=True)
 
     name: str | None = None
     dataset: str | None = None
@@ -51,31 +50,14 @@ class _File(BaseModel):
     conditions: dict[str, _Options] = {}
 
 
-def bundled_grids() -> dict[str, str]:
-    """The text of each, by name."""
-    found = files("casebench.core.lab").joinpath("grids").iterdir()
-    return {file.name.removesuffix(".toml"): file.read_text("utf-8") for file in found if file.name.endswith(".toml")}
-
-
 def load_grid(source: str | Path = DEFAULT_GRID) -> Grid:
-    """`source` is a file, or the name of a bundled grid."""
-    path, bundled = Path(source), bundled_grids()
-    if str(source) in bundled and not path.is_file():
-        return parse_grid(bundled[str(source)], str(source))
-    try:
-        return parse_grid(path.read_text("utf-8-sig"), str(source))
-    except OSError as error:
-        remedy = f"Name a TOML file, or a bundled grid: {', '.join(sorted(bundled))}."
-        raise InputError(f"Cannot read {source}: {error.strerror}. {remedy}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
+    """`source` is a bundled grid's name, or a file."""
+    return parse_grid(read_source(source, "grid", bundled_in("casebench.core.lab", "grids")), str(source))
 
 
-def parse_grid(text: str, place: str) -> Grid:
+def parse_grid(content: bytes, place: str) -> Grid:
     try:
-        file = _File.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{place} is not valid TOML: {error}.") from None
+        file = _File.model_validate(parse_toml(content, "grid", place))
     except ValidationError as error:
         raise _refusal(place, error, _File) from None
     if empty := [axis for axis, values in file.axes.items() if not values]:

@@ -1,31 +1,29 @@
 """A model's opinion of how a run's findings are written. Nothing is stored, so no score or gate can rest on it."""
 
-import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 from casebench.core.agents.finding import Finding
 from casebench.core.agents.judge import RUBRIC, UNSURE, Judge, judge_task
 from casebench.core.evaluation.agreement import agreement, share
+from casebench.core.lab.capped import under_cap
 from casebench.core.lab.ratings import PersonRating
-from casebench.core.parallel import as_finished, stop_on_signals
+from casebench.core.parallel import stop_on_signals
 from casebench.core.progress import Progress, silent
-from casebench.core.providers.offline.provider import CHARACTERS_PER_TOKEN
-from casebench.core.providers.protocol import Provider
+from casebench.core.providers.protocol import CHARACTERS_PER_TOKEN, Provider
 from casebench.core.providers.registry import default_model, destination
-from casebench.core.runs.estimate import Estimate
-from casebench.core.runs.meter import Abandoned, Meter, check_cap, metered, prices_of
+from casebench.core.runs.estimate import Forecast
+from casebench.core.runs.meter import Meter, check_cap, metered, prices_of
 from casebench.core.runs.spec import OFFLINE, RunSpec, make_spec
 from casebench.core.store.results import iter_results
 from casebench.core.store.runs import Run, get_run
 from casebench.core.store.workspace import Store
-from casebench.data.errors import InputError, RunStopped
+from casebench.data.errors import InputError
 
 Report = dict[str, Any]
-_IN_FLIGHT = 4
-"""Few enough for a new key's rate limit or a local server."""
 _ANSWER_TOKENS = 70 * len(RUBRIC)
 """A sentence and a rating for each criterion."""
 _CAVEAT = "This is a model's opinion of the writing. It says nothing of accuracy, and no score or gate uses it."
@@ -105,15 +103,14 @@ def choose_judge(provider: str | None, model: str | None, base_url: str | None, 
     return spec
 
 
-def estimate_judging(docket: Docket, spec: RunSpec) -> Estimate:
+def estimate_judging(docket: Docket, spec: RunSpec) -> Forecast:
     tasks = [judge_task(*findings) for case_id in docket.findings for findings in docket.showings(case_id)]
     read = round(sum(len(task.system) + len(task.opening) for task in tasks) / CHARACTERS_PER_TOKEN)
     written, price = len(tasks) * _ANSWER_TOKENS, prices_of(spec)["analyst"]
     cost = price.cost(read, written) if price else None
     sent = "The rubric, and each finding's verdict, confidence and prose, which quotes names and values from your data."
-    return Estimate(
-        len(docket.findings), len(tasks), read, written, cost, destination(spec.provider, spec.base_url), sent
-    )
+    where = destination(spec.provider, spec.base_url)
+    return Forecast(len(docket.findings), len(tasks), read, written, cost, where, sent, "case")
 
 
 def judge_report(
@@ -127,7 +124,8 @@ def judge_report(
     """`provider` is the one that `spec` names. After a stop it reports what was done, and `stopped` says why."""
     with stop_on_signals() as stop:
         meter = Meter({"judge": prices_of(spec)["analyst"]}, stop, max_cost)
-        judgments, stopped = _judge_all(docket, provider, meter, stop, progress)
+        work = partial(_judgment, Judge(metered(provider, meter)), docket)
+        judgments, stopped = under_cap(work, docket.findings, meter, stop, "Judging", progress)
     judge = spec.producer
     failed = sum(judgment.failure is not None for judgment in judgments)
     paired = len(docket.runs) > 1
@@ -157,36 +155,14 @@ def judge_report(
     }
 
 
-def _judge_all(
-    docket: Docket, provider: Provider, meter: Meter, stop: threading.Event, progress: Progress
-) -> tuple[list[_Judgment], str | None]:
-    judge = Judge(metered(provider, meter))
-
-    def work(case_id: str) -> _Judgment:
-        meter.begin(case_id)
-        try:
-            answers = []
-            for findings in docket.showings(case_id):
-                conversation = judge.ask(*findings)
-                if conversation.answer is None:
-                    return _Judgment(case_id, [], conversation.failure or "There was no answer.")
-                answers.append(conversation.answer.model_dump())
-            return _Judgment(case_id, answers, None)
-        finally:
-            meter.end()
-
-    done: dict[str, _Judgment] = {}
-    why = "It was interrupted."
-    try:
-        for judgments in as_finished(work, docket.findings, _IN_FLIGHT, stop):
-            done |= {judgment.case_id: judgment for judgment in judgments}
-            progress("Judging", len(done), len(docket.findings))
-    except (Abandoned, KeyboardInterrupt):
-        pass
-    except RunStopped as reason:
-        why = str(reason)
-    in_order = [done[case_id] for case_id in docket.findings if case_id in done]
-    return in_order, why if len(done) < len(docket.findings) else None
+def _judgment(judge: Judge, docket: Docket, case_id: str) -> _Judgment:
+    answers = []
+    for findings in docket.showings(case_id):
+        conversation = judge.ask(*findings)
+        if conversation.answer is None:
+            return _Judgment(case_id, [], conversation.failure or "There was no answer.")
+        answers.append(conversation.answer.model_dump())
+    return _Judgment(case_id, answers, None)
 
 
 def _counts(judgments: Sequence[_Judgment], criterion: str, *outcomes: str) -> Report:

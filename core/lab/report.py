@@ -1,11 +1,13 @@
 """The report on some runs, as plain data and as one HTML file. It holds no clock time, so it can be reproduced."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from casebench.core import figures
 from casebench.core.evaluation import investigation
 from casebench.core.evaluation.reports import score_report
 from casebench.core.formats import write_whole
@@ -26,6 +28,7 @@ COUNTERFACTUAL_CASES = 200
 """Enough for an interval of about ±7 points, in a few seconds."""
 _SIDE_BY_SIDE = 3
 """Runs whose figures fit beside each other on paper. With more, the page details the baseline, and the JSON all."""
+_START_OF_A_REPORT = re.compile(rb'\{\s*"datasets":\s*\[\s*\{\s*"dataset": ".*",\s*"kind":')
 
 
 def build_report(store: Store, names: Sequence[str], *, progress: Progress = silent) -> Report:
@@ -40,7 +43,7 @@ def build_report(store: Store, names: Sequence[str], *, progress: Progress = sil
 
 
 def render_report(report: Report) -> str:
-    helpers = {"charts": charts, "tables": tables, "investigation_figures": investigation.FIGURES}
+    helpers = {"charts": charts, "tables": tables, "written": figures, "investigation_figures": investigation.FIGURES}
     return render_document("report.html", parts=report["datasets"], side_by_side=_SIDE_BY_SIDE, **helpers)
 
 
@@ -50,6 +53,8 @@ def check_output(path: Path) -> None:
         raise InputError(f"The report's name must end in .html, and {path} does not. The JSON is written beside it.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Choose another --output.")
+    if not _replaceable(beside := path.with_suffix(".json")):
+        raise InputError(f"The report's JSON would replace {beside}, which is no report. Choose another --output.")
 
 
 def save_report(report: Report, path: Path) -> tuple[Path, Path]:
@@ -59,6 +64,18 @@ def save_report(report: Report, path: Path) -> tuple[Path, Path]:
     write_whole(path, lambda sink: sink.write(page))
     write_whole(path.with_suffix(".json"), lambda sink: sink.write(data))
     return path, path.with_suffix(".json")
+
+
+def _replaceable(path: Path) -> bool:
+    """Nobody named this file, so only an earlier report may be lost."""
+    try:
+        if not path.is_file():
+            return not path.exists()
+        with path.open("rb") as file:
+            start = file.read(4096)
+    except OSError:
+        return False
+    return not start or bool(_START_OF_A_REPORT.match(start))
 
 
 def _part(store: Store, runs: list[Run], progress: Progress) -> Report:
@@ -96,7 +113,6 @@ def _describe(store: Store, run: Run, label: str) -> Report:
         "spec": run.spec.model_dump(mode="json"),
         "manifest": json.loads(json.dumps(asdict(run.manifest))),
         "score": score,
-        "investigation": score["investigation"],
     }
 
 

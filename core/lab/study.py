@@ -12,7 +12,7 @@ from casebench.core.lab.contrast import contrast
 from casebench.core.lab.grid import Condition, Grid
 from casebench.core.names import checked_name
 from casebench.core.progress import Progress, silent
-from casebench.core.runs.estimate import Estimate, combined, estimate_run
+from casebench.core.runs.estimate import Forecast, combined, estimate_run
 from casebench.core.runs.meter import committed, prices_of
 from casebench.core.runs.options import revised
 from casebench.core.runs.pipeline import make_pipeline
@@ -70,7 +70,7 @@ def lay_out(store: Store, grid: Grid, dataset: str | None = None, cases: int | N
     return Layout(dataset, None if given else cases or grid.cases, runs)
 
 
-def estimate_study(store: Store, grid: Grid, *, dataset: str | None = None, cases: int | None = None) -> Estimate:
+def estimate_study(store: Store, grid: Grid, *, dataset: str | None = None, cases: int | None = None) -> Forecast:
     """Of the live calls that are still to be made. Nothing is stored."""
     layout = lay_out(store, grid, dataset, cases)
     _finished(store, layout)

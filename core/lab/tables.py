@@ -2,59 +2,12 @@
 
 from typing import Any
 
+from casebench.core.figures import estimate, number, p_value, points
 from casebench.core.lab.counterfactuals import ARMS
 
 Table = tuple[list[str], list[list[str]]]
 """A header and rows."""
 _Data = dict[str, Any]
-_SMALLEST_P = 0.001
-OUTCOME = {
-    "accuracy": ("Accuracy", ".1%"),
-    "rule_baseline_accuracy": ("Accuracy of the rule baseline", ".1%"),
-    "selective_accuracy": ("Accuracy when it answers", ".1%"),
-    "precision": ("Precision", ".1%"),
-    "recall": ("Recall", ".1%"),
-    "f1": ("F1", ".1%"),
-    "false_positive_rate": ("False-positive rate", ".1%"),
-    "silent_miss": ("Anomalies dismissed unseen", ".1%"),
-    "silent_incident_miss": ("Incidents dismissed unseen", ".1%"),
-    "correct_abstention": ("Correct abstention", ".1%"),
-    "needless_abstention": ("Needless abstention", ".1%"),
-    "escalation_rate": ("Sent to a person", ".1%"),
-    "wrong_findings_escalated": ("Wrong findings sent to a person", ".1%"),
-    "failed_check_rate": ("Failed a check", ".1%"),
-    "useful_completion": ("Useful completion", ".1%"),
-}
-CALIBRATION = {
-    "brier": ("Brier score (lower is better)", ".3f"),
-    "reliability": ("Reliability (lower is better)", ".3f"),
-    "resolution": ("Resolution (higher is better)", ".3f"),
-    "uncertainty": ("Uncertainty", ".3f"),
-    "skill": ("Skill against the base rate", "z.2f"),
-    "calibration_error": ("Calibration error", ".1%"),
-}
-
-
-def number(value: float | None, style: str = ".1%") -> str:
-    return "–" if value is None else format(value, style)
-
-
-def estimate(figure: _Data, style: str = ".1%") -> str:
-    if figure["value"] is None:
-        return "not defined"
-    interval = "" if figure["low"] is None else f" ({figure['low']:{style}} to {figure['high']:{style}})"
-    return f"{figure['value']:{style}}{interval}".replace("-", "−")
-
-
-def points(difference: _Data | None) -> str:
-    if difference is None:
-        return "–"
-    scaled = {key: None if value is None else value * 100 for key, value in difference.items()}
-    return estimate(scaled, "+z.1f")
-
-
-def p_value(p: float | None) -> str:
-    return f"<{_SMALLEST_P}" if p is not None and p < _SMALLEST_P else number(p, ".3f")
 
 
 def conditions(contrast: _Data) -> Table:
@@ -63,8 +16,8 @@ def conditions(contrast: _Data) -> Table:
         [
             row["name"],
             number(row["accuracy"]["value"]),
-            points(row["difference"]),
-            p_value(row["p_holm"]),
+            points(row["difference"], "") if row["difference"] else "–",
+            "–" if row["holm_p"] is None else p_value(row["holm_p"]),
             row["verdict"] or "–",
             number(row["verdicts_changed"], ","),
             number(row["escalation_rate"]["value"]),
@@ -125,4 +78,4 @@ def _listed(settings: _Data) -> str:
         text = ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
         return text or "none"
 
-    return " · ".join(f"{name}: {spelled(value)}".replace("_", " ") for name, value in settings.items())
+    return " · ".join(f"{name.replace('_', ' ')}: {spelled(value)}" for name, value in settings.items())

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from casebench.core.agents.prompts import Prompts
 from casebench.core.runs.manifest import Pins, current_pins
-from casebench.core.runs.spec import RunSpec
+from casebench.core.runs.spec import EXTENT, OFFLINE, RunSpec
 from casebench.core.store import chain
 from casebench.core.store.datasets import Dataset, get_dataset
 from casebench.core.store.recall import CERTIFICATE_USED, REVOCATION
@@ -19,7 +19,7 @@ from casebench.data.hashing import fingerprint
 CERTIFICATE = "certificate"
 SYSTEM = "Casebench"
 """The actor of an entry that no person made."""
-_FREE_OPTIONS = {"dismissal_confidence", "certificate", "audit_share", "limit", "regression", "trials", "prompt"}
+_FREE_OPTIONS = {*EXTENT, "anomaly_confidence", "dismissal_confidence", "certificate", "audit_share", "prompt"}
 """These cannot add a miss at the certified threshold. A prompt is pinned by its text, not by its name."""
 
 
@@ -64,7 +64,17 @@ class Certificate:
 
 
 def configuration(spec: RunSpec) -> dict[str, Any]:
-    return spec.model_dump(mode="json", exclude=_FREE_OPTIONS)
+    """An option that has no effect is left out, or it would give a revoked configuration a new name."""
+    settings = spec.model_dump(mode="json", exclude=_FREE_OPTIONS)
+    if not spec.faults:
+        settings["fault_seed"] = None
+    if spec.architecture == "single-shot":
+        settings["tool_budget"] = None
+    if spec.review_model == spec.model:
+        settings["review_model"] = None
+    if not spec.live and spec.review_agent == OFFLINE:
+        settings["review_agent"] = "same"
+    return settings
 
 
 def source_of(dataset: Dataset) -> str:
@@ -72,7 +82,8 @@ def source_of(dataset: Dataset) -> str:
 
 
 def scope_of(run: Run, dataset: Dataset) -> str:
-    return fingerprint([configuration(run.spec), run.manifest.pins.prompts, source_of(dataset)])
+    prompts = run.manifest.pins.prompts if run.spec.live else None
+    return fingerprint([configuration(run.spec), prompts, source_of(dataset)])
 
 
 def certificates(record: chain.Reader, run: str | None = None) -> list[Certificate]:

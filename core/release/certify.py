@@ -9,11 +9,11 @@ import pandas as pd
 
 from casebench.core.evaluation import certification
 from casebench.core.evaluation.certification import DEFAULT_ALPHA
-from casebench.core.evaluation.labels import Labelled, Labels, labelled
+from casebench.core.evaluation.labels import BIASED_SAMPLE, Labelled, Labels, labelled
 from casebench.core.evaluation.scoring import is_true
 from casebench.core.evaluation.thresholds import GRID, can_close
 from casebench.core.names import checked_name
-from casebench.core.release.audits import audit_of, lot, queue_blind, sampled
+from casebench.core.release.audits import BLIND_SAMPLE, audit_of, lot, queue_blind, sampled
 from casebench.core.release.certificates import (
     CERTIFICATE,
     SYSTEM,
@@ -31,6 +31,9 @@ from casebench.core.store.runs import Run, get_run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
 
+REPEATED_LOOKS = (
+    "The 95% holds for a sample whose size was fixed beforehand. Extending one until it passes weakens the claim."
+)
 _STRICTEST_FIRST = sorted(GRID, reverse=True)
 _SMALLEST_ALPHA = 0.0001
 """It already takes 30,000 labelled anomalies."""
@@ -76,7 +79,9 @@ def assess(store: Store, run: Run, alpha: float = DEFAULT_ALPHA, labels: Labels 
     incidents, steps = try_thresholds(rows, alpha, imported=dataset.source == "imported")
     cases = sorted(rows["case_id"].unique())
     # Only a fair sample gets this far, so the warning about a biased one does not apply.
-    warnings = [each for each in found.warnings if "biased sample" not in each] if cases else []
+    warnings = [each for each in found.warnings if BIASED_SAMPLE not in each] if cases else []
+    if cases and found.source == "human decisions" and (draws := _draws(store, run)) > 1:
+        warnings.append(f"The random sample was drawn in {draws} steps. {REPEATED_LOOKS}")
     useful = [step for step in steps if step.dismissed_share]
     if passed := [step for step in useful if step.accepted]:
         best = passed[-1]
@@ -97,6 +102,8 @@ def assess(store: Store, run: Run, alpha: float = DEFAULT_ALPHA, labels: Labels 
         reasons.append("No threshold would dismiss any of the labelled cases.")
     if more:
         reasons.append(f"It needs {more:,} more labelled {'anomaly' if more == 1 else 'anomalies'}, with none missed.")
+    if more and cases:
+        reasons.append(REPEATED_LOOKS)
     return Assessment(found.source, incidents, steps, more, None, " ".join(reasons), cases, warnings)
 
 
@@ -166,6 +173,7 @@ def certify_report(
     certificate = issue(store, found, actor) if terms else issued_for(store, run.name)
     with chain.reading(store) as record:
         audit = vars(audit_of(record, certificate)) if certificate else None
+    answer, *notes = terms_words(terms) if terms else [str(found.reason)]
     figures = ("threshold", "misses", "dismissed_share", "tolerated_share", "audits_to_notice", "source")
     return {
         "run": run.name,
@@ -178,7 +186,8 @@ def certify_report(
         "cases": run.cases,
         "reviews_saved": round(terms.dismissed_share * run.cases) if terms else None,
         "more_anomalies_needed": found.more_needed,
-        "summary": terms_words(terms) if terms else [found.reason],
+        "answer": answer,
+        "notes": notes,
         "steps": [vars(step) for step in found.steps],
         "queued": queued,
         "entry": certificate.entry.seq if certificate else None,
@@ -230,6 +239,11 @@ def _fair_rows(store: Store, run: Run, found: Labelled) -> tuple[pd.DataFrame, s
         size = rows["case_id"][drawn].nunique()
         return rows.iloc[:0], f"People have yet to settle {waiting:,} of the random sample's {size:,} cases."
     return rows[drawn], None
+
+
+def _draws(store: Store, run: Run) -> int:
+    """How often the run's sample for labelling was drawn or extended."""
+    return sum(entry.fields["for"] is None for entry in chain.list_entries(store, BLIND_SAMPLE, run.name))
 
 
 def _revocations(store: Store, scope: str) -> set[int]:

@@ -1,7 +1,5 @@
 """The contract: what an agent must show before it is switched on. It is a TOML file, known by its hash."""
 
-import tomllib
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -11,13 +9,12 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 from casebench.core.names import checked_name
 from casebench.core.store import chain
 from casebench.core.store.workspace import Store
+from casebench.core.toml_files import bundled_in, parse_toml, read_source
 from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
 
 REGISTRATION = "contract"
 BUNDLED = ("demo-assisted", "demo-unattended")
-_LONGEST_FILE = 100_000
-"""Bytes. A contract is a page long, so more is some other file."""
 
 Figure = Literal[
     "accuracy",
@@ -107,32 +104,18 @@ class Contract(_Table):
 
 def load_contract(spec: str | Path) -> Contract:
     """`spec` is a bundled contract's name, or a file."""
-    if spec in BUNDLED:
-        return parse_contract(bundled_text(str(spec)).encode(), str(spec))
-    try:
-        with Path(spec).open("rb") as file:
-            content = file.read(_LONGEST_FILE + 1)
-    except OSError as error:
-        remedy = f"Name a TOML file, or a bundled contract: {', '.join(BUNDLED)}."
-        raise InputError(f'Cannot read the contract "{spec}": {error.strerror}. {remedy}') from None
-    return parse_contract(content, str(spec))
+    return parse_contract(read_source(spec, "contract", _bundled()), str(spec))
 
 
 def bundled_text(name: str) -> str:
-    return files("casebench.core.release.contracts").joinpath(f"{name}.toml").read_text(encoding="utf-8")
+    return _bundled()[name]
 
 
 def parse_contract(content: bytes, place: str) -> Contract:
-    if len(content) > _LONGEST_FILE:
-        raise InputError(f"{place}: a contract has at most {_LONGEST_FILE:,} bytes. Is this the right file?")
     try:
-        return Contract.model_validate(tomllib.loads(content.decode("utf-8-sig")))
-    except UnicodeDecodeError:
-        raise InputError(f"{place}: this is not UTF-8 text. Save it as UTF-8.") from None
+        return Contract.model_validate(parse_toml(content, "contract", place))
     except ValidationError as error:
         raise InputError(f"{place}: {'; '.join(map(_problem, error.errors()))}. See docs/evaluating.md.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{place}: this is not valid TOML: {error}.") from None
 
 
 def register(store: Store, contract: Contract, actor: str | None = None) -> chain.Entry:
@@ -147,6 +130,10 @@ def register(store: Store, contract: Contract, actor: str | None = None) -> chai
 
 def registered_at(store: Store, contract: Contract) -> int | None:
     return next((entry.recorded_at for entry in chain.list_entries(store, REGISTRATION, contract.hash)), None)
+
+
+def _bundled() -> dict[str, str]:
+    return bundled_in("casebench.core.release", "contracts")
 
 
 def _problem(error: ErrorDetails) -> str:

@@ -10,6 +10,7 @@ from casebench.core.evaluation import scoring
 from casebench.core.evaluation.calibration import calibration
 from casebench.core.evaluation.comparison import accuracy_difference, common_rows, pair_cases
 from casebench.core.evaluation.intervals import Estimate, numbered
+from casebench.core.figures import SCORE, SHARE, interval, number, points
 from casebench.core.release.contract import Baseline, CaseSet, Figure, Threshold
 from casebench.data.wording import counted
 
@@ -64,8 +65,7 @@ def non_inferiority(run: str, rows: pd.DataFrame, baseline_rows: pd.DataFrame, a
     if gap.value is None or gap.low is None or gap.high is None:
         reason += "Too few labelled cases are in both runs."
     else:
-        interval = f"95% interval {gap.low * 100:+z.1f} to {gap.high * 100:+z.1f}"
-        reason += f"The difference is {gap.value * 100:+z.1f} points ({interval}), on {counted(gap.n, 'case')}."
+        reason += f"With its 95% interval, the difference is {points(vars(gap))}, on {counted(gap.n, 'case')}."
     lost = () if result == "pass" else distinct(cases["case_id"][cases["decidable"] & (cases["right"] < 0)])
     return Criterion("representative", "baseline", result, reason, gap, run, lost)
 
@@ -84,15 +84,13 @@ def _figures(rows: pd.DataFrame, wanted: set[Figure]) -> dict[str, Estimate]:
 
 
 def _threshold_words(name: Figure, found: Estimate, limit: Threshold) -> str:
-    scale, sign, style = (1, "", ".3f") if name == "brier" else (100, "%", ".1%")
+    scale, sign, style = (1, "", SCORE) if name == "brier" else (100, "%", SHARE)
     side, level = ("at most", limit.at_most or 0.0) if limit.at_least is None else ("at least", limit.at_least)
     asked = f"It must be {side} {level * scale:g}{sign}."
     if found.value is None or found.low is None or found.high is None:
         return f"{asked} Too few cases, or too few with labels, can show it."
     among = counted(found.n, "incident" if name == "silent_incident_miss" else "case")
-    return (
-        f"{asked} It is {found.value:{style}} (95% interval {found.low:{style}} to {found.high:{style}}), on {among}."
-    )
+    return f"{asked} It is {number(found.value, style)} (95% interval {interval(vars(found), style)}), on {among}."
 
 
 def _against(rows: pd.DataFrame, name: Figure, limit: Threshold) -> pd.Series:
@@ -100,8 +98,6 @@ def _against(rows: pd.DataFrame, name: Figure, limit: Threshold) -> pd.Series:
     real, flagged, abstained = (scoring.is_true(rows[column]) for column in ("anomaly", "verdict", "abstained"))
     decidable, answered, right = rows["decidable"], rows["answered"], rows["right"]
     false_alarm, missed = decidable & ~real & flagged, real & ~flagged
-    failed_check = rows["failed_checks"].astype(object).map(len, na_action="ignore").gt(0)
-    handed_over = rows["disposition"].isin(["escalated"]) & scoring.is_true(rows["needs_person"])
     lowering = {
         "accuracy": decidable & ~right,
         "selective_accuracy": decidable & answered & ~right,
@@ -110,7 +106,7 @@ def _against(rows: pd.DataFrame, name: Figure, limit: Threshold) -> pd.Series:
         "recall": missed,
         "f1": false_alarm | missed,
         "correct_abstention": rows["labelled"] & ~decidable & ~abstained,
-        "useful_completion": rows["labelled"] & ~((right & ~failed_check) | handed_over),
+        "useful_completion": rows["labelled"] & ~scoring.is_useful(rows),
         "dismissal_rate": ~rows["dismissed"],
         "escalation_rate": ~rows["escalated"],
     }
@@ -121,7 +117,7 @@ def _against(rows: pd.DataFrame, name: Figure, limit: Threshold) -> pd.Series:
         "needless_abstention": decidable & abstained,
         "escalation_rate": rows["escalated"],
         "dismissal_rate": rows["dismissed"],
-        "failed_check_rate": failed_check,
+        "failed_check_rate": scoring.failed_a_check(rows),
         "brier": decidable & answered & ~right,
     }
     return (raising if limit.at_least is None else lowering).get(name, pd.Series(False, index=rows.index))

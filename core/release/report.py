@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from casebench.core.release.criteria import UNPROVEN
 from casebench.core.release.gate import ATTEMPT_RULE, Gate, JudgedSet
 from casebench.core.release.sign_off import SignOff
-from casebench.data.wording import counted
+from casebench.data.wording import counted, inert, listed
 
 _LISTED_CASES = 10
 """In text. JSON and JUnit list them all."""
@@ -39,7 +39,7 @@ def as_data(gate: Gate, signed: Sequence[SignOff]) -> dict[str, Any]:
     """What `casebench gate --json` prints."""
     report = {
         "result": gate.result,
-        "summary": summary(gate),
+        "answer": summary(gate),
         "run": gate.run.name,
         "producer": gate.run.spec.producer,
         "contract": gate.contract.model_dump(mode="json"),
@@ -56,14 +56,18 @@ def as_data(gate: Gate, signed: Sequence[SignOff]) -> dict[str, Any]:
     return dict(json.loads(json.dumps(report, allow_nan=False)))
 
 
-def as_lines(gate: Gate, signed: Sequence[SignOff]) -> list[str]:
+def as_text(gate: Gate, signed: Sequence[SignOff]) -> str:
+    """Safe to show in a terminal."""
+    return "".join(inert(line) + "\n" for line in _lines(gate, signed))
+
+
+def _lines(gate: Gate, signed: Sequence[SignOff]) -> list[str]:
     lines = [summary(gate), f"Findings are by {gate.run.spec.producer}."]
     lines += [f"Scope: {gate.contract.scope}", f"Owner: {gate.contract.owner}", gate.registration, ""]
     for each in gate.criteria:
         lines += [f"{each.result.upper()}: {each.name.replace('_', ' ')} ({each.group})", f"  {each.reason}"]
         if each.cases:
-            more = len(each.cases) - _LISTED_CASES
-            lines.append(f"  Cases: {', '.join(each.cases[:_LISTED_CASES])}{f' and {more:,} more' if more > 0 else ''}")
+            lines.append(f"  Cases: {listed(each.cases, _LISTED_CASES)}")
     lines += ["", *map(set_words, gate.sets), ATTEMPT_RULE]
     lines += ["", "Limits:", *(f"  {limit}" for limit in gate.limits if limit != gate.registration)]
     lines += ["Not pinned:", *(f"  {each}" for each in gate.unpinned)]
@@ -85,7 +89,7 @@ def as_junit(gate: Gate) -> str:
             kind = "failure" if each.result == "fail" else "error"
             _child(case, kind, type=each.result, message=each.reason).text = _legal("\n".join(each.cases))
         _child(case, "system-out").text = _legal(each.reason)
-    _child(suite, "system-out").text = _legal("\n".join(as_lines(gate, ())))
+    _child(suite, "system-out").text = _legal("\n".join(_lines(gate, ())))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
 

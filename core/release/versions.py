@@ -5,12 +5,10 @@ from pathlib import Path
 
 from casebench.core.agents.prompts import BUNDLED
 from casebench.core.runs.manifest import Pins, current_pins
-from casebench.core.runs.spec import RunSpec
+from casebench.core.runs.spec import EXTENT, RunSpec
 from casebench.core.store.runs import Run
 from casebench.data.hashing import fingerprint
 
-_EXTENT = {"trials", "limit", "regression"}
-"""These say how much is measured, not what is."""
 _MODEL = {"provider", "model", "base_url", "review_agent", "review_model", "faults", "fault_seed"}
 _TOOLS = {"architecture", "tool_budget", "withheld"}
 
@@ -18,7 +16,7 @@ _TOOLS = {"architecture", "tool_budget", "withheld"}
 def versions(spec: RunSpec, pins: Pins) -> dict[str, str]:
     """Any setting that belongs to no other part is policy, so that none can change unnoticed."""
     offline = pins.offline_analyst if not spec.live or spec.review_agent == "offline" else None
-    others = spec.model_dump(mode="json", exclude=_EXTENT | _MODEL | _TOOLS | {"prompt"}, exclude_defaults=True)
+    others = spec.model_dump(mode="json", exclude={*EXTENT, *_MODEL, *_TOOLS, "prompt"}, exclude_defaults=True)
     return {
         "model": fingerprint([spec.model_dump(mode="json", include=_MODEL), offline]),
         "prompt": pins.prompts,
@@ -44,7 +42,7 @@ def run_differs(run: Run, wanted: Mapping[str, str]) -> list[str]:
 
 
 def same_settings(one: RunSpec, other: RunSpec) -> bool:
-    return one.differences(other).keys() <= _EXTENT
+    return one.differences(other).keys() <= EXTENT
 
 
 def unpinned(spec: RunSpec) -> list[str]:

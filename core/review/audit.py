@@ -1,9 +1,11 @@
 """Checking that the record is as it was written."""
 
+import re
 from dataclasses import dataclass
 
 from casebench.core.store import chain
 from casebench.core.store.workspace import Store
+from casebench.data.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,10 @@ class Verification:
 def verify_chain(store: Store, kept_head: str | None = None) -> Verification:
     """A chain whose tail was cut off, or that was rewritten whole, still holds. Only `kept_head` shows that."""
     count, head = 0, chain.GENESIS
-    wanted = kept_head.strip().lower() if kept_head else head
+    wanted = head if kept_head is None else kept_head.strip().lower()
+    # A slip in copying must not read as tampering.
+    if not re.fullmatch("[0-9a-f]{64}", wanted):
+        raise InputError("A head is the 64 hexadecimal digits that an earlier verification gave. Copy all of them.")
     found = wanted == head
     for entry in chain.walk(store):
         if entry.seq != count + 1:

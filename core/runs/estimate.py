@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from casebench.core.providers.offline.provider import CHARACTERS_PER_TOKEN, OfflineProvider
-from casebench.core.providers.protocol import Job, Reply, Request
+from casebench.core.providers.offline.provider import OfflineProvider
+from casebench.core.providers.protocol import CHARACTERS_PER_TOKEN, Job, Reply, Request
 from casebench.core.providers.registry import destination
 from casebench.core.runs.meter import prices_of, request_bytes
 from casebench.core.runs.pipeline import make_pipeline
@@ -20,7 +20,7 @@ _SAMPLE = 40
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Forecast:
     """`cases` counts a case once per trial. `cost` is in US dollars, and None if the price is unknown."""
 
     cases: int
@@ -30,6 +30,8 @@ class Estimate:
     cost: float | None
     destination: str
     what_is_sent: str
+    unit: str = "investigation"
+    """What one of the `cases` is called."""
 
     @property
     def lines(self) -> list[str]:
@@ -38,19 +40,19 @@ class Estimate:
         return [
             f"Goes to: {self.destination}",
             f"What is sent: {self.what_is_sent}",
-            f"Size: {counted(self.cases, 'investigation')}, in about {counted(self.calls, 'call')} with "
+            f"Size: {counted(self.cases, self.unit)}, in about {counted(self.calls, 'call')} with "
             f"{self.input_tokens:,} tokens in and {self.output_tokens:,} out.",
             f"Estimated cost: {cost}. A model that thinks at length or calls more tools uses more.",
         ]
 
 
-def estimate_run(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode = "start") -> Estimate:
+def estimate_run(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode = "start") -> Forecast:
     """The offline analyst plays the model's part in a sample of what is left, and the messages are measured."""
     plan = make_plan(store, name, dataset, spec, mode)
     todo = still_to_do(store, plan)
     sample = todo[:: -(-len(todo) // _SAMPLE) or 1]
     evidence = load_evidence(store, {stored.evidence_key for stored, _ in sample}) if sample else {}
-    rehearsal = _Rehearsal()
+    rehearsal = Rehearsal()
     pipeline = make_pipeline(spec, rehearsal, prompts=plan.prompts)
     for stored, trial in sample:
         pipeline.process(assignment(stored, evidence[stored.evidence_key], trial))
@@ -58,7 +60,7 @@ def estimate_run(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mod
     scale, prices = len(todo) / max(1, len(sample)), prices_of(spec)
     costs = [price.cost(read, written) for job, read, written in rehearsal.calls if (price := prices[job])]
     priced = all(prices.values()) or not spec.live
-    return Estimate(
+    return Forecast(
         cases=len(todo),
         calls=round(scale * len(rehearsal.calls)),
         input_tokens=round(scale * sum(read for _, read, _ in rehearsal.calls)),
@@ -69,9 +71,9 @@ def estimate_run(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mod
     )
 
 
-def combined(estimates: Sequence[Estimate]) -> Estimate:
+def combined(estimates: Sequence[Forecast]) -> Forecast:
     costs = [each.cost for each in estimates if each.cost is not None]
-    return Estimate(
+    return Forecast(
         sum(each.cases for each in estimates),
         sum(each.calls for each in estimates),
         sum(each.input_tokens for each in estimates),
@@ -87,7 +89,9 @@ def dollars(amount: float) -> str:
 
 
 @dataclass
-class _Rehearsal:
+class Rehearsal:
+    """The offline analyst in a model's place. It notes each call's job, and its tokens in and out."""
+
     calls: list[tuple[Job, int, int]] = field(default_factory=list)
 
     def complete(self, request: Request) -> Reply:

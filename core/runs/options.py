@@ -34,7 +34,8 @@ def revised(spec: RunSpec, **options: Any) -> RunSpec:
     """With the options that are not None, and with the provider's default model spelled out, so that it is pinned."""
     given = {option: value for option, value in options.items() if value is not None}
     if "withheld" in given:
-        given["withheld"] = sorted(set(given["withheld"]))
+        kinds = given["withheld"]
+        given["withheld"] = [kinds] if isinstance(kinds, str) else sorted(set(kinds))
     if "prompt" in given:
         given["prompt"] = str(given["prompt"])
     if given.get("provider", spec.provider) != spec.provider:

@@ -106,6 +106,13 @@ class RunSpec(BaseModel):
         offline = "the offline analyst (statistics, not a language model)"
         return f"{offline}, with simulated faults in {self.faults:.0%} of findings" if self.faults else offline
 
+    @property
+    def review_producer(self) -> str:
+        """What the reviewer agent is, in words. It need not be what wrote the findings."""
+        if OFFLINE in (self.review_agent, self.provider):
+            return "the offline reviewer (rules, not a language model)"
+        return self.model_copy(update={"model": self.review_model or self.model}).producer
+
     def differences(self, other: "RunSpec") -> dict[str, tuple[Any, Any]]:
         ours, theirs = self.model_dump(), other.model_dump()
         return {name: (ours[name], theirs[name]) for name in ours if ours[name] != theirs[name]}
@@ -117,7 +124,7 @@ def make_spec(**options: Any) -> RunSpec:
         return RunSpec(**options)
     except ValidationError as error:
         problem = error.errors()[0]
-        option = str(problem["loc"][0]).replace("_", "-")
+        option = str(problem["loc"][0]).replace("_", "-").replace("withheld", "withhold")
         # A refused address is not repeated, since it may hold a password.
         value = "that" if option == "base-url" else repr(problem["input"])
         raise InputError(f"--{option} cannot be {value}: {problem['msg'].lower()}.") from None

@@ -77,3 +77,9 @@ def test_a_workspace_that_cannot_be_written_is_refused(cli, tmp_path, folder):
     (tmp_path / "file").write_text("mine")
     assert_refused(cli("triage", "--sample", "--workspace", folder), "Cannot write to the workspace")
     assert (tmp_path / "file").read_text() == "mine"
+
+
+@pytest.mark.parametrize("command", ["audit verify", "export decisions"])
+def test_a_mistyped_workspace_is_not_taken_for_an_empty_record(cli, tmp_path, command):
+    printed = cli(*command.split(), "--workspace", "typo")
+    assert (printed.code, "There is no workspace" in printed.err, (tmp_path / "typo").exists()) == (2, True, False)

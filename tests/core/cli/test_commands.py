@@ -8,6 +8,7 @@ from importlib.metadata import version
 import pytest
 
 from casebench.core.cli.commands import COMMANDS, with_default_command
+from casebench.core.cli.terminal import say_table
 from casebench.core.evaluation import reports
 from casebench.core.review.decisions import list_decisions
 from casebench.core.runs.spec import RunSpec
@@ -120,13 +121,13 @@ def test_audit_verify_prints_the_head_and_exits_1_when_the_record_was_changed(cl
 
 
 def test_the_workspace_may_stand_before_or_after_the_command(cli):
+    cli("--workspace", "there", "generate", "--dataset", "exam", "--cases", 1)
     for arguments in (
         "--workspace there audit verify",
         "--workspace=there audit verify",
         "audit verify --workspace there",
     ):
         assert f"{os.sep}there is intact" in cli(*arguments.split()).out
-    cli("--workspace", "there", "generate", "--dataset", "exam", "--cases", 1)
     assert "exam" in cli("datasets", "--workspace", "there").out
     assert cli("datasets").out == ""
 
@@ -183,3 +184,8 @@ def test_progress_is_drawn_only_on_a_terminal(cli, monkeypatch):
     shown = cli("generate", "--dataset", "b", "--cases", 1)
     assert "Generating cases" in shown.err
     assert "\x1b" not in shown.out
+
+
+def test_wide_characters_keep_a_table_in_line(capsys):
+    say_table(["Name", "Cases"], [["模型甲", "1"]])
+    assert capsys.readouterr().out == "Name    Cases\n模型甲  1\n"

@@ -78,6 +78,7 @@ def test_a_run_without_results_is_compared_with_a_warning(reviewed, cli):
     printed = cli("compare", "first", "stopped")
     assert (printed.code, "is not finished" in printed.err) == (0, True)
     assert [run["run"] for run in history_report(reviewed, "first")["runs"]] == ["first"]
+    assert history_report(reviewed, "stopped")["answer"].startswith('"stopped" is not finished')
 
 
 def test_the_history_marks_the_run_in_which_a_configuration_got_worse(lab, cli):

@@ -6,7 +6,7 @@ import pytest
 
 from casebench.core.checks.escalation import Handoff
 from casebench.core.evaluation.failures import diagnose, failures_report
-from casebench.core.evaluation.investigation import FIGURES, investigate, investigation_report
+from casebench.core.evaluation.investigation import FIGURES, investigate
 from casebench.core.evaluation.traces import Origin, Trace, trace
 from casebench.core.providers.protocol import Reply, ToolCall, Usage
 from casebench.core.runs.result import Result
@@ -158,7 +158,7 @@ def test_the_answer_and_the_groups_add_up():
 def test_imported_labels_define_no_figure_on_mechanisms(store):
     import_days(store, extras={"labels": f"start,end\n{day(50)},{day(59)}"})
     execute_run(store, "first", "risk", RunSpec())
-    report = investigation_report(store, "first")
+    report = failures_report(store, "first")["investigation"]
     assert report.keys() == FIGURES.keys()
     assert [report[key]["value"] for key in list(FIGURES)[:7]] == [None] * 7
     assert report["provenance_coverage"]["value"] == 1

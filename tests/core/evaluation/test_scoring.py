@@ -89,7 +89,8 @@ def test_a_few_imported_series_are_clustered_by_episode_with_a_warning():
 def test_the_worked_values_of_brier_and_of_trials():
     halves = outcomes((True, True, 0.5, "escalated", True), (False, True, 0.5, "escalated", True))
     assert score(halves, imported=False).brier.value == 0.25
-    passed = trials.pass_rate([False, True, False, True, False])
+    five = pd.DataFrame({"case_id": "one", "trial": range(5), "anomaly": True, "verdict": [False, True] * 2 + [False]})
+    passed = trials.trial_figures(with_labels(five).rows).pass_rate
     assert (passed.rate.value, round(passed.standard_error, 2)) == (0.4, 0.22)
     assert trials.all_pass(3, 5, 2) == 0.3
     assert round(trials.failure_bound(0, 100).high, 4) == 0.0295

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -55,12 +56,15 @@ def test_the_offline_analysts_citations_carry_its_verdicts(exam):
     assert cited["changed"]["low"] > report["arms"]["without_uncited"]["changed"]["high"]
     assert cited["changed"]["value"] == pytest.approx(cited["flipped"]["value"] + cited["abstained"]["value"])
     assert report["answer"].startswith("The citations carry the verdict")
+    matched = report["arms"]["without_matched_cited"]["changed"]["value"]
+    assert f"verdict: it changes in {matched:.0%} of cases without some cited items" in report["answer"]
 
 
-def test_decorative_citations_are_exposed_and_too_few_uncited_items_are_all_removed(exam):
+def test_decorative_citations_are_exposed_and_too_few_uncited_items_are_all_removed(exam, monkeypatch):
     execute_run(exam, "decorated", "exam", SPEC.model_copy(update={"limit": 4}), provider=Decorator(7))
     provider = Decorator(7)
-    report = counterfactual_report(exam, "decorated", limit=3, pipeline=make_pipeline(SPEC, provider))
+    monkeypatch.setattr(counterfactuals, "make_pipeline", partial(make_pipeline, provider=provider))
+    report = counterfactual_report(exam, "decorated", limit=3)
     assert provider.saw == [11, 4, 7, 7, 6] * 3
     assert report["fewer_uncited"] == report["probed"] == 3
     assert report["arms"]["without_cited"]["changed"]["value"] == 0

@@ -70,3 +70,16 @@ def test_a_report_that_cannot_be_made_says_why(cli, arguments, message):
     outcome = cli("report", *arguments)
     assert outcome.code == 2
     assert message in outcome.err
+
+
+def test_a_report_needs_no_prompt_file_and_replaces_no_json_but_its_own(reviewed, cli, tmp_path):
+    prompt, metrics = tmp_path / "my_prompt.md", tmp_path / "metrics.json"
+    prompt.write_text("Be careful.")
+    assert cli("run", "--dataset", "risk", "--name", "own", "--prompt", prompt, "--limit", 1).code == 0
+    prompt.unlink()
+    metrics.write_text('[{"value": 1}]')
+    assert "which is no report" in cli("report", "own", "--output", "metrics.html").err
+    assert (metrics.read_text(), (tmp_path / "metrics.html").exists()) == ('[{"value": 1}]', False)
+    assert cli("report", "own").code == 0
+    assert "my_prompt.md" in (tmp_path / "report.html").read_text("utf-8")
+    report.check_output(tmp_path / "report.html")

@@ -42,7 +42,7 @@ def test_no_two_bundled_conditions_give_the_same_results(store):
 
 
 def test_axes_are_crossed_and_the_baselines_cell_is_run_once():
-    grid = parse_grid('[baseline]\ntrials = 2\n[axes]\ntool_budget = [6, 2]\nwithheld = [[], ["recovery"]]', "g.toml")
+    grid = parse_grid(b'[baseline]\ntrials = 2\n[axes]\ntool_budget = [6, 2]\nwithheld = [[], ["recovery"]]', "g.toml")
     assert [condition.name for condition in grid.conditions] == [
         "baseline",
         "tool budget 6, withheld recovery",
@@ -81,7 +81,7 @@ def test_an_interrupted_study_continues_and_leaves_finished_runs_alone(cli, stor
             raise RunStopped("Enough.")
 
     with pytest.raises(RunStopped):
-        run_study(store, parse_grid(SMALL, "small.toml"), progress=interrupt)
+        run_study(store, parse_grid(SMALL.encode(), "small.toml"), progress=interrupt)
     [first] = list_runs(store)
     stored_at = outcomes(store, first)["stored_at"].tolist()
 
@@ -89,9 +89,9 @@ def test_an_interrupted_study_continues_and_leaves_finished_runs_alone(cli, stor
     study = json.loads(cli("study", "small.toml", "--json").out)
     assert outcomes(store, first)["stored_at"].tolist() == stored_at
     baseline, quiet, blind = study["conditions"]
-    assert (baseline["p_holm"], quiet["verdicts_changed"], quiet["p_holm"]) == (None, 0, 1)
+    assert (baseline["holm_p"], quiet["verdicts_changed"], quiet["holm_p"]) == (None, 0, 1)
     assert blind["accuracy"]["value"] == 0
-    assert blind["p_holm"] == pytest.approx(2 * blind["p"])
+    assert blind["holm_p"] == pytest.approx(2 * blind["p_value"])
 
     assert "Changed no verdict: quiet." in cli("study", "small.toml").out
     assert len(list_runs(store)) == 3

@@ -8,9 +8,12 @@ import pytest
 from casebench import InputError, Workspace
 from casebench.core.release import certificates
 from casebench.core.release.audits import lot
-from casebench.core.release.certify import try_thresholds
+from casebench.core.release.certify import REPEATED_LOOKS, try_thresholds
+from casebench.core.runs.spec import RunSpec
 from casebench.core.store import chain
+from casebench.core.store.datasets import get_dataset
 from casebench.core.store.queue import QueueFilter, queue_page, status_counts
+from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import open_store
 from support.outcomes import with_labels
 from support.workspaces import import_days
@@ -49,6 +52,7 @@ def test_certifying_twice_stores_once_and_too_few_labels_exit_1(store, cli):
     report = json.loads(strict.out)
     assert (strict.code, report["certified"], report["threshold"]) == (1, False, None)
     assert report["incidents"] + report["more_anomalies_needed"] >= 299
+    assert REPEATED_LOOKS in report["answer"]
     assert len(chain.list_entries(store, "certificate")) == 1
     assert cli("certify", "trial", "--alpha", "nan").code == 2
 
@@ -136,8 +140,8 @@ def test_decisions_certify_only_as_a_whole_random_sample(store, workspace):
     verdicts = workspace.findings("trial").set_index("case_id").verdict
     for row in waiting(store, "trial")[:5]:
         decide(row.case_id)
-    assert "biased sample" in certify()["summary"][0]
-    assert "yet to settle" in certify(queue_sample=14)["summary"][0]
+    assert "biased sample" in certify()["answer"]
+    assert "yet to settle" in certify(queue_sample=14)["answer"]
     for row in waiting(store, "trial"):
         if row.blind:
             decide(row.case_id)
@@ -145,3 +149,21 @@ def test_decisions_certify_only_as_a_whole_random_sample(store, workspace):
     assert report["certified"]
     [sample] = chain.list_entries(store, "blind_sample")
     assert report["incidents"] <= verdicts.fillna(True)[sample.fields["cases"]].sum()
+    assert not any(REPEATED_LOOKS in warning or "biased" in warning for warning in report["warnings"])
+
+    certify(queue_sample=15)
+    decide(*chain.list_entries(store, "blind_sample")[-1].fields["cases"])
+    assert f"The random sample was drawn in 2 steps. {REPEATED_LOOKS}" in certify()["warnings"]
+
+
+def test_an_option_without_effect_on_dismissals_does_not_escape_a_revocation(store):
+    run, dataset = get_run(store, "trial"), get_dataset(store, "exam")
+
+    def scope(prompts="one", **settings):
+        manifest = replace(run.manifest, pins=replace(run.manifest.pins, prompts=prompts))
+        return certificates.scope_of(replace(run, spec=RunSpec(**settings), manifest=manifest), dataset)
+
+    assert scope("other", fault_seed=1, anomaly_confidence=0.7, review_agent="offline") == scope()
+    assert scope(architecture="single-shot", tool_budget=2) == scope(architecture="single-shot")
+    assert scope(faults=0.5, fault_seed=1) != scope(faults=0.5)
+    assert scope("other", provider="openai") != scope(provider="openai")

@@ -1,0 +1,102 @@
+"""The options that say what to import beside the metrics, and how to read it. `import` and `triage` share them."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from casebench.data.errors import InputError
+
+if TYPE_CHECKING:
+    from casebench.data.importers import Reading
+
+_SCOPE = "optional model, metric, segment"
+CasesOption = Annotated[
+    Literal["detect", "latest"],
+    Option(help="Without --alerts: detect unusual points, or open a case on each series' last point."),
+]
+
+
+@dataclass(frozen=True)
+class Sources:
+    events: Annotated[
+        Path | None, Option(metavar="FILE", help=f"Release notes: timestamp, text; {_SCOPE}, kind, expected_change.")
+    ] = None
+    alerts: Annotated[Path | None, Option(metavar="FILE", help=f"Open a case at each: timestamp; {_SCOPE}.")] = None
+    labels: Annotated[
+        Path | None, Option(metavar="FILE", help=f"Known incidents, for scoring: start, end; {_SCOPE}.")
+    ] = None
+    rules: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Owners and limits: metric; optional model, segment, owner, lower, upper, better."),
+    ] = None
+    monitored: Annotated[
+        str | None, Option(metavar="NAME", help="The model, for files with no model column. Default: the file's name.")
+    ] = None
+    timezone: Annotated[
+        str | None,
+        Option(metavar="ZONE", help="The zone of times that name none, such as Europe/Berlin. Default: UTC."),
+    ] = None
+    day_first: Annotated[
+        bool | None, Option("--day-first/--month-first", show_default=False, help="How to read a date like 03/04/2026.")
+    ] = None
+    decimal: Annotated[
+        Literal[".", ","] | None, Option(help="The decimal mark, where a number like 1,234 leaves doubt.")
+    ] = None
+    columns: Annotated[
+        list[str] | None,
+        Option(
+            "--column",
+            metavar="ROLE=NAME",
+            help="The column that holds timestamp, value, model, metric, segment, sample_size or missing_rate. "
+            "Repeatable.",
+        ),
+    ] = None
+    sheet: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help='The sheet of a metrics workbook. Default: the one called "metrics", else the first with a table.',
+        ),
+    ] = None
+
+    def read(self, files: Sequence[Path]) -> "Reading":
+        from casebench.data.importers import ImportOptions, read_files
+
+        how = ImportOptions(self.monitored, self.timezone, self.day_first, self.decimal, self._roles(), self.sheet)
+        return read_files(
+            files, events=self.events, alerts=self.alerts, labels=self.labels, rules=self.rules, options=how
+        )
+
+    def _roles(self) -> dict[str, str]:
+        roles: dict[str, str] = {}
+        for pair in self.columns or ():
+            role, equals, name = pair.partition("=")
+            if not equals:
+                raise InputError(f'--column takes ROLE=NAME, such as timestamp=Week, not "{pair}".')
+            if roles.setdefault(role.strip(), name) != name:
+                raise InputError(f'--column gives the role "{role}" to two columns. Choose one.')
+        return roles
+
+
+def with_sources(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows typer the fields of `Sources` in place of the parameter `sources`, since it reads only flat signatures."""
+    shared = inspect.signature(Sources).parameters
+    parameters = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for name, own in inspect.signature(command).parameters.items()
+        for each in (shared.values() if name == "sources" else [own])
+    ]
+
+    @wraps(command)
+    def flat(**given: Any) -> None:
+        sources = Sources(**{name: given.pop(name) for name in shared})
+        command(sources=sources, **given)
+
+    vars(flat)["__signature__"] = inspect.Signature(parameters)
+    flat.__annotations__ = {each.name: each.annotation for each in parameters}
+    return flat
