@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Any
 
 from casebench.core.names import checked_name
 from casebench.core.progress import Progress, silent
@@ -16,16 +16,16 @@ from casebench.core.store.workspace import Store
 from casebench.core.workers import Batch, Outcome, WorkerLost, on_cores, workers_for
 from casebench.data.cases import Case
 from casebench.data.errors import InputError, RunStopped
-from casebench.data.importers import Note, Reading, find_cases, label_cases, merge_world
+from casebench.data.importers import CaseMode as CaseMode
+from casebench.data.importers import Note, Reading, find_cases, merge_periods, merge_world, relabel
 from casebench.data.series import World
+from casebench.data.synthetic import DEFAULT_CASES as DEFAULT_CASES
 from casebench.data.synthetic import Exam, plant
 from casebench.data.truth import Truth
 from casebench.evidence.build import build_evidence
 from casebench.evidence.current import rule_baseline
 from casebench.evidence.items import render
 
-CaseMode = Literal["detect", "latest"]
-DEFAULT_CASES = 600
 _BATCH_CASES = 300
 _SPARKLINE_POINTS = 40
 _COPIED_POINTS = 10_000_000
@@ -54,8 +54,6 @@ def generate_dataset(
 ) -> Dataset:
     """Asking again for the same dataset changes nothing. A `fresh` one has a seed that is recorded nowhere."""
     name = checked_name("dataset", name)
-    if cases < 1:
-        raise InputError(f"A dataset needs at least one case, not {cases}.")
     if fresh and seed is not None:
         raise InputError("--fresh draws its own seed; leave out --seed.")
     if seed is not None and seed < 0:
@@ -89,16 +87,14 @@ def import_reading(
         if existing and existing.source != "imported":
             raise InputError(f'The dataset "{name}" is synthetic. Import under another name.')
         world, merge_notes = merge_world(name, load_world(store, name, name) if existing else None, reading)
+        periods = merge_periods(name, existing.details.get("every", {}) if existing else {}, reading)
         found, case_notes = find_cases(name, world, reading, mode)
         cases = {stored.case.case_id: stored.case for stored in list_cases(store, name)}
         known = len(cases)
         for case in found:
             cases.setdefault(case.case_id, case)
         ordered = list(cases.values())
-        truths = {truth.case_id: truth for truth in list_truth(store, name)}
-        if reading.incidents is not None:
-            labelled = label_cases(_of_series_in(reading, ordered), reading.incidents)
-            truths |= {truth.case_id: truth for truth in labelled}
+        truths, label_notes = relabel(world, reading, ordered[:known], ordered[known:], list_truth(store, name))
         draft.add_worlds([world])
         batches = [ordered[start : start + _BATCH_CASES] for start in range(0, len(ordered), _BATCH_CASES)]
         copies = _COPIED_POINTS // max(1, sum(map(len, world.series)))
@@ -107,10 +103,11 @@ def import_reading(
             for number, batch in enumerate(batches):
                 progress("Building evidence", number * _BATCH_CASES, len(ordered))
                 draft.add_cases(next(outcomes), [truths[case.case_id] for case in batch if case.case_id in truths])
-        draft.publish("imported", {"window_rows": world.window_rows} if world.window_rows else {})
+        details: dict[str, Any] = {"window_rows": world.window_rows, "every": periods}
+        draft.publish("imported", {key: value for key, value in details.items() if value})
     progress("Building evidence", len(ordered), len(ordered))
     new_cases = len(ordered) - known
-    notes = (*reading.notes, *merge_notes, *case_notes)
+    notes = (*reading.notes, *merge_notes, *case_notes, *label_notes)
     return Imported(get_dataset(store, name), new_cases, draft.new_evidence - new_cases, notes)
 
 
@@ -138,8 +135,3 @@ def _plant_batch(exam: Exam, size: int, start: int) -> tuple[list[World], list[P
 
 def _prepare_batch(world: World, cases: Sequence[Case]) -> list[PreparedCase]:
     return [prepare(world, case) for case in cases]
-
-
-def _of_series_in(reading: Reading, cases: Sequence[Case]) -> list[Case]:
-    keys = {series.key for series in reading.series}
-    return [case for case in cases if case.key in keys]

@@ -18,6 +18,7 @@ from casebench.core.store.series import observations
 from casebench.core.store.trail import TrailFilter, trail_page
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
+from casebench.data.wording import encodable
 
 _PAGE_CASES = 500
 _PAGE_OBSERVATIONS = 50_000
@@ -101,7 +102,7 @@ def _attempts(store: Store, name: str) -> Iterator[Page]:
 
 def _failures(stored: StoredResult) -> dict[str, str | None]:
     failures = {"failure": stored.result.failure, "review_failure": stored.result.review_failure}
-    return {column: text and text.encode(errors="replace").decode() for column, text in failures.items()}
+    return {column: text and encodable(text) for column, text in failures.items()}
 
 
 def _decisions(store: Store, run: str) -> Iterator[Page]:
@@ -147,7 +148,7 @@ def _finding_row(run: Run, stored: StoredResult, reopened: bool) -> dict[str, An
         "triggers": list(result.triggers),
         "tool_calls": len(result.calls),
         "finding": finding.model_dump() if finding else None,
-        "failure": result.failure and result.failure.encode(errors="replace").decode(),
+        "failure": result.failure and encodable(result.failure),
         "checks": [{"name": check.name, "passed": check.passed, "reason": check.reason} for check in result.checks],
         "review": result.review.model_dump() if result.review else None,
         "handoff": asdict(result.handoff) if result.handoff else None,

@@ -10,7 +10,7 @@ from casebench.core.runs.runner import execute_run
 from casebench.core.store.queue import QueueFilter, QueueRow, Status, queue_page, status_counts
 from casebench.core.store.runs import Run, find_run
 from casebench.core.store.workspace import Store
-from casebench.data.errors import InputError, RunStopped
+from casebench.data.errors import InputError
 from casebench.data.importers import Reading, read_files
 from casebench.data.samples import sample_file
 
@@ -40,10 +40,8 @@ def triage(
     if (earlier := find_run(store, name)) and earlier.dataset != name:
         raise InputError(f'The run "{name}" belongs to the dataset "{earlier.dataset}". Choose another --dataset.')
     imported = import_reading(store, name, reading, mode, progress)
-    try:
-        run = execute_run(store, name, name, choose_spec(store, name), "update", progress=progress)
-    except RunStopped as stop:
-        raise RunStopped(str(stop).replace("Continue with --resume.", "Triage again to continue.")) from None
+    spec = choose_spec(store, name)
+    run = execute_run(store, name, name, spec, "update", progress=progress, hint="Triage again to continue")
     return Triage(imported, run, status_counts(store, name))
 
 

@@ -1,6 +1,7 @@
 """Series, events and rules, and the world that holds them."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
@@ -125,12 +126,11 @@ class World:
 
     def rule_for(self, key: SeriesKey) -> Rule | None:
         """The most specific rule that covers a series; of equals, the last given."""
-        covering = [rule for rule in reversed(self.rules) if rule.scope.covers(key)]
-        return max(covering, key=_specificity, default=None)
+        return _most_specific(self.rules, key)
 
     def owner_of(self, key: SeriesKey) -> str:
-        """The owner in the series' own rule, else one named for another metric of its model."""
-        rule = self.rule_for(key)
+        """From the series' most specific rule that names one, else one named for another metric of its model."""
+        rule = _most_specific([rule for rule in self.rules if rule.owner], key)
         if rule and rule.owner:
             return rule.owner
         return next((r.owner for r in self.rules if r.owner and r.scope.model == key.model), UNASSIGNED)
@@ -140,6 +140,10 @@ class World:
         for key, series in self.by_key.items():
             groups[getattr(key, field)].append(series)
         return dict(groups)
+
+
+def _most_specific(rules: Sequence[Rule], key: SeriesKey) -> Rule | None:
+    return max((rule for rule in reversed(rules) if rule.scope.covers(key)), key=_specificity, default=None)
 
 
 def _specificity(rule: Rule) -> tuple[bool, bool, bool]:

@@ -66,9 +66,7 @@ def peer_models(view: CaseView) -> Values:
 
     def measure(other: Companion) -> _Row:
         assert view.analysis is not None
-        held = view.analysis.move
-        periods = held.periods if abs(held.score) >= abs(view.analysis.deviations[-1]) else 1
-        move = move_over(other.values, other.noise_scale, min(periods, len(other.values) // 2))
+        move = move_over(other.values, other.noise_scale, min(view.analysis.moved_periods, len(other.values) // 2))
         return abs(move.score), {"models": other.series.key.model, **_own_fields(other, move)}
 
     return _table(view, others, measure, _MEASURED_PEERS, "No other model has recent data for this metric.")

@@ -7,8 +7,8 @@ import numpy as np
 from casebench.data import clock
 from casebench.data.series import Floats, Series
 from casebench.data.windows import window_number
-from casebench.evidence.items import UNAVAILABLE, Values
-from casebench.evidence.robust import median, spread
+from casebench.evidence.items import NO_VALUE, UNAVAILABLE, Values
+from casebench.evidence.robust import early_part, median, spread
 from casebench.evidence.sampling import sampling
 from casebench.evidence.view import CaseView, z
 
@@ -39,7 +39,7 @@ def rule_baseline(series: Series, as_of: int) -> RuleBaseline:
 def metric_snapshot(view: CaseView) -> Values:
     series = view.series
     if not len(series):
-        return {UNAVAILABLE: "The series has no value up to this time.", "points": 0}
+        return {UNAVAILABLE: NO_VALUE, "points": 0}
     recent = series.values[-_RECENT_POINTS:]
     values: Values = {
         "value": view.amount(recent[-1]),
@@ -58,15 +58,13 @@ def metric_snapshot(view: CaseView) -> Values:
 def data_quality(view: CaseView) -> Values:
     series = view.series
     if not len(series):
-        return {UNAVAILABLE: "The series has no value up to this time."}
-    return (
-        _arrival(view) | _repeats(series.values) | _sample_sizes(view.rows) | _missing_rates(view.rows) | sampling(view)
-    )
+        return {UNAVAILABLE: NO_VALUE}
+    return _arrival(view) | _repeats(series.values) | _sample_sizes(view) | _missing_rates(view) | sampling(view)
 
 
 def triggered_checks(view: CaseView) -> Values:
     if not len(view.series):
-        return {UNAVAILABLE: "The series has no value up to this time."}
+        return {UNAVAILABLE: NO_VALUE}
     history, rule = view.series.values, view.rule
     baseline = rule_baseline(view.world.by_key[view.case.key], view.case.as_of)
     outside = np.zeros(len(history), dtype=bool)
@@ -110,11 +108,11 @@ def _repeats(history: Floats) -> Values:
     return {"identical_latest_values": running, "longest_earlier_identical_run": int(lengths.max())}
 
 
-def _sample_sizes(rows: Series) -> Values:
-    sizes = _known(rows.sample_sizes)
+def _sample_sizes(view: CaseView) -> Values:
+    sizes = _up_to_date(view, view.rows.sample_sizes)
     if len(sizes) < 2:
         return {"sample_size": None}
-    typical = max(median(sizes[: max(1, len(sizes) * 3 // 4)]), 1.0)
+    typical = max(median(early_part(sizes)), 1.0)
     return {
         "sample_size": round(float(sizes[-1])),
         "typical_sample_size": round(typical),
@@ -122,11 +120,11 @@ def _sample_sizes(rows: Series) -> Values:
     }
 
 
-def _missing_rates(rows: Series) -> Values:
-    rates = _known(rows.missing_rates)
+def _missing_rates(view: CaseView) -> Values:
+    rates = _up_to_date(view, view.rows.missing_rates)
     if len(rates) < 2:
         return {"missing_rate": None}
-    earlier = rates[: max(1, len(rates) * 3 // 4)]
+    earlier = early_part(rates)
     typical = median(earlier)
     return {
         "missing_rate": round(float(rates[-1]), 4),
@@ -136,8 +134,11 @@ def _missing_rates(rows: Series) -> Values:
     }
 
 
-def _known(column: Floats | None) -> Floats:
-    return np.empty(0) if column is None else column[~np.isnan(column)]
+def _up_to_date(view: CaseView, column: Floats | None) -> Floats:
+    """A column's known entries; none if the last of them is older than the latest value, and so says nothing of it."""
+    if column is None or np.isnan(column[view.rows.times >= view.series.times[-1]]).all():
+        return np.empty(0)
+    return column[~np.isnan(column)]
 
 
 def _run_length(values: "np.ndarray[tuple[int, ...], np.dtype[np.generic]]") -> int:

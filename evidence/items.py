@@ -30,6 +30,7 @@ Values = dict[str, Value]
 ID_PREFIX = "EV-"
 UNAVAILABLE = "unavailable"
 """The key under which an item says why it could not be computed."""
+NO_VALUE = "The series has no value up to this time."
 
 
 @dataclass(frozen=True)

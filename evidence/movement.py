@@ -23,7 +23,7 @@ _RAMP_MARGIN = 1.0
 _HELD = 0.6
 """A window whose median is under this share of its mean owes its size to a few wild points."""
 _FLAT_NOISE = 1e-3
-"""The noise granted to a constant series, as a share of its level."""
+"""The noise granted to a constant series, as a share of its level or, at zero, of its largest magnitude."""
 _PRIOR_MEMORY, _PRIOR_POINTS = 0.2, 10
 """A short history says little about its autocorrelation, so the estimate starts from a mild one."""
 _PEAKS = 5
@@ -35,8 +35,6 @@ class Usual:
     spread: float
     memory: float
     """Correlation of each point with the one before."""
-    surprise: float
-    """Spread of the part of a point that the one before does not predict."""
     points: int
 
 
@@ -67,14 +65,15 @@ class Precedents:
     as_large: int
 
 
-def usual(values: Floats, noise_scale: Floats) -> Usual:
+def usual(values: Floats, noise_scale: Floats, whole: Floats) -> Usual:
+    """`whole` is the series that `values` come from. It gives a constant zero a scale, whatever the unit."""
     level = median(values)
     deviations = (values - level) / noise_scale
     count = len(values)
     size = spread(deviations)
     if size <= abs(level) * 1e-12:
-        size = abs(level) * _FLAT_NOISE or _FLAT_NOISE
-        return Usual(level, size, 0.0, size, count)
+        size = (abs(level) or float(np.abs(whole).max())) * _FLAT_NOISE or _FLAT_NOISE
+        return Usual(level, size, 0.0, count)
     bounded = clipped(deviations, CLIP * size)
     memory = 0.0
     if count >= 12:
@@ -82,15 +81,15 @@ def usual(values: Floats, noise_scale: Floats) -> Usual:
         # The sample autocorrelation is biased low by about (1 + 3r) / n.
         memory += (1 + 3 * memory) / count
         memory = min(max((count * memory + _PRIOR_POINTS * _PRIOR_MEMORY) / (count + _PRIOR_POINTS), 0.0), 0.98)
-    return Usual(level + float(bounded.mean()), size, memory, size * math.sqrt(1 - memory**2), count)
+    return Usual(level + float(bounded.mean()), size, memory, count)
 
 
 def held_move(values: Floats, noise_scale: Floats) -> Move:
     """The step or ramp, two points or longer, that best fits the end of a series."""
-    count = len(values)
+    count, whole = len(values), values
     longest = max(2, min(int(count * _LONGEST_MOVE), count - MIN_POINTS + 1))
     early = max(count // 2, MIN_POINTS - 2)
-    first_guess = usual(values[:early], noise_scale[:early])
+    first_guess = usual(values[:early], noise_scale[:early], whole)
     deviations = (values[-longest - 1 :] - first_guess.level) / noise_scale[-longest - 1 :]
     # The last point is judged on its own as well. Here a leap in it must not bend a step into a ramp.
     leap, bound = deviations[-1] - deviations[-2], CLIP * first_guess.spread
@@ -101,12 +100,15 @@ def held_move(values: Floats, noise_scale: Floats) -> Move:
     window = deviations[-periods:]
     if abs(_typical(window)) < _HELD * abs(float(window.mean())):
         periods, gradual = _best_fit(clipped(deviations, CLIP * first_guess.spread), first_guess.memory)
-    return move_over(values, noise_scale, periods, gradual)
+    return _move_from(usual(values[:-periods], noise_scale[:-periods], whole), values, noise_scale, periods, gradual)
 
 
 def move_over(values: Floats, noise_scale: Floats, periods: int, gradual: bool = False) -> Move:
     """The step or ramp over the last `periods` points."""
-    before = usual(values[:-periods], noise_scale[:-periods])
+    return _move_from(usual(values[:-periods], noise_scale[:-periods], values), values, noise_scale, periods, gradual)
+
+
+def _move_from(before: Usual, values: Floats, noise_scale: Floats, periods: int, gradual: bool) -> Move:
     window = values[-periods:] - before.level
     memory = before.memory
     shape = np.arange(1, periods + 1) / periods if gradual else np.ones(periods)

@@ -2,6 +2,7 @@
 
 from casebench.data import clock
 from casebench.data.series import ALL, Event
+from casebench.data.wording import shortened
 from casebench.evidence.items import UNAVAILABLE, Values
 from casebench.evidence.view import CaseView
 
@@ -35,7 +36,7 @@ def release_notes(view: CaseView) -> Values:
         "metrics": [note.scope.metric for note in listed],
         "segments": [note.scope.segment for note in listed],
         "expected_changes": [note.expected_change for note in listed],
-        "texts": [_shortened(note.text) for note in listed],
+        "texts": [shortened(note.text, _NOTE_CHARACTERS) for note in listed],
     }
 
 
@@ -57,7 +58,3 @@ def validation_rule(view: CaseView) -> Values:
         margins += [rule.upper - latest] if rule.upper is not None else []
         values["margin_to_nearest_limit"] = view.amount(min(margins)) if margins else None
     return values
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _NOTE_CHARACTERS else text[: _NOTE_CHARACTERS - 1] + "…"

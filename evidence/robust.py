@@ -17,6 +17,11 @@ def median(values: Floats) -> float:
     return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
 
 
+def early_part(values: Floats) -> Floats:
+    """The first three quarters, which say what is typical even after a fault that has lasted a while."""
+    return values[: max(1, len(values) * 3 // 4)]
+
+
 def clipped(values: Floats, bound: float) -> Floats:
     return np.minimum(np.maximum(values, -bound), bound)
 

@@ -31,9 +31,7 @@ def sampling(view: CaseView) -> Values:
 def _features(view: CaseView) -> Values:
     """Those whose PSI is materially higher than before the movement: one that always differs explains nothing new."""
     key, analysis, now = view.case.key, view.analysis, int(view.series.times[-1])
-    start = now
-    if analysis and abs(analysis.move.score) >= abs(analysis.deviations[-1]):
-        start = int(analysis.times[-analysis.move.periods])
+    start = int(analysis.times[-analysis.moved_periods]) if analysis else now
     drifts = [
         series.until(now).observed()
         for series in view.world.by_model[key.model]

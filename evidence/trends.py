@@ -60,6 +60,6 @@ def _lasting_slope(values: Floats) -> float:
     if not overall or not all(0.5 <= part / overall <= 2 for part in parts):
         return 0.0
     early = values[: 2 * third]
-    around = usual(tamed(early - overall * np.arange(len(early))), np.ones(len(early)))
+    around = usual(tamed(early - overall * np.arange(len(early))), np.ones(len(early)), values)
     error = around.spread * math.sqrt(12 / len(early) ** 3 * (1 + around.memory) / (1 - around.memory))
     return overall if abs(slope(early)) > 4 * error else 0.0

@@ -1,6 +1,6 @@
 """A world as it stood at a case's `as_of`, with the analysis that several builders share.
 
-Builders reach observations only through this view, which is how nothing later than `as_of` can enter evidence.
+`rows`, `series` and `companion` end at `as_of`. `world` does not: a builder that reads it must cut it there itself.
 """
 
 import math
@@ -13,7 +13,7 @@ from casebench.data import clock
 from casebench.data.cases import Case
 from casebench.data.series import Floats, Series, Times, World
 from casebench.evidence.movement import MIN_POINTS, Move, held_move
-from casebench.evidence.robust import median
+from casebench.evidence.robust import early_part, median
 from casebench.evidence.seasons import MIN_SKILL, Season, find_seasons
 from casebench.evidence.trends import established_trend, settled_level_start
 
@@ -58,6 +58,11 @@ class Analysis:
         if self.settled_at:
             away[: self.settled_at] -= median(away[: self.settled_at])
         return away / self.noise_scale / self.move.usual.spread
+
+    @property
+    def moved_periods(self) -> int:
+        """The length of the held move, or 1 where the last point alone stands out more."""
+        return self.move.periods if abs(self.move.score) >= abs(self.deviations[-1]) else 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,8 +131,7 @@ def noise_scale(series: Series) -> Floats:
     sizes = series.sample_sizes
     if sizes is None or np.isnan(sizes).all():
         return np.ones(len(series))
-    known = sizes[~np.isnan(sizes)]
-    typical = median(known[: max(1, len(known) * 3 // 4)])
+    typical = median(early_part(sizes[~np.isnan(sizes)]))
     return np.sqrt(np.fmax(typical / np.maximum(sizes, 1.0), 1.0))
 
 

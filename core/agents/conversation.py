@@ -20,6 +20,7 @@ from casebench.core.providers.protocol import (
     Request,
     ToolResult,
     Usage,
+    checked_reply,
     total_usage,
 )
 from casebench.data.errors import RunStopped
@@ -104,16 +105,13 @@ def _ask(provider: Provider, task: Task[Answer], messages: tuple[Message, ...], 
     try:
         if seconds_left <= 0:
             raise ProviderFailure(f"There was no answer within {task.deadline_seconds:g} seconds.")
-        reply: object = provider.complete(request)
-        if not isinstance(reply, Reply):
-            raise ProviderFailure(f"The provider returned {type(reply).__name__}, not a Reply.")
+        return checked_reply(provider.complete(request))
     except RunStopped:
         raise
     except ProviderFailure as failure:
         return Reply(str(failure), stop_reason=FAILED, usage=failure.usage, retried=failure.retried)
     except Exception as error:
         return Reply(f"The provider failed with {type(error).__name__}: {error}", stop_reason=FAILED)
-    return reply
 
 
 @cache

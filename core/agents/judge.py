@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 from casebench.core.agents.briefing import tagged
 from casebench.core.agents.conversation import Conversation, Task, converse
 from casebench.core.agents.finding import Finding
+from casebench.core.agents.prompts import answer_format
 from casebench.core.providers.protocol import Provider
 
 RUBRIC = {
@@ -86,5 +87,4 @@ def as_written(finding: Finding) -> dict[str, object]:
 def _prompt(schema: type[BaseModel]) -> str:
     text = files("casebench.core.agents.prompts").joinpath("judge.md").read_text(encoding="utf-8")
     criteria = "\n".join(f"- {name}: {meaning}" for name, meaning in RUBRIC.items())
-    described = json.dumps(schema.model_json_schema(), separators=(",", ":"))
-    return f"{text.format(criteria=criteria)}\nReply with one JSON object and nothing else. Its schema:\n{described}"
+    return f"{text.format(criteria=criteria)}\n{answer_format(schema)}"

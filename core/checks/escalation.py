@@ -8,6 +8,7 @@ from casebench.core.agents.finding import Finding
 from casebench.core.checks.citations import all_cited
 from casebench.core.checks.submission import CheckResult, Submission
 from casebench.data import clock
+from casebench.data.windows import window_name
 
 Trigger = Literal[
     "no_finding",
@@ -127,8 +128,10 @@ def _measured(submission: Submission) -> str:
     values = {item.kind: item.values for item in submission.evidence}
     question = submission.question
     model, metric, segment = question.key
-    known = f"No verdict on {metric} of {model} (segment {segment}) at {clock.readable(question.as_of)}."
-    if (latest := values.get("metric_snapshot", {}).get("value")) is None:
+    snapshot = values.get("metric_snapshot", {})
+    when = f"in {window_name(question.as_of)}" if "window" in snapshot else f"at {clock.readable(question.as_of)}"
+    known = f"No verdict on {metric} of {model} (segment {segment}) {when}."
+    if (latest := snapshot.get("value")) is None:
         return known
     expected = values.get("historical_baseline", {}).get("expected_value")
     return f"{known} The latest value is {latest}" + ("." if expected is None else f", where {expected} was expected.")

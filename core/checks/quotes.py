@@ -8,6 +8,7 @@ from casebench.core.agents.finding import Finding
 from casebench.core.checks.citations import label
 from casebench.core.checks.figures import SLACK, WHOLE_NUMBER_ERROR, lone_figure
 from casebench.core.checks.submission import Fault
+from casebench.data.wording import shortened
 from casebench.evidence.items import EvidenceItem
 
 _SHORTEST_EXCERPT = 10
@@ -66,7 +67,7 @@ def _rounds_to(actual: float, quoted: float, step: float) -> bool:
 
 def _shown(value: object) -> str:
     try:
-        text = json.dumps(value, ensure_ascii=False).replace("_", " ")
+        text = json.dumps(value, ensure_ascii=False)
     except ValueError:
         return "a number too long to print"
-    return text if len(text) <= _SHOWN_CHARACTERS else text[: _SHOWN_CHARACTERS - 1] + "…"
+    return shortened(text, _SHOWN_CHARACTERS)

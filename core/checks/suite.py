@@ -48,7 +48,7 @@ def _without_finding(submission: Submission) -> tuple[CheckResult, ...]:
         "high_severity_review",
         "causal_wording",
     )
-    reason = f"There is no finding. {submission.failure or ''}".replace("_", " ").strip()
+    reason = f"There is no finding. {submission.failure or ''}".strip()
     return (CheckResult("schema", False, reason), *(CheckResult(name, True, _NO_FINDING) for name in names))
 
 

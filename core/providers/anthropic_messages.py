@@ -6,28 +6,30 @@ import anthropic
 import httpx2
 
 from casebench.core.providers.endpoints import Endpoint
-from casebench.core.providers.live import Tokens, http_client, system_with_schema, transport_error
+from casebench.core.providers.live import Dialect, Tokens, http_client, transport_error
 from casebench.core.providers.protocol import MAX_OUTPUT_TOKENS, Message, Reply, Request, ToolCall
 
 _CACHED = {"type": "ephemeral"}
 
 
+def dialect(endpoint: Endpoint, model: str) -> Dialect:
+    return Messages(endpoint, model)
+
+
 class Messages:
     def __init__(self, endpoint: Endpoint, model: str) -> None:
         self._model = model
-        self._hosted = endpoint.hosted
         self._client = anthropic.Anthropic(
             api_key=endpoint.key, base_url=endpoint.url, max_retries=0, http_client=http_client(endpoint)
         )
 
     def send(self, request: Request, seconds: float) -> httpx2.Response:
-        system = request.system if self._hosted else system_with_schema(request)
         schema = anthropic.transform_schema(request.answer_schema)
         fields: dict[str, Any] = {
             "model": self._model,
             "max_tokens": MAX_OUTPUT_TOKENS,
             # This mark caches the tools and the system prompt, which every case shares.
-            "system": [{"type": "text", "text": system, "cache_control": _CACHED}],
+            "system": [{"type": "text", "text": request.system, "cache_control": _CACHED}],
             "messages": [_message(message) for message in request.messages],
             "output_config": {"format": {"type": "json_schema", "schema": schema}},
         }

@@ -6,7 +6,22 @@ from urllib.parse import urlsplit
 
 from casebench.data.errors import InputError
 
-HOSTED = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+
+@dataclass(frozen=True)
+class Host:
+    """`module` lies beside this one, and has a function `dialect(endpoint, model)`."""
+
+    url: str
+    module: str
+    default_model: str | None = None
+    extra: str | None = None
+    """The SDK's package and the extra that installs it, where it is optional."""
+
+
+HOSTED = {
+    "anthropic": Host("https://api.anthropic.com", "anthropic_messages", default_model="claude-sonnet-5-6"),
+    "openai": Host("https://api.openai.com/v1", "openai_apis", extra="openai"),
+}
 SERVER_KEY_VARIABLE = "CASEBENCH_SERVER_KEY"
 """The only key that is sent to a --base-url, so that a maker's key cannot reach another server by accident."""
 NO_KEY = "none"
@@ -30,12 +45,12 @@ def address(provider: str, base_url: str | None) -> str:
     if base_url:
         return checked_url(base_url)
     variable = f"{provider.upper()}_BASE_URL"
-    if os.environ.get(variable, "").rstrip("/") not in ("", HOSTED[provider]):
+    if os.environ.get(variable, "").rstrip("/") not in ("", HOSTED[provider].url):
         raise InputError(
             f"{variable} is set, but a run has to record where its data goes. "
-            f"Pass that address as --base-url, or unset {variable} to use {HOSTED[provider]}."
+            f"Pass that address as --base-url, or unset {variable} to use {HOSTED[provider].url}."
         )
-    return HOSTED[provider]
+    return HOSTED[provider].url
 
 
 def checked_url(base_url: str) -> str:
@@ -57,7 +72,7 @@ def checked_url(base_url: str) -> str:
 
 def find_endpoint(provider: str, base_url: str | None) -> Endpoint:
     url = address(provider, base_url)
-    hosted = url == HOSTED[provider]
+    hosted = url == HOSTED[provider].url
     variable = f"{provider.upper()}_API_KEY" if hosted else SERVER_KEY_VARIABLE
     key = os.environ.get(variable, "").strip()
     if hosted and not key:

@@ -1,6 +1,5 @@
 """What every live model shares: retries, errors that stop a run, the bill, and keeping the key out of the record."""
 
-import json
 import random
 import re
 import time
@@ -12,10 +11,18 @@ from typing import Any, Protocol
 import httpx2
 
 from casebench.core.providers.endpoints import Endpoint
-from casebench.core.providers.offline.provider import CHARACTERS_PER_TOKEN
 from casebench.core.providers.prices import Price
-from casebench.core.providers.protocol import END_TURN, Message, ProviderFailure, Reply, Request, Usage, total_usage
+from casebench.core.providers.protocol import (
+    END_TURN,
+    ProviderFailure,
+    Reply,
+    Request,
+    Usage,
+    estimated_tokens,
+    total_usage,
+)
 from casebench.data.errors import RunStopped
+from casebench.data.wording import encodable
 
 ATTEMPTS = 5
 """With a first wait of a second that doubles, this rides out about a quarter of a minute of overload."""
@@ -147,8 +154,7 @@ class LiveProvider:
         return Usage(used.input, used.output, used.cached, cost)
 
     def _estimate(self, request: Request, reply: Reply | None = None) -> Usage:
-        read = round((len(system_with_schema(request)) + sum(map(_length, request.messages))) / CHARACTERS_PER_TOKEN)
-        written = round(_length(reply) / CHARACTERS_PER_TOKEN) if reply else 0
+        read, written = estimated_tokens(request, reply)
         return Usage(read, written, cost=self.price.cost(read, written) if self.price else None, estimated=True)
 
     def _quoted(self, text: str) -> str:
@@ -163,8 +169,7 @@ class LiveProvider:
             return [self._without_key(item) for item in value]
         if not isinstance(value, str):
             return value
-        # JSON can carry half of a surrogate pair, which could be neither stored nor sent back.
-        text = value.encode(errors="replace").decode()
+        text = encodable(value)
         return text.replace(self.endpoint.key, "[key]") if len(self.endpoint.key) >= _SHORTEST_SECRET else text
 
 
@@ -178,18 +183,6 @@ def transport_error(error: Exception) -> Exception:
     """What an SDK's connection error wraps."""
     cause = error.__cause__
     return cause if isinstance(cause, httpx2.RequestError) else httpx2.RequestError(type(error).__name__)
-
-
-def system_with_schema(request: Request) -> str:
-    """For servers that may ignore a structured-output setting."""
-    schema = json.dumps(request.answer_schema, separators=(",", ":"))
-    return f"{request.system}\n\nYour final answer is one JSON object, with no other text, in this schema:\n{schema}"
-
-
-def _length(message: Message) -> int:
-    if isinstance(message, Reply):
-        return len(message.text) + sum(len(repr(call)) for call in message.tool_calls)
-    return len(message.text) + sum(len(result.content) for result in message.tool_results)
 
 
 def _error_message(response: httpx2.Response) -> str:

@@ -9,7 +9,7 @@ import httpx2
 import openai
 
 from casebench.core.providers.endpoints import Endpoint
-from casebench.core.providers.live import Tokens, http_client, system_with_schema, transport_error
+from casebench.core.providers.live import Dialect, Tokens, http_client, transport_error
 from casebench.core.providers.protocol import END_TURN, MAX_OUTPUT_TOKENS, TOOL_USE, Message, Reply, Request, ToolCall
 from casebench.evidence.tools import Tool
 
@@ -24,6 +24,10 @@ _STOP_REASONS = {
 _Json = dict[str, Any]
 
 
+def dialect(endpoint: Endpoint, model: str) -> Dialect:
+    return Responses(endpoint, model) if endpoint.hosted else ChatCompletions(endpoint, model)
+
+
 class ChatCompletions:
     def __init__(self, endpoint: Endpoint, model: str) -> None:
         self._model = model
@@ -34,7 +38,7 @@ class ChatCompletions:
         fields: _Json = {
             "model": self._model,
             "max_completion_tokens": MAX_OUTPUT_TOKENS,
-            "messages": [{"role": "system", "content": system_with_schema(request)}, *history],
+            "messages": [{"role": "system", "content": request.system}, *history],
         }
         # Never both: llama.cpp makes no tool call once it has a response format.
         if request.tools:

@@ -1,5 +1,6 @@
 """The protocol between the agent loop and whatever answers it."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -10,6 +11,8 @@ END_TURN = "end_turn"
 TOOL_USE = "tool_use"
 MAX_OUTPUT_TOKENS = 8192
 """For one turn of a live model. A finding takes about a thousand; the rest is room for thinking."""
+CHARACTERS_PER_TOKEN = 3.5
+"""For JSON and English. Counts that rest on it are marked as estimates."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,10 @@ Message = Prompt | Reply
 
 @dataclass(frozen=True)
 class Request:
-    """Within a conversation `messages` only grows, and `system`, `tools` and `answer_schema` never change."""
+    """Within a conversation `messages` only grows, and `system`, `tools` and `answer_schema` never change.
+
+    `system` states the schema too, for servers that ignore a structured-output setting.
+    """
 
     job: Job
     system: str
@@ -96,6 +102,46 @@ class ProviderFailure(Exception):
         super().__init__(reason)
         self.usage = usage or Usage(cost=0.0)
         self.retried = retried
+
+
+def checked_reply(reply: object) -> Reply:
+    """A user's own agent can return anything. What is malformed fails its case here, and not the run further on."""
+    if not isinstance(reply, Reply):
+        raise ProviderFailure(f"The provider returned {type(reply).__name__}, not a Reply.", Usage())
+    if not _is_usage(reply.usage):
+        raise ProviderFailure("The provider's Reply needs a Usage of whole token counts as its usage.", Usage())
+    if not isinstance(reply.text, str) or not isinstance(reply.stop_reason, str):
+        raise ProviderFailure("The provider's Reply needs strings as its text and stop_reason.", reply.usage)
+    if not isinstance(reply.tool_calls, tuple | list) or not all(map(_is_call, reply.tool_calls)):
+        wanted = "a tuple of ToolCall, each with strings as its id and name"
+        raise ProviderFailure(f"The provider's Reply needs tool_calls to be {wanted}.", reply.usage)
+    return reply
+
+
+def _is_call(call: object) -> bool:
+    return isinstance(call, ToolCall) and isinstance(call.id, str) and isinstance(call.name, str)
+
+
+def _is_usage(usage: object) -> bool:
+    return (
+        isinstance(usage, Usage)
+        and all(isinstance(count, int) for count in (usage.input_tokens, usage.output_tokens, usage.cached_tokens))
+        and (usage.cost is None or (isinstance(usage.cost, int | float) and math.isfinite(usage.cost)))
+    )
+
+
+def estimated_tokens(request: Request, reply: Reply | None = None) -> tuple[int, int]:
+    """Read and written, from the length of the text."""
+    read = len(request.system) + sum(len(message_text(message)) for message in request.messages)
+    read += sum(len(tool.description) for tool in request.tools)
+    written = len(message_text(reply)) if reply else 0
+    return round(read / CHARACTERS_PER_TOKEN), round(written / CHARACTERS_PER_TOKEN)
+
+
+def message_text(message: Message) -> str:
+    if isinstance(message, Prompt):
+        return message.text + "".join(result.content for result in message.tool_results)
+    return message.text + "".join(f"{call.name}{call.arguments}" for call in message.tool_calls)
 
 
 def total_usage(usages: list[Usage]) -> Usage:

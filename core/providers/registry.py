@@ -1,5 +1,6 @@
 """Providers by name. An SDK is imported only when its provider is made."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from casebench.core.providers.endpoints import HOSTED, Endpoint, address, find_endpoint
@@ -12,11 +13,10 @@ if TYPE_CHECKING:
     from casebench.core.providers.live import Dialect
 
 PROVIDERS = ("offline", *HOSTED)
-_DEFAULT_MODELS = {"anthropic": "claude-sonnet-5-6"}
 
 
 def default_model(name: str) -> str | None:
-    return _DEFAULT_MODELS.get(name)
+    return HOSTED[name].default_model if name in HOSTED else None
 
 
 def destination(name: str, base_url: str | None = None) -> str:
@@ -57,17 +57,15 @@ def _check(name: str, base_url: str | None) -> None:
 
 
 def _dialect(name: str, endpoint: Endpoint, model: str) -> "Dialect":
-    if name == "anthropic":
-        from casebench.core.providers.anthropic_messages import Messages
-
-        return Messages(endpoint, model)
+    host = HOSTED[name]
     try:
-        from casebench.core.providers.openai_apis import ChatCompletions, Responses
+        module = import_module(f"{__package__}.{host.module}")
     except ModuleNotFoundError as error:
-        if error.name != "openai":
+        if host.extra is None or error.name != host.extra:
             raise
         raise InputError(
-            "--provider openai needs the openai package, which is an optional extra. "
-            'In the Casebench folder, run: pip install ".[openai]"'
+            f"--provider {name} needs the {host.extra} package, which is an optional extra. "
+            f'In the Casebench folder, run: pip install -e ".[{host.extra}]"'
         ) from None
-    return Responses(endpoint, model) if endpoint.hosted else ChatCompletions(endpoint, model)
+    dialect: Dialect = module.dialect(endpoint, model)
+    return dialect

@@ -16,6 +16,8 @@ from casebench.core.providers.protocol import (
     Reply,
     Request,
     Usage,
+    checked_reply,
+    message_text,
     total_usage,
 )
 from casebench.core.runs.spec import OFFLINE, RunSpec
@@ -64,14 +66,15 @@ def committed(spend: Spend, prices: Iterable[Price | None]) -> float:
 
 
 def request_bytes(request: Request) -> int:
+    """Everything that could be billed, schemas and IDs included, since a cap needs an upper bound."""
     parts = [request.system, json.dumps(request.answer_schema)]
     parts += [tool.name + tool.description + json.dumps(tool.input_schema) for tool in request.tools]
     for message in request.messages:
-        parts.append(message.text)
+        parts.append(message_text(message))
         if isinstance(message, Prompt):
-            parts += [result.call_id + result.content for result in message.tool_results]
+            parts += [result.call_id for result in message.tool_results]
         else:
-            parts += [f"{call.id}{call.name}{call.arguments}" for call in message.tool_calls]
+            parts += [call.id for call in message.tool_calls]
     return len("".join(parts).encode(errors="replace"))
 
 
@@ -129,7 +132,7 @@ class Meter:
         self._mine.worst = worst_case(price, request) if price else 0.0
         self._reserve()
         try:
-            reply = provider.complete(request)
+            reply = checked_reply(provider.complete(request))
         except (CapReached, Abandoned):
             # Stopped between two attempts. What the earlier ones used is not known, so their reserve stands.
             raise
@@ -139,7 +142,7 @@ class Meter:
         except Exception as error:
             self._settle(error.usage if isinstance(error, ProviderFailure) else Usage())
             raise
-        self._settle(reply.usage if isinstance(reply, Reply) else Usage())
+        self._settle(reply.usage)
         return reply
 
     def before_retry(self, seconds: float) -> None:

@@ -37,8 +37,8 @@ _Groups = Generator[list[ResultRow], None, None]
 class Paused(RunStopped):
     """A stop that the user asked for, by a signal or a cap. `cause` leaves out how to go on."""
 
-    def __init__(self, cause: str, flag: str) -> None:
-        super().__init__(f"{cause} Continue with {flag}.")
+    def __init__(self, cause: str, hint: str) -> None:
+        super().__init__(f"{cause} {hint}.")
         self.cause = cause
 
 
@@ -56,11 +56,13 @@ def execute_run(
     max_cost: float | None = None,
     spent_elsewhere: float = 0.0,
     scheduler: str | None = None,
+    hint: str | None = None,
 ) -> Run:
     """Give every planned case and trial a result. Raises RunStopped if that could not be finished.
 
     The provider that a live spec names is called only with `confirm`. `max_cost` covers all that the run has ever
-    spent, and `spent_elsewhere`. A large offline run uses all cores, or the Dask cluster of `scheduler`.
+    spent, and `spent_elsewhere`. A large offline run uses all cores, or the Dask cluster of `scheduler`. After a stop,
+    `hint` says how to go on, in place of the option of `casebench run`.
     """
     name = checked_name("run", name)
     check_limits(spec, concurrency, max_cost, scheduler)
@@ -96,9 +98,8 @@ def execute_run(
                 groups = on_cores(work, _batches(store, todo), workers, stop)
             else:
                 groups = _in_turn(store, name, pipeline, todo, stop)
-            _store_all(
-                store, run, groups, len(todo), meter, progress, "--retry-failed" if mode == "retry" else "--resume"
-            )
+            hint = hint or f"Continue with {'--retry-failed' if mode == 'retry' else '--resume'}"
+            _store_all(store, run, groups, len(todo), meter, progress, hint)
     return runs.get_run(store, name)
 
 
@@ -116,7 +117,7 @@ def run_task(name: str) -> str:
 
 
 def _store_all(
-    store: Store, run: Run, groups: _Groups, left: int, meter: Meter | None, progress: Progress, flag: str
+    store: Store, run: Run, groups: _Groups, left: int, meter: Meter | None, progress: Progress, hint: str
 ) -> None:
     done, why = run.planned - left, ""
     try:
@@ -128,15 +129,15 @@ def _store_all(
                 done += len(rows)
                 progress(f"Running {run.name}", done, run.planned)
     except CapReached as reached:
-        why, flag = f" {reached}", f"{flag} and a higher --max-cost"
+        why, hint = f" {reached}", f"{hint} and a higher --max-cost"
     except WorkerLost as lost:
-        raise RunStopped(f"Stopped after {done} of {run.planned} results. {lost} Continue with {flag}.") from lost
+        raise RunStopped(f"Stopped after {done} of {run.planned} results. {lost} {hint}.") from lost
     finally:
         if meter and (unstored := meter.unstored()) != Spend():
             record_interruption(store, run.name, unstored)
         draw_audits(store, run)
     if done < run.planned:
-        raise Paused(f"Stopped after {done} of {run.planned} results.{why}", flag)
+        raise Paused(f"Stopped after {done} of {run.planned} results.{why}", hint)
 
 
 def _in_turn(store: Store, run: str, pipeline: Pipeline, todo: Todo, stop: threading.Event) -> _Groups:

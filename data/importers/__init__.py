@@ -4,8 +4,8 @@ A file passes through stages: bytes to cells (`formats`), cells to a table with 
 (`roles`), cells to times and numbers (`times`, `numbers`), and rows to records (`metrics`, `extras`).
 """
 
-from casebench.data.importers.cases import find_cases, label_cases
-from casebench.data.importers.merge import merge_world
+from casebench.data.importers.cases import CaseMode, find_cases, label_cases, relabel
+from casebench.data.importers.merge import merge_periods, merge_world
 from casebench.data.importers.reading import read_files
 from casebench.data.importers.records import Alert, Data, ImportOptions, Incident, Layout, Note, Reading, Source, Upload
 from casebench.data.importers.roles import ROLES
@@ -13,6 +13,7 @@ from casebench.data.importers.roles import ROLES
 __all__ = [
     "ROLES",
     "Alert",
+    "CaseMode",
     "Data",
     "ImportOptions",
     "Incident",
@@ -23,6 +24,8 @@ __all__ = [
     "Upload",
     "find_cases",
     "label_cases",
+    "merge_periods",
     "merge_world",
     "read_files",
+    "relabel",
 ]

@@ -15,12 +15,11 @@ from casebench.data.series import Scope, Series, SeriesKey, World, named
 from casebench.data.truth import Truth
 from casebench.data.wording import counted, listed
 
+CaseMode = Literal["detect", "latest"]
 _Question = tuple[SeriesKey, int, str]
 
 
-def find_cases(
-    dataset: str, world: World, reading: Reading, mode: Literal["detect", "latest"]
-) -> tuple[list[Case], list[Note]]:
+def find_cases(dataset: str, world: World, reading: Reading, mode: CaseMode) -> tuple[list[Case], list[Note]]:
     """Cases on the reading's series, with their history in `world`: one per alert if there are alerts, else by mode."""
     series = [world.by_key[new.key] for new in reading.series]
     notes: list[Note] = []
@@ -95,6 +94,30 @@ def label_cases(cases: Sequence[Case], incidents: Sequence[Incident]) -> list[Tr
         cluster = fingerprint([case.world, *case.key])
         truths.append(Truth(case.case_id, window is not None, cluster, _identify(window) if window else None))
     return truths
+
+
+def relabel(
+    world: World, reading: Reading, stored: Sequence[Case], new: Sequence[Case], known: Sequence[Truth]
+) -> tuple[dict[str, Truth], list[Note]]:
+    """Each case's truth after an import, by ID. Labels say nothing of a stored case outside the times read with them,
+    unless it lies in one of their incidents."""
+    truths = {truth.case_id: truth for truth in known}
+    if reading.incidents is None:
+        return truths, []
+    # A case on a silence or an alert can lie after its series' last row.
+    spans = {
+        one.key: (one.times[0], one.times[-1] if one.times[-1] < world.by_key[one.key].times[-1] else math.inf)
+        for one in reading.series
+    }
+    earlier = [case for case in stored if case.key in spans]
+    changed = 0
+    for case, truth in zip(earlier, label_cases(earlier, reading.incidents), strict=True):
+        start, end = spans[case.key]
+        if truth.anomaly or start <= case.as_of <= end:
+            changed += truths.get(case.case_id, truth).anomaly != truth.anomaly
+            truths[case.case_id] = truth
+    truths |= {truth.case_id: truth for truth in label_cases(new, reading.incidents)}
+    return truths, [Note("warning", f"Changed the label of {counted(changed, 'stored case')}")] if changed else []
 
 
 def _identify(incident: Incident) -> str:

@@ -1,6 +1,7 @@
 """The spellings of a calendar day, and of the weeks, months, quarters and years that start on one."""
 
 import re
+from calendar import monthrange
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
@@ -34,7 +35,10 @@ class Day(NamedTuple):
 
     day_first: date | None
     month_first: date | None
-    period: bool = False
+    period: int = 0
+    """The length in days of the week, month, quarter or year that starts on it; 0 for a day itself."""
+    year_first: date | None = None
+    """A third reading, of numbers that all have two digits. It is never chosen, but it can leave doubt."""
 
 
 NO_DAY = Day(None, None)
@@ -63,13 +67,14 @@ def _from_numbers(numbers: list[str]) -> Day:
         case [packed] if len(packed) == 8:
             return _one(_date(packed[:4], packed[4:6], packed[6:]))
         case [packed] if len(packed) in (4, 6):
-            return _one(_date(packed[:4], packed[4:] or 1, 1), period=True)
+            return _months(_date(packed[:4], packed[4:] or 1, 1), 1 if packed[4:] else 12)
         case [year, month] | [month, year] if len(year) == 4:
-            return _one(_date(year, month, 1), period=True)
+            return _months(_date(year, month, 1), 1)
         case [year, month, day] if len(year) == 4:
             return _one(_date(year, month, day))
         case [one, other, year]:
-            return Day(_date(year, other, one), _date(year, one, other))
+            year_first = _date(one, other, year) if len(one) == len(year) == 2 else None
+            return Day(_date(year, other, one), _date(year, one, other), year_first=year_first)
     return NO_DAY
 
 
@@ -79,9 +84,9 @@ def _with_word(word: str, numbers: list[str], tokens: list[str]) -> Day:
         if len(year) == len(count):
             return NO_DAY
         if word in _PERIOD_MONTHS:
-            return _one(_date(year, (int(count) - 1) * _PERIOD_MONTHS[word] + 1, 1), period=True)
+            return _months(_date(year, (int(count) - 1) * _PERIOD_MONTHS[word] + 1, 1), _PERIOD_MONTHS[word])
         with suppress(ValueError):
-            return _one(date.fromisocalendar(_year(year), int(count), 1), period=True)
+            return _one(date.fromisocalendar(_year(year), int(count), 1), period=7)
         return NO_DAY
     months = [n for n, names in enumerate(_MONTH_NAMES, 1) if any(name.startswith(word) for name in names.split())]
     if len(word) < 3 or len(months) != 1:
@@ -89,7 +94,7 @@ def _with_word(word: str, numbers: list[str], tokens: list[str]) -> Day:
     match numbers:
         # "Mar-26" is how spreadsheets show a month; "26 Mar" has no year.
         case [year] if len(year) == 4 or tokens[0] == word:
-            return _one(_date(year, months[0], 1), period=True)
+            return _months(_date(year, months[0], 1), 1)
         case [year, day] if len(year) == 4:
             return _one(_date(year, months[0], day))
         case [day, year]:
@@ -97,8 +102,13 @@ def _with_word(word: str, numbers: list[str], tokens: list[str]) -> Day:
     return NO_DAY
 
 
-def _one(day: date | None, period: bool = False) -> Day:
+def _one(day: date | None, period: int = 0) -> Day:
     return Day(day, day, period) if day else NO_DAY
+
+
+def _months(start: date | None, count: int) -> Day:
+    """A period of whole months, within one year."""
+    return _one(start, sum(monthrange(start.year, start.month + n)[1] for n in range(count))) if start else NO_DAY
 
 
 def _year(text: str) -> int:

@@ -6,10 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-import numpy as np
-
-from casebench.data.clock import DAY
-from casebench.data.importers.cells import filled, matches
+from casebench.data.importers.cells import filled
 from casebench.data.importers.numbers import read_numbers
 from casebench.data.importers.records import Alert, Data, ImportOptions, Incident, Note
 from casebench.data.importers.roles import ALERTS, EVENTS, LABELS, RULES, Schema, column_list, open_table
@@ -25,7 +22,6 @@ _DIRECTIONS: dict[str, Literal["higher", "lower"]] = {
     "higher": "higher",
     "lower": "lower",
 }
-_WHOLE_DAY = r"\d{4}-\d\d-\d\d|\d{8}|\d{5}|[^:]*\d[-/. ]+\w+[-/., ]+\d+|\w+\.? \d+\w*,? \d{4}"
 
 
 @dataclass(frozen=True)
@@ -40,8 +36,8 @@ class _Fields:
             return [None] * len(self.table)
         return [text.replace("\r\n", "\n") or None for text in self.table.columns[self.roles[role]].to_pylist()]
 
-    def times(self, role: str) -> list[int]:
-        return [int(time) for time in read_times(self.table, self.roles[role])]
+    def times(self, role: str, *, ends: bool = False) -> list[int]:
+        return [int(time) for time in read_times(self.table, self.roles[role], ends=ends)]
 
     def numbers(self, role: str) -> list[float | None]:
         if role not in self.roles:
@@ -91,12 +87,7 @@ def _rules(fields: _Fields) -> list[Rule]:
 
 
 def _incidents(fields: _Fields) -> list[Incident]:
-    starts, ends = fields.times("start"), fields.times("end")
-    # An inclusive end that is a bare date includes that day.
-    whole_days = matches(fields.table.columns[fields.roles["end"]], _WHOLE_DAY)
-    if whole_days.any():
-        fields.table.note("assumed", "an end without a time of day includes that whole day")
-        ends = (np.array(ends) + whole_days * (DAY - 1)).tolist()
+    starts, ends = fields.times("start"), fields.times("end", ends=True)
     fields.refuse(
         "end", [end < start for start, end in zip(starts, ends, strict=True)], "is before the start; swap them"
     )

@@ -10,6 +10,8 @@ MAX_SHEET_CELLS = 20_000_000
 # The csv module's own limit, so that every format has the same one.
 MAX_CELL_LENGTH = 131_072
 MAX_NESTING = 32
+# Squares of larger numbers soon overflow, and such a number is a placeholder in any case.
+MAX_NUMBER = 1e100
 # Tables pack to a tenth or a fiftieth; a file made to exhaust memory packs to a thousandth.
 MAX_PACKING = 200
 _HARMLESS_BYTES = 20 * 10**6

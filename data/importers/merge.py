@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from casebench.data.clock import readable
 from casebench.data.errors import InputError
 from casebench.data.importers.records import Note, Reading
 from casebench.data.series import Floats, Series, SeriesKey, Times, World, named
+from casebench.data.windows import window_name
 from casebench.data.wording import counted, listed, quoted
 
 # Fewer equal observations than this may be chance.
@@ -30,7 +32,7 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
         added += len(series[new.key]) - (0 if old is None else len(old))
         if len(changed):
             replaced += len(changed)
-            revisions.append(f"{named(new.key)} from {readable(changed[0])}")
+            revisions.append(f"{named(new.key)} from {(window_name if window_rows else readable)(changed[0])}")
 
     # An event that comes again with another kind or size is a correction.
     corrected = {(event.time, event.text, event.scope) for event in reading.events}
@@ -50,6 +52,20 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
     if overridden := [named(r.scope) for r in dict.fromkeys((*before.rules, *reading.rules)) if rules[r.scope] != r]:
         notes.append(Note("warning", f"A later rule replaced an earlier one for {listed(overridden)}"))
     return world, notes + _repeated_stems(before, reading) + _lookalikes(before, world) + _strays(world, reading)
+
+
+def merge_periods(name: str, stored: Mapping[str, str], reading: Reading) -> dict[str, str]:
+    """Each model's `--every`. Windows of two lengths would overwrite each other wherever they start together."""
+    periods = dict(stored)
+    if reading.every is None:
+        return periods
+    for model in dict.fromkeys(series.key.model for series in reading.series):
+        if (held := periods.setdefault(model, reading.every)) != reading.every:
+            raise InputError(
+                f"The dataset {quoted(name)} holds windows of {held} for {quoted(model)}, and this import has "
+                f"windows of {reading.every}; pass --every {quoted(held)}, or choose another --dataset"
+            )
+    return periods
 
 
 def _merge_series(old: Series, new: Series) -> tuple[Series, Times]:

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from casebench.data.importers.cells import Cells, Indices, Mask, distinct, filled, first, groups, joined, matches
+from casebench.data.importers.limits import MAX_NUMBER
 from casebench.data.importers.table import Table
 from casebench.data.importers.units import FRACTION, unit_of
 from casebench.data.series import Floats
@@ -64,7 +65,7 @@ def read_numbers(table: Table, column: str, series: Indices | None = None, *, co
     else:
         values = _read_spelled(table, column, cells, exact, series, counts)
     values = np.where(typed, exact, values)
-    table.refuse(column, np.isinf(values), "is too large for a number; correct it")
+    table.refuse(column, np.abs(values) > MAX_NUMBER, "is too large; correct it, or leave the cell blank")
     return np.where(absent, np.nan, values)
 
 

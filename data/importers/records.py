@@ -88,3 +88,5 @@ class Reading:
     """Series whose values arrive late, so that a silence is no news."""
     window_rows: int | None = None
     """Set when the times only stand for numbered windows of this many predictions."""
+    every: str | None = None
+    """The length of a dated prediction log's windows, in one spelling for each length."""

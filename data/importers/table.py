@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from casebench.data.errors import InputError
 from casebench.data.importers.cells import Cells, Grid, Indices, Mask, filled, first, matches, tidied, to_mask
+from casebench.data.importers.dates import looks_like_dates
 from casebench.data.importers.exports import recognised
 from casebench.data.importers.formats import load, read_grid
 from casebench.data.importers.records import Data, ImportOptions, Note, Upload
@@ -164,6 +165,11 @@ def _asides(columns: list[Cells], header: list[str], widths: Indices, body: Mask
     # A model may be called "total", but then its row has every cell that the others have.
     timed = any(_is_datum(cell) for cell in lead.filter(body)[:1].to_pylist())
     totals = matches(lead, _SUMMARY) & (timed or widths < widths[body].max(initial=0))
+    # A name, a date and a value are data, though the name be "mean" or "# loans".
+    if not timed and (doubtful := body & (comments | totals) & (widths > 2)).any():
+        for cells in columns[1:]:
+            if looks_like_dates(cells.filter(dated := doubtful & filled(cells))):
+                comments, totals = comments & ~dated, totals & ~dated
     footer = np.zeros_like(body)
     for row in np.flatnonzero(body)[:0:-1]:
         text = lead[row].as_py()

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from casebench.data.clock import DAY, HOUR, MINUTE, SECOND, from_iso
 from casebench.data.importers.cells import Cells, Indices, Mask, distinct, filled, first, groups, integers, matches
-from casebench.data.importers.dates import FIRST_YEAR, LAST_YEAR, NO_DAY, parse_day
+from casebench.data.importers.dates import FIRST_YEAR, LAST_YEAR, Day, parse_day
 from casebench.data.importers.table import Table
 from casebench.data.importers.zones import offset_of, to_utc
 from casebench.data.series import Times
@@ -27,24 +27,43 @@ _EPOCH = r"(?P<whole>\d{9,10}|\d{12,13}|\d{15,16}|\d{18}|[1-8]\d{18})(?:[.,](?P<
 # Spreadsheets count days from 1899-12-30. These are 1982 to 2064.
 _SERIAL = r"[3-5]\d{4}([.,]\d+)?"
 _SERIAL_OF_1970 = 25_569
+_WHOLE_DAY = r"\d{4}-\d\d-\d\d|\d{8}|\d{5}|[^:]*\d[-/. ]+\w+[-/., ]+\d+|\w+\.? \d+\w*,? \d{4}"
 _EARLIEST, _LATEST = from_iso(f"{FIRST_YEAR}-01-01"), from_iso(f"{LAST_YEAR + 1}-01-01")
 
 
-def read_times(table: Table, column: str, series: Indices | None = None) -> Times:
-    """A column as moments in UTC. `series` tells rows of different series apart, for the hour that clocks repeat."""
+def read_times(table: Table, column: str, series: Indices | None = None, *, ends: bool = False) -> Times:
+    """A column as moments in UTC. `series` tells rows of different series apart, for the hour that clocks repeat.
+
+    With `ends`, a day or a longer period stands for its last moment.
+    """
     cells = table.columns[column]
     table.refuse(column, ~filled(cells), "should be a time; fill it in, or delete the row")
     times, local = _read_iso(cells) or _read_numbers(table, column) or _read_spelled(table, column)
     table.refuse(column, (times < _EARLIEST) | (times >= _LATEST), _REMEDY)
+    timed = bool((times % DAY).any())
+    if ends:
+        # Before the zone is applied, since the clocks may change within the period.
+        times = times + _to_last_moment(table, column)
     if not local.any() or re.search(r"(?<![a-z])(utc|gmt)\W*$", column.casefold()):
         return times
     if table.options.timezone:
         return to_utc(table, times, local, series, table.options.timezone)
     if not local.all():
         table.note("warning", f"no zone is given in {table.row_list(local)}: read as UTC; --timezone changes that")
-    elif (times % DAY).any():
+    elif timed:
         table.note("assumed", "times without a zone are UTC; --timezone changes that")
     return times
+
+
+def _to_last_moment(table: Table, column: str) -> Times:
+    cells = table.columns[column]
+    periods = np.array([parse_day(text).period for text in cells.to_pylist()], dtype=np.int64)
+    days = np.maximum(periods, matches(cells, _WHOLE_DAY))
+    if (days == 1).any():
+        table.note("assumed", "an end without a time of day includes that whole day")
+    if periods.any():
+        table.note("assumed", "an end that is a week, month, quarter or year includes all of it")
+    return np.where(days > 0, days * DAY - 1, 0)
 
 
 def _read_iso(cells: Cells) -> tuple[Times, Mask] | None:
@@ -108,7 +127,7 @@ def _read_spelled(table: Table, column: str) -> tuple[Times, Mask]:
 def _read_days(table: Table, column: str, texts: list[str], which: Indices) -> Times:
     """Each row's midnight. `texts` are the different spellings, and `which` is each row's."""
     days = [parse_day(text) for text in texts]
-    table.refuse(column, np.array([day == NO_DAY for day in days])[which], _REMEDY)
+    table.refuse(column, np.array([not (day.day_first or day.month_first) for day in days])[which], _REMEDY)
     if any(day.period for day in days):
         table.note("assumed", f"a week, month, quarter or year in {quoted(column)} is dated by its first day")
     only_day_first = np.array([day.month_first is None for day in days])[which]
@@ -116,6 +135,9 @@ def _read_days(table: Table, column: str, texts: list[str], which: Indices) -> T
     differ = np.array([day.day_first != day.month_first for day in days])[which]
 
     day_first = table.options.day_first
+    if day_first is None and _year_may_lead(texts, days):
+        remedy = "write years with four digits or, if the year is last, pass --day-first or --month-first"
+        raise table.error(column, 0, f"could have the year first or last; {remedy}")
     if day_first is not None:
         option = "--day-first" if day_first else "--month-first"
         wrong = only_month_first if day_first else only_day_first
@@ -133,3 +155,13 @@ def _read_days(table: Table, column: str, texts: list[str], which: Indices) -> T
         table.note("assumed", f"dates in {quoted(column)} have the {'day' if day_first else 'month'} first")
     chosen: list[date | None] = [day.day_first if day_first else day.month_first for day in days]
     return np.array(chosen, dtype="datetime64[D]").astype(np.int64)[which] * DAY
+
+
+def _year_may_lead(texts: list[str], days: list[Day]) -> bool:
+    """Whether dates such as 26-03-01 may be ISO dates with a short year: they have its dashes, or read that way they
+    follow each other in a fraction of the time."""
+    leading = [day.year_first for day in days if day.year_first]
+    if not days or len(leading) < len(days):
+        return False
+    trailing = [last for day in days if (last := day.day_first or day.month_first)]
+    return all("-" in text for text in texts) or 2 * (max(leading) - min(leading)) < max(trailing) - min(trailing)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from casebench.data.importers.cells import Cells, Grid, Mask, joined, to_mask
 from casebench.data.importers.limits import check_cell_length, check_shape
-from casebench.data.wording import quoted
+from casebench.data.wording import encodable, quoted
 
 INDEX = "index"
 """The name of a DataFrame's index that has none."""
@@ -57,7 +57,7 @@ def _spelled(value: Any, clocked: bool) -> str:
         return f"{value} 00:00:00"
     if isinstance(value, timedelta):
         return f"{value / timedelta(milliseconds=1):.4f} ms"
-    return str(value).encode(errors="replace").decode()
+    return encodable(str(value))
 
 
 def _from_arrow(values: Any, place: str) -> Column:

@@ -1,7 +1,5 @@
 """The exam: generated cases whose truth is known."""
 
-from casebench.data.synthetic.challenges import CHALLENGES
-from casebench.data.synthetic.exam import Exam, Planted, plant
-from casebench.data.synthetic.scenarios import SCENARIOS
+from casebench.data.synthetic.exam import DEFAULT_CASES, Exam, Planted, plant
 
-__all__ = ["CHALLENGES", "SCENARIOS", "Exam", "Planted", "plant"]
+__all__ = ["DEFAULT_CASES", "Exam", "Planted", "plant"]

@@ -87,4 +87,3 @@ PAIRS = (
     _injection("level_shift", scenarios.level_shift, ORDERS_TO_DISMISS),
     _injection("normal_variation", scenarios.normal_variation, ORDERS_TO_ALARM),
 )
-CHALLENGES = tuple(dict.fromkeys(pair[0].scenario for pair in PAIRS))

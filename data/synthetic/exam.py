@@ -19,6 +19,7 @@ from casebench.data.synthetic.setting import USUAL, WIDE
 from casebench.data.synthetic.twins import TWINS
 from casebench.data.truth import Difficulty, Truth
 
+DEFAULT_CASES = 600
 ORIGIN = "Routine review of the latest reporting period"
 DIFFICULTIES: tuple[Difficulty, ...] = ("easy", "moderate", "ambiguous", "adversarial")
 _DIFFICULTY_SHARES = (0.3, 0.3, 0.2, 0.2)
@@ -36,14 +37,14 @@ class Exam:
     """`wide` draws from ranges that reach beyond the usual ones."""
 
     dataset: str
-    cases: int = 600
+    cases: int = DEFAULT_CASES
     seed: int = 0
     challenge: bool = False
     wide: bool = False
 
     def __post_init__(self) -> None:
         if self.cases < 1:
-            raise InputError(f"{self.dataset}: an exam cannot have {self.cases} cases; ask for 1 or more")
+            raise InputError(f"A dataset needs at least one case, not {self.cases}.")
 
 
 @dataclass(frozen=True)

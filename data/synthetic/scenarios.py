@@ -1,4 +1,7 @@
-"""The fifteen scenarios. A new one is a function here and a line in `RECIPES`."""
+"""The fifteen scenarios. A new one is a function here and a line in `RECIPES`.
+
+Its name is the mechanism that agents answer with, so it also needs a place and a meaning in `data/mechanisms.py`.
+"""
 
 from collections.abc import Callable
 
@@ -157,4 +160,3 @@ RECIPES = (
     _recipe("planned_change", planned_change),
     _recipe("incomplete_evidence", incomplete_evidence),
 )
-SCENARIOS = tuple(recipe.scenario for recipe in RECIPES)

@@ -166,6 +166,18 @@ def test_unsorted_rows_and_a_second_import_change_nothing(tmp_path, store):
     assert not [note for note in again.notes if "Replaced" in note.text]
     with pytest.raises(InputError, match="holds dated series"):
         import_reading(store, "log", Reading(ordered.series, window_rows=ROWS))
+    with pytest.raises(InputError, match=r"windows of 1 day.*windows of 2 days"):
+        import_reading(store, "log", read(tmp_path, log, reference, **daily | {"every": "48h"}))
+
+
+def test_na_is_a_name_among_text_and_a_blank_among_numbers_and_targets(tmp_path):
+    reference = predictions(1).assign(region=["NA", "EU"] * (ROWS // 2), home=["NA", "ZA"] * (ROWS // 2))
+    log = reference.assign(y=reference.y.astype(bool)).astype({"age": object, "y": object})
+    log.loc[:3, ["age", "y"]] = "NA"
+    reading = read(tmp_path, log, reference, segment="region")
+    assert {series.key.segment for series in reading.series} == {"all", "EU", "NA"}
+    assert by_metric(reading)["missing_rate"].values[-1] == pytest.approx(4 / (3 * ROWS))
+    assert any('"NA" is a category in "home"' in note.text for note in reading.notes)
 
 
 @pytest.mark.parametrize(

@@ -162,3 +162,19 @@ def test_nothing_after_as_of_changes_a_byte(known):
     then = evidence_of(*(s.until(as_of) for s in whole), events=[note], rules=[RULE])
     now = evidence_of(*whole, *newcomers, events=[note, Event(as_of + 1, "Later.")], rules=[RULE], as_of=as_of)
     assert render(now) == render(then)
+
+
+def test_an_old_sample_size_or_missing_rate_is_not_reported_as_the_latest():
+    blank = np.full(14, np.nan)
+    columns = {"sample_sizes": np.r_[np.full(45, 900), 20, blank], "missing_rates": np.r_[np.zeros(45), 0.4, blank]}
+    quality = measured("data_quality", series(noise(60), **columns))
+    assert (quality["sample_size"], quality["missing_rate"]) == (None, None)
+    # The latest value's own row still counts when only blank rows follow it.
+    quality = measured("data_quality", series(np.r_[noise(46), blank], **columns))
+    assert (quality["sample_size"], quality["missing_rate"]) == (20, 0.4)
+
+
+def test_a_rule_without_an_owner_leaves_the_series_to_the_owner_of_a_wider_rule():
+    rules = [Rule(Scope(), "Risk team"), Rule(Scope(metric=KEY.metric), lower=0.7)]
+    rule = measured("validation_rule", series(noise(10)), rules=rules)
+    assert (rule["owner"], rule["lower_limit"]) == ("Risk team", 0.7)

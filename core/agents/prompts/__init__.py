@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from casebench.core.agents.finding import Finding, Review
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import ANOMALIES, BENIGN, MEANINGS, Mechanism
@@ -33,11 +35,11 @@ def load_prompts(prompt: str = DEFAULT_PROMPT) -> Prompts:
 def analyst_prompt(prompt: str = DEFAULT_PROMPT) -> str:
     """Only the instructions vary. The definitions and the answer's format follow every one, a user's too."""
     instructions = _text(f"{prompt}.md") if prompt in BUNDLED else _own(prompt)
-    return "\n".join((instructions, _definitions(), _answer_format(Finding)))
+    return "\n".join((instructions, _definitions(), answer_format(Finding)))
 
 
 def reviewer_prompt() -> str:
-    return "\n".join((_text("reviewer.md"), _definitions(), _answer_format(Review)))
+    return "\n".join((_text("reviewer.md"), _definitions(), answer_format(Review)))
 
 
 def _own(name: str) -> str:
@@ -65,7 +67,7 @@ def _definitions() -> str:
     return _text("definitions.md").format(anomalies=listed(ANOMALIES), benign=listed(BENIGN))
 
 
-def _answer_format(schema: type[Finding | Review]) -> str:
+def answer_format(schema: type[BaseModel]) -> str:
     # Some servers ignore a requested output format, so the schema is stated here as well.
     described = json.dumps(schema.model_json_schema(), separators=(",", ":"))
     return f"Your final message is one JSON object and nothing else. Its schema:\n{described}"

@@ -6,6 +6,7 @@ from casebench.core.providers.offline import words
 from casebench.core.providers.offline.facts import Facts, Fields
 from casebench.core.providers.offline.signals import Shift, Signal, Statement, beyond, chance, log_ratio, real
 from casebench.data.series import ALL
+from casebench.data.wording import counted
 
 GAP_EVEN_AT = 4.8
 """Higher than for the series itself: each case offers several comparisons, and each is a chance to be fooled."""
@@ -22,7 +23,7 @@ def failing_segment(facts: Facts) -> Signal | None:
     row = rows[0]
     text = (
         f"Segment {row['segments']} has been {words.deviations(row['sizes_z'])} {words.side(row['changes'])} its usual "
-        f"level for {words.counted(row['periods'], 'period')}, apart from the whole population."
+        f"level for {counted(row['periods'], 'period')}, apart from the whole population."
     )
     probability = _gap(row) * beyond(abs(row["scores_z"]), 2.5, 2.5) * (row["scores_z"] * row["gap_scores_z"] > 0)
     error = abs(row["changes"] / row["scores_z"]) if row["scores_z"] else 0.0
@@ -55,7 +56,7 @@ def contradiction(facts: Facts) -> Signal | None:
         return None
     text = (
         f"It usually moves with {words.metric(row['metrics'])} (correlation {row['correlations']:+.2f}), but for "
-        f"{words.counted(row['periods'], 'period')} the two have been {words.deviations(row['gap_means_z'])} apart."
+        f"{counted(row['periods'], 'period')} the two have been {words.deviations(row['gap_means_z'])} apart."
     )
     statement = Statement(text, "related_metrics", ("metrics", "correlations", "gap_means_z"))
     return Signal("metric_contradiction", strength(row), abs(row["gap_means_z"]) / 2, statement)

@@ -139,14 +139,17 @@ def _harmless(facts: Facts, ranked: list[Weighed]) -> tuple[Doubt, ...]:
     """Each harmless reading, weighted by how much of a movement it accounts for."""
     base = facts["historical_baseline"]
     calm = Statement("That is within its usual variation.", "historical_baseline")
-    readings = [movements.small_sample(facts), movements.expected_season(facts), movements.past_excursion(facts)]
+    sample = movements.small_sample(facts)
+    readings = [sample, movements.expected_season(facts), movements.past_excursion(facts)]
     for weighed in ranked:
         signal = weighed.signal
         stands_out = max(signal.probability, 0.6 if signal.mechanism == "spike" and abs(base["latest_z"]) > 3 else 0)
         for doubt in signal.doubts:
             # Precedents also exist for a move that a season or an announcement explains; those say more.
             generic = 0.7 if doubt.mechanism == "noisy_metric" else 1.0
-            readings.append(replace(doubt, weight=doubt.weight * stands_out * generic))
+            of_point = (signal.mechanism, doubt.mechanism) == ("spike", "noisy_metric")
+            told = sample if sample and of_point and movements.record_but_for_sample(facts) else doubt
+            readings.append(replace(told, weight=doubt.weight * stands_out * generic))
     best: dict[Mechanism, Doubt] = {}
     for reading in sorted(filter(None, [*readings, Doubt("normal_variation", 0.35, calm)]), key=lambda d: -d.weight):
         best.setdefault(reading.mechanism, reading)

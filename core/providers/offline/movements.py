@@ -6,6 +6,7 @@ from statistics import median
 from casebench.core.providers.offline import comparisons, words
 from casebench.core.providers.offline.facts import Facts, Fields
 from casebench.core.providers.offline.signals import Doubt, Shift, Signal, Statement, beyond, chance, log_ratio, real
+from casebench.data.wording import counted
 
 HELD_EVEN_AT = 3.9
 """The best of all steps and ramps reaches about 3 standard errors by chance, so even odds lie above that."""
@@ -19,6 +20,8 @@ SCATTER_ALONE = 0.8
 """The most that wider scatter can show: a chance cluster of habitual spikes looks the same."""
 TREND_WOBBLE = 0.1
 """A trend that is carried forward misses by about this share of its rise."""
+SAMPLE_MATTERS = 0.2
+"""A sample of under two thirds of the usual takes this share off a deviation. A larger one is not small."""
 
 
 def held_move(facts: Facts) -> Signal | None:
@@ -31,7 +34,7 @@ def held_move(facts: Facts) -> Signal | None:
     since = words.period(facts, base["move_started_at"])
     how = f"has drifted {words.number(abs(change))}" if gradual else f"has averaged {words.number(abs(change))}"
     text = (
-        f"Since {since} ({words.counted(periods, 'period')}) it {how} {words.side(change)} the expected level, "
+        f"Since {since} ({counted(periods, 'period')}) it {how} {words.side(change)} the expected level, "
         f"or {words.deviations(base['move_size_z'])}."
     )
     doubts = (_precedents(base, "move", base["move_mean_z"]), _returned(base), _season(facts))
@@ -104,10 +107,20 @@ def small_sample(facts: Facts) -> Doubt | None:
         return None
     weight = 1 - abs(base["latest_allowing_for_sample_z"] / base["latest_z"])
     text = (
-        f"The latest value rests on {quality['sample_size']:,} records, "
+        f"The latest value rests on {counted(quality['sample_size'], 'record')}, "
         f"against a typical {quality['typical_sample_size']:,}."
     )
     return Doubt("small_sample", weight, Statement(text, "data_quality", ("sample_size", "typical_sample_size")))
+
+
+def record_but_for_sample(facts: Facts) -> bool:
+    """Whether the latest point is a record as it stands, so that its precedents count only by way of its small
+    sample. Quoted beside its full size, they would contradict it."""
+    base, sample = facts["historical_baseline"], small_sample(facts)
+    if sample is None or sample.weight < SAMPLE_MATTERS:
+        return False
+    record = max(map(abs, base["latest_earlier_peaks_z"]), default=0.0)
+    return bool(abs(base["latest_z"]) > record)
 
 
 def expected_season(facts: Facts) -> Doubt | None:
@@ -160,7 +173,7 @@ def _precedents(base: Fields, prefix: str, size: float) -> Doubt | None:
     log_odds = -2.4 + 2.5 * max(log_ratio(size, peaks[0]), -0.4) + 5.0 * log_ratio(size, third)
     as_large = base[f"{prefix}_earlier_as_large"]
     text = f"Its largest earlier move of this length and direction was {words.deviations(same_way[0])}"
-    text += f", and {words.counted(as_large, 'earlier episode')} went as far as this one." if as_large else "."
+    text += f", and {counted(as_large, 'earlier episode')} went as far as this one." if as_large else "."
     statement = Statement(text, "historical_baseline", (f"{prefix}_earlier_peaks_z", f"{prefix}_earlier_as_large"))
     return Doubt("noisy_metric", 1 - chance(log_odds), statement)
 
@@ -172,7 +185,7 @@ def _returned(base: Fields) -> Doubt | None:
     weight = beyond(base["move_fall_back_score_z"], 2.8, 2.5) * beyond(-last / first, -0.5, 10)
     text = (
         f"After a stretch {words.deviations(first)} {words.side(first)} the expected level, it has been "
-        f"{words.deviations(last)} from it for {words.counted(base['move_last_part_periods'], 'period')}."
+        f"{words.deviations(last)} from it for {counted(base['move_last_part_periods'], 'period')}."
     )
     return Doubt("recovery", weight, Statement(text, "historical_baseline", ("move_first_part_z", "move_last_part_z")))
 

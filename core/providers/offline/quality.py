@@ -3,27 +3,36 @@
 from casebench.core.providers.offline import sampling, words
 from casebench.core.providers.offline.facts import Facts
 from casebench.core.providers.offline.signals import Signal, Statement, beyond
+from casebench.data.wording import counted
+from casebench.evidence.items import NO_VALUE
 
 FEWEST_POINTS = 8
 """With fewer, the spread itself is uncertain by more than a quarter."""
 STALE_PERIODS = 3.0
 MOSTLY_MISSING = 0.5
+MOST_OF_ITS_LIFE = 0.6
+FLAT_BEFORE = 0.5
+"""Values of which one identical run makes up this share were hardly moving either."""
 
 
 def obstacle(facts: Facts) -> Statement | None:
     """What keeps the case from being decided, if anything does."""
     points = facts["metric_snapshot"].get("points")
     if points is not None and points < FEWEST_POINTS:
-        text = f"The series has only {words.counted(points, 'value')}, too few to say what is usual for it."
+        text = f"The series has only {counted(points, 'value')}, too few to say what is usual for it."
         return Statement(text, "metric_snapshot", ("points",))
     quality = facts["data_quality"]
     if not quality:
         empty = "metric_snapshot" in facts.items and points is None
-        return Statement("The series has no value up to this time.", "metric_snapshot") if empty else None
+        return Statement(NO_VALUE, "metric_snapshot") if empty else None
     age = quality["periods_since_last_value"]
     if age >= STALE_PERIODS and age > quality.get("longest_earlier_gap_periods", 0):
-        text = f"The last value arrived {words.counted(age, 'period')} before this case, a longer gap than any before."
+        text = f"The last value arrived {counted(age, 'period')} before this case, a longer gap than any before."
         return Statement(text, "data_quality", ("periods_since_last_value",))
+    # A column that is zero throughout is a placeholder, and says nothing of this period.
+    if quality.get("sample_size") == 0 and quality["typical_sample_size"] > 1:
+        text = f"The latest period has no records, against a typical {quality['typical_sample_size']:,}."
+        return Statement(text, "data_quality", ("sample_size", "typical_sample_size"))
     absent, periods = quality["recent_periods_without_value"], quality["recent_periods"]
     gappy = (
         quality.get("earlier_share_without_value", 0) > 0.12 or quality.get("longest_earlier_gap_periods", 0) > absent
@@ -57,7 +66,9 @@ def stuck_value(facts: Facts) -> Signal | None:
     run, earlier = quality["identical_latest_values"], quality["longest_earlier_identical_run"]
     text = f"The last {run} values are identical; the longest earlier run was {earlier}."
     statement = Statement(text, "data_quality", ("identical_latest_values", "longest_earlier_identical_run"))
-    # A series that has been constant for most of its life is a constant, not a stuck feed.
-    if run > facts["metric_snapshot"].get("points", 0) * 0.6:
+    # A series that has been constant for most of its life, and never really varied, is a constant, not a stuck feed.
+    points = facts["metric_snapshot"].get("points", 0)
+    before = points - run
+    if run > MOST_OF_ITS_LIFE * points and (before < FEWEST_POINTS or earlier >= FLAT_BEFORE * before):
         return None
     return Signal("data_quality", beyond(run / earlier, 2.4, 4) * beyond(run, 2.7, 4), min(run, 6), statement)

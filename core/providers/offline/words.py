@@ -24,10 +24,6 @@ def percent(share: float) -> str:
     return f"{share:.1%}"
 
 
-def counted(count: float, noun: str) -> str:
-    return f"{number(count)} {noun}{'' if count == 1 else 's'}"
-
-
 def when(iso: str) -> str:
     return clock.readable(clock.from_iso(iso))
 

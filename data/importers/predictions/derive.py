@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from casebench.data.clock import readable
 from casebench.data.errors import InputError
+from casebench.data.importers.cells import Mask
 from casebench.data.importers.predictions import statistics
 from casebench.data.importers.predictions.counts import Counts
 from casebench.data.importers.predictions.files import scratch_database
@@ -19,7 +19,6 @@ from casebench.data.series import Floats, Series, SeriesKey
 from casebench.data.windows import DRIFT, material_change, window_name
 from casebench.data.wording import counted, listed, quoted
 
-Mask = NDArray[np.bool_]
 FEWEST_OF_A_CLASS = 5
 _NEARLY_ALL = 0.9
 """Of the usual share of targets, or of a period's length. The first targets to arrive are rarely typical."""
@@ -65,6 +64,7 @@ def read_predictions(options: PredictionLog) -> Reading:
         # A period without predictions shows as a volume of 0, so no gap in any series is news by itself.
         may_lag=frozenset(one.key for one in series),
         window_rows=options.window_rows,
+        every=grid.length if options.every else None,
     )
 
 

@@ -19,8 +19,11 @@ MEMORY_LIMIT = "1GB"
 MOST_COLUMNS = 2000
 _NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
 # Types are taken from the whole file, and dates stay text, so that nothing is guessed from a sample.
-_CSV = """read_csv(?, header = true, sample_size = -1, auto_type_candidates = ['BIGINT', 'DOUBLE', 'VARCHAR'],
-    nullstr = ['', 'NA', 'N/A', 'NaN', 'nan', 'NULL', 'null'], hive_partitioning = false)"""
+_CSV = "read_csv(?, header = true, sample_size = -1, hive_partitioning = false, {})"
+_BLANKS = "'', 'N/A', 'NaN', 'nan', 'NULL', 'null'"
+# Among numbers NA is a blank. Among text it may be North America or Namibia, so types and cells are read apart.
+_CSV_TYPES = _CSV.format(f"auto_type_candidates = ['BIGINT', 'DOUBLE', 'VARCHAR'], nullstr = [{_BLANKS}, 'NA']")
+_CSV_CELLS = _CSV.format(f"all_varchar = true, nullstr = [{_BLANKS}]")
 _PARQUET = "read_parquet(?, hive_partitioning = false)"
 
 
@@ -92,13 +95,17 @@ def load(db: Connection, source: str | Path, table: str) -> File:
             start = file.read(4)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from None
-    reader, where = _PARQUET if start == b"PAR1" else _CSV, [glob.escape(str(path.resolve()))]
+    typed, where = start == b"PAR1", [glob.escape(str(path.resolve()))]
+    types, reader = (_PARQUET, _PARQUET) if typed else (_CSV_TYPES, _CSV_CELLS)
     try:
-        described = db.execute(f"DESCRIBE SELECT * FROM {reader}", where).fetchall()
+        described = db.execute(f"DESCRIBE SELECT * FROM {types}", where).fetchall()
         if len(described) > MOST_COLUMNS:
             raise InputError(f"{path.name}: it has more than {MOST_COLUMNS:,} columns; keep the model's features only")
         columns = tuple(Column(row[0].strip(), f"{table}_{i}", row[1]) for i, row in enumerate(described))
-        renamed = ", ".join(f"#{place} AS {column.sql}" for place, column in enumerate(columns, 1))
+        renamed = ", ".join(
+            f"#{place} AS {c.sql}" if typed or not c.numeric else f"nullif(#{place}, 'NA')::{c.type} AS {c.sql}"
+            for place, c in enumerate(columns, 1)
+        )
         query = f"SELECT row_number() OVER () - 1 AS position, * FROM (SELECT {renamed} FROM {reader})"
         [(rows,)] = db.execute(f"CREATE TABLE {table} AS {query}", where).fetchall()
     except duckdb.OutOfMemoryException:

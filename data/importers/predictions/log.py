@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from casebench.data.errors import InputError
+from casebench.data.importers.limits import MAX_NUMBER
 from casebench.data.importers.predictions.files import Column, Connection, File, load, refuse
 from casebench.data.importers.predictions.options import PredictionLog
 from casebench.data.importers.records import Note
@@ -109,7 +110,7 @@ def _target_sql(
 
 def _binary(db: Connection, file: File, column: Column) -> str:
     value = f"coalesce({column.number}, try_cast({column.text} AS BOOLEAN)::DOUBLE)"
-    wrong = f"lower({column.text}) != 'nan' AND coalesce({value}, -1) NOT IN (0, 1)"
+    wrong = f"lower({column.text}) NOT IN ('na', 'nan') AND coalesce({value}, -1) NOT IN (0, 1)"
     refuse(db, file, column, wrong, "is not a binary target; use 0 and 1, or true and false, and blank if unknown")
     return value
 
@@ -118,7 +119,8 @@ def _score_sql(db: Connection, file: File, name: str) -> str:
     column = file.need(name, "--score")
     wrong = f"{column.text} IS NOT NULL AND try_cast({column.sql} AS DOUBLE) IS NULL"
     refuse(db, file, column, wrong, "is not a score; write it as a number with a decimal point")
-    refuse(db, file, column, f"abs({column.number}) > 1e100", "is too large for a score; leave it blank if unknown")
+    huge = f"abs({column.number}) > {MAX_NUMBER}"
+    refuse(db, file, column, huge, "is too large for a score; leave it blank if unknown")
     if db.execute(f"SELECT count({column.number}) FROM {file.table}").fetchall() == [(0,)]:
         raise InputError(f"{file.name}: the column {quoted(column.name)} is empty; give the scores' column to --score")
     return column.number
@@ -167,12 +169,20 @@ def _feature_pairs(
         if reason:
             left_out.setdefault(reason, []).append(quoted(column.name))
     notes += [Note("warning", f"Left out as {why}: {listed(names, 20)}") for why, names in left_out.items()]
+    if with_na := [quoted(ours.name) for ours, _ in pairs if _holds_na(db, main, ours)]:
+        notes.append(Note("assumed", f'"NA" is a category in {listed(with_na)}; leave a cell blank if it is missing'))
     notes.append(Note("read", f"{counted(len(pairs), 'feature')}: {listed([quoted(a.name) for a, _ in pairs], 20)}"))
     return pairs
 
 
+def _holds_na(db: Connection, file: File, column: Column) -> bool:
+    query = f"SELECT 1 FROM {file.table} WHERE {column.sql}::VARCHAR = 'NA' LIMIT 1"
+    return not column.numeric and bool(db.execute(query).fetchall())
+
+
 def _unusable(db: Connection, file: File, column: Column) -> str | None:
-    cell = column.number if column.numeric else column.text
+    # A column with nothing but NA is empty, not one category.
+    cell = column.number if column.numeric else f"nullif({column.text}, 'NA')"
     [(filled, distinct)] = db.execute(
         f"SELECT count({cell}), approx_count_distinct({cell}) FROM {file.table}"
     ).fetchall()

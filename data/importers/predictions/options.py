@@ -10,7 +10,7 @@ from casebench.data import clock
 from casebench.data.errors import InputError
 from casebench.data.series import Times
 from casebench.data.windows import FIRST_WINDOW
-from casebench.data.wording import quoted
+from casebench.data.wording import counted, quoted
 
 FEWEST_ROWS = 30
 """With fewer, a window's statistics are mostly chance, and the formulas for their errors fail."""
@@ -31,6 +31,13 @@ class Grid:
     span: int = 0
     months: int = 0
     origin: int = _A_MONDAY
+
+    @property
+    def length(self) -> str:
+        """As `--every` takes it, in the largest unit that fits: `7d` and `weekly` are both "1 week"."""
+        total, units = (self.months, _MONTHS) if self.months else (self.span, _SPANS)
+        unit = next(unit for unit in reversed(units) if total % units[unit] == 0)
+        return counted(total // units[unit], unit).replace(",", "")
 
     def number_sql(self, moment: str) -> str:
         if self.months:

@@ -104,7 +104,18 @@ def test_provider_blocks_go_back_unchanged_and_messages_only_grow():
     assert second.messages[:1] == first.messages and second.tools == first.tools
 
 
-@pytest.mark.parametrize(("fault", "words"), [(KeyError("x"), "KeyError"), ("text", "not a Reply")])
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (KeyError("x"), "KeyError"),
+        ("text", "not a Reply"),
+        (Reply(None), "text"),
+        (calling(tool_calls=({"id": "1", "name": "get_metrics"},)), "tool_calls"),
+        (calling(tool_calls=(ToolCall("1", None, {}),)), "tool_calls"),
+        (Reply(ANSWER.text, usage={"input_tokens": 1}), "usage"),
+        (Reply(ANSWER.text, usage=Usage(None)), "usage"),
+    ],
+)
 def test_a_faulty_provider_fails_the_case_without_raising(fault, words):
     result, _ = investigate(fault)
     assert result.conversation.answer is None and words in result.conversation.failure

@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
 from casebench.core.agents.finding import Review
 from casebench.core.checks.escalation import TRIGGER_WORDS, TRIGGERS, Policy, disposition, handoff, triggers
 from casebench.core.checks.suite import run_checks
+from casebench.data.windows import FIRST_WINDOW
 from casebench.evidence.tools import LoggedCall
-from support.findings import IDS, INVENTED, abstention, dismissal, finding, submission
+from support.findings import EVIDENCE, IDS, INVENTED, QUESTION, abstention, dismissal, finding, submission
 
 DEFAULT = Policy()
 FIRING = [
@@ -78,3 +81,9 @@ def test_a_handoff_without_a_finding_reports_the_measurements_and_the_failure():
     result = handed(submission(None, failure="Timed out."))
     assert "0.0523, where 0.04 was expected" in result.known
     assert result.evidence_ids == tuple(IDS.values()) and "Timed out." in result.unresolved[0]
+
+
+def test_a_handoff_names_a_numbered_window_and_no_date():
+    snapshot = replace(EVIDENCE[0], values=EVIDENCE[0].values | {"window": 0})
+    result = handed(submission(None, evidence=(snapshot,), question=replace(QUESTION, as_of=FIRST_WINDOW)))
+    assert "in window 0." in result.known and "2000" not in result.known

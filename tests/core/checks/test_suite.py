@@ -191,3 +191,9 @@ def test_no_valid_finding_makes_the_checks_raise():
         results = run_checks(given)
         assert len(results) == 8 and settled(given, results) is not None
         assert handoff(given, results, triggers(given, results, Policy()), "Risk team").known
+
+
+def test_a_reason_repeats_values_and_failures_as_they_were_written():
+    answer = finding(supporting_evidence=[quote("release_notes", "kinds", "definition change")])
+    assert '"definition_change"], not "definition change"' in check("numeric_consistency", answer).reason
+    assert "Set MY_KEY." in check("schema", None, failure="Set MY_KEY.").reason

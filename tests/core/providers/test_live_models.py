@@ -69,7 +69,7 @@ def start_trial(name, hosted, assignment, monkeypatch, tmp_path):
     monkeypatch.setenv(f"{name.upper()}_API_KEY" if hosted else "CASEBENCH_SERVER_KEY", KEY)
     with FakeModels(key=KEY) as server:
         if hosted:
-            monkeypatch.setitem(endpoints.HOSTED, name, server.url(name))
+            monkeypatch.setitem(endpoints.HOSTED, name, replace(endpoints.HOSTED[name], url=server.url(name)))
         yield Trial(server, name, hosted, assignment)
     assert server.violations == []
 
@@ -113,7 +113,7 @@ def test_each_api_is_asked_for_structured_output_in_the_way_that_it_can_give_it(
     elif each_api.hosted:
         assert analyst["text"]["format"]["strict"] and analyst["store"] is False
     else:
-        assert '"anomaly_detected":{' in analyst["messages"][0]["content"]
+        assert analyst["messages"][0]["content"].count('"anomaly_detected":{') == 1
         assert "decision" in reviewer["response_format"]["json_schema"]["schema"]["properties"]
 
 

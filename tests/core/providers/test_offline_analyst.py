@@ -153,3 +153,30 @@ def test_both_architectures_reach_the_same_verdicts_and_beat_the_rule():
 def test_a_leap_after_a_slight_sag_is_a_spike_and_not_a_drift():
     values = stepped(noise(), [-0.5, -1, -1, -1.5, -25], 5)
     assert reading(analyse(series(values))) == (True, "spike")
+
+
+@pytest.mark.parametrize("values", [np.r_[noise(15), np.full(25, 10.2)], np.r_[noise(35, 0.8, 0.01), np.zeros(65)]])
+def test_a_feed_that_has_been_frozen_for_most_of_its_history_is_still_faulty(values):
+    assert reading(analyse(series(values))) == (True, "data_quality")
+
+
+def test_a_constant_that_was_once_another_constant_is_no_frozen_feed():
+    assert reading(analyse(series(np.r_[np.full(20, 2.0), np.full(80, 3.0)]))) == (False, "normal_variation")
+
+
+@pytest.mark.parametrize(("periods", "mechanism"), [(5, "level_shift"), (1, "spike")])
+@pytest.mark.parametrize("size", [5e-4, 5e4])
+def test_a_move_off_a_constant_zero_is_found_in_any_unit(size, periods, mechanism):
+    assert reading(analyse(series(stepped(np.zeros(55), size, periods)))) == (True, mechanism)
+
+
+def test_a_value_without_records_cannot_be_judged():
+    sizes = stepped(np.full(120, 5000.0), -5000, 1)
+    assert reading(analyse(series(stepped(noise(), -80, 1), sample_sizes=sizes))) == (None, "incomplete_evidence")
+
+
+@pytest.mark.parametrize(("value", "size"), [(13.3, 2200), (90, 1)])
+def test_a_record_that_only_its_small_sample_excuses_is_not_said_to_have_precedents(value, size):
+    result = analyse(series(np.r_[noise(119), value], sample_sizes=np.r_[np.full(119, 5000), size]))
+    assert reading(result) == (False, "small_sample")
+    assert "went as far" not in " ".join([result.finding.summary, *result.finding.observations])

@@ -84,7 +84,7 @@ except casebench.InputError as error:
 """
     environment = os.environ | {"CASEBENCH_WORKSPACE": str(tmp_path / "workspace")}
     ran = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
-    assert 'pip install ".[openai]"' in ran.stdout, ran.stderr
+    assert 'pip install -e ".[openai]"' in ran.stdout, ran.stderr
 
 
 def test_a_bundled_price_holds_only_for_the_makers_server_and_others_are_unknown():

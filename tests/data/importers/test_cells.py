@@ -60,6 +60,7 @@ def test_signs_units_and_blanks_are_understood(cells, expected):
         (["1 ms", "2 kB"], "one unit"),
         (["1", "1.2.3"], "not a number"),
         (["1", "1e999"], "too large"),
+        (["1", "-1.7e308"], "row 3.*too large"),
     ],
 )
 def test_unclear_numbers_are_refused(cells, message):
@@ -118,6 +119,8 @@ def test_a_period_is_dated_by_its_first_day(cell):
     [
         (["03/04/2026"], "could be March or April; pass --day-first or --month-first"),
         (["13/04/2026", "04/13/2026"], "write all dates one way"),
+        (["26-03-01", "26-03-02"], "could have the year first or last"),
+        (["26/03/01", "26/03/02"], "could have the year first or last"),
         (["2026-02-30"], "not a date"),
         (["2026-03-02 25:00"], "not a date"),
         (["9999-12-31"], "not a date"),
@@ -159,3 +162,8 @@ def test_random_cells_are_read_or_refused_but_never_crash():
             with contextlib.suppress(InputError):
                 accepted += int(np.isfinite(parse([cell])).all())
     assert 0 < accepted < 300
+
+
+def test_a_short_year_is_last_where_an_option_or_the_run_of_days_says_so():
+    expected = [from_iso("2026-03-13"), from_iso("2026-03-14")]
+    assert times(["13-03-26", "14-03-26"], day_first=True) == times(["13/03/26", "14/03/26"]) == expected

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from casebench.data.clock import from_iso, readable
@@ -5,6 +7,7 @@ from casebench.data.errors import InputError
 from casebench.data.importers import Incident, Upload, find_cases, label_cases, merge_world, read_files
 from casebench.data.samples import sample_file
 from casebench.data.series import Scope
+from casebench.data.windows import window_name
 
 
 def reading(values, name="m.csv", column="auc", **extras):
@@ -85,3 +88,8 @@ def test_the_sample_holds_an_announced_change_a_small_sample_and_a_real_drop():
     labels = [truth.anomaly for truth in label_cases(found, one.incidents)]
     assert [case.key.metric for case in found] == ["alert_rate", "precision", "auc"]
     assert (labels, merged(one)[1]) == ([False, False, True], "")
+
+
+def test_a_replaced_value_of_a_numbered_window_is_named_by_its_number():
+    old, new = (replace(reading([value]), window_rows=100) for value in (1, 2))
+    assert merged(old, new)[1].endswith(f"from {window_name(from_iso('2026-03-02'))}")

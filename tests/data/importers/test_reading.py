@@ -158,3 +158,25 @@ def test_a_label_that_ends_on_a_bare_date_includes_that_day():
 def test_an_unusable_extra_file_is_refused_with_its_cause(kind, content, message):
     with pytest.raises(InputError, match=f"^x.csv.*{message}"):
         read_extra(kind, content)
+
+
+@pytest.mark.parametrize(
+    ("end", "zone", "following"),
+    [
+        ("2026-03", None, "2026-04-01"),
+        ("2026-W11", None, "2026-03-16"),
+        ("Q4 2026", None, "2027-01-01"),
+        ("2026", None, "2027-01-01"),
+        ("Mar 2026", "Europe/Berlin", "2026-03-31T22:00"),
+    ],
+)
+def test_a_label_that_ends_in_a_period_includes_all_of_it(end, zone, following):
+    [incident] = read_extra("labels", f"start,end\n2026-01-01,{end}\n", timezone=zone).incidents
+    assert incident.end == from_iso(following) - 1
+
+
+def test_a_dated_row_is_data_even_if_it_begins_like_a_total_or_a_comment():
+    rows = "auc,2026-03-01,web,3\nmean,2026-03-01,,1\n# loans,2026-03-01,web,2\n# saved,2026-03-02\nTotal,,,6\n"
+    reading = read("metric,date,segment,value\n" + rows)
+    assert {key.metric for key in contents(reading)} == {"auc", "mean", "# loans"}
+    assert "a comment in row 5" in warnings(reading) and "a total in row 6" in warnings(reading)

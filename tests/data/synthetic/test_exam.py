@@ -9,9 +9,14 @@ import pytest
 from casebench.data.clock import WEEK, from_iso
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import MECHANISMS
-from casebench.data.synthetic import CHALLENGES, SCENARIOS, Exam, plant
+from casebench.data.synthetic import Exam, plant
 from casebench.data.synthetic.catalog import METRICS
+from casebench.data.synthetic.challenges import PAIRS
 from casebench.data.synthetic.noise import Noise
+from casebench.data.synthetic.scenarios import RECIPES
+
+SCENARIOS = [recipe.scenario for recipe in RECIPES]
+CHALLENGES = [pair[0].scenario for pair in PAIRS]
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +63,7 @@ def test_an_exam_has_the_cases_asked_for_and_no_twin_is_left_out(count, challeng
 
 
 def test_an_exam_without_cases_is_refused():
-    with pytest.raises(InputError, match="ask for 1 or more"):
+    with pytest.raises(InputError, match="at least one case"):
         Exam("exam", cases=0)
 
 
