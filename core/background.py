@@ -11,7 +11,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -19,7 +18,7 @@ from typing import Literal
 from casebench.core.agents.prompts import BUNDLED
 from casebench.core.names import checked_name
 from casebench.core.runs.command import run_arguments
-from casebench.core.runs.estimate import Estimate, estimate_run
+from casebench.core.runs.estimate import Forecast, estimate_run
 from casebench.core.runs.runner import DEFAULT_CONCURRENCY, check_limits, run_task
 from casebench.core.runs.spec import OFFLINE, RunSpec
 from casebench.core.store.run_totals import Totals
@@ -75,7 +74,7 @@ def refusal(spec: RunSpec) -> str | None:
     return None
 
 
-def estimate(store: Store, launch: Launch) -> Estimate:
+def estimate(store: Store, launch: Launch) -> Forecast:
     _check(store, launch)
     return estimate_run(store, launch.name, launch.dataset, launch.spec, launch.action)
 
@@ -139,10 +138,7 @@ def _check(store: Store, launch: Launch) -> None:
 
 
 def _spawn(store: Store, launch: Launch) -> "subprocess.Popen[bytes]":
-    arguments = [
-        *_joined(run_arguments(launch.name, launch.dataset, launch.spec)),
-        f"--concurrency={launch.concurrency}",
-    ]
+    arguments = [*run_arguments(launch.name, launch.dataset, launch.spec), f"--concurrency={launch.concurrency}"]
     arguments += {"start": [], "resume": ["--resume"], "retry": ["--retry-failed"]}[launch.action]
     arguments += [] if launch.max_cost is None else [f"--max-cost={launch.max_cost}"]
     arguments += ["--yes"] if launch.spec.live else []
@@ -166,15 +162,6 @@ def _spawn(store: Store, launch: Launch) -> "subprocess.Popen[bytes]":
             )
     except OSError as error:
         raise WorkspaceError(f"Cannot start the run: {error.strerror}. Check that {log.parent} is writable.") from error
-
-
-def _joined(arguments: list[str]) -> Iterator[str]:
-    """Each option as --flag=value, so that no value can be taken for an option."""
-    switches = {name for name, field in RunSpec.model_fields.items() if field.annotation is bool}
-    words = iter(arguments)
-    yield next(words)
-    for option in words:
-        yield option if option[2:].replace("-", "_") in switches or "=" in option else f"{option}={next(words)}"
 
 
 def _task(name: str) -> str:

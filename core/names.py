@@ -12,3 +12,8 @@ def checked_name(what: str, name: str) -> str:
     if len(name) > _LONGEST or not name.isprintable():
         raise InputError(f"The {what}'s name must be one line of at most {_LONGEST} printable characters.")
     return name
+
+
+def person(name: str) -> str:
+    """One key for all the ways to space and capitalise a name."""
+    return " ".join(name.split()).casefold()

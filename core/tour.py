@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from casebench.core.datasets import generate_dataset
 from casebench.core.review.dossier import Dossier, open_dossier
+from casebench.core.review.fields import as_rows
 from casebench.core.runs.result import Result
 from casebench.core.runs.runner import execute_run
 from casebench.core.runs.spec import RunSpec
@@ -142,9 +143,7 @@ def _twins(store: Store, truths: Mapping[str, Truth], results: Mapping[str, Resu
 
 
 def release_notes(dossier: Dossier) -> list[Note]:
-    values = next(item.values for item in dossier.evidence if item.kind == "release_notes")
-    columns = {name: column for name, column in values.items() if isinstance(column, list)}
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return as_rows(next(item.values for item in dossier.evidence if item.kind == "release_notes"))
 
 
 def _most_telling(first: Mapping[str, Result], second: Mapping[str, Result]) -> str:

@@ -7,6 +7,7 @@ from casebench.core.evaluation.calibration import Calibration, calibration, quie
 from casebench.core.evaluation.intervals import numbered
 from casebench.core.evaluation.scoring import workload
 from casebench.core.evaluation.trials import trial_figures
+from casebench.core.review.words import percent
 from casebench.core.store.workspace import open_store
 from casebench.data.wording import counted, plain
 from casebench.pages.widgets.charts import draw
@@ -16,7 +17,6 @@ from casebench.pages.widgets.lab import estimate_words, figure_table, label_pick
 from casebench.pages.widgets.links import url_select
 from casebench.pages.widgets.text import headline, muted, notice, section, show, table
 from casebench.pages.widgets.thresholds import threshold_control
-from casebench.pages.widgets.words import percent
 
 _CLOSE_ENOUGH = 0.1
 """A calibration error that is surely below one bin's width is not worth a warning."""

@@ -5,23 +5,26 @@ from functools import partial
 
 import streamlit as st
 
+from casebench.core.review import words
 from casebench.core.review.case_file import case_file_html
 from casebench.core.review.dossier import Dossier, dossier_in
+from casebench.core.review.picture import window
 from casebench.core.review.standing import Standing, read_standing
 from casebench.core.store.queue import neighbours, shown_trial
 from casebench.core.store.recall import Recall, recall_of
 from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store, open_store
-from casebench.data.errors import CasebenchError
 from casebench.evidence.view import CaseView
-from casebench.pages.widgets import blind, words
-from casebench.pages.widgets.charts import case_figure, draw, window
+from casebench.pages.widgets import blind
+from casebench.pages.widgets.badges import status_badge, verdict_badge
+from casebench.pages.widgets.charts import case_figure, draw
 from casebench.pages.widgets.comparison import other_runs_panel
-from casebench.pages.widgets.context import case_time, current_run, reviewer
+from casebench.pages.widgets.context import current_run_and_dataset, reviewer
 from casebench.pages.widgets.deciding import decision_form, history, series_history
 from casebench.pages.widgets.evidence import evidence_buttons
 from casebench.pages.widgets.filters import filter_from_url
 from casebench.pages.widgets.finding import finding_panel, reasoning_panel, verdict_sentence
+from casebench.pages.widgets.fragments import fragment, lazy_tabs
 from casebench.pages.widgets.links import fill_in_url, link, url_number
 from casebench.pages.widgets.scrutiny import checks_panel, routing, second_opinions, tool_trace
 from casebench.pages.widgets.stepping import move_on, steps
@@ -35,14 +38,14 @@ _OUTDATED = (
 
 def main() -> None:
     store = open_store()
-    run = current_run(store)
+    run, dataset = current_run_and_dataset(store)
     case_id = st.query_params.get("case") or neighbours(store, run.name, "", filter_from_url())[1]
     if not case_id:
         headline("No case needs a person.", "The queue also lists the closed cases, which you can open and overrule.")
         link("queue", "Open the queue", ":material/arrow_forward:", run=run.name, status="auto_confirmed")
         return
     trial = url_number("trial", shown_trial(store, run.name, case_id) if run.spec.trials > 1 else 1)
-    dossier = dossier_in(store, run, case_id, trial)
+    dossier = dossier_in(store, run, case_id, trial, dataset)
     standing = read_standing(store, dossier, reviewer())
     case = dossier.case.case
     view = CaseView(load_world(store, run.dataset, case.world, model=case.key.model, metric=case.key.metric), case)
@@ -77,14 +80,14 @@ def main() -> None:
 def _verdict(dossier: Dossier, standing: Standing, recall: Recall | None) -> Html:
     result, finding = dossier.result, dossier.result.finding
     waits = recall or standing.blind_required
-    status = words.status_badge("decided" if standing.decisions else "escalated" if waits else result.disposition)
+    status = status_badge("decided" if standing.decisions else "escalated" if waits else result.disposition)
     if standing.decisions and standing.decisions[-1].awaiting_second:
         status = badge("Waits for a second person", "amber")
     return _heading(
         dossier,
         verdict_sentence(result),
         status,
-        words.verdict_badge(True, finding.severity) if finding and finding.verdict else None,
+        verdict_badge(True, finding.severity) if finding and finding.verdict else None,
         badge(f"{words.percent(finding.confidence_score)} sure") if finding and not finding.abstained else None,
         f"Trial {result.trial} of {trials}" if (trials := dossier.run.spec.trials) > 1 else None,
     )
@@ -92,13 +95,14 @@ def _verdict(dossier: Dossier, standing: Standing, recall: Recall | None) -> Htm
 
 def _heading(dossier: Dossier, title: str, *marks: Content) -> Html:
     case = dossier.case.case
-    about = tag("span", f" · {case_time(case.as_of)} · Owner: {dossier.case.owner}", css="muted")
+    about = tag("span", f" · {words.case_time(dossier.dataset, case.as_of)} · Owner: {dossier.case.owner}", css="muted")
     series = paragraph(tag("strong", words.series_words(case.key)), about)
     return tag("header", series, tag("h1", title), paragraph(*marks) if marks else None, data_case=case.case_id)
 
 
 def _caption(view: CaseView) -> Html:
-    remarks = [f"Opened by: {view.case.origin.rstrip('.')}."]
+    origin = view.case.origin.rstrip(".")
+    remarks = [f"{origin}." if origin.startswith("Detected: ") else f"Opened by: {origin}."]
     if (drawn := len(window(view))) < len(view.rows):
         remarks.append(f"The last {drawn:,} periods are shown.")
     if view.analysis is None:
@@ -137,27 +141,20 @@ def _all_evidence(dossier: Dossier) -> None:
     evidence_buttons(dossier, dossier.evidence, "all")
 
 
-@st.fragment
+@fragment
 def _details(store: Store, dossier: Dossier, standing: Standing) -> None:
-    """Only the open tab is drawn."""
     checks, earlier = dossier.result.checks, standing.on_series
+    series = f"This series ({len(earlier)})" if earlier else "This series"
     panels = {
         f"Checks: {sum(check.passed for check in checks)} of {len(checks)} passed": partial(checks_panel, dossier),
         "Reasoning": partial(reasoning_panel, dossier),
         "Tool trace": partial(tool_trace, dossier),
         "Side by side": partial(other_runs_panel, store, dossier),
-        f"This series ({len(earlier)})" if earlier else "This series": partial(show, series_history(earlier)),
+        series: partial(show, series_history(earlier, dossier.dataset)),
         "All evidence": partial(_all_evidence, dossier),
         "Truth": partial(blind.truth_panel, store, dossier),
     }
-    tabs = st.tabs(list(panels), key=f"details-{dossier.result.case_id}", on_change="rerun")
-    for tab, panel in zip(tabs, panels.values(), strict=True):
-        if tab.open:
-            with tab:
-                try:
-                    panel()
-                except CasebenchError as error:
-                    notice(str(error), tone="red")
+    lazy_tabs(panels, f"details-{dossier.result.case_id}")
 
 
 if __name__ == "__main__":

@@ -9,24 +9,24 @@ from casebench.core import comparison_words as said
 from casebench.core.comparison_words import Report
 from casebench.core.evaluation.comparison import compare_report
 from casebench.core.evaluation.history import history_report
-from casebench.core.evaluation.labels import LABELS
 from casebench.core.evaluation.paired import DEFAULT_MARGIN
+from casebench.core.figures import estimate
 from casebench.core.store.runs import Run, list_runs
 from casebench.core.store.workspace import Store, open_store
-from casebench.data.errors import CasebenchError, InputError
+from casebench.data.errors import InputError
 from casebench.data.wording import counted
 from casebench.pages.widgets.context import current_run
 from casebench.pages.widgets.differences import by_group, difference_chart
 from casebench.pages.widgets.first_start import later_demo_runs
 from casebench.pages.widgets.flips import flipped_cases
+from casebench.pages.widgets.fragments import fragment, lazy_tabs
 from casebench.pages.widgets.jobs import watch
-from casebench.pages.widgets.lab import chosen_labels
-from casebench.pages.widgets.links import fill_in_url, from_url, link, to_url
+from casebench.pages.widgets.lab import LABEL_WORDS, chosen_labels
+from casebench.pages.widgets.links import fill_in_url, link, url_choice
 from casebench.pages.widgets.text import badge, headline, muted, notice, paragraph, section, show, table, tag
 
 _SECOND, _MARGIN = "with", "margin"
 _MARGINS = ("0.01", "0.02", "0.03", "0.05", "0.1")
-_LABEL_WORDS = {"auto": "Automatic", "truth": "Dataset's labels", "decisions": "Human decisions"}
 
 
 def main() -> None:
@@ -58,22 +58,21 @@ def main() -> None:
 
 
 def _controls(first: Run, others: Sequence[Run]) -> tuple[str, float]:
-    names = [run.name for run in others]
     nearest = min(
         others, key=lambda run: (run.dataset != first.dataset, not run.finished, len(run.spec.differences(first.spec)))
     )
     second = st.query_params.get(_SECOND)
     if not second or second == first.name:
         second = nearest.name
-    margin = from_url(_MARGIN, _MARGINS) or str(DEFAULT_MARGIN)
-    boxes = {
-        _SECOND: ("Compare the run in the sidebar with", names, second, str),
-        "labels": ("Labels", LABELS, chosen_labels(), _LABEL_WORDS.__getitem__),
-        _MARGIN: ("Equivalent within", _MARGINS, margin, lambda share: counted(round(float(share) * 100), "point")),
-    }
-    for column, (name, (label, options, chosen, in_words)) in zip(st.columns([2, 1, 1]), boxes.items(), strict=True):
-        st.session_state[f"url-{name}"] = chosen if chosen in options else None
-        column.selectbox(label, options, format_func=in_words, key=f"url-{name}", on_change=to_url(name))
+    margins = {share: counted(round(float(share) * 100), "point") for share in _MARGINS}
+    runs, labels, equivalence = st.columns([2, 1, 1])
+    with runs:
+        names = {run.name: run.name for run in others}
+        url_choice(_SECOND, "Compare the run in the sidebar with", names, second, label_visibility="visible")
+    with labels:
+        url_choice("labels", "Labels", LABEL_WORDS, label_visibility="visible")
+    with equivalence:
+        margin = url_choice(_MARGIN, "Equivalent within", margins, str(DEFAULT_MARGIN), label_visibility="visible")
     return second, float(margin)
 
 
@@ -95,7 +94,7 @@ def _answer(report: Report) -> None:
 def _overall(report: Report) -> None:
     names = [report["first"]["run"], report["second"]["run"]]
     outcomes = table(["Figure (95% interval)", *names, "Difference", "Cases"], said.outcome_rows(report))
-    agreement = f"The verdicts agree in {said.share(report['agreement'])} of {counted(report['cases'], 'case')}."
+    agreement = f"The verdicts agree in {estimate(report['agreement'])} of {counted(report['cases'], 'case')}."
     picture, changes = st.columns([3, 2], gap="large") if report["verdict"] else (None, st.container())
     if picture:
         with picture:
@@ -106,9 +105,9 @@ def _overall(report: Report) -> None:
     show(outcomes, tag("p", agreement, css="muted small"))
 
 
-@st.fragment
+@fragment
 def _details(store: Store, report: Report) -> None:
-    """Only the open tab is drawn, and opening one does not compare the runs again."""
+    """A fragment, so that opening a tab does not compare the runs again."""
     groups = {"By scenario": "by_scenario", "By difficulty": "by_difficulty"}
     panels = {
         **{title: partial(by_group, report, key) for title, key in groups.items() if report[key]},
@@ -116,13 +115,7 @@ def _details(store: Store, report: Report) -> None:
         "Flipped cases": partial(flipped_cases, store, report),
         "History": partial(_history, store, report),
     }
-    for tab, panel in zip(st.tabs(list(panels), key="compare-tab", on_change="rerun"), panels.values(), strict=True):
-        if tab.open:
-            with tab:
-                try:
-                    panel()
-                except CasebenchError as error:
-                    notice(str(error), tone="red")
+    lazy_tabs(panels, "compare-tab")
 
 
 def _usage(report: Report) -> None:
@@ -142,7 +135,7 @@ def _history(store: Store, report: Report) -> None:
             for run, cells in zip(history["runs"], said.history_rows(history), strict=True)
         ]
         found = table(said.HISTORY_HEADER, rows) if rows[1:] else None
-        show(section(f"The settings of {name}", paragraph(said.history_summary(history)), found))
+        show(section(f"The settings of {name}", paragraph(said.history_answer(history)), found))
 
 
 if __name__ == "__main__":

@@ -12,15 +12,15 @@ from casebench.core.review.settings import second_person, set_second_person
 from casebench.core.store.trail import TrailSummary, judgements, trail_summary
 from casebench.core.store.workspace import Store, open_store
 from casebench.data import clock
-from casebench.data.errors import CasebenchError
 from casebench.data.wording import counted
 from casebench.pages.widgets.consensus import consensus
 from casebench.pages.widgets.context import reviewer
-from casebench.pages.widgets.links import from_url, link, to_url
+from casebench.pages.widgets.links import link, url_choice
+from casebench.pages.widgets.recording import show_report, write
 from casebench.pages.widgets.text import headline, muted, notice, section, show, tag
 from casebench.pages.widgets.trail import trail
 
-_VERIFIED, _KEPT, _RULE, _RULE_REFUSED = "verified", "kept-head", "second-person", "second-person-refused"
+_VERIFIED, _KEPT, _RULE = "verified", "kept-head", "second-person"
 _VIEWS = {"trail": "Trail", "agreement": "Agreement", "rules": "Rules"}
 _FORMATS: dict[Format, str] = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet"}
 
@@ -31,15 +31,7 @@ def main() -> None:
     summary = trail_summary(store)
     verification = _verdict_on_record(store, summary)
     with st.container(horizontal=True, vertical_alignment="center"):
-        view = st.session_state["url-view"] = from_url("view", list(_VIEWS)) or "trail"
-        st.segmented_control(
-            "View",
-            list(_VIEWS),
-            format_func=_VIEWS.__getitem__,
-            key="url-view",
-            on_change=to_url("view"),
-            label_visibility="collapsed",
-        )
+        view = url_choice("view", "View", _VIEWS, segmented=True)
         st.space("stretch")
         st.button("Verify again", icon=":material/verified:", on_click=st.session_state.pop, args=(_VERIFIED, None))
         _check_kept_head(store, summary)
@@ -105,18 +97,14 @@ def _exports(store: Store, possible: bool) -> None:
 
 def _rules(store: Store) -> None:
     def change() -> None:
-        try:
-            set_second_person(store, st.session_state[_RULE], reviewer())
-        except CasebenchError as error:
-            st.session_state[_RULE_REFUSED] = str(error)
+        write(_RULE, partial(set_second_person, store, st.session_state[_RULE]))
 
     effect = "It holds for everyone in this workspace. A change goes on the record, under your name."
     show(section("The two-person rule", muted(effect)))
     st.session_state[_RULE] = second_person(store)
     label = "Dismissing a high-severity finding waits for a second person"
     st.toggle(label, key=_RULE, on_change=change, disabled=not reviewer())
-    if refusal := st.session_state.pop(_RULE_REFUSED, None):
-        notice(refusal, tone="red")
+    show_report(_RULE)
     if not reviewer():
         notice("Give your name in the sidebar to change this.")
 

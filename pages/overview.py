@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from casebench.core.review import words
 from casebench.core.store.queue import Mark, QueueFilter, Status, queue_page
 from casebench.core.store.tally import Tally, tally
 from casebench.core.store.workspace import open_store
 from casebench.data.wording import counted
-from casebench.pages.widgets import words
+from casebench.pages.widgets.badges import STATUS_TONES
 from casebench.pages.widgets.breakdowns import by_model, by_reason, over_time
-from casebench.pages.widgets.context import current_run, reviewer
+from casebench.pages.widgets.context import current_run_and_dataset, reviewer
 from casebench.pages.widgets.filters import ANY_STATUS, MINE
 from casebench.pages.widgets.links import link, linked
 from casebench.pages.widgets.rows import case_rows, meter
@@ -30,7 +31,7 @@ _MEANINGS: dict[Status, str] = {
 
 def main() -> None:
     store = open_store()
-    run = current_run(store)
+    run, dataset = current_run_and_dataset(store)
     counts = tally(store, run.name)
     waiting, total = counts.statuses["escalated"], sum(counts.statuses.values())
     if not total:
@@ -47,7 +48,7 @@ def main() -> None:
         first, why = st.columns(2, gap="large")
         with first, st.container(gap=None):
             show(section("Start here"))
-            case_rows(run.name, queue_page(store, run.name, QueueFilter(), size=_FIRST_CASES)[0])
+            case_rows(run.name, dataset, queue_page(store, run.name, QueueFilter(), size=_FIRST_CASES)[0])
             link("queue", "Open the queue", ":material/arrow_forward:", run=run.name)
         with why:
             by_reason(run.name, counts)
@@ -55,7 +56,7 @@ def main() -> None:
     with models:
         by_model(run.name, counts)
     with times:
-        over_time(run.name, counts)
+        over_time(run.name, dataset, counts)
 
 
 def _attention(run: str, counts: Tally) -> None:
@@ -79,7 +80,7 @@ def _where_cases_went(run: str, counts: Tally) -> None:
             tag("div", words.STATUS_WORDS[status]),
             tag("div", f"{cases:,}", css="figure"),
             tag("p", f"{words.percent(cases / total)} · {_MEANINGS[status]}", css="muted small"),
-            meter(cases / total, words.STATUS_TONES[status]),
+            meter(cases / total, STATUS_TONES[status]),
         )
         with column:
             linked("tile", tile, "queue", f"{words.STATUS_WORDS[status]}: {cases}", run=run, status=status)

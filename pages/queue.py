@@ -7,7 +7,7 @@ import streamlit as st
 from casebench.core.store.queue import Listing, QueueFilter, Status, list_queue
 from casebench.core.store.workspace import open_store
 from casebench.data.wording import counted
-from casebench.pages.widgets.context import current_run, reviewer
+from casebench.pages.widgets.context import current_run_and_dataset, reviewer
 from casebench.pages.widgets.filter_bar import filter_bar, folded_filters, status_tabs
 from casebench.pages.widgets.filters import ANY_STATUS, MINE, filter_from_url, filter_parameters
 from casebench.pages.widgets.links import PAGE, link, pager, url_number
@@ -27,7 +27,7 @@ _ANSWERS: dict[Status | None, tuple[str, str]] = {
 
 def main() -> None:
     store = open_store()
-    run = current_run(store)
+    run, dataset = current_run_and_dataset(store)
     wanted, page = filter_from_url(), url_number(PAGE)
     listing = list_queue(store, run.name, wanted, (page - 1) * PAGE_ROWS, PAGE_ROWS)
     pages = max(1, math.ceil(listing.total / PAGE_ROWS))
@@ -44,13 +44,13 @@ def main() -> None:
             if filtered:
                 status = wanted.status or ANY_STATUS
                 link("queue", "Clear the filters", ":material/filter_alt_off:", run=run.name, status=status)
-        filter_bar(store, run.name, wanted)
+        filter_bar(store, run.name, dataset, wanted)
         with st.container(gap=None):
-            if folded := folded_filters(wanted):
+            if folded := folded_filters(dataset, wanted):
                 show(*(badge(each, "blue") for each in folded))
             if not listing.total:
                 show(tag("div", muted(_advice(listing, filtered)), css="caption"))
-        worklist(store, run.name, listing.rows, filter_parameters(), _ORDER)
+        worklist(store, run.name, dataset, listing.rows, filter_parameters(), _ORDER)
     pager(page, pages)
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 
 from casebench.core import background
 from casebench.core.background import Launch, State, Status
+from casebench.core.review.words import origin
 from casebench.core.runs.estimate import dollars
 from casebench.core.store.datasets import get_dataset, list_datasets
 from casebench.core.store.run_totals import Totals, run_totals
@@ -16,7 +17,8 @@ from casebench.core.store.spending import Spend, spent
 from casebench.core.store.workspace import Store, open_store
 from casebench.data import clock
 from casebench.data.wording import counted, plain
-from casebench.pages.widgets.context import reviewer
+from casebench.pages.widgets.context import chosen_run_name, reviewer
+from casebench.pages.widgets.fragments import fragment, lazy_tabs
 from casebench.pages.widgets.launching import in_page_words, launcher, new_run
 from casebench.pages.widgets.links import link, linked
 from casebench.pages.widgets.provenance import manifest, reproduce
@@ -56,10 +58,10 @@ def main() -> None:
         if runs:
             link("runs", "Back to the runs", ":material/arrow_back:")
     else:
-        name = st.session_state["run"]
+        name = chosen_run_name() or next(iter(runs))
         chosen = runs.get(name) or _one(store, get_run(store, name), Totals())
         every = _POLL_SECONDS if any(each.active for each in runs.values()) else None
-        st.fragment(_watch, run_every=every)(store, chosen)
+        fragment(_watch, run_every=every)(store, chosen)
         _continue(store, chosen)
         _details(store, chosen.run, every)
 
@@ -75,12 +77,11 @@ def _one(store: Store, run: Run, totals: Totals) -> Listed:
 
 
 def _watch(store: Store, drawn: Listed) -> None:
-    now = _listed(store)[drawn.run.name]
-    if now.status != drawn.status or (not now.active and now != drawn):
+    now = _listed(store).get(drawn.run.name)
+    if now is None or now.status != drawn.status or (not now.active and now != drawn):
         st.rerun()
     run, totals, status = now.run, now.totals, now.status
-    origin = f"Findings by {run.spec.producer}, {run.spec.architecture}, on {get_dataset(store, run.dataset).source}"
-    show(tag("p", f"{origin} data ({run.dataset}).", css="origin"))
+    show(tag("p", origin(run, get_dataset(store, run.dataset)), css="origin"))
     failed = f" {counted(totals.failed, 'result')} failed and went to a person." if totals.failed else ""
     headline(
         f"“{run.name}” {_VERBS[status.state]}, with {run.done:,} of {counted(run.planned, 'result')}.",
@@ -125,15 +126,12 @@ def _continue(store: Store, chosen: Listed) -> None:
 
 def _details(store: Store, run: Run, every: int | None) -> None:
     panels: dict[str, Callable[[], None]] = {
-        "All runs": partial(st.fragment(_all_runs, run_every=every), store),
+        "All runs": partial(fragment(_all_runs, run_every=every), store),
         "Manifest": partial(manifest, run),
         "Transcripts": partial(transcripts, store, run),
         "Reproduce": partial(reproduce, store, run),
     }
-    for tab, draw in zip(st.tabs(list(panels), key="runs-tab", on_change="rerun"), panels.values(), strict=True):
-        if tab.open:
-            with tab:
-                draw()
+    lazy_tabs(panels, "runs-tab")
 
 
 def _all_runs(store: Store) -> None:

@@ -23,15 +23,5 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"plain": plain, "when": clock.readable, "minute": clock.minute, "value": _value}
+    environment.filters |= {"plain": plain, "minute": clock.minute}
     return environment
-
-
-def _value(value: object) -> str:
-    """Unrounded, so that a reader can check a quoted number against it."""
-    if isinstance(value, list | tuple):
-        # Texts have commas of their own.
-        return (" | " if any(isinstance(each, str) for each in value) else ", ").join(map(_value, value)) or "None"
-    if isinstance(value, bool):
-        return "Yes" if value else "No"
-    return "–" if value is None else str(value)

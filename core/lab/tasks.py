@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from casebench.core.runs.result import Result
-from casebench.core.runs.spec import OFFLINE, RunSpec
+from casebench.core.runs.spec import RunSpec
 from casebench.core.store.results import iter_results
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
@@ -55,8 +55,7 @@ def _steps(spec: RunSpec, result: Result) -> Iterator[tuple[str, str, bool]]:
         yield _FETCH, call.name if call.name in _TOOL_NAMES else "A tool that does not exist", call.status == "ok"
     yield _WRITE, spec.producer[0].upper() + spec.producer[1:], result.finding is not None
     if result.review or result.review_failure:
-        offline = OFFLINE in (spec.review_agent, spec.provider)
-        reviewer = "The offline reviewer (rules, not a language model)" if offline else f"A reviewer by {spec.provider}"
+        reviewer = spec.review_producer[0].upper() + spec.review_producer[1:]
         yield _REVIEW, reviewer, result.review is not None and result.review.decision == "approve"
     if result.finding:
         # Whatever is a finding has passed the schema check, which the row for writing already counts.

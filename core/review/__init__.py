@@ -1,1 +1,1 @@
-"""The queue, people's decisions and the chain that protects them."""
+"""People's decisions, the safeguards around them, and how a case is put before a reviewer."""

@@ -21,10 +21,3 @@ def assign(store: Store, case_ids: Iterable[str], assignee: str | None, actor: s
                 record.append(ASSIGNMENT, actor, case_id, {"assignee": assignee})
                 changed += 1
     return changed
-
-
-def known_reviewers(store: Store) -> list[str]:
-    """Everyone who has decided a case, or been assigned one."""
-    query = """SELECT actor FROM entries WHERE kind = 'decision'
-               UNION SELECT body ->> '$.assignee' FROM entries WHERE kind = ?"""
-    return sorted((name for (name,) in store.record.rows(query, ASSIGNMENT) if name), key=str.casefold)

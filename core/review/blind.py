@@ -3,9 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from casebench.core.names import checked_name
+from casebench.core.names import checked_name, person
 from casebench.core.review.dossier import Dossier
-from casebench.core.review.reveals import person
 from casebench.core.store import chain
 from casebench.core.store.workspace import Store
 

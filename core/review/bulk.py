@@ -42,8 +42,6 @@ def decide_rows(store: Store, run_name: str, rows: Sequence[QueueRow], ruling: R
 def _decide_row(store: Store, run: Run, row: QueueRow, ruling: Ruling) -> Decision:
     if row.blind:
         raise InputError("It is for blind review. Open it and give your own verdict.")
-    if row.verdict is None and ruling.action in ("approve", "reject"):
-        raise InputError(f"It has no verdict to {ruling.action}. Open it and give your own.")
     dossier = dossier_in(store, run, row.case_id, row.trial)
     if dossier.attempt != row.attempt:
         raise Conflict("The finding changed after the list was shown.")

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from casebench.core.evaluation.agreement import Agreement, agreement, share
 from casebench.core.evaluation.intervals import Estimate
-from casebench.core.review.reveals import person
+from casebench.core.names import person
 from casebench.core.store.trail import Judgement
 
 

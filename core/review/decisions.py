@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 from itertools import takewhile
 from typing import Any, Literal, get_args
 
-from casebench.core.names import checked_name
+from casebench.core.names import checked_name, person
 from casebench.core.release.audits import revoke_if_due
 from casebench.core.review import settings
 from casebench.core.review.blind import BLIND_VERDICT, verdict_among
 from casebench.core.review.dossier import Dossier
-from casebench.core.review.reveals import REVEAL, covers, person
+from casebench.core.review.reveals import REVEAL, revealed_cases
 from casebench.core.review.settings import SECOND_PERSON, SETTING
 from casebench.core.store import chain
 from casebench.core.store.findings import BriefFinding, findings_unless_busy
@@ -24,6 +24,7 @@ from casebench.evidence.items import render
 DECISION = "decision"
 Action = Literal["approve", "reject", "revise", "uncertain"]
 ACTIONS: tuple[Action, ...] = get_args(Action)
+_UNDECIDABLE: Mechanism = "incomplete_evidence"
 _MARKS = ("awaiting_second", "truth_revealed", "blind", "blind_verdict")
 
 
@@ -93,6 +94,10 @@ def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None =
     """
     ruling = _checked(ruling)
     basis, case_id = _basis(dossier), dossier.case.case.case_id
+    if basis.agent_verdict is None and ruling.action in ("approve", "reject"):
+        raise InputError(
+            f"The case has no verdict to {ruling.action}. Give your own with revise, or mark it uncertain."
+        )
     anomaly = _anomaly(ruling, basis.agent_verdict)
     # A decision is not held up by bulk work. Without these it still keeps what was on screen, and counts as serious.
     findings = findings_unless_busy(store, case_id)
@@ -116,7 +121,7 @@ def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None =
             "basis": asdict(basis),
             "anomaly": anomaly,
             "awaiting_second": waits,
-            "truth_revealed": covers(record.entries(REVEAL, person(ruling.reviewer)), case_id, basis.dataset),
+            "truth_revealed": case_id in revealed_cases(record.entries(REVEAL, person(ruling.reviewer))),
             "blind": bool(own and own.blind),
             "blind_verdict": own.anomaly if own and own.blind else None,
         }
@@ -171,6 +176,8 @@ def _checked(ruling: Ruling) -> Ruling:
         raise InputError("To revise a finding, give the corrected verdict, severity or mechanism.")
     if ruling.action != "revise" and corrects:
         raise InputError(f"A corrected verdict, severity or mechanism goes with revise, not with {ruling.action}.")
+    if ruling.mechanism == _UNDECIDABLE and _implied_verdicts(ruling):
+        raise InputError("Incomplete evidence leaves the case open, so give no verdict or severity with it.")
     if len(_implied_verdicts(ruling)) > 1:
         raise InputError("The corrected verdict, severity and mechanism disagree on whether this is an anomaly.")
     reviewer = checked_name("reviewer", ruling.reviewer)
@@ -187,10 +194,10 @@ def _implied_verdicts(ruling: Ruling) -> set[bool]:
 
 
 def _anomaly(ruling: Ruling, agent_verdict: bool | None) -> bool | None:
+    if ruling.action == "uncertain" or ruling.mechanism == _UNDECIDABLE:
+        return None
     if ruling.action == "revise":
         return next(iter(_implied_verdicts(ruling)), agent_verdict)
-    if ruling.action == "uncertain" or agent_verdict is None:
-        return None
     return agent_verdict if ruling.action == "approve" else not agent_verdict
 
 

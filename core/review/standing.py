@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from casebench.core.names import person
 from casebench.core.review import blind, reveals, settings
 from casebench.core.review.decisions import DECISION, Decision, decision_from
 from casebench.core.review.dossier import Dossier
@@ -29,14 +30,14 @@ class Standing:
 
 
 def read_standing(store: Store, dossier: Dossier, reviewer: str) -> Standing:
-    case, dataset = dossier.case.case, dossier.case.dataset
-    series = {"dataset": dataset, **case.key._asdict()}
+    case = dossier.case.case
+    series = {"dataset": dossier.case.dataset, **case.key._asdict()}
     with chain.reading(store) as record:
         others = record.latest_with_basis(DECISION, series, case.case_id, _SERIES_DECISIONS)
         return Standing(
             [decision_from(entry) for entry in record.entries(DECISION, case.case_id)],
             [decision_from(entry) for entry in others],
-            reveals.covers(record.entries(reveals.REVEAL, reveals.person(reviewer)), case.case_id, dataset),
+            case.case_id in reveals.revealed_cases(record.entries(reveals.REVEAL, person(reviewer))),
             blind.verdict_among(record.entries(blind.BLIND_VERDICT, case.case_id), reviewer),
             blind.blind_required(record, case.case_id),
             settings.is_on(record.entries(settings.SETTING, settings.SECOND_PERSON)),

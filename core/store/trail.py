@@ -104,6 +104,13 @@ def trail_page(store: Store, wanted: TrailFilter, page: int = 1, size: int = 20)
     ], total
 
 
+def known_reviewers(store: Store) -> list[str]:
+    """Everyone who has decided a case, or been assigned one."""
+    query = """SELECT actor FROM entries WHERE kind = 'decision'
+               UNION SELECT body ->> '$.assignee' FROM entries WHERE kind = 'assignment'"""
+    return sorted((name for (name,) in store.record.rows(query) if name), key=str.casefold)
+
+
 def whole_entry(store: Store, seq: int) -> Entry | None:
     rows = store.record.rows("SELECT * FROM entries WHERE seq = ?", seq)
     return Entry(*rows[0]) if rows else None

@@ -2,16 +2,18 @@
 
 import streamlit as st
 
+from casebench.core.names import person
+from casebench.core.review import words
 from casebench.core.review.blind import BlindVerdict, commit_verdict
 from casebench.core.review.dossier import Dossier
-from casebench.core.review.reveals import has_revealed, person, record_reveal
+from casebench.core.review.reveals import has_revealed, record_reveal
 from casebench.core.review.standing import Standing
 from casebench.core.store.cases import list_truth
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
 from casebench.data.truth import Truth
 from casebench.data.wording import plain
-from casebench.pages.widgets import keys, words
+from casebench.pages.widgets import keys
 from casebench.pages.widgets.context import reviewer, set_reviewer
 from casebench.pages.widgets.deciding import entered_name, name_box, show_outcome, tell
 from casebench.pages.widgets.text import Html, badge, muted, paragraph, section, show, table, tag
@@ -77,7 +79,7 @@ def own_verdict(own: BlindVerdict, dossier: Dossier) -> Html:
 
 def truth_panel(store: Store, dossier: Dossier) -> None:
     case_id, dataset, name = dossier.result.case_id, dossier.case.dataset, reviewer()
-    if not (name and has_revealed(store, name, case_id, dataset)):
+    if not (name and has_revealed(store, name, case_id)):
         asking = st.empty()
         with asking.container():
             show(

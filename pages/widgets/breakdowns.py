@@ -3,10 +3,13 @@
 import streamlit as st
 
 from casebench.core.checks.escalation import TRIGGER_WORDS
+from casebench.core.review import words
+from casebench.core.store.datasets import Dataset
 from casebench.core.store.queue import STATUSES
 from casebench.core.store.tally import Period, Tally, Unit
 from casebench.data import clock
-from casebench.pages.widgets import words
+from casebench.data.windows import FIRST_WINDOW, window_number
+from casebench.pages.widgets.badges import STATUS_TONES
 from casebench.pages.widgets.filters import ANY_STATUS, day_parameters
 from casebench.pages.widgets.links import linked
 from casebench.pages.widgets.rows import meter, stack
@@ -42,27 +45,36 @@ def by_model(run: str, counts: Tally) -> None:
                     linked("bar", figure, "queue", f"Of these, waiting: {waiting}", run=run, model=model)
 
 
-def over_time(run: str, counts: Tally) -> None:
+def over_time(run: str, dataset: Dataset, counts: Tally) -> None:
+    numbered = words.has_numbered_windows(dataset)
     totals = [sum(period.statuses.values()) for period in counts.periods]
-    title = f"By {counts.unit}" + (", the latest" if sum(totals) < sum(counts.statuses.values()) else "")
-    keys = (tag("span", words.STATUS_WORDS[each], css=f"key {words.STATUS_TONES[each]}") for each in STATUSES)
+    title = "By window" if numbered else f"By {counts.unit}"
+    title += ", the latest" if sum(totals) < sum(counts.statuses.values()) else ""
+    keys = (tag("span", words.STATUS_WORDS[each], css=f"key {STATUS_TONES[each]}") for each in STATUSES)
     with st.container(gap=None):
         show(section(title, tag("p", *keys, css="muted small")))
         with st.container(key="cb-periods", horizontal=True, gap=None):
             above = ""
             for period, cases in zip(counts.periods, totals, strict=True):
-                name, within = _period_words(period, counts.unit)
+                # A calendar's week or month can begin before the log's first window.
+                since = max(period.since, FIRST_WINDOW) if numbered and period.before > FIRST_WINDOW else period.since
+                name, within = _window_words(since, period.before) if numbered else _period_words(period, counts.unit)
                 height = f"height:{_TALLEST * cases / max(totals):.1%}"
                 bar = tag("div", stack(period.statuses, cases, "height"), style=height)
                 label = tag("div", name if within == above else f"{name}\n{within}", css="muted")
                 column = tag("div", tag("div", tag("div", f"{cases:,}"), bar), label, css="period")
-                days = day_parameters(period.since, period.before)
+                days = day_parameters(since, period.before)
                 linked("period", column, "queue", f"{name} {within}: {cases}", run=run, status=ANY_STATUS, **days)
                 above = within
 
 
 def _bar(label: str, drawing: Html, cases: int) -> Html:
     return tag("div", tag("div", label, css="line"), drawing, tag("div", f"{cases:,}"), css="bar")
+
+
+def _window_words(since: int, before: int) -> tuple[str, str]:
+    first, last = window_number(since), window_number(before - 1)
+    return str(first), f"to {last}" if last > first else ""
 
 
 def _period_words(period: Period, unit: Unit) -> tuple[str, str]:

@@ -1,7 +1,6 @@
 """Certified auto-dismissal on a page: what can be certified, how its audit stands, and the switch."""
 
 import shlex
-from collections.abc import Callable
 
 import streamlit as st
 
@@ -13,22 +12,20 @@ from casebench.core.runs.command import run_arguments
 from casebench.core.store import chain
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
-from casebench.data.errors import CasebenchError
 from casebench.data.wording import counted
-from casebench.pages.widgets.context import reviewer
 from casebench.pages.widgets.lab import chosen_labels
 from casebench.pages.widgets.links import link
+from casebench.pages.widgets.recording import show_report, write
 from casebench.pages.widgets.text import badge, bullets, headline, muted, notice, paragraph, show, table, tag
 
 _ALPHAS = (0.01, 0.02, DEFAULT_ALPHA, 0.1, 0.2)
 _USUAL_SAMPLE = 200
-_OUTCOME = "certificate-outcome"
+_PLACE = "certificate"
 
 
 def certificate_panel(store: Store, run: Run) -> None:
     top = st.container()
-    if outcome := st.session_state.pop(_OUTCOME, None):
-        notice(outcome[0], tone=outcome[1])
+    show_report(_PLACE)
     used = used_by(store, run)
     certificate = used or issued_for(store, run.name)
     if certificate:
@@ -96,7 +93,9 @@ def _offer(store: Store, run: Run, issued: Certificate | None) -> str:
         claim, *details = terms_words(found.terms)
         show(paragraph(lead, claim), bullets(details))
         action = (lambda name: issue(store, found, name), "The certificate is on the record.")
-        st.button("Issue the certificate", key="certificate-issue", type="primary", on_click=_write, args=action)
+        st.button(
+            "Issue the certificate", key="certificate-issue", type="primary", on_click=write, args=(_PLACE, *action)
+        )
     for warning in found.warnings:
         notice(warning, tone="amber")
     _steps(found)
@@ -127,7 +126,7 @@ def _sample_form(store: Store, run: Run) -> None:
             lambda name: queue_sample(store, run, st.session_state[key], name),
             "The sample's undecided cases wait in the queue, for blind review.",
         )
-        st.button("Queue a random sample", key="certificate-queue", on_click=_write, args=action)
+        st.button("Queue a random sample", key="certificate-queue", on_click=write, args=(_PLACE, *action))
 
 
 def _switch(store: Store) -> None:
@@ -138,16 +137,4 @@ def _switch(store: Store) -> None:
         notice("Auto-dismissal is off. The undecided dismissals of every run go to people.", tone="amber")
     action = (lambda name: set_auto_dismissal(store, not on, name), "The switch is on the record.")
     word = "off" if on else "on"
-    st.button(f"Switch auto-dismissal {word}", key=f"auto-dismissal-{word}", on_click=_write, args=action)
-
-
-def _write(action: Callable[[str], object], done: str) -> None:
-    if not (name := reviewer()):
-        st.session_state[_OUTCOME] = ("Not saved. This goes on the record, so give your name in the sidebar.", "red")
-        return
-    try:
-        action(name)
-    except CasebenchError as error:
-        st.session_state[_OUTCOME] = (f"Not saved. {error}", "red")
-    else:
-        st.session_state[_OUTCOME] = (done, "green")
+    st.button(f"Switch auto-dismissal {word}", key=f"auto-dismissal-{word}", on_click=write, args=(_PLACE, *action))

@@ -7,8 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
+from casebench.core.review.picture import BAND_SIGMAS, Band, picture_of
 from casebench.data import clock
-from casebench.data.series import Series, Times
+from casebench.data.series import Event, Series, Times
 from casebench.data.windows import FIRST_WINDOW
 from casebench.data.wording import plain
 from casebench.evidence.view import CaseView
@@ -16,10 +17,7 @@ from casebench.pages.widgets.text import chart_text
 
 BLUE, RED, AMBER, GREY = "#4f79e3", "#e5484d", "#d9921e", "#8a94a6"
 _BAND, _VOLUME = "rgba(138,148,166,0.2)", "rgba(138,148,166,0.55)"
-BAND_SIGMAS = 2
-_FEWEST_POINTS, _MOST_POINTS = 180, 2000
-"""Enough to judge what is usual, and few enough to tell the points apart."""
-_MOST_EVENTS, _MOST_CYCLES = 30, 4
+_MOST_CYCLES = 4
 
 
 def draw(figure: go.Figure, description: str, height: int = 260, key: str | None = None) -> None:
@@ -33,17 +31,10 @@ def draw(figure: go.Figure, description: str, height: int = 260, key: str | None
     st.plotly_chart(figure, config={"displayModeBar": False}, key=key, alt=description)
 
 
-def window(view: CaseView) -> Series:
-    """The rows to draw: the whole movement with room before it, and two earlier cycles where there are any."""
-    wanted = _FEWEST_POINTS
-    if analysis := view.analysis:
-        wanted = max(wanted, 2 * analysis.move.periods, *(season.length * 9 // 4 for season in analysis.seasons))
-    return view.rows.take(slice(-min(wanted, _MOST_POINTS), None))
-
-
 def case_figure(view: CaseView) -> go.Figure:
     """It reads only `view`, and so holds nothing from after the case's `as_of`."""
-    rows = window(view)
+    picture = picture_of(view)
+    rows = picture.rows
     figure = go.Figure(layout={"hovermode": "closest", "showlegend": True, "xaxis_type": "date"})
     if view.world.window_rows:
         figure.update_xaxes(type="linear", title="Window (the reference lies before 0)", zeroline=False)
@@ -52,7 +43,8 @@ def case_figure(view: CaseView) -> go.Figure:
     figure.add_scatter(x=_places(view, rows.times), y=rows.values, name="Observed", mode=mode, line=line, marker_size=4)
     if not len(rows):
         return figure
-    _add_band(figure, view, int(rows.times[0]))
+    if picture.band:
+        _add_band(figure, view, picture.band)
     if len(view.series):
         ring = {"color": RED, "size": 12, "symbol": "circle-open", "line_width": 2.5}
         last = view.series.take(slice(-1, None))
@@ -61,31 +53,19 @@ def case_figure(view: CaseView) -> go.Figure:
     _add_earlier_cycles(figure, view, rows.observed())
     _add_limits(figure, view, rows)
     _add_volume(figure, view, rows)
-    _add_events(figure, view, int(rows.times[0]))
+    _add_events(figure, view, picture.notes)
     margin = max((view.case.as_of - int(rows.times[0])) // 60, view.step // 2)
     figure.update_xaxes(range=_places(view, np.array([rows.times[0] - margin, view.case.as_of + margin])))
     return figure
 
 
-def _add_band(figure: go.Figure, view: CaseView, start: int) -> None:
-    if (analysis := view.analysis) is None:
-        return
-    part = slice(max(analysis.settled_at, int(analysis.times.searchsorted(start))), None)
-    expected = analysis.expected[part]
-    reach = BAND_SIGMAS * analysis.move.usual.spread * analysis.noise_scale[part]
-    # Values that no other cycle covers have no expectation. The band closes there, and does not bridge them.
-    times = analysis.times[part]
-    after = np.flatnonzero(np.diff(view.series.times.searchsorted(times)) > 2) + 1
-    at, ends = np.repeat(after, 2), np.column_stack([after - 1, after]).ravel()
-    line = np.insert(expected, at, np.nan)
-    times, expected = np.insert(times, at, times[ends]), np.insert(expected, at, expected[ends])
-    reach = np.insert(reach, at, 0)
-    behind = {"x": _places(view, times), "mode": "lines", "zorder": -1, "legendgroup": "expected"}
+def _add_band(figure: go.Figure, view: CaseView, band: Band) -> None:
+    behind = {"x": _places(view, band.times), "mode": "lines", "zorder": -1, "legendgroup": "expected"}
     edge = {**behind, "line_width": 0, "hoverinfo": "skip"}
-    figure.add_scatter(y=expected + reach, showlegend=False, **edge)
-    figure.add_scatter(y=expected - reach, name=f"Expected ±{BAND_SIGMAS}σ", fill="tonexty", fillcolor=_BAND, **edge)
+    figure.add_scatter(y=band.high, showlegend=False, **edge)
+    figure.add_scatter(y=band.low, name=f"Expected ±{BAND_SIGMAS}σ", fill="tonexty", fillcolor=_BAND, **edge)
     dotted = {"color": GREY, "width": 1, "dash": "dot"}
-    figure.add_scatter(y=line, name="Expected", line=dotted, showlegend=False, **behind)
+    figure.add_scatter(y=band.expected, name="Expected", line=dotted, showlegend=False, **behind)
 
 
 def _add_earlier_cycles(figure: go.Figure, view: CaseView, rows: Series) -> None:
@@ -126,10 +106,7 @@ def _add_volume(figure: go.Figure, view: CaseView, rows: Series) -> None:
     figure.update_layout(yaxis={"domain": [0.21, 1]}, yaxis2=volume, xaxis_anchor="y2")
 
 
-def _add_events(figure: go.Figure, view: CaseView, start: int) -> None:
-    case = view.case
-    events = [e for e in view.world.events if start <= e.time <= case.as_of and e.scope.model in (None, case.key.model)]
-    events = sorted(events, key=lambda event: event.time)[-_MOST_EVENTS:]
+def _add_events(figure: go.Figure, view: CaseView, events: list[Event]) -> None:
     if not events:
         return
     dates = _places(view, np.array([event.time for event in events]))

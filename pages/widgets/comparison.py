@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from casebench.core.review import words
 from casebench.core.review.dossier import Dossier, dossier_in
 from casebench.core.store.findings import findings_on
 from casebench.core.store.runs import list_runs
 from casebench.core.store.workspace import Store
-from casebench.pages.widgets import words
+from casebench.pages.widgets.badges import status_badge, verdict_badge
 from casebench.pages.widgets.finding import claim, verdict_sentence
 from casebench.pages.widgets.scrutiny import tool_trace
 from casebench.pages.widgets.text import Html, badge, bullets, muted, notice, paragraph, section, show, tag
@@ -66,8 +67,8 @@ def _verdict(dossier: Dossier) -> Html:
         tag("p", f"Run {dossier.run.name}, by {spec.producer}", css="muted small"),
         paragraph(tag("strong", verdict_sentence(result))),
         paragraph(
-            words.status_badge(result.disposition),
-            words.verdict_badge(True, finding.severity) if finding and finding.verdict else None,
+            status_badge(result.disposition),
+            verdict_badge(True, finding.severity) if finding and finding.verdict else None,
             badge(f"{words.percent(finding.confidence_score)} sure") if finding and not finding.abstained else None,
             badge(f"{passed} of {len(result.checks)} checks passed", "grey" if passed == len(result.checks) else "red"),
         ),

@@ -10,18 +10,16 @@ from casebench.core.review.consensus import (
     overrides_by_reviewer,
     rater_pairs,
 )
+from casebench.core.review.words import DISPOSITION_WORDS, percent
 from casebench.core.store.trail import Judgement
 from casebench.pages.widgets.text import Content, Html, badge, muted, section, show, table, tag
-from casebench.pages.widgets.words import percent
-
-_ROUTES = {"escalated": "Escalated", "auto_confirmed": "Auto-confirmed", "auto_dismissed": "Auto-dismissed"}
 
 
 def consensus(judgements: Sequence[Judgement]) -> None:
     if not judgements:
         show(muted("Override rates and agreement appear here once a case has been decided."))
         return
-    routes = {_ROUTES.get(name, name): rates for name, rates in overrides_by_disposition(judgements).items()}
+    routes = {DISPOSITION_WORDS.get(name, name): rates for name, rates in overrides_by_disposition(judgements).items()}
     tables = (
         _overrides("Case, by its last decision", routes),
         _overrides("Reviewer", overrides_by_reviewer(judgements)),

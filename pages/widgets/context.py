@@ -1,5 +1,6 @@
 """What every page works with: the workspace, the chosen run and the reviewer's name."""
 
+import shlex
 from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
@@ -7,25 +8,24 @@ import streamlit as st
 
 from casebench.core.demo import DEMO_RUNS
 from casebench.core.review.access import AccessError
-from casebench.core.store.datasets import get_dataset, list_datasets
+from casebench.core.review.words import origin
+from casebench.core.runs.command import run_arguments
+from casebench.core.runs.spec import RunSpec
+from casebench.core.store.datasets import Dataset, get_dataset, list_datasets
 from casebench.core.store.results import runs_with_case
 from casebench.core.store.runs import Run, get_run, list_runs
 from casebench.core.store.workspace import Store
-from casebench.data import clock
-from casebench.data.windows import window_name
 from casebench.pages.widgets.access import signed_in_reviewer, uses_sign_in
 from casebench.pages.widgets.links import fill_in_url, link
 from casebench.pages.widgets.text import headline, notice, show, tag
 
 _RUN, _RUN_BOX, _REVIEWER = "run", "run-box", "reviewer"
-_NUMBERED = "numbered-windows"
 _COOKIE = "casebench_reviewer"
 _COOKIE_SECONDS = 365 * 24 * 3600
 
 
 def run_picker(store: Store) -> None:
     """The run in the URL; else the one last looked at, if it has the case that the URL asks for."""
-    st.session_state[_NUMBERED] = False
     names = [run.name for run in reversed(list_runs(store))]
     if not names:
         st.session_state[_RUN] = None
@@ -39,32 +39,35 @@ def run_picker(store: Store) -> None:
     st.selectbox("Run", names, key=_RUN_BOX, on_change=_switch_run, placeholder="Choose a run")
 
 
+def chosen_run_name() -> str | None:
+    """None in a workspace without runs."""
+    name: str | None = st.session_state.get(_RUN)
+    return name
+
+
 def run_into_url() -> None:
-    if name := st.session_state.get(_RUN):
+    if name := chosen_run_name():
         fill_in_url(_RUN, name)
 
 
 def current_run(store: Store) -> Run:
+    return current_run_and_dataset(store)[0]
+
+
+def current_run_and_dataset(store: Store) -> tuple[Run, Dataset]:
     """The chosen run, after a line that says what produced its findings. With none, the page ends here."""
-    if (name := st.session_state.get(_RUN)) is None:
-        dataset = next((dataset.name for dataset in reversed(list_datasets(store))), "NAME")
+    if (name := chosen_run_name()) is None:
+        newest = next((dataset.name for dataset in reversed(list_datasets(store))), "NAME")
         headline("No agent has looked at these cases yet.", "Start a run on the Runs page, or in a terminal.")
         link("runs", "Start a run", ":material/play_circle:")
-        show(tag("code", f'casebench run --dataset "{dataset}" --name first'))
+        show(tag("code", shlex.join(["casebench", *run_arguments("first", newest, RunSpec())])))
         st.stop()
     run = get_run(store, name)
-    shown = get_dataset(store, run.dataset)
-    source, st.session_state[_NUMBERED] = shown.source, "window_rows" in shown.details
-    spec = run.spec
-    show(tag("p", f"Findings by {spec.producer}, {spec.architecture}, on {source} data ({run.dataset}).", css="origin"))
+    dataset = get_dataset(store, run.dataset)
+    show(tag("p", origin(run, dataset), css="origin"))
     if not run.finished:
         notice(f"This run has {run.done:,} of its {run.planned:,} results. The other cases are not listed yet.")
-    return run
-
-
-def case_time(moment: int) -> str:
-    """A time in the current run's dataset: a date, or the number of the window that it stands for."""
-    return window_name(moment) if st.session_state.get(_NUMBERED) else clock.readable(moment)
+    return run, dataset
 
 
 def reviewer_box() -> None:

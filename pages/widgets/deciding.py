@@ -5,16 +5,19 @@ from contextlib import suppress
 
 import streamlit as st
 
+from casebench.core.review import words
 from casebench.core.review.decisions import Action, Conflict, Decision, Ruling, decide
 from casebench.core.review.dossier import Dossier
-from casebench.core.review.standing import Standing, read_standing
+from casebench.core.review.standing import Standing
+from casebench.core.store.datasets import Dataset
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.errors import CasebenchError
 from casebench.data.hashing import fingerprint
 from casebench.data.mechanisms import MECHANISMS, SEVERITIES
 from casebench.data.wording import plain
-from casebench.pages.widgets import keys, words
+from casebench.pages.widgets import keys
+from casebench.pages.widgets.badges import action_badge
 from casebench.pages.widgets.context import reviewer, set_reviewer
 from casebench.pages.widgets.text import Html, Tone, badge, notice, paragraph, section, show, table, tag
 
@@ -27,11 +30,8 @@ _ENTERED = ("verdict", "severity", "mechanism")
 _LOOK_AGAIN = "Your note is kept. Look at the case as it is now, then decide."
 
 
-def decision_form(
-    store: Store, dossier: Dossier, standing: Standing | None = None, move_on: MoveOn | None = None
-) -> None:
+def decision_form(store: Store, dossier: Dossier, standing: Standing, move_on: MoveOn) -> None:
     """Each button belongs to the exact state that was drawn with it, so a click cannot land on a later one."""
-    standing = standing or read_standing(store, dossier, reviewer())
     case_id, finding, seen = dossier.result.case_id, dossier.result.finding, standing.seen
     place, state = (case_id, dossier.run.name, dossier.result.trial), (dossier.attempt, dossier.current_version, seen)
     has_verdict = finding is not None and finding.verdict is not None
@@ -91,15 +91,6 @@ def show_outcome(case_id: str) -> bool:
     return bool(about == case_id)
 
 
-def conclusion(decision: Decision) -> str:
-    """What the reviewer holds to be so."""
-    ruling = decision.ruling
-    parts = ["Left open" if decision.anomaly is None else words.VERDICT_WORDS[decision.anomaly]]
-    parts += [f"{ruling.severity} severity"] if ruling.severity not in (None, "none") else []
-    parts += [words.mechanism_words(ruling.mechanism).lower()] if ruling.mechanism else []
-    return ", ".join(parts)
-
-
 def history(decisions: Sequence[Decision], dossier: Dossier) -> Html:
     """A case's decisions, the one that stands first."""
     entries = []
@@ -107,7 +98,7 @@ def history(decisions: Sequence[Decision], dossier: Dossier) -> Html:
         ruling, waits = decision.ruling, decision.awaiting_second and decision is decisions[-1]
         changed = decision.basis.evidence_version != (dossier.current_version or dossier.case.evidence_version)
         entries += [
-            paragraph(words.action_badge(ruling.action), f"by {ruling.reviewer}"),
+            paragraph(action_badge(ruling.action), f"by {ruling.reviewer}"),
             paragraph(ruling.note) if ruling.note else None,
             paragraph("It waits for a second person to dismiss it too.") if waits else None,
             paragraph(badge("Evidence has changed since", "amber")) if changed else None,
@@ -116,12 +107,12 @@ def history(decisions: Sequence[Decision], dossier: Dossier) -> Html:
     return section("On the record", *entries)
 
 
-def series_history(decisions: Sequence[Decision]) -> Html:
+def series_history(decisions: Sequence[Decision], dataset: Dataset) -> Html:
     """The decisions that stand on a series' other cases."""
     rows = [
         (
-            clock.readable(decision.basis.as_of),
-            conclusion(decision) + (", awaiting a second person" if decision.awaiting_second else ""),
+            words.case_time(dataset, decision.basis.as_of),
+            words.conclusion(decision) + (", awaiting a second person" if decision.awaiting_second else ""),
             decision.ruling.reviewer,
             decision.ruling.note or "–",
         )
@@ -134,7 +125,7 @@ def series_history(decisions: Sequence[Decision]) -> Html:
 
 def _remarks(decision: Decision, dossier: Dossier) -> list[str]:
     basis = decision.basis
-    remarks = [conclusion(decision), clock.minute(decision.decided_at)]
+    remarks = [words.conclusion(decision), clock.minute(decision.decided_at)]
     if basis.run != dossier.run.name:
         remarks.append(f"on run {basis.run}")
     elif basis.trial == dossier.result.trial and basis.attempt != dossier.attempt:
@@ -159,7 +150,7 @@ def _corrections(case_id: str) -> None:
             )
 
 
-def _save(store: Store, dossier: Dossier, action: Action, seen: int, move_on: MoveOn | None) -> None:
+def _save(store: Store, dossier: Dossier, action: Action, seen: int, move_on: MoveOn) -> None:
     state, case_id = st.session_state, dossier.result.case_id
     verdict, severity, mechanism = (state.get(f"{field}-{case_id}") for field in _ENTERED)
     note = state.get(f"note-{case_id}", "")
@@ -179,7 +170,7 @@ def _save(store: Store, dossier: Dossier, action: Action, seen: int, move_on: Mo
     tell(case_id, saved, "green")
     # The decision is stored, and must be reported as stored even if the queue cannot be read.
     with suppress(CasebenchError):
-        if move_on and (following := move_on(store, dossier)):
+        if following := move_on(store, dossier):
             tell(following, saved, "green")
-        elif move_on:
+        else:
             tell(case_id, f"{saved} That was the last case in this queue.", "green")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
-from casebench.core import comparison_words as said
 from casebench.core.comparison_words import Report
+from casebench.core.figures import p_value, points
 from casebench.data.wording import plain
 from casebench.pages.widgets.charts import BLUE, GREY, RED, draw
 from casebench.pages.widgets.text import Content, Tone, badge, chart_text, muted, show, table
@@ -37,9 +37,9 @@ def by_group(report: Report, key: str) -> None:
             f"{group['difference']['n']:,}",
             f"{group['first']:.1%}",
             f"{group['second']:.1%}",
-            said.points(group["difference"]),
+            points(group["difference"]),
             f"{group['wins']:,} won, {group['losses']:,} lost",
-            said.p_value(group["holm_p"]),
+            p_value(group["holm_p"]),
             badge(plain(group["verdict"]), _LOOKS[group["verdict"]][2]),
         ]
         for group in groups
@@ -59,7 +59,7 @@ def difference_chart(report: Report, groups: Sequence[Report], key: str) -> None
             mode="markers",
             marker={"color": colour, "symbol": symbol, "size": 11},
             error_x={**bars, "color": colour, "width": 0},
-            hovertext=f"{said.points(group['difference'])}: {group['verdict']}",
+            hovertext=f"{points(group['difference'])}: {group['verdict']}",
             hoverinfo="text",
         )
     margin = 100 * report["margin"]

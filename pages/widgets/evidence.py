@@ -6,10 +6,11 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from casebench.core.review.dossier import Dossier
+from casebench.core.review.fields import as_rows, field_words, value_words
+from casebench.core.store.datasets import Dataset
 from casebench.evidence.build import TITLES
 from casebench.evidence.items import UNAVAILABLE, EvidenceItem, Kind, Scalar
 from casebench.pages.widgets.charts import BLUE, GREY, draw
-from casebench.pages.widgets.fields import field_words, value_words
 from casebench.pages.widgets.text import Html, badge, chart_text, muted, notice, paragraph, show, table, tag
 
 _COMPARED: dict[Kind, str] = {"segment_comparison": "segments", "related_metrics": "metrics", "peer_models": "models"}
@@ -25,25 +26,24 @@ def evidence_buttons(dossier: Dossier, items: Sequence[EvidenceItem], group: str
         for item in items:
             title = TITLES.get(item.kind, "Evidence")
             if st.button(title, key=f"{group}-{item.evidence_id}", icon=":material/description:", size="medium"):
-                st.dialog(title, width="medium", position="right")(evidence_panel)(item, _quoted(dossier, item))
+                st.dialog(title, width="medium", position="right")(evidence_panel)(dossier, item)
 
 
-def evidence_panel(item: EvidenceItem, quoted: Collection[str] = ()) -> None:
-    """`quoted` names the fields that the finding quotes."""
-    values = dict(item.values)
+def evidence_panel(dossier: Dossier, item: EvidenceItem) -> None:
+    values, quoted, dataset = dict(item.values), _quoted(dossier, item), dossier.dataset
     if reason := values.pop(UNAVAILABLE, None):
         notice(f"Not available. {reason}", tone="grey")
     _chart(item)
     if item.kind in _COMPARED or item.kind == "release_notes":
         columns = {name: values.pop(name) for name in list(values) if isinstance(values[name], list)}
-        show(_notes(columns) if item.kind == "release_notes" else _comparison(columns, quoted))
-    rows = [(_name(field, quoted), value_words(field, value)) for field, value in values.items()]
+        show(_notes(columns, dataset) if item.kind == "release_notes" else _comparison(columns, quoted, dataset))
+    rows = [(_name(field, quoted), value_words(field, value, dataset)) for field, value in values.items()]
     sigma = (
         "σ is one standard deviation of the series' usual noise." if any(f.endswith("_z") for f in item.values) else ""
     )
     legend = f"{sigma} {_LEGENDS.get(item.kind, '')}".strip() if not reason else ""
     show(table((), rows) if rows else None)
-    origin = f"{item.evidence_id}, as observed at {value_words('observed_at', item.observed_at)}."
+    origin = f"{item.evidence_id}, as observed at {value_words('observed_at', item.observed_at, dataset)}."
     show(tag("div", muted(legend), muted(origin), css="small"))
 
 
@@ -56,16 +56,16 @@ def _name(field: str, quoted: Collection[str]) -> Html:
     return tag("span", field_words(field), " ", badge("Quoted", "blue") if field in quoted else None)
 
 
-def _comparison(columns: dict[str, list[Scalar]], quoted: Collection[str]) -> Html | None:
-    cells = [[value_words(field, value) for value in column] for field, column in columns.items()]
+def _comparison(columns: dict[str, list[Scalar]], quoted: Collection[str], dataset: Dataset) -> Html | None:
+    cells = [[value_words(field, value, dataset) for value in column] for field, column in columns.items()]
     header = [field_words(field) + (" (quoted)" if field in quoted else "") for field in columns]
     return table(header, zip(*cells, strict=True)) if columns else None
 
 
-def _notes(columns: dict[str, list[Scalar]]) -> Html:
+def _notes(columns: dict[str, list[Scalar]], dataset: Dataset) -> Html:
     rows = []
-    for cells in zip(*columns.values(), strict=True):
-        note = {field: value_words(field, cell) for field, cell in zip(columns, cells, strict=True) if cell is not None}
+    for cells in as_rows(columns):
+        note = {field: value_words(field, cell, dataset) for field, cell in cells.items() if cell is not None}
         time, kind, text = note.pop("times"), note.pop("kinds"), note.pop("texts")
         details = " · ".join(f"{field_words(field)}: {words}" for field, words in note.items())
         heading = paragraph(badge(kind), tag("strong", time))

@@ -9,29 +9,29 @@ import streamlit as st
 
 from casebench.core.evaluation.failures import KINDS, Blame, Failure
 from casebench.core.regression import set_membership
+from casebench.core.review import words
 from casebench.core.review.reveals import record_reveal
 from casebench.core.store.regression import regression_set
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
-from casebench.data.errors import CasebenchError
 from casebench.data.series import SeriesKey
 from casebench.data.wording import counted, plain
 from casebench.evidence.build import TITLES
-from casebench.pages.widgets import words
 from casebench.pages.widgets.context import reviewer
 from casebench.pages.widgets.links import PAGE, link, pager, url_number, url_select
-from casebench.pages.widgets.text import Html, Tone, badge, muted, notice, paragraph, section, show, tag
+from casebench.pages.widgets.recording import agreed_to_reveal, show_report, write
+from casebench.pages.widgets.text import Html, Tone, badge, muted, paragraph, section, show, tag
 
 BLAME_TONES: dict[Blame, Tone] = {"agent": "red", "spec": "amber", "data": "blue", "run": "grey"}
 PAGE_ROWS = 10
-_ASKED, _PROBLEM = "failed-cases-asked", "regression-problem"
+_REGRESSION = "regression"
 
 
 def failed_cases(store: Store, run: Run, rows: pd.DataFrame, failures: Sequence[Failure]) -> None:
     show(section("The cases"))
-    name = reviewer()
-    if not name or st.session_state.get(_ASKED) != (run.name, name):
-        _ask(run, name)
+    if not (
+        name := agreed_to_reveal("Reveal the failed cases", "Listing a failure shows that case's truth.", run.name)
+    ):
         return
     wanted = _filtered(failures)
     if not wanted:
@@ -59,8 +59,7 @@ def failed_cases(store: Store, run: Run, rows: pd.DataFrame, failures: Sequence[
 
 def regression_panel(store: Store, run: Run) -> None:
     cases = regression_set(store, run.dataset)
-    if problem := st.session_state.pop(_PROBLEM, None):
-        notice(problem, tone="red")
+    show_report(_REGRESSION)
     if not cases.members:
         about = "It is empty. Add a failed case to try each new agent on it. That case is then never held out again."
         show(section("Regression set", muted(about)))
@@ -71,20 +70,6 @@ def regression_panel(store: Store, run: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.selectbox("Case in the set", sorted(cases.members), width=260)
         _toggle(store, chosen, "regression-chosen", member=True)
-
-
-def _ask(run: Run, name: str) -> None:
-    def agree() -> None:
-        st.session_state[_ASKED] = (run.name, reviewer())
-
-    show(
-        muted(
-            "Listing a failure shows that case's truth. This goes on the record for each case that you see, and marks "
-            "your later decisions on it.",
-            None if name else " Give your name in the sidebar first.",
-        )
-    )
-    st.button("Reveal the failed cases", icon=":material/visibility:", on_click=agree, disabled=not name)
 
 
 def _filtered(failures: Sequence[Failure]) -> list[Failure]:
@@ -119,10 +104,7 @@ def _described(failure: Failure, row: pd.Series, run: Run) -> Html:
 
 def _toggle(store: Store, case_id: str, key: str, *, member: bool) -> None:
     def change() -> None:
-        try:
-            set_membership(store, reviewer(), [case_id], member=not member)
-        except CasebenchError as error:
-            st.session_state[_PROBLEM] = f"Not saved. {error}"
+        write(_REGRESSION, lambda name: set_membership(store, name, [case_id], member=not member))
 
     label, icon = ("Remove from the set", "playlist_remove") if member else ("Add to regression set", "playlist_add")
     st.button(label, key=key, icon=f":material/{icon}:", on_click=change, disabled=not reviewer(), width=210)

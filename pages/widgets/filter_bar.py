@@ -6,14 +6,16 @@ from datetime import date
 import streamlit as st
 
 from casebench.core.checks.escalation import TRIGGER_WORDS, TRIGGERS
-from casebench.core.review.assignments import known_reviewers
+from casebench.core.review import words
+from casebench.core.store.datasets import Dataset
 from casebench.core.store.queue import MARKS, QueueFilter, Status, queue_models
+from casebench.core.store.trail import known_reviewers
 from casebench.core.store.workspace import Store
+from casebench.data import clock
 from casebench.data.mechanisms import SEVERITIES
 from casebench.data.wording import plain
-from casebench.pages.widgets import words
 from casebench.pages.widgets.filters import ANY_STATUS, MINE, NAMED, NOBODY, url_day
-from casebench.pages.widgets.links import to_url, url_select
+from casebench.pages.widgets.links import to_url, url_choice, url_select
 
 _LONGEST_SEARCH = 200
 
@@ -21,19 +23,10 @@ _LONGEST_SEARCH = 200
 def status_tabs(counts: Mapping[Status, int], status: Status | None) -> None:
     labels: dict[str, str] = {each: f"{words.STATUS_WORDS[each]} · {cases:,}" for each, cases in counts.items()}
     labels[ANY_STATUS] = f"All · {sum(counts.values()):,}"
-    st.session_state["url-status"] = status or ANY_STATUS
-    st.segmented_control(
-        "Status",
-        list(labels),
-        required=True,
-        format_func=labels.__getitem__,
-        key="url-status",
-        on_change=to_url("status"),
-        label_visibility="collapsed",
-    )
+    url_choice("status", "Status", labels, status or ANY_STATUS, segmented=True)
 
 
-def filter_bar(store: Store, run: str, wanted: QueueFilter) -> None:
+def filter_bar(store: Store, run: str, dataset: Dataset, wanted: QueueFilter) -> None:
     # A value from a link is offered even if this run lacks it, so that no filter applies unseen.
     models = list(dict.fromkeys([*queue_models(store, run), *filter(None, [wanted.model])]))
     people = {MINE: "Assigned to me", NOBODY: "Unassigned"} | {NAMED + name: name for name in known_reviewers(store)}
@@ -56,13 +49,15 @@ def filter_bar(store: Store, run: str, wanted: QueueFilter) -> None:
         with st.popover("More", icon=":material/filter_list:", key="more-filters"):
             url_select("reason", "Any reason for escalating", TRIGGERS, TRIGGER_WORDS.__getitem__)
             url_select("mark", "Any follow-up", MARKS, words.MARK_WORDS.__getitem__)
-            _day("from", "From (UTC)")
-            _day("to", "To (UTC)")
+            if not words.has_numbered_windows(dataset):
+                _day("from", "From (UTC)")
+                _day("to", "To (UTC)")
 
 
-def folded_filters(wanted: QueueFilter) -> list[str]:
+def folded_filters(dataset: Dataset, wanted: QueueFilter) -> list[str]:
     """In words, the filters in use that lie behind More."""
-    first, last = url_day("from"), url_day("to")
+    first = None if wanted.since is None else words.case_time(dataset, wanted.since)
+    last = None if wanted.before is None else words.case_time(dataset, wanted.before - clock.DAY)
     days = [f"{word} {day}" for word, day in (("from", first), ("to", last)) if day]
     return [
         *([TRIGGER_WORDS[wanted.trigger]] if wanted.trigger else []),

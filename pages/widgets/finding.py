@@ -6,13 +6,13 @@ import streamlit as st
 
 from casebench.core.agents.finding import Finding
 from casebench.core.checks.citations import label
+from casebench.core.review import words
 from casebench.core.review.dossier import Dossier
+from casebench.core.review.fields import field_words, value_words
 from casebench.core.runs.result import Result
 from casebench.data.mechanisms import MEANINGS
 from casebench.data.wording import plain
-from casebench.pages.widgets import words
 from casebench.pages.widgets.evidence import evidence_buttons
-from casebench.pages.widgets.fields import field_words, value_words
 from casebench.pages.widgets.text import Content, Html, badge, bullets, muted, paragraph, section, show, table, tag
 
 
@@ -66,7 +66,12 @@ def reasoning_panel(dossier: Dossier) -> None:
         (
             titles.get(quote.evidence_id, quote.evidence_id),
             field_words(quote.field),
-            tag("span", value_words(quote.field, quote.value), " ", *_failures(dossier.result, label(quote))),
+            tag(
+                "span",
+                value_words(quote.field, quote.value, dossier.dataset),
+                " ",
+                *_failures(dossier.result, label(quote)),
+            ),
         )
         for quote in finding.supporting_evidence
     ]

@@ -3,17 +3,17 @@
 import streamlit as st
 
 from casebench.core.comparison_words import Report
+from casebench.core.review import words
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.reveals import record_reveal
 from casebench.core.review.standing import read_standing
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
 from casebench.data.wording import counted
-from casebench.pages.widgets import words
 from casebench.pages.widgets.blind import hides_agent
 from casebench.pages.widgets.comparison import side_by_side
 from casebench.pages.widgets.context import reviewer
-from casebench.pages.widgets.links import from_url, link, to_url
+from casebench.pages.widgets.links import link, url_choice
 from casebench.pages.widgets.text import muted, notice, paragraph, section, show
 
 _FLIP = "flip"
@@ -26,21 +26,20 @@ def flipped_cases(store: Store, report: Report) -> None:
         show(paragraph("No case flipped: the two runs gave the same verdicts throughout."))
         return
     total, cases = report["flipped_cases"], list(flips)
-    case_id = st.session_state[f"url-{_FLIP}"] = from_url(_FLIP, cases) or cases[0]
     places = {case: place for place, case in enumerate(cases, 1)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(
+        case_id = url_choice(
+            _FLIP,
             f"{counted(total, 'case')} flipped" + (f"; the first {len(cases)}" if total > len(cases) else ""),
-            cases,
-            format_func=lambda case: f"{places[case]}. {case}",
-            key=f"url-{_FLIP}",
-            on_change=to_url(_FLIP),
+            {case: f"{place}. {case}" for case, place in places.items()},
+            label_visibility="visible",
             width=320,
         )
+        flip = flips[case_id]
         following = {_FLIP: cases[places[case_id] % len(cases)]}
         st.button("Next case", icon=":material/arrow_forward:", on_click=lambda: st.query_params.update(following))
-        link("case", "Open the case", ":material/troubleshoot:", run=report["first"]["run"], case=case_id)
-    flip = flips[case_id]
+        target = {"run": report["first"]["run"], "case": case_id, "trial": str(flip["first"]["trial"])}
+        link("case", "Open the case", ":material/troubleshoot:", **target)
     try:
         pair = [open_dossier(store, report[side]["run"], case_id, flip[side]["trial"]) for side in ("first", "second")]
     except InputError as error:
@@ -58,11 +57,13 @@ def flipped_cases(store: Store, report: Report) -> None:
 
 
 def _who_was_right(store: Store, report: Report, flip: Report) -> None:
-    about = "This gives the label away. If you have given your name, it goes on the record and marks your decisions."
-    if not st.toggle("Show which run was right", key=f"right-{flip['case_id']}", help=about):
+    name = reviewer()
+    about = "This gives the label away, so it goes on the record and marks your later decisions on the case."
+    about += "" if name else " Give your name in the sidebar first."
+    asked = st.toggle("Show which run was right", key=f"right-{flip['case_id']}", help=about, disabled=not name)
+    if not (asked and name):
         return
-    if name := reviewer():
-        record_reveal(store, name, [flip["case_id"]])
+    record_reveal(store, name, [flip["case_id"]])
     side = {"win": "second", "loss": "first"}.get(flip["change"])
     winner = f'"{report[side]["run"]}" did better' if side else "Neither run did better"
     notice(f"{winner} on this case, by {report['labels']}.")

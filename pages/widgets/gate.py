@@ -1,10 +1,10 @@
 """The gate view of the Release page: a contract, how the run came out, and the sign-off."""
 
 import json
+from functools import partial
 
 import streamlit as st
 
-from casebench.core.cli.terminal import inert
 from casebench.core.release import report
 from casebench.core.release.contract import (
     BUNDLED,
@@ -18,12 +18,13 @@ from casebench.core.release.contract import (
 from casebench.core.release.criteria import Criterion, Result
 from casebench.core.release.gate import ATTEMPT_RULE, Gate, evaluate
 from casebench.core.release.sign_off import SignOff, sign_off, sign_offs
+from casebench.core.review.reveals import record_reveal
 from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
 from casebench.data.wording import counted, plain
-from casebench.pages.widgets.context import reviewer
-from casebench.pages.widgets.links import from_url, link, to_url
+from casebench.pages.widgets.links import link, url_choice
+from casebench.pages.widgets.recording import agreed_to_reveal, show_report, write
 from casebench.pages.widgets.text import (
     Content,
     Tone,
@@ -43,23 +44,14 @@ _CONTRACTS = {name: f"Contract: {name}" for name in BUNDLED} | {_OWN: "Your own 
 _TONES: dict[Result, Tone] = {"fail": "red", "not enough evidence": "amber", "pass": "green"}
 _LINKED_CASES = 12
 """For each criterion. The downloads list them all."""
-_REFUSAL = "gate-refusal"
+_PLACE = "gate"
 
 
 def gate_panel(store: Store, run: Run) -> None:
     top = st.container()
     bar = st.container(horizontal=True, vertical_alignment="center")
     with bar:
-        chosen = st.session_state["url-contract"] = from_url("contract", list(_CONTRACTS)) or BUNDLED[0]
-        st.selectbox(
-            "Contract",
-            list(_CONTRACTS),
-            format_func=_CONTRACTS.__getitem__,
-            key="url-contract",
-            on_change=to_url("contract"),
-            label_visibility="collapsed",
-            width=270,
-        )
+        chosen = url_choice("contract", "Contract", _CONTRACTS, width=270)
     contract = _uploaded() if chosen == _OWN else load_contract(chosen)
     if contract is None:
         with top:
@@ -71,13 +63,12 @@ def gate_panel(store: Store, run: Run) -> None:
         headline(report.summary(gate), f"{contract.scope} Owner: {contract.owner}.")
     with bar:
         _actions(store, gate, signed)
-    if refusal := st.session_state.pop(_REFUSAL, None):
-        notice(refusal, tone="red")
+    show_report(_PLACE)
     for each in signed:
         notice(each.words, tone="amber" if each.changes else "green")
     if run.dataset != contract.representative.dataset:
         notice("This contract is for another dataset. Choose another run, or upload your own contract.")
-    _criteria(gate)
+    _criteria(store, gate)
     _small_print(store, gate)
 
 
@@ -100,12 +91,12 @@ def _actions(store: Store, gate: Gate, signed: list[SignOff]) -> None:
         icon=":material/approval:",
         disabled=gate.result != "pass",
         help="Puts your name, the versions and the limits in the record. Only a pass can be signed.",
-        on_click=_sign,
-        args=(store, gate),
+        on_click=write,
+        args=(_PLACE, partial(sign_off, store, gate.run.name, gate.contract)),
     )
     st.space("stretch")
     downloads = {
-        "Text": ("\n".join(map(inert, report.as_lines(gate, signed))) + "\n", "gate.txt"),
+        "Text": (report.as_text(gate, signed), "gate.txt"),
         "JSON": (json.dumps(report.as_data(gate, signed), indent=2), "gate.json"),
         "JUnit": (report.as_junit(gate), "gate.xml"),
     }
@@ -114,33 +105,19 @@ def _actions(store: Store, gate: Gate, signed: list[SignOff]) -> None:
         st.download_button(label, data, name, icon=":material/download:", on_click="ignore")
 
 
-def _sign(store: Store, gate: Gate) -> None:
-    if not (name := reviewer()):
-        st.session_state[_REFUSAL] = "Enter your name in the sidebar, then sign off."
-        return
-    try:
-        sign_off(store, gate.run.name, gate.contract, name)
-    except CasebenchError as error:
-        st.session_state[_REFUSAL] = str(error)
-
-
-def _register(store: Store, contract: Contract) -> None:
-    try:
-        register(store, contract, reviewer())
-    except CasebenchError as error:
-        st.session_state[_REFUSAL] = str(error)
-
-
-def _criteria(gate: Gate) -> None:
+def _criteria(store: Store, gate: Gate) -> None:
     ordered = sorted(gate.criteria, key=lambda each: list(_TONES).index(each.result))
     rows: list[list[Content]] = [
         [badge(each.result.capitalize(), _TONES[each.result]), plain(each.name), plain(each.group), each.reason]
         for each in ordered
     ]
     show(table(["Result", "Criterion", "Judged on", "Why"], rows))
-    for each in ordered:
-        if each.cases and each.run:
-            _cases(each, each.run)
+    against = [(each, each.run) for each in ordered if each.cases and each.run]
+    warning = "Listing the cases that count against a criterion can show their truth."
+    if against and (name := agreed_to_reveal("Reveal the cases", warning, f"{gate.contract.hash} {gate.run.name}")):
+        record_reveal(store, name, [case for each, _ in against for case in each.cases[:_LINKED_CASES]])
+        for criterion, run in against:
+            _cases(criterion, run)
 
 
 def _cases(criterion: Criterion, run: str) -> None:
@@ -160,7 +137,7 @@ def _small_print(store: Store, gate: Gate) -> None:
         facts = bullets([*map(report.set_words, gate.sets), ATTEMPT_RULE, gate.registration])
         show(section("What this rests on", facts))
         if registered_at(store, gate.contract) is None:
-            st.button("Register for later runs", on_click=_register, args=(store, gate.contract))
+            st.button("Register for later runs", on_click=write, args=(_PLACE, partial(register, store, gate.contract)))
         with st.expander("Pinned versions"):
             pinned = {"contract": gate.contract.hash[:16], **gate.versions}
             show(table([], [[plain(part), tag("code", value)] for part, value in pinned.items()]))

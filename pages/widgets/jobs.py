@@ -9,6 +9,7 @@ import streamlit as st
 
 from casebench.core.progress import Progress
 from casebench.data.errors import CasebenchError
+from casebench.pages.widgets.fragments import fragment
 from casebench.pages.widgets.text import muted, show
 
 Outcome = TypeVar("Outcome")
@@ -51,4 +52,4 @@ def watch(job: Job[Outcome], then: Callable[[Outcome], None] | None = None) -> N
         st.progress(min(1.0, done / max(total, 1)))
         show(muted(f"{doing}: {done:,} of {total:,}" if done else doing))
 
-    st.fragment(poll, run_every=_POLL_SECONDS)()
+    fragment(poll, run_every=_POLL_SECONDS)()

@@ -5,7 +5,7 @@ import streamlit as st
 APPROVE, REJECT, UNCERTAIN, REVISE = "A", "X", "U", "V"
 NOTE, PREVIOUS, NEXT = "N", "K", "J"
 OWN_VERDICTS = {True: "1", False: "2", None: "3"}
-_BOUNCE_MILLISECONDS = 300
+BOUNCE_MILLISECONDS = 300
 """Longer than a key struck twice by accident, and shorter than anyone takes to read a case."""
 _DECIDING = "".join([APPROVE, REJECT, UNCERTAIN, REVISE, *OWN_VERDICTS.values()]).lower()
 
@@ -17,7 +17,7 @@ if (!window.casebenchGuard) {{
   const stop = (event) => {{ event.preventDefault(); event.stopImmediatePropagation(); }};
   const guard = (event, repeated) => {{
     const shown = new Set([...document.querySelectorAll("[data-case]")].map((part) => part.dataset.case));
-    if (repeated || shown.size > 1 || event.timeStamp - last < {_BOUNCE_MILLISECONDS}) stop(event);
+    if (repeated || shown.size > 1 || event.timeStamp - last < {BOUNCE_MILLISECONDS}) stop(event);
     else last = event.timeStamp;
   }};
   addEventListener("click", (event) => {{

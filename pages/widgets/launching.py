@@ -9,7 +9,8 @@ import streamlit as st
 from casebench.core import background
 from casebench.core.agents.prompts import BUNDLED
 from casebench.core.background import Launch
-from casebench.core.runs.estimate import Estimate, dollars
+from casebench.core.providers.endpoints import SERVER_KEY_VARIABLE
+from casebench.core.runs.estimate import Forecast, dollars
 from casebench.core.runs.spec import OFFLINE, RunSpec, make_spec
 from casebench.core.store.datasets import list_datasets
 from casebench.core.store.workspace import Store
@@ -101,7 +102,7 @@ def _agent() -> dict[str, Any]:
         prompts = list(BUNDLED)
         options["prompt"] = st.selectbox("Prompt", prompts, prompts.index(RunSpec().prompt), format_func=plain)
         typed["base_url"] = st.text_input("Server address", placeholder="The provider's own", key="new-address")
-    variable = tag("code", "CASEBENCH_SERVER_KEY" if typed["base_url"].strip() else f"{provider.upper()}_API_KEY")
+    variable = tag("code", SERVER_KEY_VARIABLE if typed["base_url"].strip() else f"{provider.upper()}_API_KEY")
     show(muted("The key comes from ", variable, " where the workbench runs. An address must be on that machine."))
     return options | {option: value.strip() for option, value in typed.items() if value.strip()}
 
@@ -129,7 +130,7 @@ def _limits(launch: Launch) -> Launch:
     return replace(launch, max_cost=cost, concurrency=at_once)
 
 
-def _show_estimate(estimate: Estimate, launch: Launch) -> None:
+def _show_estimate(estimate: Forecast, launch: Launch) -> None:
     cost = "This model's price is not known" if estimate.cost is None else f"Estimated cost: {dollars(estimate.cost)}"
     limit = (
         "There is no cost limit"

@@ -1,8 +1,8 @@
 """Moving between pages, and controls whose state is the URL."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -68,6 +68,29 @@ def url_select(name: str, label: str, options: Sequence[Choice], words: Callable
         placeholder=label,
         label_visibility="collapsed",
     )
+    return chosen
+
+
+def url_choice(
+    name: str,
+    label: str,
+    options: Mapping[Choice, str],
+    default: Choice | None = None,
+    *,
+    segmented: bool = False,
+    **look: Any,
+) -> Choice:
+    """One of `options`, which maps each to its words: the URL's, else `default`, else the first.
+
+    `look` goes to Streamlit's control. A `default` that is not an option leaves the control empty.
+    """
+    key, chosen = f"url-{name}", from_url(name, list(options)) or default or next(iter(options))
+    st.session_state[key] = chosen if chosen in options else None
+    look = {"format_func": options.__getitem__, "label_visibility": "collapsed", **look}
+    if segmented:
+        st.segmented_control(label, list(options), required=True, key=key, on_change=to_url(name), **look)
+    else:
+        st.selectbox(label, list(options), key=key, on_change=to_url(name), **look)
     return chosen
 
 

@@ -7,13 +7,14 @@ from urllib.parse import quote
 import streamlit as st
 
 from casebench.core.checks.escalation import TRIGGER_WORDS, Trigger
+from casebench.core.review import words
 from casebench.core.review.decisions import ACTIONS
+from casebench.core.store.datasets import Dataset
 from casebench.core.store.queue import QueueRow, Status
 from casebench.core.store.recall import RECALL_WORDS
 from casebench.data.series import ALL, SeriesKey
-from casebench.pages.widgets import words
+from casebench.pages.widgets.badges import STATUS_TONES, verdict_badge
 from casebench.pages.widgets.blind import blind_mode
-from casebench.pages.widgets.context import case_time
 from casebench.pages.widgets.links import linked
 from casebench.pages.widgets.text import Html, Tone, badge, tag
 
@@ -22,17 +23,17 @@ _SECOND_LINE = "line muted small"
 _HIDDEN = "Open the case and give your own verdict first."
 
 
-def case_rows(run: str, rows: Sequence[QueueRow]) -> None:
+def case_rows(run: str, dataset: Dataset, rows: Sequence[QueueRow]) -> None:
     """A short list, for a narrow column."""
     with st.container(gap=None):
         for row in rows:
-            linked("row", _brief_row(row), "case", f"Open case {row.case_id}", run=run, case=row.case_id)
+            linked("row", _brief_row(dataset, row), "case", f"Open case {row.case_id}", run=run, case=row.case_id)
 
 
-def case_row(run: str, row: QueueRow, filters: Mapping[str, str]) -> None:
+def case_row(run: str, dataset: Dataset, row: QueueRow, filters: Mapping[str, str]) -> None:
     """The case opens with the queue's `filters`, so that its Next stays within them."""
     what = words.mechanism_words(row.mechanism) if row.mechanism else "No finding"
-    about = [case_time(row.as_of), *([f"assigned to {row.assignee}"] if row.assignee else [])]
+    about = [words.case_time(dataset, row.as_of), *([f"assigned to {row.assignee}"] if row.assignee else [])]
     title = tag("strong", row_name(row)), tag("span", "".join(f" · {part}" for part in about), css="muted")
     hidden = is_hidden(row)
     content = tag(
@@ -62,7 +63,7 @@ def meter(share: float, tone: Tone = "blue") -> Html:
 def stack(counts: Mapping[Status, int], whole: int, side: str = "width") -> Html:
     """One bar of `whole`, in a part for each status."""
     parts = (
-        tag("div", css=words.STATUS_TONES[status], style=f"{side}:{cases / whole:.2%}")
+        tag("div", css=STATUS_TONES[status], style=f"{side}:{cases / whole:.2%}")
         for status, cases in counts.items()
         if cases
     )
@@ -87,16 +88,16 @@ def sparkline(values: Sequence[float]) -> Html:
     return tag("div", css="spark", style=mask, role="img", aria_label=f"The last {len(values)} values")
 
 
-def _brief_row(row: QueueRow) -> Html:
+def _brief_row(dataset: Dataset, row: QueueRow) -> Html:
     what = words.mechanism_words(row.mechanism) if row.mechanism else "No finding"
-    about = [*([] if is_hidden(row) else [what]), case_time(row.as_of)]
+    about = [*([] if is_hidden(row) else [what]), words.case_time(dataset, row.as_of)]
     about += [f"in a group of {row.group_size:,}"] if row.group_size > 1 else []
     lines = tag("div", tag("strong", row_name(row)), css="line"), tag("div", " · ".join(about), css=_SECOND_LINE)
     return tag("div", tag("div", _verdict(row)), tag("div", *lines), sparkline(row.sparkline), css="row brief")
 
 
 def _verdict(row: QueueRow) -> Html:
-    return badge("Blind review") if is_hidden(row) else words.verdict_badge(row.verdict, row.severity)
+    return badge("Blind review") if is_hidden(row) else verdict_badge(row.verdict, row.severity)
 
 
 def _gist(row: QueueRow) -> str:

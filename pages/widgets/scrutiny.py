@@ -1,13 +1,13 @@
 """What a finding went through before it reached a person: checks, second opinions, escalation and tool calls."""
 
 from casebench.core.checks.escalation import TRIGGER_WORDS
+from casebench.core.review import words
 from casebench.core.review.dossier import Dossier
 from casebench.core.store.recall import RECALL_WORDS, Recall
 from casebench.data.mechanisms import MECHANISMS
 from casebench.data.wording import counted, plain
 from casebench.evidence.current import RULE_SIGMAS
 from casebench.evidence.tools import TOOLS, CallStatus
-from casebench.pages.widgets import words
 from casebench.pages.widgets.finding import claim
 from casebench.pages.widgets.text import Html, Tone, badge, bullets, muted, paragraph, section, show, table, tag
 
@@ -91,11 +91,13 @@ def tool_trace(dossier: Dossier) -> None:
 
 def _reviewer_agent(dossier: Dossier) -> Html:
     review, failure = dossier.result.review, dossier.result.review_failure
+    if review is None and failure is None:
+        return section("Reviewer agent", paragraph("None was asked."))
+    by = tag("p", f"This is {dossier.run.spec.review_producer}.", css="muted small")
     if review is None:
-        why = "None was asked." if failure is None else f"It did not answer, which counts as an objection. {failure}"
-        return section("Reviewer agent", paragraph(why))
+        return section("Reviewer agent", paragraph(f"It did not answer, which counts as an objection. {failure}"), by)
     reasons = (paragraph(claim(dossier, reason)) for reason in review.reasons)
-    return section("Reviewer agent", paragraph(badge(*_REVIEWS[review.decision])), *reasons)
+    return section("Reviewer agent", paragraph(badge(*_REVIEWS[review.decision])), *reasons, by)
 
 
 def _rule_baseline(dossier: Dossier) -> Html:

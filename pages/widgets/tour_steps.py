@@ -5,27 +5,28 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from casebench.core.review import words
 from casebench.core.review.audit import verify_chain
 from casebench.core.review.decisions import Ruling, decide, list_decisions
 from casebench.core.review.dossier import Dossier
+from casebench.core.review.fields import field_words, value_words
 from casebench.core.store.series import load_world
 from casebench.core.tour import ANNOUNCED, Tour, release_notes
 from casebench.data import clock
-from casebench.data.errors import CasebenchError
 from casebench.data.mechanisms import MEANINGS
 from casebench.data.wording import counted
 from casebench.evidence.view import CaseView
-from casebench.pages.widgets import words
+from casebench.pages.widgets.badges import action_badge, status_badge
 from casebench.pages.widgets.charts import case_figure, draw
 from casebench.pages.widgets.comparison import side_by_side
 from casebench.pages.widgets.context import reviewer
-from casebench.pages.widgets.fields import field_words, value_words
 from casebench.pages.widgets.finding import claim, verdict_sentence
+from casebench.pages.widgets.recording import has_report, show_report, write
 from casebench.pages.widgets.text import Html, badge, headline, muted, notice, paragraph, section, show, table, tag
 
 _ALWAYS_SHOWN = ("times", "expected_changes", "texts")
 _VISITOR = "Tour visitor"
-_REASON, _PROBLEM = "tour-reason", "tour-problem"
+_REASON, _OVERRIDE = "tour-reason", "tour-override"
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,12 @@ def _twins(tour: Tour) -> None:
     for column, dossier in zip(st.columns(2, gap="medium"), pair, strict=True):
         with column:
             _chart(tour, dossier, 190)
-    ours, theirs = twins.harmless_note, twins.harmful_note
+    ours, theirs, dataset = twins.harmless_note, twins.harmful_note, twins.harmless.dataset
     fields = [field for field in ours if field in _ALWAYS_SHOWN or ours[field] != theirs.get(field)]
     rows = [
         [name]
         + [
-            tag("mark" if ours[field] != theirs.get(field) else "span", value_words(field, note.get(field)))
+            tag("mark" if ours[field] != theirs.get(field) else "span", value_words(field, note.get(field), dataset))
             for field in fields
         ]
         for name, note in (("Harmless", ours), ("Harmful", theirs))
@@ -123,18 +124,15 @@ def _override_form(tour: Tour) -> None:
         st.text_area("Why is the finding wrong?", key=_REASON, height=68, placeholder="Your reason goes on the record")
         st.form_submit_button("Reject the finding", on_click=_reject, args=(tour,), width="stretch")
     name = reviewer() or _VISITOR
-    if problem := st.session_state.pop(_PROBLEM, None):
-        notice(f"Not saved. {problem}", tone="red")
+    if has_report(_OVERRIDE):
+        show_report(_OVERRIDE)
     elif own := [decision for decision in list_decisions(tour.store) if decision.ruling.reviewer == name]:
         notice(f"Your override is entry {own[-1].seq} of the practice record.", tone="green")
 
 
 def _reject(tour: Tour) -> None:
-    ruling = Ruling("reject", reviewer() or _VISITOR, st.session_state[_REASON])
-    try:
-        decide(tour.store, tour.mistaken, ruling)
-    except CasebenchError as error:
-        st.session_state[_PROBLEM] = str(error)
+    reason = st.session_state[_REASON]
+    write(_OVERRIDE, lambda name: decide(tour.store, tour.mistaken, Ruling("reject", name, reason)), unnamed=_VISITOR)
 
 
 def _record(tour: Tour) -> None:
@@ -156,7 +154,7 @@ def _record(tour: Tour) -> None:
             clock.minute(decision.decided_at),
             decision.ruling.reviewer,
             words.VERDICT_WORDS[decision.basis.agent_verdict],
-            tag("span", words.action_badge(decision.ruling.action), words.VERDICT_WORDS[decision.anomaly]),
+            tag("span", action_badge(decision.ruling.action), words.VERDICT_WORDS[decision.anomaly]),
             decision.ruling.note,
         )
         for decision in decisions
@@ -169,11 +167,11 @@ def _record(tour: Tour) -> None:
 
 
 def _verdict(dossier: Dossier) -> Html:
-    return paragraph(words.status_badge(dossier.result.disposition), tag("strong", verdict_sentence(dossier.result)))
+    return paragraph(status_badge(dossier.result.disposition), tag("strong", verdict_sentence(dossier.result)))
 
 
 def _twin_heading(name: str, dossier: Dossier) -> Html:
-    title = tag("h2", name, " ", words.status_badge(dossier.result.disposition))
+    title = tag("h2", name, " ", status_badge(dossier.result.disposition))
     return tag("section", title, tag("div", _summary(dossier), css="small"))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import streamlit as st
 
 from casebench.core.providers.protocol import END_TURN, TOOL_USE, Message, Prompt, Reply
+from casebench.core.review import words
 from casebench.core.review.dossier import dossier_in
 from casebench.core.review.standing import read_standing
 from casebench.core.runs.result import Transcript
@@ -16,7 +17,6 @@ from casebench.core.store.workspace import Store
 from casebench.data.hashing import fingerprint
 from casebench.data.mechanisms import MECHANISMS
 from casebench.data.wording import counted, plain
-from casebench.pages.widgets import words
 from casebench.pages.widgets.blind import hides_agent
 from casebench.pages.widgets.context import reviewer
 from casebench.pages.widgets.links import link
@@ -56,17 +56,20 @@ def transcripts(store: Store, run: Run) -> None:
         return
     for failure in filter(None, (result.failure, result.review_failure)):
         notice(failure, tone="amber")
-    show(conversation("Analyst", transcript.analyst), conversation("Reviewer agent", transcript.reviewer))
+    show(
+        conversation("Analyst", run.spec.producer, transcript.analyst),
+        conversation("Reviewer agent", run.spec.review_producer, transcript.reviewer),
+    )
 
 
-def conversation(speaker: str, messages: Sequence[Message]) -> Html | None:
+def conversation(speaker: str, producer: str, messages: Sequence[Message]) -> Html | None:
     rows = (
         (badge("Was sent"), tag("div", *_sent(message)))
         if isinstance(message, Prompt)
         else (badge("Replied", "blue"), tag("div", *_replied(message)))
         for message in messages
     )
-    return section(speaker, table((), rows, css="turns")) if messages else None
+    return section(speaker, muted(f"This is {producer}."), table((), rows, css="turns")) if messages else None
 
 
 def folded(title: str, text: str) -> Html:

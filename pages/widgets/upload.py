@@ -10,13 +10,13 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from casebench.core.preview import Glimpse, glimpse
+from casebench.core.review import words
 from casebench.data import clock
 from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
 from casebench.data.importers import ROLES, ImportOptions, Reading, Upload, read_files
 from casebench.data.series import Series
 from casebench.data.wording import counted, plain
-from casebench.pages.widgets import words
 from casebench.pages.widgets.rows import sparkline
 from casebench.pages.widgets.text import Content, Html, Tone, badge, muted, notice, paragraph, section, show, table, tag
 
@@ -41,7 +41,7 @@ _CONTROLS = {
     r"--(day|month)-first": r"Date order: \1 first",
     r"--timezone( ZONE)?": "Time zone",
     r"--decimal": "Decimal mark",
-    r"--sheet( NAME)?": "Sheet",
+    r"--sheet( NAME)?": "the Sheet box",
     r"--cases latest": "“At each series' last point”",
     r"--alerts": "an alerts file",
     r"--dataset": "dataset name",

@@ -8,31 +8,40 @@ from itertools import groupby
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from casebench.core.review.assignments import assign, known_reviewers
+from casebench.core.review import words
+from casebench.core.review.assignments import assign
 from casebench.core.review.bulk import decide_rows
 from casebench.core.review.decisions import Action, Ruling
+from casebench.core.store.datasets import Dataset
 from casebench.core.store.queue import QueueRow
+from casebench.core.store.trail import known_reviewers
 from casebench.core.store.workspace import Store
-from casebench.data.errors import CasebenchError, InputError
+from casebench.data.errors import InputError
 from casebench.data.wording import counted
-from casebench.pages.widgets import words
-from casebench.pages.widgets.context import case_time, reviewer
+from casebench.pages.widgets.context import reviewer
+from casebench.pages.widgets.fragments import fragment
+from casebench.pages.widgets.recording import has_report, report, show_report, write
 from casebench.pages.widgets.rows import case_row, is_hidden, row_name
-from casebench.pages.widgets.text import Content, Tone, bullets, notice, paragraph, show, tag
+from casebench.pages.widgets.text import Content, bullets, paragraph, show, tag
 
-_REPORT, _STALE, _NOTE, _ASSIGNEE = "bulk-report", "bulk-stale", "bulk-note", "bulk-assignee"
+_BULK, _STALE, _NOTE, _ASSIGNEE = "bulk", "bulk-stale", "bulk-note", "bulk-assignee"
 _ACTIONS: dict[Action, str] = {"approve": "Approve", "reject": "Reject", "uncertain": "Uncertain"}
-Report = tuple[list[Content], Tone]
+Act = Callable[[list[QueueRow], str], None]
+"""Given the ticked rows and the reviewer's name, it writes and reports."""
 
 
-def worklist(store: Store, run: str, rows: Sequence[QueueRow], filters: Mapping[str, str], caption: str) -> None:
+def worklist(
+    store: Store, run: str, dataset: Dataset, rows: Sequence[QueueRow], filters: Mapping[str, str], caption: str
+) -> None:
     """`rows` must have been read in this run of the page."""
     st.session_state[_STALE] = False
-    _worklist(store, run, rows, filters, caption)
+    _worklist(store, run, dataset, rows, filters, caption)
 
 
-@st.fragment
-def _worklist(store: Store, run: str, rows: Sequence[QueueRow], filters: Mapping[str, str], caption: str) -> None:
+@fragment
+def _worklist(
+    store: Store, run: str, dataset: Dataset, rows: Sequence[QueueRow], filters: Mapping[str, str], caption: str
+) -> None:
     """A fragment, so that a tick neither ranks the queue again nor moves the rows."""
     if st.session_state.get(_STALE):
         st.rerun()
@@ -43,18 +52,16 @@ def _worklist(store: Store, run: str, rows: Sequence[QueueRow], filters: Mapping
             members = list(grouped)
             together = members[0].group_size > 1
             if together:
-                _heading(f"group-{key}", "Select this group", members, *_group_words(members))
+                _heading(f"group-{key}", "Select this group", members, *_group_words(dataset, members))
             for row in members:
                 with _line(f"{'member' if together else 'row'}-{row.case_id}"):
                     st.checkbox(f"Select case {row.case_id}", key=_tick(row), label_visibility="collapsed")
-                    case_row(run, row, filters)
-        report = st.session_state.pop(_REPORT, None)
-        if report or _ticked(rows):
+                    case_row(run, dataset, row, filters)
+        if has_report(_BULK) or _ticked(rows):
             with st.container(key="cb-bulk", gap="xsmall"):
-                if report:
-                    notice(*report[0], tone=report[1])
+                show_report(_BULK)
                 if _ticked(rows):
-                    _controls(store, run, rows)
+                    _controls(store, run, dataset, rows)
 
 
 def _line(name: str) -> DeltaGenerator:
@@ -71,13 +78,13 @@ def _heading(name: str, label: str, rows: Sequence[QueueRow], *content: Content)
         show(tag("div", *content, css="caption line"))
 
 
-def _group_words(members: Sequence[QueueRow]) -> list[Content]:
+def _group_words(dataset: Dataset, members: Sequence[QueueRow]) -> list[Content]:
     first = members[0]
     title = f"{first.group_size:,} alerts on {first.model}"
     if first.shock:
         title = f"{first.group_size:,} alerts " + ("together" if is_hidden(first) else "from one shock across models")
     rest = f" · {len(members)} on this page" if len(members) < first.group_size else ""
-    return [tag("strong", title), tag("span", f" · {case_time(first.as_of)}{rest}", css="muted")]
+    return [tag("strong", title), tag("span", f" · {words.case_time(dataset, first.as_of)}{rest}", css="muted")]
 
 
 def _tick(row: QueueRow) -> str:
@@ -94,10 +101,10 @@ def _set_ticks(rows: Sequence[QueueRow], on: bool) -> None:
         st.session_state[_tick(row)] = on
 
 
-def _controls(store: Store, run: str, rows: Sequence[QueueRow]) -> None:
+def _controls(store: Store, run: str, dataset: Dataset, rows: Sequence[QueueRow]) -> None:
     """Each button carries the rows that were drawn with it, so a click cannot land on others."""
 
-    def button(label: str, act: Callable[[list[QueueRow]], Report], *, primary: bool = False) -> None:
+    def button(label: str, act: Act, *, primary: bool = False) -> None:
         st.button(
             label,
             key=f"bulk-{label}-{run}",
@@ -113,7 +120,7 @@ def _controls(store: Store, run: str, rows: Sequence[QueueRow]) -> None:
             "Note", key=_NOTE, placeholder="Note (needed to reject)", label_visibility="collapsed", persist_state="page"
         )
         for action, label in _ACTIONS.items():
-            button(label, partial(_decide, store, run, action), primary=action == "approve")
+            button(label, partial(_decide, store, run, dataset, action), primary=action == "approve")
         st.selectbox(
             "Assign to",
             people,
@@ -129,42 +136,41 @@ def _controls(store: Store, run: str, rows: Sequence[QueueRow]) -> None:
             button("Unassign", partial(_unassign, store))
 
 
-def _apply(rows: Sequence[QueueRow], act: Callable[[list[QueueRow]], Report]) -> None:
-    # The second half of a double click finds no ticks.
-    if not (chosen := _ticked(rows)):
-        return
-    try:
-        if not reviewer():
-            raise InputError("Give your name in the sidebar first.")
-        st.session_state[_REPORT] = act(chosen)
-    except CasebenchError as error:
-        st.session_state[_REPORT] = [f"Not saved. {error}"], "red"
-    else:
+def _apply(rows: Sequence[QueueRow], act: Act) -> None:
+    def act_and_clear(name: str) -> None:
+        act(_ticked(rows), name)
         _set_ticks(rows, False)
         st.session_state[_STALE] = True
 
+    # The second half of a double click finds no ticks.
+    if _ticked(rows):
+        write(_BULK, act_and_clear)
 
-def _decide(store: Store, run: str, action: Action, rows: list[QueueRow]) -> Report:
+
+def _decide(store: Store, run: str, dataset: Dataset, action: Action, rows: list[QueueRow], name: str) -> None:
     shown = [replace(row, blind=is_hidden(row)) for row in rows]
-    outcome = decide_rows(store, run, shown, Ruling(action, reviewer(), st.session_state.get(_NOTE, "")))
+    outcome = decide_rows(store, run, shown, Ruling(action, name, st.session_state.get(_NOTE, "")))
     said = f"{words.ACTION_WORDS[action]}: {counted(len(outcome.saved), 'case')}, each with its own entry."
     said = said if outcome.saved else "Nothing was saved."
     if waiting := sum(decision.awaiting_second for decision in outcome.saved):
         said += f" {waiting} of them {'needs' if waiting == 1 else 'need'} a second person."
     if not outcome.skipped:
         st.session_state[_NOTE] = ""
-        return [said], "green"
-    reasons = (f"{row_name(each.row)}, {case_time(each.row.as_of)}: {each.reason}" for each in outcome.skipped)
-    return [paragraph(f"{said} Skipped {len(outcome.skipped)}:"), bullets(reasons)], "amber"
+        report(_BULK, said)
+        return
+    reasons = (
+        f"{row_name(each.row)}, {words.case_time(dataset, each.row.as_of)}: {each.reason}" for each in outcome.skipped
+    )
+    report(_BULK, paragraph(f"{said} Skipped {len(outcome.skipped)}:"), bullets(reasons), tone="amber")
 
 
-def _assign(store: Store, rows: list[QueueRow]) -> Report:
-    if not (name := st.session_state.get(_ASSIGNEE)):
+def _assign(store: Store, rows: list[QueueRow], name: str) -> None:
+    if not (assignee := st.session_state.get(_ASSIGNEE)):
         raise InputError("Choose a reviewer to assign to, or type a new name.")
-    assign(store, [row.case_id for row in rows], name, reviewer())
-    return [f"Assigned {counted(len(rows), 'case')} to {name.strip()}."], "green"
+    assign(store, [row.case_id for row in rows], assignee, name)
+    report(_BULK, f"Assigned {counted(len(rows), 'case')} to {assignee.strip()}.")
 
 
-def _unassign(store: Store, rows: list[QueueRow]) -> Report:
-    changed = assign(store, [row.case_id for row in rows], None, reviewer())
-    return [f"Unassigned {counted(changed, 'case')}."], "green"
+def _unassign(store: Store, rows: list[QueueRow], name: str) -> None:
+    changed = assign(store, [row.case_id for row in rows], None, name)
+    report(_BULK, f"Unassigned {counted(changed, 'case')}.")

@@ -8,12 +8,10 @@ from casebench.core.review.decisions import list_decisions
 from casebench.core.runs.runner import execute_run
 from casebench.core.runs.spec import RunSpec
 from casebench.core.store.workspace import open_store
-from support.browser import chromium, serving, settle, tab
+from support.browser import BOUNCE, chromium, serving, settle, tab
 from support.workbench import listed
 
 RUN = "first"
-BOUNCE = 350
-"""Milliseconds. A second decision sooner than this is taken for an accident."""
 
 
 @pytest.fixture(scope="module")
@@ -96,11 +94,11 @@ def test_a_double_click_or_a_held_key_decides_one_case(exam, reviewing):
         approve = page.get_by_role("button", name="Approve")
         approve.dblclick()
         arrive(page, cases[1])
-        # The slowest double click: its second half arrives when the next case is already there.
         approve.hover()
         page.mouse.down()
         page.mouse.up()
         arrive(page, cases[2])
+        # The slowest double click: its second half arrives when the next case is already there.
         approve.hover()
         page.mouse.down(click_count=2)
         page.mouse.up(click_count=2)

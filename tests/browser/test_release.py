@@ -1,4 +1,5 @@
 import pytest
+from playwright.sync_api import expect
 
 from casebench.core.cli import main
 from casebench.core.evaluation.certification import REVOKE_AT, wealth
@@ -9,7 +10,7 @@ from casebench.core.review.decisions import Ruling, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
 from casebench.core.store import chain
 from casebench.core.store.queue import status_counts
-from support.browser import chromium, serving, settle, tab
+from support.browser import BOUNCE, chromium, press, serving, settle, tab
 from support.workbench import listed
 
 CONTRACT = """
@@ -24,8 +25,6 @@ dataset = "exam"
 thresholds.accuracy = { at_least = 0.6 }
 """
 NAME, NOTE = "Risk desk", "The owner confirmed a fault."
-BOUNCE = 350
-"""Milliseconds. A second decision sooner than this is taken for an accident."""
 
 
 @pytest.fixture
@@ -55,12 +54,9 @@ def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_
     assert command("run", "--dataset", "exam", "--name", "candidate") == 0
 
     with chromium() as browser, serving(store.folder) as url, tab(browser) as page:
-        from playwright.sync_api import expect
 
-        def press(role, name, then):
-            settle(page)
-            page.get_by_role(role, name=name, exact=role != "button").first.click()
-            expect(page.get_by_text(then).first).to_be_visible()
+        def choose(role, name, then):
+            press(page, page.get_by_role(role, name=name, exact=role != "button").first, then)
             settle(page)
 
         page.context.add_cookies([{"name": "casebench_reviewer", "value": NAME.replace(" ", "%20"), "url": url}])
@@ -68,12 +64,12 @@ def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_
         settle(page)
         page.locator("input[type=file]").set_input_files(contract)
         expect(page.locator("h1")).to_contain_text(['Pass: "candidate"'])
-        press("button", "Sign off", f'{NAME} signed off "candidate"')
+        choose("button", "Sign off", f'{NAME} signed off "candidate"')
 
-        press("radio", "Certificate", "cannot be certified at 5%")
+        choose("radio", "Certificate", "cannot be certified at 5%")
         page.get_by_role("combobox", name="Share of real anomalies").click()
-        press("option", "20%", "This run can be certified")
-        press("button", "Issue the certificate", f"issued by {NAME}")
+        choose("option", "20%", "This run can be certified")
+        choose("button", "Issue the certificate", f"issued by {NAME}")
 
         certified = ("--dataset", "later", "--name", "live", "--certificate", "candidate", "--audit-share", 0.6)
         assert command("run", *certified) == 0
@@ -91,7 +87,7 @@ def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_
         page.get_by_label("Note", exact=True).fill(NOTE)
         assert issued_for(store, "candidate").revocation is None
         page.wait_for_timeout(BOUNCE)
-        press("button", "Reject", "Saved as entry")
+        choose("button", "Reject", "Saved as entry")
 
         page.goto(f"{url}/release?run=live&view=certificate")
         expect(page.locator("h1")).to_contain_text(["revoked"])

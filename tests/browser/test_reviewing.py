@@ -11,9 +11,9 @@ from casebench.core.demo import build_demo
 from casebench.core.review.audit import verify_chain
 from casebench.core.review.decisions import list_decisions
 from casebench.core.review.dossier import open_dossier
+from casebench.core.review.words import number
 from casebench.core.store.runs import find_run
 from casebench.core.store.workspace import open_store
-from casebench.pages.widgets.words import number
 from support.browser import PATIENCE, casebench_app, chromium, serving, settle, tab
 from support.workbench import DEMO_RUN, import_and_run, listed
 

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from casebench.core.demo import build_demo
 from casebench.core.review.decisions import list_decisions
@@ -27,8 +28,6 @@ def site(store):
 
 
 def test_a_deep_link_waits_for_sign_in_and_a_removed_reviewer_cannot_decide(store, site):
-    from playwright.sync_api import expect
-
     browser, url = site
     case = next(row for row in listed(store, status=None) if row.verdict is not None)
     link = f"{url}/case?run={DEMO_RUN}&case={case.case_id}"
@@ -64,8 +63,6 @@ def test_a_deep_link_waits_for_sign_in_and_a_removed_reviewer_cannot_decide(stor
 
 
 def test_an_unlisted_or_unverified_address_is_turned_away(site):
-    from playwright.sync_api import expect
-
     browser, url = site
     with tab(browser) as page:
         page.goto(f"{url}/queue")

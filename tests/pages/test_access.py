@@ -118,7 +118,7 @@ def test_with_sign_in_the_guard_answers_the_public_address_and_its_pages_only(gu
     assert answer("websocket", host="review.invalid", origin="https://other.invalid") == "websocket.close"
 
 
-@pytest.mark.parametrize("page", [*PAGES, "tour"])
+@pytest.mark.parametrize("page", PAGES)
 def test_every_page_asks_for_sign_in_even_on_loopback(guarded, page):
     app = visit(page)
     assert text_of(app).strip().startswith("Sign in to review.")

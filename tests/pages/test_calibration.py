@@ -1,3 +1,5 @@
+import re
+
 from casebench.core.datasets import generate_dataset
 from casebench.core.runs.runner import execute_run
 from casebench.core.runs.spec import RunSpec
@@ -18,7 +20,7 @@ def test_without_labels_the_page_shows_what_needs_none(empty):
 def test_repeated_trials_are_shown(empty):
     generate_dataset(empty, "small", cases=12)
     execute_run(empty, "thrice", "small", RunSpec(trials=3, faults=0.3))
-    assert "trials" in text_of(visit("calibration", run="thrice")).lower()
+    assert re.search(r"Over 3 trials .* All 3 trials pass \d+\.\d%", text_of(visit("calibration", run="thrice")))
 
 
 def test_a_workspace_without_runs_says_what_to_do(empty):

@@ -7,8 +7,10 @@ import pytest
 from casebench.core.agents.finding import Finding
 from casebench.core.checks.submission import CheckResult
 from casebench.core.review.blind import require_blind
+from casebench.core.review.case_file import case_file_html
 from casebench.core.review.decisions import Ruling, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
+from casebench.core.review.fields import field_words, value_words
 from casebench.core.runs.result import Transcript
 from casebench.core.runs.runner import execute_run
 from casebench.core.runs.spec import RunSpec
@@ -20,7 +22,7 @@ from casebench.data.cases import open_case
 from casebench.data.series import Event, Series, SeriesKey, World
 from casebench.evidence.view import CaseView
 from casebench.pages.widgets.charts import case_figure
-from casebench.pages.widgets.fields import field_words, value_words
+from casebench.pages.widgets.scrutiny import second_opinions
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
 from support.workspaces import case_ids, import_days
 
@@ -77,11 +79,11 @@ def test_every_kind_of_evidence_opens_in_plain_words(dossier):
 
 
 def test_values_are_written_for_people_and_a_users_text_is_left_alone():
-    assert value_words("latest_z", -3.25) == "−3.25σ"
-    assert value_words("missing_rate", 0.0523) == "5.23%"
-    assert value_words("move_started_at", "2026-03-02T00:00:00Z") == "2026-03-02"
-    assert value_words("triggered", ["three_sigma"]) == "Three sigma"
-    assert value_words("texts", ["see job_ID"]) == "see job_ID"
+    assert value_words("latest_z", -3.25, None) == "−3.25σ"
+    assert value_words("missing_rate", 0.0523, None) == "5.23%"
+    assert value_words("move_started_at", "2026-03-02T00:00:00Z", None) == "2026-03-02"
+    assert value_words("triggered", ["three_sigma"], None) == "Three sigma"
+    assert value_words("texts", ["see job_ID"], None) == "see job_ID"
 
 
 def test_a_link_with_only_a_case_finds_the_run_that_has_it(demo, dossier):
@@ -227,6 +229,15 @@ def test_a_case_without_a_finding_asks_for_the_reviewers_own_verdict(demo, dossi
     assert button(app, "Approve").disabled
     assert not button(app, "Save revision").disabled
     assert "No finding" in text_of(visit("queue"))
+
+
+def test_the_offline_reviewer_is_not_passed_off_as_the_language_model(demo, dossier):
+    spec = RunSpec(provider="anthropic", model="large", review_agent="offline")
+    live = replace(dossier, run=replace(dossier.run, spec=spec))
+    for shown in (second_opinions(live).markup, case_file_html(demo, live)):
+        assert "the offline reviewer (rules, not a language model)" in shown
+    same = RunSpec(provider="anthropic", model="large", review_model="small")
+    assert same.review_producer == "the language model small (anthropic)"
 
 
 def test_a_failed_check_marks_its_claim(demo, dossier):

@@ -22,19 +22,14 @@ def opened(run, reviewer):
     return app.run()
 
 
-def text(app):
-    assert not app.exception
-    return " ".join(element.proto.body for element in app.get("html"))
-
-
 def test_a_named_person_issues_a_certificate_and_switches_dismissal_off(demo):
     app = opened(DEMO_RUN, "")
-    assert "more labelled anomalies" in text(app)
+    assert "more labelled anomalies" in text_of(app)
     app.selectbox(key="certificate-alpha").set_value(0.2).run()
-    assert "Not saved" in text(app.button(key="certificate-issue").click().run())
+    assert "Not saved" in text_of(app.button(key="certificate-issue").click().run())
     app.session_state["reviewer"] = "Risk"
-    assert "issued by Risk" in text(app.button(key="certificate-issue").click().run())
-    assert "Auto-dismissal is off" in text(app.button(key="auto-dismissal-off").click().run())
+    assert "issued by Risk" in text_of(app.button(key="certificate-issue").click().run())
+    assert "Auto-dismissal is off" in text_of(app.button(key="auto-dismissal-off").click().run())
     assert not auto_dismissal(demo)
     case_id = next(row.case_id for row in listed(demo) if row.recall)
     assert "Auto-dismissal is off" in text_of(visit("case", run=DEMO_RUN, case=case_id))
@@ -47,6 +42,6 @@ def test_unlabelled_data_is_offered_a_random_sample(empty):
     import_days(empty)
     execute_run(empty, "first", "risk", RunSpec())
     app = opened("first", "Risk")
-    assert "59 more labelled anomalies" in text(app)
-    assert "yet to settle 2 of" in text(app.button(key="certificate-queue").click().run())
+    assert "59 more labelled anomalies" in text_of(app)
+    assert "yet to settle 2 of" in text_of(app.button(key="certificate-queue").click().run())
     assert len(chain.list_entries(empty, "blind_required")) == 2

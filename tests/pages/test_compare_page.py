@@ -35,13 +35,16 @@ def test_a_flipped_case_gives_its_label_away_only_on_request_and_on_the_record(d
     assert "Holm" in text_of(app)
     assert "95th percentile" in on_tab(app, "Cost and tool use")
     assert "No other finished run" in on_tab(app, "History")
+    on_tab(app, "Flipped cases")
+    assert app.toggle[0].disabled
+    assert f"case={case_id}&trial=1" in app.page_link[0].proto.query_string
     app.sidebar.text_input[0].set_value("Audit")
     text = on_tab(app, "Flipped cases")
     assert (text.count("Tool trace"), "did better" in text) == (2, False)
-    assert not has_revealed(demo, "Audit", case_id, "demo")
+    assert not has_revealed(demo, "Audit", case_id)
     app.toggle[0].set_value(True)
     assert f'"{DEMO_RUN}" did better' in on_tab(app, "Flipped cases")
-    assert has_revealed(demo, "Audit", case_id, "demo")
+    assert has_revealed(demo, "Audit", case_id)
     require_blind(demo, "Audit", [case_id])
     assert "Tool trace" not in on_tab(app, "Flipped cases")
 

@@ -2,6 +2,7 @@ import re
 import threading
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from casebench.core.datasets import generate_dataset
 from casebench.core.demo import build_demo
@@ -12,11 +13,11 @@ from casebench.data.clock import readable
 from casebench.data.errors import WorkspaceError
 from casebench.pages.queue import PAGE_ROWS
 from casebench.pages.widgets import first_start
-from support.workbench import DEMO_RUN, PAGES, button, import_and_run, listed, text_of, visit
+from support.workbench import DEMO_RUN, REVIEW_PAGES, button, import_and_run, listed, text_of, visit
 
 
 def approve_one(store, run):
-    case_id = listed(store, run, None)[-1].case_id
+    case_id = [row.case_id for row in listed(store, run, None) if row.verdict is not None][-1]
     return decide(store, open_dossier(store, run, case_id), Ruling("approve", "Risk desk", "Told the owner."))
 
 
@@ -24,7 +25,7 @@ def linked_cases(app):
     return [link.label.removeprefix("Open case ") for link in app.page_link if link.label.startswith("Open case ")]
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", REVIEW_PAGES)
 def test_a_page_of_the_demo_says_what_produced_its_findings(demo, page):
     approve_one(demo, DEMO_RUN)
     app = visit(page)
@@ -32,7 +33,7 @@ def test_a_page_of_the_demo_says_what_produced_its_findings(demo, page):
     assert app.query_params["run"] == DEMO_RUN
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", REVIEW_PAGES)
 def test_a_page_of_unlabelled_imported_data_says_so(empty, page):
     import_and_run(empty)
     case_id = approve_one(empty, "first").case_id
@@ -41,7 +42,7 @@ def test_a_page_of_unlabelled_imported_data_says_so(empty, page):
     assert "cannot be shown" not in text
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", REVIEW_PAGES)
 def test_an_empty_workspace_gets_one_demo_however_many_tabs_ask(empty, page, monkeypatch):
     release, builds = threading.Event(), []
 
@@ -78,10 +79,10 @@ def test_a_demo_that_fails_says_why_and_can_be_tried_again(empty, monkeypatch):
     assert "Findings by" in text_of(app.run())
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", REVIEW_PAGES)
 def test_cases_without_a_run_lead_to_the_next_step(empty, page):
-    generate_dataset(empty, "exam", cases=3)
-    advice = "Open a case from the queue" if page == "decisions" else 'casebench run --dataset "exam"'
+    generate_dataset(empty, 'the "$1" exam', cases=3)
+    advice = "Open a case from the queue" if page == "decisions" else """run '--dataset=the "$1" exam' --name=first"""
     assert advice in text_of(visit(page))
 
 
@@ -97,6 +98,22 @@ def test_an_unusable_workspace_is_a_message(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("CASEBENCH_WORKSPACE", str(tmp_path / "file" / "inside"))
     assert "Cannot write to the workspace" in text_of(visit("overview"))
+
+
+def test_an_error_in_a_fragment_is_a_message():
+    def page():
+        from casebench.data.errors import WorkspaceError
+        from casebench.pages.widgets.fragments import fragment
+
+        @fragment
+        def part():
+            raise WorkspaceError("The workspace is busy. Try again.")
+
+        part()
+
+    app = AppTest.from_function(page).run()
+    assert not app.exception
+    assert "The workspace is busy. Try again." in text_of(app)
 
 
 def test_choosing_a_run_puts_it_in_the_url(demo):

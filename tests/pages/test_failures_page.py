@@ -12,7 +12,7 @@ def test_the_demo_answers_first_and_shows_cases_only_after_a_recorded_reveal(dem
     assert button(app, "Reveal the failed cases").disabled
     app.text_input(key="reviewer").set_value("Card Risk").run()
     button(app, "Reveal the failed cases").click().run()
-    revealed = {case for case in case_ids(demo, "demo") if has_revealed(demo, "Card Risk", case, "demo")}
+    revealed = {case for case in case_ids(demo, "demo") if has_revealed(demo, "Card Risk", case)}
     assert text_of(app).count("Truth:") == len(revealed) > 0
 
     button(app, "Add to regression set").click().run()
@@ -34,4 +34,4 @@ def test_without_labels_it_shows_what_can_still_be_known(empty):
 
 def test_without_a_run_it_says_what_to_do(empty):
     generate_dataset(empty, "exam", cases=2, seed=1)
-    assert 'casebench run --dataset "exam"' in text_of(visit("failures"))
+    assert "casebench run --dataset=exam" in text_of(visit("failures"))

@@ -44,7 +44,7 @@ def test_assigned_cases_are_found_by_name_and_search_is_literal(demo):
 def test_one_shock_groups_across_models_but_not_across_worlds(demo):
     with demo.work.write() as cursor:
         cursor.execute("UPDATE results SET mechanism = 'population_shock'; UPDATE case_rows SET as_of = 0")
-    assert not all(row.shock for row in listed(demo))
+    assert not any(row.shock for row in listed(demo))
     with demo.work.write() as cursor:
         cursor.execute("UPDATE case_rows SET world = 'one'")
     assert f"{len(listed(demo))} alerts from one shock" in text_of(visit("queue"))

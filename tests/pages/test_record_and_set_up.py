@@ -14,6 +14,7 @@ from casebench.core.review.assignments import assign
 from casebench.core.review.decisions import Ruling, decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.settings import second_person
+from casebench.core.review.words import CHECK_WORDS
 from casebench.core.runs.runner import execute_run
 from casebench.core.runs.spec import RunSpec
 from casebench.core.store import chain
@@ -22,7 +23,6 @@ from casebench.core.store.runs import find_run
 from casebench.data.mechanisms import MEANINGS
 from casebench.pages.data import JOB
 from casebench.pages.widgets import first_start
-from casebench.pages.widgets.words import CHECK_WORDS
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
 from support.workspaces import import_days, metrics_csv
 

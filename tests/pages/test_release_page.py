@@ -1,5 +1,6 @@
 from casebench.core.datasets import generate_dataset
 from casebench.core.release.sign_off import SIGN_OFF
+from casebench.core.review.reveals import REVEAL, revealed_cases
 from casebench.core.store import chain
 from support.workbench import button, import_and_run, text_of, visit
 
@@ -14,19 +15,23 @@ def upload(app, text):
     return app.file_uploader[0].set_value(("pilot.toml", text.encode(), "text/plain")).run()
 
 
-def test_a_failing_contract_shows_its_reasons_and_cannot_be_signed(demo):
+def test_a_failing_contract_cannot_be_signed_and_lists_its_cases_only_on_the_record(demo):
     app = visit("release", contract="demo-unattended")
     assert 'Fail: "demo-tool-using" breaks' in text_of(app)
     assert "It must be at most 5%." in text_of(app)
     assert button(app, "Sign off").disabled
-    assert any("case=" in link.proto.query_string for link in app.page_link)
+    assert button(app, "Reveal the cases").disabled
+    assert not app.page_link
+    app.sidebar.text_input[0].input("Audit").run()
+    linked = {link.label.removeprefix("Case ") for link in button(app, "Reveal the cases").click().run().page_link}
+    assert linked == revealed_cases(chain.list_entries(demo, REVEAL, "audit")) != set()
 
 
 def test_an_uploaded_contract_is_checked_judged_and_signed_by_name(demo):
     app = visit("release", contract="own")
     assert "scope is missing" in text_of(upload(app, 'name = "pilot"'))
     assert "Sort <b>alerts</b>." in text_of(upload(app, CONTRACT % "demo"))
-    assert "Enter your name" in text_of(button(app, "Sign off").click().run())
+    assert "give your name" in text_of(button(app, "Sign off").click().run())
     app.sidebar.text_input[0].input("Risk desk")
     assert "It is up to date." in text_of(button(app, "Sign off").click().run())
     assert [entry.actor for entry in chain.list_entries(demo, SIGN_OFF)] == ["Risk desk"]
@@ -42,4 +47,4 @@ def test_unlabelled_data_is_not_enough_evidence(empty):
 
 def test_a_workspace_without_a_run_leads_to_the_next_step(empty):
     generate_dataset(empty, "exam", cases=3)
-    assert 'casebench run --dataset "exam"' in text_of(visit("release"))
+    assert "casebench run --dataset=exam" in text_of(visit("release"))

@@ -127,6 +127,6 @@ def test_a_run_is_continued_unless_it_is_by_an_own_agent(empty, launched, damage
 
 @pytest.mark.parametrize("text", ["<img src=x> \ud800", '{"<img src=x>": ["<img src=x>"]}', "[" * 5000 + "<img src=x>"])
 def test_a_models_text_stays_text(text):
-    markup = conversation("Analyst", [Reply(text, stop_reason="<img>", retried=("<img>",))]).markup
+    markup = conversation("Analyst", "a model", [Reply(text, stop_reason="<img>", retried=("<img>",))]).markup
     assert "<img" not in markup
     assert "&lt;img src=x&gt;" in markup

@@ -12,11 +12,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from casebench.pages.widgets.keys import BOUNCE_MILLISECONDS
 
 ROOT = Path(__file__).resolve().parents[2]
 HOST = "127.0.0.1"
 PATIENCE = 60
 """Seconds. Generous, because a cold server on a busy machine is slow and a passing test never waits it out."""
+BOUNCE = BOUNCE_MILLISECONDS + 50
+"""A second decision sooner than this is taken for an accident."""
 _OFFLINE = (
     "--disable-background-networking",
     "--disable-component-update",
@@ -75,10 +80,6 @@ def serving(workspace, command=None, cwd=ROOT, port=None):
 @contextmanager
 def chromium():
     """Yield a browser that can reach nothing but loopback. Without one the test is skipped; in CI it fails."""
-    try:
-        from playwright.sync_api import expect, sync_playwright
-    except ImportError:
-        _unavailable("Playwright is not installed")
     expect.set_options(timeout=PATIENCE * 1000 / 2)
     with sync_playwright() as playwright:
         found = [*map(shutil.which, ("chromium", "chromium-browser")), playwright.chromium.executable_path]
@@ -104,6 +105,13 @@ def settle(page):
     """Wait until the page has a heading and its script has finished."""
     page.locator("h1").first.wait_for()
     page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
+
+
+def press(page, control, then):
+    """Click a control of a settled page, and wait for the text `then`."""
+    settle(page)
+    control.click()
+    expect(page.get_by_text(then).first).to_be_visible()
 
 
 def _healthy(port):

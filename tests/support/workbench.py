@@ -18,7 +18,8 @@ from casebench.pages.widgets.links import page_file
 BidiComponentManager.discover_and_register_components = lambda *_, **__: None
 
 DEMO_RUN = "demo-tool-using"
-PAGES = ("overview", "queue", "case", "decisions")
+REVIEW_PAGES = ("overview", "queue", "case", "decisions")
+PAGES = tuple(sorted(file.stem for file in page_file("overview").parent.glob("[a-z]*.py")))
 
 
 def import_and_run(store, metrics=None, mode="detect", **extras):
@@ -43,6 +44,7 @@ def visit(page, /, **parameters):
 
 def text_of(app):
     """What a reader sees of the page's own markup."""
+    assert not app.exception
     bodies = [element.value for element in app.html if not element.value.startswith(("<style", "<script"))]
     return html.unescape(re.sub(r"\s+", " ", re.sub(r"<[^>]*>", " ", " ".join(bodies))))
 

@@ -19,7 +19,7 @@ def test_failures_blames_withheld_evidence_on_the_spec_and_lists_cases_only_on_t
     assert "the spec" in cli("failures", "blind").out.splitlines()[0]
     assert "cases" not in json.loads(cli("failures", "blind", "--json").out)
     report = json.loads(cli("failures", "blind", "--json", "--reveal", "Card Risk").out)
-    revealed = {case for case in case_ids(store, "exam") if has_revealed(store, "Card Risk", case, "exam")}
+    revealed = {case for case in case_ids(store, "exam") if has_revealed(store, "Card Risk", case)}
     assert revealed == {failure["case_id"] for failure in report["cases"]} != set()
 
 

@@ -47,13 +47,14 @@ def test_each_change_of_mind_is_a_new_entry_that_says_what_the_reviewer_holds(st
         Ruling("reject", "Risk", "Planned."),
         Ruling("revise", "Risk", "Smaller.", severity="low"),
         Ruling("revise", "Risk", "Seasonal.", mechanism="seasonality"),
+        Ruling("revise", "Risk", "Thin.", mechanism="incomplete_evidence"),
         Ruling("uncertain", "Risk"),
         APPROVE,
     ]
     for ruling in rulings:
         decide(store, anomaly, ruling)
     assert [decision.ruling for decision in list_decisions(store)] == rulings
-    assert [decision.anomaly for decision in list_decisions(store)] == [True, False, True, False, None, True]
+    assert [decision.anomaly for decision in list_decisions(store)] == [True, False, True, False, None, None, True]
 
 
 def test_a_ruling_that_makes_no_sense_is_refused(store, anomaly):
@@ -62,12 +63,21 @@ def test_a_ruling_that_makes_no_sense_is_refused(store, anomaly):
         (Ruling("revise", "Risk", "Wrong."), "give the corrected"),
         (Ruling("approve", "Risk", verdict=False), "goes with revise"),
         (Ruling("revise", "Risk", "Wrong.", verdict=False, severity="high"), "disagree"),
+        (Ruling("revise", "Risk", "Thin.", verdict=False, mechanism="incomplete_evidence"), "leaves the case open"),
         (Ruling("approve", " "), "needs a name"),
         (Ruling("ignore", "Risk"), "Choose from: approve"),
     ]:
         with pytest.raises(InputError, match=message):
             decide(store, anomaly, ruling)
     assert list_decisions(store) == []
+
+
+def test_a_case_without_a_verdict_cannot_be_approved_or_rejected(store, anomaly):
+    failed = replace(anomaly, result=replace(anomaly.result, finding=None))
+    for action in ("approve", "reject"):
+        with pytest.raises(InputError, match=f"no verdict to {action}"):
+            decide(store, failed, Ruling(action, "Risk", "Seen."))
+    assert decide(store, failed, Ruling("revise", "Risk", "Seen.", verdict=True)).seq == 1
 
 
 def test_a_decision_keeps_what_was_on_screen_when_the_evidence_has_changed_since(store, anomaly):

@@ -92,8 +92,8 @@ def test_the_command_line_sets_the_rule_and_obeys_it(store, high, cli):
 def test_a_reveal_marks_only_that_reviewers_later_decisions(store, high):
     decide(store, high, APPROVE)
     record_reveal(store, "risk", [high.result.case_id])
-    record_reveal(store, "Audit", dataset="risk")
-    record_reveal(store, "Finance", ["another case"], dataset="another")
+    record_reveal(store, "Audit", case_ids(store))
+    record_reveal(store, "Finance", ["another case"])
     entries = verify_chain(store).entries
     record_reveal(store, "RISK", [high.result.case_id])
     assert verify_chain(store).entries == entries

@@ -16,7 +16,7 @@ from casebench.core.runs.runner import execute_run
 from casebench.core.runs.spec import RunSpec
 from casebench.core.store.trail import TrailFilter, judgements, trail_page
 from casebench.data.errors import InputError
-from support.workspaces import case_ids, import_days
+from support.workspaces import case_ids, day, import_days
 
 HOSTILE = '=1+1 <script>alert(1)</script><img src="x"> {{ 7*7 }} \x1b[31m'
 
@@ -37,7 +37,7 @@ def test_the_trail_is_searched_filtered_and_paged(reviewed):
     rule(reviewed, 0, note="100% a 'holiday'")
     rule(reviewed, 1)
     rule(reviewed, 1, "reject", "Audit")
-    record_reveal(reviewed, "Audit", dataset="risk")
+    record_reveal(reviewed, "Audit", case_ids(reviewed))
     assert found(reviewed) == [4, 3, 2, 1]
     assert found(reviewed, search="FRAUD 'holiday'") == found(reviewed, search="%") == [1]
     assert found(reviewed, actor="Audit", kind="decision") == found(reviewed, action="reject") == [3]
@@ -93,6 +93,14 @@ def test_a_case_file_is_whole_and_hostile_text_stays_text_in_it(reviewed):
     assert document.count("Passed.") == len(shown.result.checks)
     [row] = csv.DictReader(io.StringIO(export_bytes(reviewed, "decisions").decode()))
     assert row["note"] == "'" + HOSTILE
+
+
+def test_a_case_file_has_the_words_and_the_chart_of_the_screen(reviewed):
+    import_days(reviewed, extras={"events": f"timestamp,model,metric,text\n{day(40)},fraud,volume,New feed."})
+    document = case_file_html(reviewed, dossier(reviewed, 1))
+    assert "Numbers match the evidence" in document
+    assert "Latest value, distance from expected" in document
+    assert document.count('class="event"') == 1
 
 
 def test_a_case_file_is_the_same_whatever_the_labels_say(reviewed):

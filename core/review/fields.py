@@ -1,12 +1,13 @@
 """Evidence fields and their values, in a reviewer's words."""
 
 import re
+from collections.abc import Mapping
 
+from casebench.core.review.words import case_time, number
+from casebench.core.store.datasets import Dataset
 from casebench.data import clock
 from casebench.data.wording import plain
-from casebench.evidence.items import Value
-from casebench.pages.widgets.context import case_time
-from casebench.pages.widgets.words import number
+from casebench.evidence.items import Scalar, Value
 
 _NAMES = {
     "value": "Latest value",
@@ -88,26 +89,34 @@ def field_words(field: str) -> str:
     return _NAMES.get(field) or plain(field.removesuffix("_z"))
 
 
-def value_words(field: str, value: Value) -> str:
+def value_words(field: str, value: Value, dataset: Dataset | None) -> str:
+    """Unrounded, so that a reader can check a quoted number against it."""
     if value is None:
         return "–"
     if isinstance(value, bool):
         return "Yes" if value else "No"
     if isinstance(value, str):
-        return _text(field, value)
+        return _text(field, value, dataset)
     if not isinstance(value, int | float):
-        return ", ".join(value_words(field, each) for each in value) or "None"
+        # A user's texts have commas of their own.
+        return (" | " if field == "texts" else ", ").join(value_words(field, each, dataset) for each in value) or "None"
     if abs(value) > 1e300:
         return str(value)
     if _SHARE.search(field):
-        return f"{number(round(value * 100, 2))}%"
+        return f"{number(value * 100)}%"
     return number(value) + ("σ" if field.endswith("_z") else "")
 
 
-def _text(field: str, value: str) -> str:
+def as_rows(values: Mapping[str, Value]) -> list[Mapping[str, Scalar]]:
+    """The rows of an item that holds a table, which it keeps as one list for each column."""
+    columns = {name: column for name, column in values.items() if isinstance(column, list)}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _text(field: str, value: str, dataset: Dataset | None) -> str:
     if field == "times" or field.endswith("_at"):
         try:
-            return case_time(clock.from_iso(value))
+            return case_time(dataset, clock.from_iso(value))
         except (ValueError, OverflowError):
             return value
     return plain(value) if field in _OWN_WORDS else value

@@ -1,12 +1,15 @@
-"""Plain words for the names, numbers and times that the code uses."""
+"""Plain words for what a reviewer reads, the same on the pages and in a case file."""
 
 from casebench.core.checks.submission import CheckName
-from casebench.core.review.decisions import Action
+from casebench.core.review.decisions import Action, Decision
+from casebench.core.store.datasets import Dataset
 from casebench.core.store.queue import Mark, Status
-from casebench.data.mechanisms import Mechanism, Severity
+from casebench.core.store.runs import Run
+from casebench.data import clock
+from casebench.data.mechanisms import Mechanism
 from casebench.data.series import ALL, SeriesKey
+from casebench.data.windows import window_name
 from casebench.data.wording import plain
-from casebench.pages.widgets.text import Html, Tone, badge
 
 STATUS_WORDS: dict[Status, str] = {
     "escalated": "Needs a person",
@@ -14,12 +17,12 @@ STATUS_WORDS: dict[Status, str] = {
     "auto_dismissed": "Auto-dismissed",
     "decided": "Decided",
 }
-STATUS_TONES: dict[Status, Tone] = {
-    "escalated": "amber",
-    "auto_confirmed": "blue",
-    "auto_dismissed": "grey",
-    "decided": "green",
+DISPOSITION_WORDS = {
+    "escalated": "Sent to a person",
+    "auto_confirmed": STATUS_WORDS["auto_confirmed"],
+    "auto_dismissed": STATUS_WORDS["auto_dismissed"],
 }
+"""What a run did with a case, which stays true after a person has decided it."""
 MARK_WORDS: dict[Mark, str] = {
     "awaiting_second": "Needs a second person",
     "evidence_changed": "Evidence changed",
@@ -42,8 +45,6 @@ CHECK_WORDS: dict[CheckName, str] = {
     "tool_call_limit": "Within the tool budget",
 }
 VERDICT_WORDS = {True: "Anomaly", False: "Not an anomaly", None: "No verdict"}
-_ACTION_TONES: dict[Action, Tone] = {"approve": "green", "reject": "red", "revise": "blue", "uncertain": "grey"}
-_SEVERITY_TONES: dict[Severity, Tone] = {"high": "red", "medium": "amber", "low": "blue", "none": "grey"}
 _MECHANISM_WORDS = {"data_quality": "Data quality problem", "other": "Another cause"}
 
 
@@ -65,15 +66,23 @@ def percent(share: float) -> str:
     return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
-def verdict_badge(verdict: bool | None, severity: Severity | None) -> Html:
-    if verdict and severity and severity != "none":
-        return badge(f"{plain(severity)} severity", _SEVERITY_TONES[severity])
-    return badge(VERDICT_WORDS[verdict])
+def has_numbered_windows(dataset: Dataset | None) -> bool:
+    return dataset is not None and "window_rows" in dataset.details
 
 
-def status_badge(status: Status) -> Html:
-    return badge(STATUS_WORDS[status], STATUS_TONES[status])
+def case_time(dataset: Dataset | None, moment: int) -> str:
+    """A date, or the number of the window that it stands for. Without the dataset, it is taken for a date."""
+    return window_name(moment) if has_numbered_windows(dataset) else clock.readable(moment)
 
 
-def action_badge(action: Action) -> Html:
-    return badge(ACTION_WORDS[action], _ACTION_TONES[action])
+def origin(run: Run, dataset: Dataset) -> str:
+    return f"Findings by {run.spec.producer}, {run.spec.architecture}, on {dataset.source} data ({dataset.name})."
+
+
+def conclusion(decision: Decision) -> str:
+    """What the reviewer holds to be so."""
+    ruling = decision.ruling
+    parts = ["Left open" if decision.anomaly is None else VERDICT_WORDS[decision.anomaly]]
+    parts += [f"{ruling.severity} severity"] if ruling.severity not in (None, "none") else []
+    parts += [mechanism_words(ruling.mechanism).lower()] if ruling.mechanism else []
+    return ", ".join(parts)
