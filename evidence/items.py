@@ -30,6 +30,7 @@ Values = dict[str, Value]
 ID_PREFIX = "EV-"
 UNAVAILABLE = "unavailable"
 """The key under which an item says why it could not be computed."""
+_DECODER = json.JSONDecoder()
 NO_VALUE = "The series has no value up to this time."
 
 
@@ -63,7 +64,15 @@ def render(items: Iterable[EvidenceItem]) -> str:
 
 
 def parse(text: str) -> Evidence:
-    return tuple(EvidenceItem(**fields) for fields in json.loads(text))
+    """From the output of `render`, each item keeps its part of the text, and so is not rendered again."""
+    if not text.startswith('[{"evidence_id":"'):
+        return tuple(EvidenceItem(**fields) for fields in json.loads(text))
+    parsed, start = [], 1
+    while start < len(text) - 1:
+        fields, end = _DECODER.raw_decode(text, start)
+        parsed.append(item := EvidenceItem(**fields))
+        vars(item)["json"], start = text[start:end], end + 1
+    return tuple(parsed)
 
 
 def version(rendered: str) -> str:

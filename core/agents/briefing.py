@@ -1,9 +1,10 @@
 """The opening messages. Data travels as JSON inside named tags, which no text within the data can close."""
 
 import json
-import re
 from dataclasses import dataclass
 from typing import Any
+
+from pydantic_core import from_json
 
 from casebench.core.agents.finding import Finding
 from casebench.data import clock
@@ -41,8 +42,8 @@ def tagged(tag: str, data: str) -> str:
 
 def read_tag(tag: str, text: str) -> Any:
     """The data under a tag, or None."""
-    found = re.search(f"<{tag}>([^<]*)</{tag}>", text)
-    return json.loads(found[1]) if found else None
+    data, closed, _ = text.partition(f"<{tag}>")[2].partition(f"</{tag}>")
+    return from_json(data) if closed else None
 
 
 def _case(question: Question) -> str:

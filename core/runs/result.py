@@ -6,6 +6,7 @@ from dataclasses import dataclass, is_dataclass
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
+from pydantic_core import to_json
 
 from casebench.core.agents.finding import Finding, Review
 from casebench.core.checks.escalation import Disposition, Handoff, Trigger
@@ -41,7 +42,7 @@ class Result:
     """Seconds."""
 
     def to_json(self) -> str:
-        return _json(self)
+        return _json(self).decode()
 
     @staticmethod
     def from_json(text: str) -> "Result":
@@ -56,7 +57,7 @@ class Transcript:
     reviewer: tuple[Message, ...]
 
     def pack(self) -> bytes:
-        return zlib.compress(_json(self).encode(), 1)
+        return zlib.compress(_json(self), 1)
 
     @staticmethod
     def unpack(packed: bytes) -> "Transcript":
@@ -75,9 +76,12 @@ def _message(fields: dict[str, Any]) -> Message:
     return Reply(fields["text"], calls, fields["stop_reason"], usage, fields["blocks"], retried)
 
 
-def _json(record: object) -> str:
-    # The standard encoder, because a model can send what pydantic's refuses, such as half a surrogate pair.
-    return json.dumps(record, default=_fields, separators=(",", ":"))
+def _json(record: object) -> bytes:
+    try:
+        return to_json(record, fallback=repr)
+    except ValueError:
+        # A model can send what the fast encoder refuses, such as half a surrogate pair.
+        return json.dumps(record, default=_fields, separators=(",", ":")).encode()
 
 
 def _fields(record: object) -> object:

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -132,6 +134,8 @@ def test_an_awkward_series_still_gives_every_kind_as_json(name, irregular):
     own = Series(KEY, times, values, np.zeros(len(values)), np.full(len(values), np.nan))
     evidence = evidence_of(own, *(Series(key, times, values[::-1]) for key in OTHERS), rules=[RULE])
     assert [item.kind for item in parse(render(evidence))] == list(KINDS)
+    spaced = json.dumps(json.loads(render(evidence)))
+    assert [item.json for item in parse(render(evidence))] == [item.json for item in parse(spaced)]
 
 
 def test_a_case_before_the_first_value_says_what_is_unavailable():

@@ -1,8 +1,10 @@
 """What the offline agents know: the case and the evidence in the messages that they were sent, and nothing else."""
 
-import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
+
+from pydantic_core import from_json
 
 from casebench.core.agents.briefing import read_tag
 from casebench.core.providers.protocol import Message, Prompt, Reply
@@ -18,6 +20,7 @@ class Facts:
     items: dict[Kind, Fields]
     called: tuple[str, ...] = ()
     budget: int = 0
+    _rows: dict[Kind, list[Fields]] = field(default_factory=dict)
 
     def __getitem__(self, kind: Kind) -> Fields:
         """An item's values; empty if it was not seen, or could not be computed."""
@@ -26,8 +29,10 @@ class Facts:
 
     def rows(self, kind: Kind) -> list[Fields]:
         """An item's parallel lists, as one record per entry."""
-        lists = {name: value for name, value in self[kind].items() if isinstance(value, list)}
-        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+        if kind not in self._rows:
+            lists = {name: value for name, value in self[kind].items() if isinstance(value, list)}
+            self._rows[kind] = [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+        return self._rows[kind]
 
     def id_of(self, kind: Kind) -> str:
         return str(self.items[kind]["evidence_id"])
@@ -42,10 +47,17 @@ def read_facts(messages: tuple[Message, ...]) -> Facts:
         if isinstance(message, Reply):
             called += [call.name for call in message.tool_calls]
         elif isinstance(message, Prompt):
-            items += [item for r in message.tool_results if not r.is_error for item in json.loads(r.content)]
+            items += [item for r in message.tool_results if not r.is_error for item in _items_in(r.content)]
     return Facts(
         SeriesKey(case["model"], case["metric"], case["segment"]),
         {item["kind"]: item for item in items if "values" in item},
         tuple(called),
         (read_tag("limits", opening) or {}).get("tool_calls", 0),
     )
+
+
+@lru_cache(maxsize=8)
+def _items_in(tool_result: str) -> list[Fields]:
+    """Each turn of a conversation repeats the results before it."""
+    items: list[Fields] = from_json(tool_result)
+    return items

@@ -1,7 +1,7 @@
 """Which tools the offline analyst calls next: those that its open hypotheses need, as far as the budget goes."""
 
 from casebench.core.providers.offline.facts import Facts
-from casebench.core.providers.offline.judgement import judge
+from casebench.core.providers.offline.judgement import Judgement
 from casebench.data.mechanisms import Mechanism
 
 Call = tuple[str, tuple[Mechanism, ...]]
@@ -17,14 +17,13 @@ _RULE: Call = ("get_validation_rule", ())
 _SETTLED = 0.9
 
 
-def next_calls(facts: Facts) -> list[Call]:
+def next_calls(facts: Facts, judgement: Judgement) -> list[Call]:
     """Empty when it is time to answer."""
     left = facts.budget - len(facts.called)
     if left <= 0:
         return []
     if not facts.called:
         return [_BASELINE, _METRICS][:left]
-    judgement = judge(facts)
     if judgement.obstacle:
         return []
     if judgement.mechanism == "data_quality" and judgement.probability >= _SETTLED:

@@ -1,5 +1,7 @@
 """Numbers and times as the offline analyst writes them."""
 
+from functools import lru_cache
+
 from casebench.core.providers.offline.facts import Facts
 from casebench.data import clock
 from casebench.data.windows import DRIFT, window_name
@@ -24,6 +26,7 @@ def percent(share: float) -> str:
     return f"{share:.1%}"
 
 
+@lru_cache(maxsize=256)
 def when(iso: str) -> str:
     return clock.readable(clock.from_iso(iso))
 
