@@ -1,7 +1,8 @@
-"""The names that people give to datasets, runs and themselves."""
+"""The names that people give to datasets, runs and themselves, and those of this machine."""
 
 from casebench.data.errors import InputError
 
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 _LONGEST = 120
 
 

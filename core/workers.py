@@ -93,7 +93,7 @@ def connect(address: str) -> Iterator[Cluster]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('--scheduler needs Dask. Install it with `pip install "casebench[dask]"`.') from None
+        raise InputError('--scheduler needs Dask. In the Casebench folder, run: pip install -e ".[dask]"') from None
     try:
         client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:

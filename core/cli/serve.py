@@ -11,8 +11,8 @@ import typer
 
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import progress_bars, tell
+from casebench.core.names import LOOPBACK_HOSTS
 from casebench.core.review.access import (
-    LOOPBACK_HOSTS,
     REVIEWERS_FILE,
     SIGN_IN_FILE,
     SignIn,

@@ -5,13 +5,12 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from casebench.data import clock
-from casebench.data.wording import plain
+from casebench.data.wording import encodable, plain
 
 
 def render_document(template: str, **values: object) -> str:
     document = _environment().get_template(template).render(made_at=clock.now(), **values)
-    # A model can send half a surrogate pair, which no file can hold.
-    return document.encode(errors="replace").decode()
+    return encodable(document)
 
 
 @cache

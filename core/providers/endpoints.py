@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from casebench.core.names import LOOPBACK_HOSTS
 from casebench.data.errors import InputError
 
 
@@ -37,7 +38,7 @@ class Endpoint:
 
     @property
     def on_this_machine(self) -> bool:
-        return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
+        return urlsplit(self.url).hostname in LOOPBACK_HOSTS
 
 
 def address(provider: str, base_url: str | None) -> str:

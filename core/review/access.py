@@ -8,9 +8,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from casebench.core.names import LOOPBACK_HOSTS
 from casebench.data.errors import InputError
 
-LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 SIGN_IN_FILE = "sign-in.toml"
 REVIEWERS_FILE = "reviewers.txt"
 _CALLBACK = "/oauth2callback"
@@ -59,7 +59,7 @@ def read_sign_in(workspace: Path) -> SignIn:
     if auth["redirect_uri"] != site.origin + _CALLBACK:
         raise AccessError(f"{SIGN_IN_FILE}: redirect_uri must be written as {site.origin}{_CALLBACK}.")
     if not all(map(find_spec, ("authlib", "httpx"))):
-        raise AccessError('Sign-in needs the auth extra. Install it with `pip install "casebench[auth]"`.')
+        raise AccessError('Sign-in needs the auth extra. In the Casebench folder, run: pip install -e ".[auth]"')
     return site
 
 

@@ -101,6 +101,8 @@ def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None =
     anomaly = _anomaly(ruling, basis.agent_verdict)
     # A decision is not held up by bulk work. Without these it still keeps what was on screen, and counts as serious.
     findings = findings_unless_busy(store, case_id)
+    if findings is not None and all(each.run != basis.run for each in findings):
+        raise Conflict(f'The run "{basis.run}" was deleted while you had this case open.')
     # A decision closes the case in every run, so a milder finding from another run is no way round the rule.
     serious = basis.agent_severity == "high" or findings is None or any(each.high_severity for each in findings)
     snapshot = {"result": json.loads(dossier.result.to_json()), "evidence": json.loads(render(dossier.evidence))}

@@ -135,11 +135,6 @@ def neighbours(store: Store, run: str, case_id: str, wanted: QueueFilter) -> tup
     return previous, following
 
 
-def next_waiting(store: Store, run: str, after: str) -> str | None:
-    """The waiting case that ranks next below the case `after`; at the end of the queue, the first."""
-    return neighbours(store, run, after, QueueFilter())[1]
-
-
 def status_counts(store: Store, run: str) -> dict[Status, int]:
     with store.both() as cursor:
         query = f"{queue_tables(cursor, run)} SELECT status, count(*) FROM queue GROUP BY status"

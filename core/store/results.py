@@ -13,6 +13,7 @@ from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.errors import InputError
 from casebench.data.hashing import sha256
+from casebench.data.wording import encodable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +78,7 @@ def result_row(run: str, case: StoredCase, result: Result, transcript: Transcrip
         "severity": finding.severity if finding else None,
         "mechanism": finding.anomaly_type if finding else None,
         "confidence": finding.confidence_score if finding else None,
-        "summary": summary.encode(errors="replace").decode(),
+        "summary": encodable(summary),
         "disposition": result.disposition,
         "triggers": list(result.triggers),
         "failed_checks": [check.name for check in result.checks if not check.passed],

@@ -8,8 +8,8 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from casebench.core.names import LOOPBACK_HOSTS
 from casebench.core.review.access import (
-    LOOPBACK_HOSTS,
     SIGN_IN_FILE,
     AccessError,
     admit,

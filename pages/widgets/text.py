@@ -11,6 +11,8 @@ from typing import Literal
 
 import streamlit as st
 
+from casebench.data.wording import encodable
+
 Tone = Literal["red", "amber", "green", "blue", "grey"]
 
 
@@ -74,13 +76,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Content]], css: str = "
 
 def chart_text(text: str) -> str:
     """Plotly reads tags in its labels."""
-    return escape(_encodable(text), quote=False)
+    return escape(encodable(text), quote=False)
 
 
 def _escaped(text: str) -> str:
-    return escape(_encodable(text))
-
-
-def _encodable(text: str) -> str:
-    """A model can send half a surrogate pair, which cannot be sent on to a browser."""
-    return text.encode(errors="replace").decode()
+    return escape(encodable(text))

@@ -156,5 +156,5 @@ def test_a_scheduler_that_cannot_be_used_is_explained_and_nothing_is_stored(stor
         live = ("--provider", "openai", "--model", "m", "--base-url", f"http://{host}")
         assert "for offline runs" in refusal(f"tcp://{host}", *live)
         monkeypatch.setitem(sys.modules, "distributed", None)
-        assert "casebench[dask]" in refusal(f"tcp://{host}")
+        assert 'pip install -e ".[dask]"' in refusal(f"tcp://{host}")
     assert list_runs(store) == []

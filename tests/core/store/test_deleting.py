@@ -4,6 +4,8 @@ from casebench import Workspace
 from casebench.core.release.audits import BLIND_SAMPLE
 from casebench.core.release.certificates import CERTIFICATE
 from casebench.core.release.sign_off import SIGN_OFF
+from casebench.core.review.decisions import Conflict, Ruling, decide, list_decisions
+from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.runner import execute_run, run_task
 from casebench.core.runs.spec import RunSpec
 from casebench.core.store import chain
@@ -49,6 +51,14 @@ def test_nothing_is_deleted_unasked_under_way_or_decided_on(cli, reviewed):
         refused = cli("delete", *what, "--yes")
         assert refused.code == 2 and "entry 1 (decision, by Risk)" in refused.err
     assert rows(reviewed) == before
+
+
+def test_a_case_that_was_open_while_its_run_was_deleted_takes_no_decision(reviewed):
+    dossier = open_dossier(reviewed, "first", case_ids(reviewed)[0])
+    Workspace(reviewed.folder).delete_run("first", confirm=True)
+    with pytest.raises(Conflict, match="was deleted"):
+        decide(reviewed, dossier, Ruling("uncertain", "Risk"))
+    assert not list_decisions(reviewed)
 
 
 def test_a_run_that_a_sign_off_or_a_certificate_names_stays(reviewed):
