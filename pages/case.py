@@ -19,7 +19,7 @@ from casebench.pages.widgets import blind
 from casebench.pages.widgets.badges import status_badge, verdict_badge
 from casebench.pages.widgets.charts import case_figure, draw
 from casebench.pages.widgets.comparison import other_runs_panel
-from casebench.pages.widgets.context import current_run_and_dataset, reviewer
+from casebench.pages.widgets.context import current_run, reviewer
 from casebench.pages.widgets.deciding import decision_form, history, series_history
 from casebench.pages.widgets.evidence import evidence_buttons
 from casebench.pages.widgets.filters import filter_from_url
@@ -38,14 +38,14 @@ _OUTDATED = (
 
 def main() -> None:
     store = open_store()
-    run, dataset = current_run_and_dataset(store)
+    run = current_run(store)
     case_id = st.query_params.get("case") or neighbours(store, run.name, "", filter_from_url())[1]
     if not case_id:
         headline("No case needs a person.", "The queue also lists the closed cases, which you can open and overrule.")
         link("queue", "Open the queue", ":material/arrow_forward:", run=run.name, status="auto_confirmed")
         return
     trial = url_number("trial", shown_trial(store, run.name, case_id) if run.spec.trials > 1 else 1)
-    dossier = dossier_in(store, run, case_id, trial, dataset)
+    dossier = dossier_in(store, run, case_id, trial)
     standing = read_standing(store, dossier, reviewer())
     case = dossier.case.case
     view = CaseView(load_world(store, run.dataset, case.world, model=case.key.model, metric=case.key.metric), case)

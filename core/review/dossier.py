@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from casebench.core.runs.result import Result
-from casebench.core.store.cases import StoredCase, get_case, load_evidence
+from casebench.core.store.cases import StoredCase, load_evidence
 from casebench.core.store.datasets import Dataset, get_dataset
 from casebench.core.store.results import get_result
 from casebench.core.store.runs import Run, get_run
@@ -35,10 +35,9 @@ def open_dossier(store: Store, run_name: str, case_id: str, trial: int = 1) -> D
     return dossier_in(store, get_run(store, run_name), case_id, trial)
 
 
-def dossier_in(store: Store, run: Run, case_id: str, trial: int = 1, dataset: Dataset | None = None) -> Dossier:
-    """Pass the run's `dataset` if it is at hand, to save a read."""
+def dossier_in(store: Store, run: Run, case_id: str, trial: int = 1) -> Dossier:
     stored = get_result(store, run.name, case_id, trial)
     key = stored.case.evidence_key
     evidence = items.parse(load_evidence(store, [key])[key])
-    dataset, current = dataset or get_dataset(store, run.dataset), get_case(store, case_id).evidence_version
-    return Dossier(run, dataset, stored.case, stored.result, stored.attempt, evidence, current)
+    dataset = get_dataset(store, run.dataset)
+    return Dossier(run, dataset, stored.case, stored.result, stored.attempt, evidence, stored.current_version)

@@ -25,6 +25,8 @@ Columns = Mapping[str, Any]
 
 _ROW_GROUP = 2048
 """Every write rewrites a table's last row group; DuckDB's default size made that take seconds."""
+_SETTLED_SECONDS = 2.1
+"""Some file systems keep times to two seconds, so until then a second write could leave the same time."""
 _HEADER_BYTES = 3 * 4096
 _FILE_ERRORS = (OSError, duckdb.OperationalError, duckdb.InternalError, duckdb.FatalException)
 _NO_ROOM = re.compile("No space left|File too large|quota exceeded|not enough space", re.IGNORECASE)
@@ -95,6 +97,14 @@ class Database:
                 cursor.execute(f"BEGIN; {tables}; COMMIT; CHECKPOINT {self.alias}")
             self._written_size = partial.replace(self.path).stat().st_size
             flush(self.path.parent)
+
+    def stamp(self) -> tuple[int, ...] | None:
+        """Equal stamps mean equal content. None while the file is being written, or was just now."""
+        with suppress(OSError):
+            state = self.path.stat()
+            if time.time() - state.st_mtime > _SETTLED_SECONDS and not self.log.exists():
+                return state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns
+        return None
 
     def held(self, *, shared: bool = False) -> AbstractContextManager[None]:
         """Keep others from the file without opening it, to copy or move it."""

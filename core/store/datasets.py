@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from casebench.core.store.cases import list_cases
 from casebench.core.store.database import Cursor, as_columns, insert
+from casebench.core.store.remembering import remembered
 from casebench.core.store.series import write_worlds
 from casebench.core.store.workspace import Store
 from casebench.data import clock
@@ -58,10 +59,12 @@ class PreparedCase:
 
 
 def list_datasets(store: Store) -> list[Dataset]:
-    query = "SELECT * EXCLUDE (revision) FROM datasets ORDER BY created_at"
-    return [
-        Dataset(name, source, json.loads(details), *rest) for name, source, details, *rest in store.work.rows(query)
-    ]
+    return [Dataset(name, source, json.loads(details), *rest) for name, source, details, *rest in _dataset_rows(store)]
+
+
+@remembered(2)
+def _dataset_rows(store: Store) -> list[tuple[Any, ...]]:
+    return store.work.rows("SELECT * EXCLUDE (revision) FROM datasets ORDER BY created_at")
 
 
 def find_dataset(store: Store, name: str) -> Dataset | None:
@@ -82,12 +85,13 @@ class Draft:
     def __init__(self, store: Store, name: str, revision: int) -> None:
         self._store, self._name, self._revision = store, name, revision
         self._evidence_keys = {case.evidence_version: case.evidence_key for case in list_cases(store, name)}
-        self._cases = self._labelled = 0
+        self._worlds = self._cases = self._labelled = 0
         self.new_evidence = 0
         """How many of the added cases are new, or have evidence that differs from the stored version."""
 
     def add_worlds(self, worlds: Sequence[World]) -> None:
-        write_worlds(self._store, self._revision, worlds)
+        write_worlds(self._store, self._revision, worlds, self._worlds)
+        self._worlds += len(worlds)
 
     def add_cases(self, prepared: Sequence[PreparedCase], truths: Sequence[Truth] = ()) -> None:
         cases, evidence = [], []

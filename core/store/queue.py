@@ -1,12 +1,15 @@
 """The queue: a run's results beside the decisions on their cases, filtered, ranked and paged in SQL."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from casebench.core.checks.escalation import Trigger
 from casebench.core.store.database import Cursor, named_rows
-from casebench.core.store.queue_sql import IN_STATUS, RANK, SHOWN_FIRST, queue_tables, ranked_tables
+from casebench.core.store.queue_sql import reading_queue
+from casebench.core.store.ranking import SHOWN_FIRST
 from casebench.core.store.recall import Recall
+from casebench.core.store.remembering import remembered
 from casebench.core.store.workspace import Store
 from casebench.data.mechanisms import Mechanism, Severity
 
@@ -19,8 +22,9 @@ UNASSIGNED = ""
 _MARKED: dict[Mark, str] = {
     "awaiting_second": "awaiting_second",
     "evidence_changed": "evidence_changed",
-    "uncertain": "action = 'uncertain'",
+    "uncertain": "left_open",
 }
+_IN_STATUS = "($status IS NULL OR status = $status)"
 _SEARCHED = ("model", "metric", "segment", "owner", "case_id", "summary")
 # An escaped pattern is several times faster than lowering every summary. Pages show underscores as spaces.
 _PATTERN = r"replace(regexp_escape(replace($search, '_', ' ')), '\ ', '[ _]')"
@@ -101,13 +105,15 @@ class Listing:
 
 def list_queue(store: Store, run: str, wanted: QueueFilter, offset: int = 0, size: int = 25) -> Listing:
     """By severity, then doubt, then age, with groups kept together."""
-    matches, parameters = _matching(run, wanted)
-    with store.both() as cursor:
-        query = f"""{ranked_tables(cursor, run, matches)}
-            SELECT (SELECT histogram(status) FROM listed WHERE matches), list(page ORDER BY {RANK})
-            FROM (FROM ranked WHERE matches AND {IN_STATUS} ORDER BY {RANK} LIMIT {size:d} OFFSET {offset:d}) AS page"""
+    matches, parameters = _matching(wanted)
+    with reading_queue(store, run) as (cursor, queue):
+        query = f"""{queue}, matching AS MATERIALIZED (SELECT place, group_key, status FROM queue WHERE {matches}),
+            page AS (FROM matching WHERE {_IN_STATUS} ORDER BY place LIMIT {size:d} OFFSET {offset:d})
+            SELECT (SELECT histogram(status) FROM matching), list((place, group_size)) FROM page JOIN (
+                SELECT group_key, count(*) AS group_size FROM matching WHERE {_IN_STATUS} GROUP BY group_key
+            ) USING (group_key)"""
         [(counts, page)] = cursor.execute(query, parameters).fetchall()
-        rows = _rows(cursor, run, page) if page else []
+        rows = _rows(cursor, queue, run, dict(page)) if page else []
     statuses = dict.fromkeys(STATUSES, 0) | (counts or {})
     return Listing(rows, statuses[wanted.status] if wanted.status else sum(statuses.values()), statuses)
 
@@ -122,11 +128,10 @@ def queue_page(
 
 def neighbours(store: Store, run: str, case_id: str, wanted: QueueFilter) -> tuple[str | None, str | None]:
     """The matching cases that rank just above and below a case, which need not match. After the last is the first."""
-    matches, parameters = _matching(run, wanted)
-    with store.both() as cursor:
-        query = f"""{ranked_tables(cursor, run, matches)}, placed AS MATERIALIZED (
-                SELECT case_id, row_number() OVER (ORDER BY {RANK}) AS place
-                FROM ranked WHERE (matches AND {IN_STATUS}) OR case_id = $case
+    matches, parameters = _matching(wanted)
+    with reading_queue(store, run) as (cursor, queue):
+        query = f"""{queue}, placed AS MATERIALIZED (
+                SELECT case_id, place FROM queue WHERE ({matches} AND {_IN_STATUS}) OR case_id = $case
             )
             SELECT arg_max(case_id, place) FILTER (place < here),
                    coalesce(arg_min(case_id, place) FILTER (place > here), arg_min(case_id, place))
@@ -136,16 +141,16 @@ def neighbours(store: Store, run: str, case_id: str, wanted: QueueFilter) -> tup
 
 
 def status_counts(store: Store, run: str) -> dict[Status, int]:
-    with store.both() as cursor:
-        query = f"{queue_tables(cursor, run)} SELECT status, count(*) FROM queue GROUP BY status"
-        return dict.fromkeys(STATUSES, 0) | dict(cursor.execute(query, {"run": run}).fetchall())
+    with reading_queue(store, run) as (cursor, queue):
+        counts = cursor.execute(f"{queue} SELECT status, count(*) FROM queue GROUP BY status").fetchall()
+    return dict.fromkeys(STATUSES, 0) | dict(counts)
 
 
 def reopened_cases(store: Store, run: str) -> set[str]:
     """The cases that wait for a person whatever the run made of them: blind samples and recalled dismissals."""
-    with store.both() as cursor:
-        query = f"{queue_tables(cursor, run)} SELECT case_id FROM queue WHERE blind OR recall IS NOT NULL"
-        return {case_id for (case_id,) in cursor.execute(query, {"run": run}).fetchall()}
+    with reading_queue(store, run) as (cursor, queue):
+        query = f"{queue} SELECT case_id FROM queue WHERE blind OR recall IS NOT NULL"
+        return {case_id for (case_id,) in cursor.execute(query).fetchall()}
 
 
 def undecided_dismissals(store: Store, run: str) -> list[str]:
@@ -157,6 +162,7 @@ def undecided_dismissals(store: Store, run: str) -> list[str]:
         return [case_id for (case_id,) in cursor.execute(query, [run]).fetchall()]
 
 
+@remembered(8)
 def queue_models(store: Store, run: str) -> list[str]:
     query = "SELECT DISTINCT model FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = ?) ORDER BY model"
     return [model for (model,) in store.work.rows(query, run)]
@@ -168,20 +174,25 @@ def shown_trial(store: Store, run: str, case_id: str) -> int:
     return next((trial for (trial,) in store.work.rows(query, run, case_id)), 1)
 
 
-def _matching(run: str, wanted: QueueFilter) -> tuple[str, dict[str, object]]:
+def _matching(wanted: QueueFilter) -> tuple[str, dict[str, object]]:
     """The condition for all but the status. It names only the filters in use, so that no other column is read."""
     given = {name: value for name in _CONDITIONS if (value := getattr(wanted, name)) is not None}
     conditions = [_CONDITIONS[name] for name in given] + ([_MARKED[wanted.mark]] if wanted.mark else [])
-    return f"({' AND '.join(conditions) or 'true'})", {"run": run, "status": wanted.status, **given}
+    return f"({' AND '.join(conditions) or 'true'})", {"status": wanted.status, **given}
 
 
-def _rows(cursor: Cursor, run: str, page: list[dict[str, Any]]) -> list[QueueRow]:
-    """Summaries and sparklines are the bulk of the data, so they are read only for the page."""
-    query = f"""{queue_tables(cursor, run, only="SELECT unnest($ids)")}
-        SELECT * EXCLUDE (urgency, world) FROM queue"""
-    cursor.execute(query, {"run": run, "ids": [place["case_id"] for place in page]})
-    found = {row["case_id"]: row for row in named_rows(cursor)}
+def _rows(cursor: Cursor, queue: str, run: str, group_sizes: dict[int, int]) -> list[QueueRow]:
+    """The rows at these places. Sparklines are the bulk of the data, so they are read only for the page."""
+    query = f"{queue} SELECT * EXCLUDE (left_open) FROM queue WHERE place IN ({_listed(group_sizes)}) ORDER BY place"
+    rows = named_rows(cursor.execute(query))
+    query = f"""SELECT position, sparkline FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = ?)
+                AND position IN ({_listed(row["position"] for row in rows)})"""
+    lines = dict(cursor.execute(query, [run]).fetchall())
     return [
-        QueueRow(**found[place["case_id"]], **{name: place[name] for name in ("group_key", "group_size", "shock")})
-        for place in page
+        QueueRow(sparkline=lines.get(row.pop("position"), []), group_size=group_sizes[row.pop("place")], **row)
+        for row in rows
     ]
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    return ", ".join(f"{number:d}" for number in numbers)

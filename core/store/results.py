@@ -31,6 +31,8 @@ class StoredResult:
     case: StoredCase
     result: Result
     attempt: int
+    current_version: str
+    """That of the case's evidence in the dataset now."""
     packed_transcript: bytes | None = None
 
 
@@ -207,8 +209,8 @@ def _select(
 ) -> list[StoredResult]:
     rows = store.work.rows(
         f"""SELECT {CASE_COLUMNS}, r.position, r.evidence_key, r.evidence_version, result, attempt,
-                   {"transcript" if transcripts else "NULL"}
+                   cases.evidence_version, {"transcript" if transcripts else "NULL"}
             FROM (SELECT * FROM {table} WHERE {where}) AS r JOIN cases USING (case_id) ORDER BY r.position, trial""",
         *parameters,
     )
-    return [StoredResult(stored_case(row[:-3]), Result.from_json(row[-3]), *row[-2:]) for row in rows]
+    return [StoredResult(stored_case(row[:-4]), Result.from_json(row[-4]), *row[-3:]) for row in rows]

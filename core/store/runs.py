@@ -10,6 +10,7 @@ from casebench.core.runs.spec import RunSpec
 from casebench.core.store.cases import CASE_COLUMNS, StoredCase, stored_case
 from casebench.core.store.database import Cursor
 from casebench.core.store.regression import regression_set
+from casebench.core.store.remembering import remembered
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.errors import InputError
@@ -51,6 +52,11 @@ class Run:
 
 def list_runs(store: Store) -> list[Run]:
     """Oldest first."""
+    return list(_runs(store))
+
+
+@remembered(2)
+def _runs(store: Store) -> list[Run]:
     rows = store.work.rows(
         """SELECT name, dataset, spec, manifest, prompts, created_at, coalesce(cases, 0), coalesce(done, 0) FROM runs
            LEFT JOIN (SELECT run AS name, count(*) AS cases FROM plans GROUP BY run) USING (name)

@@ -26,9 +26,12 @@ WORK = (
     CREATE TABLE datasets (name VARCHAR, revision INTEGER, source VARCHAR, details VARCHAR, cases INTEGER,
         labelled INTEGER, created_at BIGINT, updated_at BIGINT, uses INTEGER);
     CREATE TABLE revisions (revision INTEGER, dataset VARCHAR, published BOOLEAN);
-    CREATE TABLE worlds (revision INTEGER, world VARCHAR, events VARCHAR, rules VARCHAR, window_rows BIGINT);
+    -- A world's `place` ascends in the order written, so its series are found without a scan.
+    CREATE TABLE worlds (revision INTEGER, world VARCHAR, events VARCHAR, rules VARCHAR, window_rows BIGINT,
+        place INTEGER);
     CREATE TABLE series (revision INTEGER, world VARCHAR, model VARCHAR, metric VARCHAR, segment VARCHAR, part INTEGER,
-        times BIGINT[], observed DOUBLE[], sample_sizes DOUBLE[], missing_rates DOUBLE[], sampling_errors DOUBLE[]);
+        times BIGINT[], observed DOUBLE[], sample_sizes DOUBLE[], missing_rates DOUBLE[], sampling_errors DOUBLE[],
+        place INTEGER);
     CREATE TABLE case_rows (revision INTEGER, position INTEGER, case_id VARCHAR, world VARCHAR, model VARCHAR,
         metric VARCHAR, segment VARCHAR, as_of BIGINT, origin VARCHAR, owner VARCHAR, evidence_key BIGINT,
         evidence_version VARCHAR, baseline BOOLEAN, baseline_z DOUBLE, sparkline DOUBLE[]);

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,11 +19,17 @@ _BATCH_ROWS = 2048
 _EVENTS = TypeAdapter(tuple[Event, ...])
 _RULES = TypeAdapter(tuple[Rule, ...])
 _REVISION = "(SELECT revision FROM datasets WHERE name = ?)"
-_Part = tuple[str, int, Series]
 
 
-def write_worlds(store: Store, revision: int, worlds: Sequence[World]) -> None:
-    for parts in _batches(worlds):
+class _Part(NamedTuple):
+    world: str
+    place: int
+    number: int
+    series: Series
+
+
+def write_worlds(store: Store, revision: int, worlds: Sequence[World], first_place: int) -> None:
+    for parts in _batches(worlds, first_place):
         columns = _series_columns(revision, parts)
         with store.work.write() as cursor:
             insert(cursor, "series", columns)
@@ -33,6 +39,7 @@ def write_worlds(store: Store, revision: int, worlds: Sequence[World]) -> None:
         "events": [_EVENTS.dump_json(world.events).decode() for world in worlds],
         "rules": [_RULES.dump_json(world.rules).decode() for world in worlds],
         "window_rows": pa.array([world.window_rows for world in worlds], pa.int64()),
+        "place": list(range(first_place, first_place + len(worlds))),
     }
     with store.work.write() as cursor:
         insert(cursor, "worlds", records)
@@ -40,16 +47,16 @@ def write_worlds(store: Store, revision: int, worlds: Sequence[World]) -> None:
 
 def load_world(store: Store, dataset: str, world: str, *, model: str | None = None, metric: str | None = None) -> World:
     """The world as it is now, or just its series of one `model` or `metric`."""
-    where = f"revision = {_REVISION} AND world = ?"
+    query = f"SELECT revision, place, events, rules, window_rows FROM worlds WHERE revision = {_REVISION} AND world = ?"
     with store.work.read() as cursor:
-        query = f"SELECT events, rules, window_rows FROM worlds WHERE {where}"
-        records = cursor.execute(query, [dataset, world]).fetchall()
+        if not (found := cursor.execute(query, [dataset, world]).fetchall()):
+            return World(world, ())
+        [(revision, place, events, rules, window_rows)] = found
         table = cursor.sql(
-            f"""SELECT * FROM series WHERE {where} AND model = coalesce(?, model) AND metric = coalesce(?, metric)
-                ORDER BY model, metric, segment, part""",
-            params=[dataset, world, model, metric],
+            """SELECT * FROM series WHERE revision = ? AND place = ?
+               AND model = coalesce(?, model) AND metric = coalesce(?, metric) ORDER BY model, metric, segment, part""",
+            params=[revision, place, model, metric],
         ).to_arrow_table()
-    events, rules, window_rows = records[0] if records else ("[]", "[]", None)
     return World(
         world, tuple(_series_from(table)), _EVENTS.validate_json(events), _RULES.validate_json(rules), window_rows
     )
@@ -73,14 +80,14 @@ def observations(store: Store, dataset: str) -> Iterator[pa.Table]:
         yield page
 
 
-def _batches(worlds: Sequence[World]) -> Iterator[list[_Part]]:
+def _batches(worlds: Sequence[World], first_place: int) -> Iterator[list[_Part]]:
     batch: list[_Part] = []
     points = 0
-    for world in worlds:
+    for place, world in enumerate(worlds, first_place):
         for series in world.series:
             for number, start in enumerate(range(0, len(series), _PART_POINTS)):
                 part = series.take(slice(start, start + _PART_POINTS))
-                batch.append((world.name, number, part))
+                batch.append(_Part(world.name, place, number, part))
                 points += len(part)
                 if points >= _BATCH_POINTS:
                     yield batch
@@ -90,11 +97,12 @@ def _batches(worlds: Sequence[World]) -> Iterator[list[_Part]]:
 
 
 def _series_columns(revision: int, parts: list[_Part]) -> Columns:
-    series = [part for _, _, part in parts]
+    series = [part.series for part in parts]
     return {
         "revision": [revision] * len(parts),
-        "world": [world for world, _, _ in parts],
-        "part": [number for _, number, _ in parts],
+        "world": [part.world for part in parts],
+        "place": [part.place for part in parts],
+        "part": [part.number for part in parts],
         **{name: [getattr(s.key, name) for s in series] for name in SeriesKey._fields},
         "times": pa.array([s.times for s in series], pa.list_(pa.int64())),
         "observed": pa.array([s.values for s in series], pa.list_(pa.float64())),

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from casebench.core.checks.escalation import Trigger
 from casebench.core.store.queue import STATUSES, Mark, Status
-from casebench.core.store.queue_sql import queue_tables
+from casebench.core.store.queue_sql import reading_queue
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.mechanisms import Severity
@@ -21,7 +21,8 @@ _MONTHS: dict[Unit, int] = {"month": 1, "quarter": 3, "year": 12}
 _EPOCH = date(1970, 1, 1)
 
 _COUNTS = f""", counted AS MATERIALIZED (
-        SELECT status, model, severity, triggers, assignee, awaiting_second, evidence_changed, action, as_of FROM queue
+        SELECT status, model, severity, triggers, assignee, awaiting_second, evidence_changed, left_open, as_of
+        FROM queue
     ), waiting AS NOT MATERIALIZED (FROM counted WHERE status = 'escalated')
     SELECT 'models', model, status, count(*) FROM counted GROUP BY ALL
     UNION ALL SELECT 'days', day::VARCHAR, status, cases FROM (
@@ -32,7 +33,7 @@ _COUNTS = f""", counted AS MATERIALIZED (
         GROUP BY ALL
     UNION ALL SELECT 'marks', 'awaiting_second', status, count(*) FROM counted WHERE awaiting_second GROUP BY ALL
     UNION ALL SELECT 'marks', 'evidence_changed', status, count(*) FROM counted WHERE evidence_changed GROUP BY ALL
-    UNION ALL SELECT 'marks', 'uncertain', status, count(*) FROM counted WHERE action = 'uncertain' GROUP BY ALL
+    UNION ALL SELECT 'marks', 'uncertain', status, count(*) FROM counted WHERE left_open GROUP BY ALL
     ORDER BY 2
 """
 
@@ -59,8 +60,8 @@ class Tally:
 
 
 def tally(store: Store, run: str) -> Tally:
-    with store.both() as cursor:
-        rows = cursor.execute(queue_tables(cursor, run) + _COUNTS, {"run": run}).fetchall()
+    with reading_queue(store, run) as (cursor, queue):
+        rows = cursor.execute(queue + _COUNTS).fetchall()
     parts: dict[str, dict[str, Counts]] = defaultdict(lambda: defaultdict(_nothing))
     for part, name, status, cases in rows:
         if name is not None:

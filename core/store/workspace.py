@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
+from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
@@ -109,7 +110,16 @@ def open_store(folder: str | Path | None = None) -> Store:
 
 
 def _versions(store: Store) -> list[int]:
-    return [schema.stored_version(database) for database in (store.work, store.record)]
+    return [
+        _version_at(database, stamp) if (stamp := database.stamp()) else schema.stored_version(database)
+        for database in (store.work, store.record)
+    ]
+
+
+@lru_cache(8)
+def _version_at(database: Database, _stamp: object) -> int:
+    """Every page opens the store anew."""
+    return schema.stored_version(database)
 
 
 def _bring_up_to_date(store: Store) -> None:

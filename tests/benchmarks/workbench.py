@@ -1,13 +1,15 @@
-"""The workbench in Chromium: a first start, and its pages with 100,000 findings per run.
+"""The workbench in Chromium: a first start, and its pages with 100,000 findings in each of two runs.
 
-python tests/benchmarks/workbench.py
+python tests/benchmarks/workbench.py [--keep FOLDER]
 
-A hundred real cases and their results are copied under new IDs, since only the number of rows matters here.
+Making the cases and the runs takes a quarter of an hour and 3 GB. With --keep, a later start finds them there.
 """
 
+import argparse
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -20,65 +22,95 @@ from casebench.core.runs.spec import RunSpec
 from casebench.core.store.workspace import open_store
 from support.browser import casebench_app, chromium, serving, settle, tab
 
-CASES, COPIES, REPEATS = 100, 1000, 10
-_ID, _POSITION = "case_id || '-' || copy AS case_id", f"position + {CASES} * copy AS position"
-_REPLACED = {
-    "case_rows": f"{_ID}, {_POSITION}",
-    "truth_rows": f"{_ID}, cluster || '-' || copy AS cluster",
-    "plans": f"{_ID}, {_POSITION}",
-    "results": f"{_ID}, {_POSITION}, if(run = 'first', result, NULL) AS result, NULL AS transcript",
-}
+CASES = 100_000
+SEARCHES = ("drift", "auc", "fraud", "missing", "season")
+# Timed inside the page, from the event to the first frame in which the script has ended and `ready` holds.
+_WATCH = """ready => { window.timed = new Promise(done => {
+    const holds = new Function("text", `return ${ready}`);
+    const text = selector => [...document.querySelectorAll(selector)].map(each => each.textContent).join(" ");
+    const ended = () => document.querySelector("[data-testid=stApp]").dataset.testScriptState === "notRunning";
+    const begin = event => {
+        for (const kind of ["click", "keydown"]) removeEventListener(kind, begin, true);
+        const look = () => ended() && holds(text) ? done(performance.now() - event.timeStamp) : requestAnimationFrame(look);
+        requestAnimationFrame(look);
+    };
+    for (const kind of ["click", "keydown"]) addEventListener(kind, begin, true);
+    setTimeout(() => done(null), 60000);
+}) }"""
+_CHART = "document.querySelector('.js-plotly-plot .scatterlayer .trace')"
 
 
 def fill(store):
     generate_dataset(store, "exam", cases=CASES, seed=1)
-    execute_run(store, "first", "exam", RunSpec())
-    execute_run(store, "second", "exam", RunSpec(tool_budget=2))
-    with store.work.write() as cursor:
-        for table, replaced in _REPLACED.items():
-            copies = f"{table}, range(1, {COPIES}) AS copies(copy)"
-            cursor.execute(f"INSERT INTO {table} SELECT * EXCLUDE (copy) REPLACE ({replaced}) FROM {copies}")
+    execute_run(store, "first", "exam", RunSpec(), "resume")
+    execute_run(store, "second", "exam", RunSpec(tool_budget=2), "resume")
 
 
-def timed(page, control, shows):
-    """Seconds from a click until the page has the text."""
-    control.wait_for()
-    started = time.perf_counter()
-    control.dispatch_event("click")
-    page.wait_for_function("text => document.body.textContent.includes(text)", arg=shows, polling=20)
-    seconds = time.perf_counter() - started
+def timed(page, act, ready):
+    """Seconds from a click or a key until the page has been redrawn."""
     settle(page)
-    return seconds
+    page.wait_for_timeout(500)
+    page.evaluate(_WATCH, ready)
+    act()
+    milliseconds = page.evaluate("window.timed")
+    assert milliseconds, f"The page never came to this: {ready}"
+    return milliseconds / 1000
+
+
+def new_heading(page):
+    return f"![{page.locator('h1').inner_text()!r}, ''].includes(text('h1'))"
+
+
+def review(page, number, times):
+    """From the whole queue: filter it twice, open a case, decide it, and go back."""
+    search = page.get_by_label("Search", exact=True)
+    search.fill(SEARCHES[number % len(SEARCHES)])
+    times["filter the queue by a search"].append(timed(page, lambda: page.keyboard.press("Enter"), new_heading(page)))
+    page.get_by_role("link", name="Clear the filters").click()
+    page.get_by_role("link", name="Clear the filters").wait_for(state="detached")
+    status = page.get_by_text("Auto-confirmed ·")
+    times["filter the queue by status"].append(timed(page, status.click, "text('h1').includes('confirmed')"))
+    opener = page.get_by_role("link", name="Open case").first
+    times["open a case"].append(timed(page, opener.click, f"text('h2').includes('Your decision') && {_CHART}"))
+    case = page.locator("header[data-case]").get_attribute("data-case")
+    moved_on = f"!document.querySelector('[data-case=\"{case}\"]') && text('[role=status]').includes('Saved as') && {_CHART}"
+    times["save a decision, and open the next"].append(
+        timed(page, page.get_by_role("button", name="Approve").click, moved_on)
+    )
+    go_to(page, "Queue", "need a person")
+
+
+def go_to(page, title, heading):
+    link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
+    return timed(page, link.click, f"text('h1').includes({heading!r})")
 
 
 def main():
-    with chromium() as browser, tab(browser) as page, tempfile.TemporaryDirectory() as scratch:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER")
+    parser.add_argument("--repeats", type=int, default=40)
+    options = parser.parse_args()
+    times = defaultdict(list)
+    with chromium() as browser, tempfile.TemporaryDirectory() as scratch:
         started = time.perf_counter()
-        with serving(f"{scratch}/new", casebench_app()) as url:
+        with tab(browser) as page, serving(f"{scratch}/new", casebench_app()) as url:
             page.goto(f"{url}/queue")
             page.get_by_role("link", name="Open case").first.wait_for()
             print(f"first start to a filled queue: {time.perf_counter() - started:.1f} s", flush=True)
 
-        fill(store := open_store(f"{scratch}/large"))
-        times = {"filter the queue": [], "open a case": [], "save a decision": [], "open Compare": []}
-        with serving(store.folder) as url:
+        fill(store := open_store(options.keep or f"{scratch}/large"))
+        with tab(browser) as page, serving(store.folder, casebench_app()) as url:
             page.goto(f"{url}/queue?run=first")
             page.get_by_label("Your name").fill("Benchmark")
             page.keyboard.press("Enter")
-            settle(page)
-            for entry in range(1, REPEATS + 1):
-                times["filter the queue"].append(timed(page, page.get_by_text("Auto-confirmed ·"), "were confirmed"))
-                opener = page.get_by_role("link", name="Open case").first
-                times["open a case"].append(timed(page, opener, "Cited evidence"))
-                times["save a decision"].append(
-                    timed(page, page.get_by_role("button", name="Approve"), f"as entry {entry}:")
-                )
-                if entry <= 3:
-                    times["open Compare"].append(timed(page, page.get_by_role("link", name="Compare"), "Accuracy"))
-                page.goto(f"{url}/queue?run=first")
-                settle(page)
+            for number in range(options.repeats):
+                review(page, number, times)
+                if number % 8 == 0:
+                    times["open Compare"].append(go_to(page, "Compare", "second"))
+                    go_to(page, "Queue", "need a person")
     for action, seconds in times.items():
-        print(f"{action}: median {np.median(seconds):.2f} s, slowest of {len(seconds)} {max(seconds):.2f} s")
+        median, p95 = np.quantile(seconds, [0.5, 0.95])
+        print(f"{action}: median {median:.2f} s, p95 {p95:.2f} s, first {seconds[0]:.2f} s, of {len(seconds)}")
 
 
 if __name__ == "__main__":
