@@ -14,7 +14,8 @@ from casebench.pages.widgets.links import PAGE, link, pager, url_number
 from casebench.pages.widgets.text import badge, muted, show, tag
 from casebench.pages.widgets.worklist import worklist
 
-PAGE_ROWS = 20
+PAGE_ROWS = 15
+"""More than a laptop's screen holds. Each takes the browser about 10 ms to draw."""
 _ORDER = "The most severe come first, then the most doubtful, then the oldest. Tick cases to decide or assign them."
 _ANSWERS: dict[Status | None, tuple[str, str]] = {
     "escalated": ("needs a person", "need a person"),

@@ -38,7 +38,7 @@ def compare_report(
     """What `casebench compare --json` prints. Every difference is the second run less the first."""
     check_margin(margin)
     runs = get_run(store, first), get_run(store, second)
-    scored = [labelled(store, run, labels) for run in runs]
+    scored = [labelled(store, run, labels, brief=True) for run in runs]
     one, other = common_rows(scored[0].rows, scored[1].rows)
     if one.empty:
         raise InputError(

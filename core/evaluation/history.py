@@ -32,7 +32,7 @@ def history_report(store: Store, name: str, labels: Labels = "auto", margin: flo
     warnings: list[str] = []
     entries, steps = [], []
     for each in same_configuration(store, run):
-        scored = labelled(store, each, labels)
+        scored = labelled(store, each, labels, brief=True)
         known = scored.rows[scored.rows["decidable"]]
         step, against, changed = paired([], []), None, []
         if each.dataset in latest:

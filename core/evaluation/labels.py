@@ -41,11 +41,11 @@ class Labelled:
     warnings: tuple[str, ...] = ()
 
 
-def labelled(store: Store, run: Run, labels: Labels = "auto") -> Labelled:
+def labelled(store: Store, run: Run, labels: Labels = "auto", *, brief: bool = False) -> Labelled:
     """`auto` takes the dataset's own labels if any case of the run has one, and otherwise people's decisions."""
     if labels not in LABELS:
         raise InputError(f"The labels cannot be {labels!r}. Choose from: {', '.join(LABELS)}.")
-    dataset, table = get_dataset(store, run.dataset), outcomes(store, run)
+    dataset, table = get_dataset(store, run.dataset), outcomes(store, run, brief=brief)
     imported = dataset.source == "imported"
     source: LabelSource = "imported labels" if imported else "synthetic truth"
     warnings = _about(dataset) + _about_regression_set(store, run, table)

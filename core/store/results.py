@@ -22,6 +22,8 @@ ResultRow = dict[str, Any]
 _PAGE_RESULTS = 1000
 _PAGE_TEXTS = 4000
 _DIGEST_LENGTH = 32
+_RESULT_DETAIL = "triggers, failed_checks, review, severity, mechanism, stored_at, evidence_key, denied_reads,"
+_TRUTH_DETAIL = "mechanisms, twin, injected, effect, detection_limit,"
 
 
 @dataclass(frozen=True)
@@ -186,14 +188,18 @@ def runs_with_case(store: Store, case_id: str) -> list[str]:
     return [name for (name,) in store.work.rows(query, case_id)]
 
 
-def outcomes(store: Store, run: Run) -> "pd.DataFrame":
-    """One row per planned case and trial, beside its truth. A missing result has nulls, not no row."""
+def outcomes(store: Store, run: Run, *, brief: bool = False) -> "pd.DataFrame":
+    """One row per planned case and trial, beside its truth. A missing result has nulls, not no row.
+
+    `brief` leaves out how a finding came about and what it should have said beyond its verdict, and takes half as long.
+    """
+    of_result, of_truth = (_RESULT_DETAIL, _TRUTH_DETAIL) if brief else ("", "")
     with store.work.read() as cursor:
         return cursor.execute(
-            """SELECT planned.case_id, planned.trial, model, metric, segment, as_of, baseline,
-                      r.* EXCLUDE (run, position, case_id, trial, summary, result, transcript),
+            f"""SELECT planned.case_id, planned.trial, model, metric, segment, as_of, baseline,
+                      r.* EXCLUDE ({of_result} run, position, case_id, trial, summary, result, transcript),
                       truth.case_id IS NOT NULL AS labelled, truth.severity AS true_severity,
-                      truth.* EXCLUDE (dataset, revision, case_id, severity)
+                      truth.* EXCLUDE ({of_truth} dataset, revision, case_id, severity)
                FROM (SELECT * FROM plans, range(1, $2 + 1) AS trials(trial) WHERE run = $1) AS planned
                JOIN cases ON cases.case_id = planned.case_id
                LEFT JOIN (SELECT * FROM results WHERE run = $1) AS r

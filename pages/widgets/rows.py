@@ -15,8 +15,8 @@ from casebench.core.store.recall import RECALL_WORDS
 from casebench.data.series import ALL, SeriesKey
 from casebench.pages.widgets.badges import STATUS_TONES, verdict_badge
 from casebench.pages.widgets.blind import blind_mode
-from casebench.pages.widgets.links import linked
-from casebench.pages.widgets.text import Html, Tone, badge, tag
+from casebench.pages.widgets.links import link, linked
+from casebench.pages.widgets.text import Html, Tone, badge, show, tag
 
 _REASONS_LISTED = 2
 _SECOND_LINE = "line muted small"
@@ -31,7 +31,7 @@ def case_rows(run: str, dataset: Dataset, rows: Sequence[QueueRow]) -> None:
 
 
 def case_row(run: str, dataset: Dataset, row: QueueRow, filters: Mapping[str, str]) -> None:
-    """The case opens with the queue's `filters`, so that its Next stays within them."""
+    """In a line of the worklist. The case opens with the queue's `filters`, so that its Next stays within them."""
     what = words.mechanism_words(row.mechanism) if row.mechanism else "No finding"
     about = [words.case_time(dataset, row.as_of), *([f"assigned to {row.assignee}"] if row.assignee else [])]
     title = tag("strong", row_name(row)), tag("span", "".join(f" · {part}" for part in about), css="muted")
@@ -44,7 +44,8 @@ def case_row(run: str, dataset: Dataset, row: QueueRow, filters: Mapping[str, st
         tag("div") if hidden else tag("div", tag("div", _mark(row) or what, css="line"), _reason(row)),
         css="row",
     )
-    linked("case", content, "case", f"Open case {row.case_id}", run=run, case=row.case_id, **filters)
+    show(content)
+    link("case", f"Open case {row.case_id}", run=run, case=row.case_id, **filters)
 
 
 def row_name(row: QueueRow) -> str:

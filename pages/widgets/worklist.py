@@ -54,7 +54,8 @@ def _worklist(
             if together:
                 _heading(f"group-{key}", "Select this group", members, *_group_words(dataset, members))
             for row in members:
-                with _line(f"{'member' if together else 'row'}-{row.case_id}"):
+                # Named by place, so that the browser keeps its lines from one listing to the next.
+                with _line(f"case-{'member' if together else 'alone'}-{rows.index(row)}"):
                     st.checkbox(f"Select case {row.case_id}", key=_tick(row), label_visibility="collapsed")
                     case_row(run, dataset, row, filters)
         if has_report(_BULK) or _ticked(rows):

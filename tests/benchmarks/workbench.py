@@ -73,7 +73,9 @@ def review(page, number, times):
     opener = page.get_by_role("link", name="Open case").first
     times["open a case"].append(timed(page, opener.click, f"text('h2').includes('Your decision') && {_CHART}"))
     case = page.locator("header[data-case]").get_attribute("data-case")
-    moved_on = f"!document.querySelector('[data-case=\"{case}\"]') && text('[role=status]').includes('Saved as') && {_CHART}"
+    moved_on = (
+        f"!document.querySelector('[data-case=\"{case}\"]') && text('[role=status]').includes('Saved as') && {_CHART}"
+    )
     times["save a decision, and open the next"].append(
         timed(page, page.get_by_role("button", name="Approve").click, moved_on)
     )

@@ -1,3 +1,4 @@
+import math
 import re
 import threading
 
@@ -148,9 +149,9 @@ def test_the_queue_keeps_its_filters_in_the_url(demo):
 def test_the_pages_of_the_queue_hold_every_case_once_and_a_wild_page_number_is_harmless(demo):
     status = max(("escalated", "auto_confirmed", "auto_dismissed"), key=lambda each: len(listed(demo, status=each)))
     expected = [row.case_id for row in listed(demo, status=status)]
-    assert PAGE_ROWS < len(expected) <= 2 * PAGE_ROWS
-    first, last = (linked_cases(visit("queue", status=status, page=page)) for page in ("x", "99"))
-    assert first + last == expected
+    assert len(expected) > PAGE_ROWS
+    pages = ["x", *map(str, range(2, math.ceil(len(expected) / PAGE_ROWS))), "99"]
+    assert [case for page in pages for case in linked_cases(visit("queue", status=status, page=page))] == expected
 
 
 def test_the_trail_shows_the_head_hash_and_checks_a_kept_one(demo):
