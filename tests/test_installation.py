@@ -102,8 +102,12 @@ def test_the_installed_app_serves_every_page(installed):
         tab(browser) as page,
     ):
         headings = set()
+        page.goto(f"{url}/{pages[-1]}")
         for name in pages:
-            page.goto(f"{url}/{'' if name == 'overview' else name}")
+            settle(page)
+            before = page.locator("h1").first.inner_text()
+            page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+            page.wait_for_function("old => (document.querySelector('h1')?.innerText ?? old) !== old", arg=before)
             settle(page)
             assert page.locator('[data-testid="stException"], [data-testid="stAlertContentError"]').count() == 0, name
             assert "cannot be shown" not in page.inner_text("body"), name

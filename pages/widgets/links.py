@@ -11,13 +11,26 @@ from casebench.pages.widgets.text import Content, show
 
 Choice = TypeVar("Choice", bound=str)
 PAGE = "page"
-_REPLACE_WHEN_FILLING_IN = """<script>
-history.pushState = (state, title, url) => {
-  const from = new URL(location), to = new URL(url, location);
-  const added = (name) => !from.searchParams.has(name) && to.searchParams.has(name);
-  const fillsIn = to.pathname === from.pathname && ["run", "case"].some(added);
-  History.prototype[fillsIn ? "replaceState" : "pushState"].call(history, state, title, url);
-};
+# A quick server fills in the next page's query while the browser is still at the last page's address. That query is
+# held until the address changes, or it would become a history entry of the last page.
+_KEEP_HISTORY = """<script>
+if (!Object.hasOwn(history, "pushState")) {
+  let leaving = false, held = null;
+  addEventListener("click", (event) => {
+    const link = event.target.closest?.("[data-testid=stSidebarNavLink], [data-testid=stPageLink-NavLink]");
+    leaving = Boolean(link) && link.pathname !== location.pathname && !(event.ctrlKey || event.metaKey);
+    held = null;
+  }, true);
+  history.pushState = (state, title, url) => {
+    const from = new URL(location), to = new URL(url, location), samePage = to.pathname === from.pathname;
+    if (leaving && samePage) return void (held = to.search);
+    to.search = held ?? to.search;
+    [leaving, held] = [false, null];
+    const added = (name) => !from.searchParams.has(name) && to.searchParams.has(name);
+    const fillsIn = samePage && ["run", "case"].some(added);
+    History.prototype[fillsIn ? "replaceState" : "pushState"].call(history, state, title, to);
+  };
+}
 </script>"""
 
 
@@ -117,4 +130,4 @@ def fill_in_url(name: str, value: str) -> None:
 
 def keep_back_button_working() -> None:
     """Filling in a URL's run or case must not add to the history, or going back would only fill it in again."""
-    st.html(_REPLACE_WHEN_FILLING_IN, unsafe_allow_javascript=True)
+    st.html(_KEEP_HISTORY, unsafe_allow_javascript=True)

@@ -9,11 +9,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import count
 from pathlib import Path
 from statistics import median
 
 CASEBENCH = Path(sys.executable).with_name("casebench")
-FEW, MANY = 60, 600
+FEW, MANY, REPEATS = 60, 600, 3
 # Three tool calls and an answer per sample. Each output has its own usage, so that no tokenizer is downloaded.
 INSPECT_TASK = '''
 import sys
@@ -55,8 +56,10 @@ def measure(*command):
 
 def report(name, command):
     command(1)  # The first start also compiles modules.
-    few, many = (command(cases)[1] for cases in (FEW, MANY))
-    print(f"{name}: {many:.1f} CPU s for {MANY} cases, {1000 * (many - few) / (MANY - FEW):.1f} ms per added case")
+    few, many = (median(command(cases)[1] for _ in range(REPEATS)) for cases in (FEW, MANY))
+    added = (many - few) / (MANY - FEW)
+    print(f"{name}: {many:.1f} CPU s for {MANY} cases, {1000 * added:.1f} ms per added case")
+    return many, added
 
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -66,6 +69,8 @@ with tempfile.TemporaryDirectory() as scratch:
     print(f"--help: {median(measure(CASEBENCH, '--help')[0] for _ in range(7)):.2f} s")
     ours = (CASEBENCH, f"--workspace={scratch}/workspace")
     measure(*ours, "generate", "--dataset=exam", f"--cases={MANY}")
-    report("Casebench", lambda cases: measure(*ours, "run", "--dataset=exam", f"--name={cases}", f"--limit={cases}"))
+    runs = ((*ours, "run", "--dataset=exam", f"--name={number}") for number in count())
+    own = report("Casebench", lambda cases: measure(*next(runs), f"--limit={cases}"))
     if inspect:
-        report("Inspect AI", lambda cases: measure(inspect, "-c", INSPECT_TASK, cases, f"{scratch}/logs"))
+        other = report("Inspect AI", lambda cases: measure(inspect, "-c", INSPECT_TASK, cases, f"{scratch}/logs"))
+        print(f"Casebench takes 1/{other[0] / own[0]:.1f} of that, and 1/{other[1] / own[1]:.1f} per added case")

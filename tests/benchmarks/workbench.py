@@ -31,7 +31,8 @@ _WATCH = """ready => { window.timed = new Promise(done => {
     const ended = () => document.querySelector("[data-testid=stApp]").dataset.testScriptState === "notRunning";
     const begin = event => {
         for (const kind of ["click", "keydown"]) removeEventListener(kind, begin, true);
-        const look = () => ended() && holds(text) ? done(performance.now() - event.timeStamp) : requestAnimationFrame(look);
+        const stop = () => done(performance.now() - event.timeStamp);
+        const look = () => ended() && holds(text) ? stop() : requestAnimationFrame(look);
         requestAnimationFrame(look);
     };
     for (const kind of ["click", "keydown"]) addEventListener(kind, begin, true);

@@ -1,4 +1,5 @@
 import csv
+import signal
 import subprocess
 import sys
 import time
@@ -53,7 +54,7 @@ def test_a_decision_made_from_the_queue_is_there_after_a_restart(page, demo, tmp
     baseline = next(i for i in open_dossier(demo, DEMO_RUN, case_id).evidence if i.kind == "historical_baseline")
     with serving(demo.folder) as url:
         page.goto(f"{url}/queue")
-        page.get_by_role("link", name="Open case").first.click()
+        page.get_by_role("link", name=f"Open case {case_id}").click()
         page.get_by_role("button", name="Baseline and precedents").first.click()
         row = page.get_by_role("dialog").get_by_role("row").filter(has_text="Expected value")
         assert number(baseline.values["expected_value"]) in row.inner_text()
@@ -91,12 +92,11 @@ def test_a_decision_is_saved_while_a_command_line_run_is_writing(page, demo):
     def stored():
         return run.done if (run := find_run(demo, "busy")) else 0
 
-    trials = 60
     command = [Path(sys.executable).with_name("casebench"), "run", "--dataset=demo", "--name=busy"]
     with serving(demo.folder) as url:
         page.goto(f"{url}/case?run={DEMO_RUN}&case={listed(demo)[0].case_id}")
         fill_in(page, "Risk desk", "Saved during a run.")
-        with subprocess.Popen([*command, f"--trials={trials}", f"--workspace={demo.folder}"]) as running:
+        with subprocess.Popen([*command, "--trials=1000", f"--workspace={demo.folder}"]) as running:
             deadline = time.monotonic() + PATIENCE
             while not stored():
                 assert running.poll() is None
@@ -104,8 +104,12 @@ def test_a_decision_is_saved_while_a_command_line_run_is_writing(page, demo):
                 time.sleep(0.05)
             page.get_by_role("button", name="Approve").click()
             see(page, "Saved as entry 1")
-    assert running.returncode == 0
-    assert stored() == 60 * trials
+            at_the_decision = stored()
+            while stored() == at_the_decision:
+                assert running.poll() is None
+                time.sleep(0.05)
+            running.send_signal(signal.SIGINT)
+    assert running.returncode == 3
     [decision] = list_decisions(demo)
     [(first, last)] = demo.work.rows("SELECT min(stored_at), max(stored_at) FROM results WHERE run = 'busy'")
     assert first < decision.decided_at < last

@@ -2,7 +2,9 @@
 
 import html
 import re
+from unittest.mock import patch
 
+import streamlit as st
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
@@ -33,7 +35,10 @@ def listed(store, run=DEMO_RUN, status="escalated", **wanted):
 
 
 def visit(page, /, **parameters):
-    app = AppTest.from_string("from casebench.app import main\nmain()", default_timeout=60).run()
+    app = AppTest.from_string("from casebench.app import main\nmain()", default_timeout=60)
+    # A first run must name the pages. It need not draw one.
+    with patch("casebench.app.show_app", st.navigation):
+        app.run()
     app.switch_page(str(page_file(page)))
     app.query_params.clear()
     app.query_params.update(parameters)
