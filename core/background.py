@@ -17,10 +17,11 @@ from typing import Literal
 
 from casebench.core.agents.prompts import BUNDLED
 from casebench.core.names import checked_name
+from casebench.core.providers.registry import PROVIDERS
 from casebench.core.runs.command import run_arguments
 from casebench.core.runs.estimate import Forecast, estimate_run
 from casebench.core.runs.runner import DEFAULT_CONCURRENCY, check_limits, run_task
-from casebench.core.runs.spec import OFFLINE, RunSpec
+from casebench.core.runs.spec import RunSpec
 from casebench.core.store.run_totals import Totals
 from casebench.core.store.runs import Run, find_run
 from casebench.core.store.workspace import Store, open_store
@@ -28,7 +29,6 @@ from casebench.data import clock
 from casebench.data.errors import InputError, WorkspaceError
 from casebench.data.hashing import fingerprint
 
-PROVIDERS = (OFFLINE, "anthropic", "openai")
 Action = Literal["start", "resume", "retry"]
 State = Literal["running", "stopping", "finished", "stopped"]
 # A pattern, not a URL parser: parsers disagree about which host an address with "@" or "\" in it names.

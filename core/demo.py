@@ -35,6 +35,7 @@ def needs_demo(store: Store) -> bool:
 
 def build_demo(store: Store, cases: int = DEMO_CASES, progress: Progress = silent) -> None:
     """Make whatever is missing of the part that the workbench needs to open."""
+    progress("Generating cases and investigating them", 0, cases)
     with store.exclusive("demo"):
         if DEMO not in (dataset.name for dataset in list_datasets(store)):
             generate_dataset(store, DEMO, cases=cases, seed=DEMO_SEED, progress=progress)

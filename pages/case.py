@@ -7,12 +7,11 @@ import streamlit as st
 
 from casebench.core.review import words
 from casebench.core.review.case_file import case_file_html
-from casebench.core.review.dossier import Dossier, dossier_in
+from casebench.core.review.dossier import Dossier, dossier_in, view_of
 from casebench.core.review.picture import window
 from casebench.core.review.standing import Standing, read_standing
 from casebench.core.store.queue import neighbours, shown_trial
 from casebench.core.store.recall import Recall, recall_of
-from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store, open_store
 from casebench.evidence.view import CaseView
 from casebench.pages.widgets import blind
@@ -27,7 +26,7 @@ from casebench.pages.widgets.finding import finding_panel, reasoning_panel, verd
 from casebench.pages.widgets.fragments import fragment, lazy_tabs
 from casebench.pages.widgets.links import fill_in_url, link, url_number
 from casebench.pages.widgets.scrutiny import checks_panel, routing, second_opinions, tool_trace
-from casebench.pages.widgets.stepping import move_on, steps
+from casebench.pages.widgets.stepping import read_ahead, steps
 from casebench.pages.widgets.text import Content, Html, badge, headline, muted, notice, paragraph, section, show, tag
 
 _OUTDATED = (
@@ -47,8 +46,7 @@ def main() -> None:
     trial = url_number("trial", shown_trial(store, run.name, case_id) if run.spec.trials > 1 else 1)
     dossier = dossier_in(store, run, case_id, trial)
     standing = read_standing(store, dossier, reviewer())
-    case = dossier.case.case
-    view = CaseView(load_world(store, run.dataset, case.world, model=case.key.model, metric=case.key.metric), case)
+    view = view_of(store, dossier.case)
     figure = case_figure(view)
     hidden = blind.hides_agent(dossier, standing)
     dismissed = dossier.result.disposition == "auto_dismissed" and not standing.decisions
@@ -60,7 +58,7 @@ def main() -> None:
         show(_heading(dossier, "Is this an anomaly?") if hidden else _verdict(dossier, standing, recall))
         if dossier.outdated:
             notice(_OUTDATED, tone="amber")
-        draw(figure, "The series up to the flagged point, against its expected range", 270, f"chart-{case_id}")
+        draw(figure, "The series up to the flagged point, against its expected range", 285, f"chart-{case_id}")
         show(_caption(view))
     with side, st.container(key="cb-decision", gap="xsmall"):
         _controls(store, dossier, standing, hidden, recall)
@@ -75,6 +73,7 @@ def main() -> None:
     fill_in_url("case", case_id)
     if blind.blind_mode():
         fill_in_url("blind", "1")
+    read_ahead(store, dossier)
 
 
 def _verdict(dossier: Dossier, standing: Standing, recall: Recall | None) -> Html:
@@ -115,7 +114,7 @@ def _controls(store: Store, dossier: Dossier, standing: Standing, hidden: bool, 
     if hidden:
         blind.verdict_form(store, dossier, standing)
     else:
-        decision_form(store, dossier, standing, move_on)
+        decision_form(store, dossier, standing)
     with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
         blind.blind_toggle(standing)
         if not hidden:

@@ -10,13 +10,12 @@ from casebench.core.html import render_document
 from casebench.core.html.svg import Plot
 from casebench.core.review import fields, words
 from casebench.core.review.decisions import DECISION, decision_from, list_decisions
-from casebench.core.review.dossier import Dossier
+from casebench.core.review.dossier import Dossier, view_of
 from casebench.core.review.picture import BAND_SIGMAS, picture_of
 from casebench.core.runs.result import Result
 from casebench.core.store.cases import get_case
 from casebench.core.store.datasets import Dataset, find_dataset
 from casebench.core.store.runs import Run, find_run
-from casebench.core.store.series import load_world
 from casebench.core.store.trail import whole_entry
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
@@ -59,8 +58,7 @@ def _document(
     except InputError:
         chart, changed = None, False
     else:
-        world = load_world(store, current.dataset, current.case.world, model=key.model, metric=key.metric)
-        chart = _chart(CaseView(world, current.case), dataset)
+        chart = _chart(view_of(store, current), dataset)
         changed = current.evidence_version != result.evidence_version
     return render_document(
         "case_file.html",

@@ -16,8 +16,7 @@ from casebench.core.release.audits import draw_audits
 from casebench.core.runs.manifest import Pins, current_pins
 from casebench.core.runs.meter import Abandoned, CapReached, Meter, check_cap, committed, metered, prices_of
 from casebench.core.runs.pipeline import Assignment, Pipeline, make_pipeline
-from casebench.core.runs.plan import Mode as Mode
-from casebench.core.runs.plan import Todo, make_plan, still_to_do, store_plan
+from casebench.core.runs.plan import Mode, Todo, make_plan, still_to_do, store_plan
 from casebench.core.runs.spec import RunSpec
 from casebench.core.store import runs
 from casebench.core.store.cases import StoredCase, load_evidence
@@ -77,7 +76,7 @@ def execute_run(
             if not still_to_do(store, plan):
                 run = store_plan(store, plan)[0]
                 draw_audits(store, run)
-                return run
+                return _finished(run)
             if not confirm:
                 raise InputError(
                     f'The run "{name}" would send evidence to {spec.producer}, which nobody has confirmed. Use '
@@ -100,7 +99,7 @@ def execute_run(
                 groups = _in_turn(store, name, pipeline, todo, stop)
             hint = hint or f"Continue with {'--retry-failed' if mode == 'retry' else '--resume'}"
             _store_all(store, run, groups, len(todo), meter, progress, hint)
-    return runs.get_run(store, name)
+    return _finished(runs.get_run(store, name))
 
 
 def check_limits(spec: RunSpec, concurrency: int, max_cost: float | None, scheduler: str | None = None) -> None:
@@ -114,6 +113,13 @@ def check_limits(spec: RunSpec, concurrency: int, max_cost: float | None, schedu
 def run_task(name: str) -> str:
     """The task that the store holds while a run is under way."""
     return f'run "{name}"'
+
+
+def _finished(run: Run) -> Run:
+    """Retrying the failed cases leaves those that were never begun."""
+    if not run.finished:
+        raise Paused(f"The run has only {run.done} of its {run.planned} results.", "Continue with --resume")
+    return run
 
 
 def _store_all(

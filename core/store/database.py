@@ -177,6 +177,11 @@ class Database:
         try:
             yield
         except (OSError, duckdb.Error) as error:
+            if "Malformed JSON" in str(error):
+                raise WorkspaceError(
+                    f"The workspace {self.path.parent} holds an entry that Casebench did not write. "
+                    "`casebench audit verify` finds it in the record."
+                ) from error
             # DuckDB reports a failed checksum under the base class of its errors.
             if not isinstance(error, _FILE_ERRORS) and type(error) is not duckdb.Error:
                 raise

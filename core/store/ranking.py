@@ -1,4 +1,4 @@
-"""A run's cases in the queue's order. No decision changes it, so it is worked out once and kept."""
+"""A run's cases in the queue's order. Only a blind review's end changes it, so it is worked out once and kept."""
 
 import pyarrow as pa
 
@@ -14,7 +14,9 @@ _BATCH_ROWS = 16_384
 """Several batches let a query use several cores."""
 _ONE_TRIAL = f"QUALIFY row_number() OVER (PARTITION BY case_id ORDER BY {SHOWN_FIRST}) = 1"
 _BLIND = """SELECT subject FROM entries WHERE kind = 'blind_required'
-            EXCEPT SELECT subject FROM entries WHERE kind = 'decision'"""
+            EXCEPT SELECT subject FROM entries WHERE kind = 'decision'
+                   AND (body ->> '$.anomaly') IS NOT NULL AND (body ->> '$.awaiting_second') = 'false'"""
+"""Until a decision settles it, the next reviewer must not see the finding either."""
 
 # A case with no verdict could be anything, so it ranks with the medium ones. Confidence counts in tenths, or age
 # would hardly ever matter.

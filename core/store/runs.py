@@ -21,6 +21,8 @@ _CHOSEN = """SELECT $1::VARCHAR AS run, coalesce(list_position($4::VARCHAR[], ca
                     evidence_key, evidence_version
              FROM cases WHERE dataset = $2 AND coalesce(list_contains($4::VARCHAR[], case_id), true)
              ORDER BY place LIMIT $3"""
+_PENDING = """SELECT * FROM (SELECT * FROM plans, range(1, $2 + 1) AS trials(trial) WHERE run = $1)
+              ANTI JOIN results USING (run, case_id, trial, evidence_version)"""
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ def replan(store: Store, run: Run, pins: Pins) -> None:
     only = _regression_cases(store, run.name, run.dataset) if run.spec.regression else None
     with store.work.write() as cursor:
         data = _plan(cursor, run.name, run.dataset, run.spec.limit, only)
-        if data != run.manifest.data:
+        if data != run.manifest.data or cursor.execute(f"{_PENDING} LIMIT 1", [run.name, run.spec.trials]).fetchall():
             known = (run.manifest.pins, *run.manifest.later_pins)
             manifest = Manifest(data, known[0], known[1:] if pins in known else (*known[1:], pins))
             text = _MANIFEST.dump_json(manifest).decode()
@@ -116,8 +118,7 @@ def pending(store: Store, run: Run) -> list[tuple[StoredCase, int]]:
     """Each case and trial that has no result on the evidence that the plan pins."""
     rows = store.work.rows(
         f"""SELECT {CASE_COLUMNS}, todo.position, todo.evidence_key, todo.evidence_version, trial
-            FROM (SELECT * FROM (SELECT * FROM plans, range(1, $2 + 1) AS trials(trial) WHERE run = $1)
-                  ANTI JOIN results USING (run, case_id, trial, evidence_version)) AS todo
+            FROM ({_PENDING}) AS todo
             JOIN cases USING (case_id) ORDER BY todo.position, trial""",
         run.name,
         run.spec.trials,

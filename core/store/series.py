@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from casebench.core.store.database import Columns, insert
 from casebench.core.store.workspace import Store
+from casebench.data.errors import InputError
 from casebench.data.series import Event, Floats, Rule, Series, SeriesKey, World
 
 _PART_POINTS = 512
@@ -64,11 +65,12 @@ def load_world(store: Store, dataset: str, world: str, *, model: str | None = No
 
 def observations(store: Store, dataset: str) -> Iterator[pa.Table]:
     """Every observation, a page at a time. A period without a value has a null `value`."""
-    [(revision, first, last)] = store.work.rows(
-        f"SELECT any_value(revision), min(rowid), max(rowid) FROM series WHERE revision = {_REVISION}", dataset
-    )
+    extent = f"SELECT any_value(revision), min(rowid), max(rowid) FROM series WHERE revision = {_REVISION}"
+    [(revision, first, last)] = at_the_start = store.work.rows(extent, dataset)
     for start in range(first or 0, (last or 0) + 1, _BATCH_ROWS):
         with store.work.read() as cursor:
+            if cursor.execute(extent, [dataset]).fetchall() != at_the_start:
+                raise InputError(f'The dataset "{dataset}" changed while it was being read. Try again.')
             page = cursor.sql(
                 """SELECT time, world, model, metric, segment, nullif(value, 'NaN') AS value,
                           nullif(size, 'NaN') AS sample_size, nullif(missing, 'NaN') AS missing_rate

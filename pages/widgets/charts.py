@@ -18,12 +18,14 @@ from casebench.pages.widgets.text import chart_text
 BLUE, RED, AMBER, GREY = "#4f79e3", "#e5484d", "#d9921e", "#8a94a6"
 _BAND, _VOLUME = "rgba(138,148,166,0.2)", "rgba(138,148,166,0.55)"
 _MOST_CYCLES = 4
+_ROOM = {"l": 52, "t": 40, "b": 46}
+"""For the labels and the legend. Plotly draws the chart again for each margin that it has to widen."""
 
 
 def draw(figure: go.Figure, description: str, height: int = 260, key: str | None = None) -> None:
     figure.update_layout(
         height=height,
-        margin={"l": 0, "r": 8, "t": 8, "b": 0},
+        margin={"l": 0, "r": 8, "t": 8, "b": 0} | figure.layout.margin.to_plotly_json(),
         legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal", "font_size": 12},
         paper_bgcolor="rgba(0,0,0,0)",
         plot_bgcolor="rgba(0,0,0,0)",
@@ -35,7 +37,7 @@ def case_figure(view: CaseView) -> go.Figure:
     """It reads only `view`, and so holds nothing from after the case's `as_of`."""
     picture = picture_of(view)
     rows = picture.rows
-    figure = go.Figure(layout={"hovermode": "closest", "showlegend": True, "xaxis_type": "date"})
+    figure = go.Figure(layout={"hovermode": "closest", "showlegend": True, "xaxis_type": "date", "margin": _ROOM})
     if view.world.window_rows:
         figure.update_xaxes(type="linear", title="Window (the reference lies before 0)", zeroline=False)
     mode = "lines+markers" if len(rows) <= 40 or np.isnan(rows.values).any() else "lines"

@@ -1,6 +1,6 @@
 """The decision controls, and decisions in words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 import streamlit as st
@@ -19,10 +19,8 @@ from casebench.data.wording import plain
 from casebench.pages.widgets import keys
 from casebench.pages.widgets.badges import action_badge
 from casebench.pages.widgets.context import reviewer, set_reviewer
+from casebench.pages.widgets.stepping import move_on, next_case
 from casebench.pages.widgets.text import Html, Tone, badge, notice, paragraph, section, show, table, tag
-
-MoveOn = Callable[[Store, Dossier], str | None]
-"""Opens another case and returns its ID, or None if there is none."""
 
 _OUTCOME, _DRAWN = "decision-outcome", "decision-drawn"
 _VERDICTS = {words.VERDICT_WORDS[verdict]: verdict for verdict in (True, False)}
@@ -30,7 +28,7 @@ _ENTERED = ("verdict", "severity", "mechanism")
 _LOOK_AGAIN = "Your note is kept. Look at the case as it is now, then decide."
 
 
-def decision_form(store: Store, dossier: Dossier, standing: Standing, move_on: MoveOn) -> None:
+def decision_form(store: Store, dossier: Dossier, standing: Standing) -> None:
     """Each button belongs to the exact state that was drawn with it, so a click cannot land on a later one."""
     case_id, finding, seen = dossier.result.case_id, dossier.result.finding, standing.seen
     place, state = (case_id, dossier.run.name, dossier.result.trial), (dossier.attempt, dossier.current_version, seen)
@@ -41,7 +39,7 @@ def decision_form(store: Store, dossier: Dossier, standing: Standing, move_on: M
             label,
             key=f"{action}-{fingerprint([place, state])}",
             on_click=_save,
-            args=(store, dossier, action, seen, move_on),
+            args=(store, dossier, action, standing),
             type="primary" if action == ("approve" if has_verdict else "revise") else "secondary",
             width="stretch",
             shortcut=key,
@@ -150,13 +148,15 @@ def _corrections(case_id: str) -> None:
             )
 
 
-def _save(store: Store, dossier: Dossier, action: Action, seen: int, move_on: MoveOn) -> None:
+def _save(store: Store, dossier: Dossier, action: Action, standing: Standing) -> None:
     state, case_id = st.session_state, dossier.result.case_id
     verdict, severity, mechanism = (state.get(f"{field}-{case_id}") for field in _ENTERED)
     note = state.get(f"note-{case_id}", "")
     ruling = Ruling(action, entered_name(case_id), note, _VERDICTS.get(verdict or ""), severity, mechanism)
     try:
-        decision = decide(store, dossier, ruling, seen=seen)
+        # Deciding a blind case moves it to its true place in the queue, far from its neighbours.
+        following = next_case(store, dossier) if standing.blind_required else None
+        decision = decide(store, dossier, ruling, seen=standing.seen)
     except Conflict as conflict:
         tell(case_id, f"Not saved. {conflict} {_LOOK_AGAIN}", "amber")
         return
@@ -170,7 +170,8 @@ def _save(store: Store, dossier: Dossier, action: Action, seen: int, move_on: Mo
     tell(case_id, saved, "green")
     # The decision is stored, and must be reported as stored even if the queue cannot be read.
     with suppress(CasebenchError):
-        if following := move_on(store, dossier):
+        if following := following or next_case(store, dossier):
+            move_on(dossier, following)
             tell(following, saved, "green")
         else:
             tell(case_id, f"{saved} That was the last case in this queue.", "green")

@@ -10,6 +10,7 @@ from casebench.core import background
 from casebench.core.agents.prompts import BUNDLED
 from casebench.core.background import Launch
 from casebench.core.providers.endpoints import SERVER_KEY_VARIABLE
+from casebench.core.providers.registry import PROVIDERS
 from casebench.core.runs.estimate import Forecast, dollars
 from casebench.core.runs.spec import OFFLINE, RunSpec, make_spec
 from casebench.core.store.datasets import list_datasets
@@ -88,7 +89,9 @@ def launcher(store: Store, launch: Launch) -> None:
 
 def _agent() -> dict[str, Any]:
     with st.container(horizontal=True):
-        provider = st.selectbox("Provider", background.PROVIDERS, format_func=_PROVIDERS.__getitem__, key="provider")
+        provider = st.selectbox(
+            "Provider", PROVIDERS, format_func=lambda name: _PROVIDERS.get(name, name), key="provider"
+        )
         architecture = st.selectbox("Architecture", ["tool-using", "single-shot"], format_func=plain)
         review_agent = st.selectbox("Reviewer agent", list(REVIEWERS), format_func=REVIEWERS.__getitem__)
     options: dict[str, Any] = {"provider": provider, "architecture": architecture, "review_agent": review_agent}

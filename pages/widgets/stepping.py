@@ -1,16 +1,21 @@
-"""From one case to another, within the queue's filters. The queue is ranked only when a step is taken."""
+"""From one case to another, within the queue's filters."""
+
+from contextlib import suppress
+from threading import Timer
 
 import streamlit as st
 
-from casebench.core.review.dossier import Dossier
-from casebench.core.store.queue import neighbours
+from casebench.core.review.dossier import Dossier, dossier_in, view_of
+from casebench.core.store.queue import QueueFilter, neighbours
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
 from casebench.pages.widgets import keys
 from casebench.pages.widgets.filters import filter_from_url, filter_parameters
 from casebench.pages.widgets.links import link
 
-_CAME_FROM = "case-came-from"
+_CAME_FROM, _READ_AFTER = "case-came-from", "case-read-after"
+_DRAWING_SECONDS = 0.6
+"""Until the browser has drawn the case, it has more need of the processor."""
 
 
 def steps(store: Store, dossier: Dossier) -> None:
@@ -20,20 +25,36 @@ def steps(store: Store, dossier: Dossier) -> None:
             st.button(label, type="tertiary", shortcut=key, on_click=_step, args=(store, dossier, forward))
 
 
-def move_on(store: Store, dossier: Dossier) -> str | None:
-    """Open the next case, if there is one. A decided case has left the queue, so the way back is remembered."""
-    run, case_id = dossier.run.name, dossier.result.case_id
-    if following := neighbours(store, run, case_id, filter_from_url())[1]:
-        st.session_state.setdefault(_CAME_FROM, {})[run, following] = case_id
-        _open(following)
-    return following
+def next_case(store: Store, dossier: Dossier) -> str | None:
+    return neighbours(store, dossier.run.name, dossier.result.case_id, filter_from_url())[1]
+
+
+def move_on(dossier: Dossier, following: str) -> None:
+    """A decided case has left the queue, so the way back is remembered."""
+    st.session_state.setdefault(_CAME_FROM, {})[dossier.run.name, following] = dossier.result.case_id
+    _open(following)
+
+
+def read_ahead(store: Store, dossier: Dossier) -> None:
+    """While the reviewer reads this case, have the store remember the next. It cannot while it is being written."""
+    if store.work.stamp() and st.session_state.get(_READ_AFTER) != dossier.result.case_id:
+        st.session_state[_READ_AFTER] = dossier.result.case_id
+        Timer(_DRAWING_SECONDS, _read_next, (store, dossier, filter_from_url())).start()
+
+
+def _read_next(store: Store, dossier: Dossier, wanted: QueueFilter) -> None:
+    with suppress(CasebenchError):
+        if following := neighbours(store, dossier.run.name, dossier.result.case_id, wanted)[1]:
+            view_of(store, dossier_in(store, dossier.run, following).case)
 
 
 def _step(store: Store, dossier: Dossier, forward: bool) -> None:
     run, case_id = dossier.run.name, dossier.result.case_id
     try:
         if forward:
-            if not move_on(store, dossier):
+            if following := next_case(store, dossier):
+                move_on(dossier, following)
+            else:
                 st.toast("This queue has no other case.")
         elif previous := st.session_state.get(_CAME_FROM, {}).get((run, case_id)) or _above(store, run, case_id):
             _open(previous)

@@ -8,14 +8,12 @@ import streamlit as st
 from casebench.core.review import words
 from casebench.core.review.audit import verify_chain
 from casebench.core.review.decisions import Ruling, decide, list_decisions
-from casebench.core.review.dossier import Dossier
+from casebench.core.review.dossier import Dossier, view_of
 from casebench.core.review.fields import field_words, value_words
-from casebench.core.store.series import load_world
 from casebench.core.tour import ANNOUNCED, Tour, release_notes
 from casebench.data import clock
 from casebench.data.mechanisms import MEANINGS
 from casebench.data.wording import counted
-from casebench.evidence.view import CaseView
 from casebench.pages.widgets.badges import action_badge, status_badge
 from casebench.pages.widgets.charts import case_figure, draw
 from casebench.pages.widgets.comparison import side_by_side
@@ -188,10 +186,9 @@ def _checks(dossier: Dossier) -> Html:
 
 
 def _chart(tour: Tour, dossier: Dossier, height: int) -> None:
-    case = dossier.case.case
-    world = load_world(tour.store, dossier.case.dataset, case.world, model=case.key.model, metric=case.key.metric)
+    figure = case_figure(view_of(tour.store, dossier.case))
     described = "The series up to the flagged point, against its expected range"
-    draw(case_figure(CaseView(world, case)), described, height, f"tour-chart-{case.case_id}")
+    draw(figure, described, height, f"tour-chart-{dossier.result.case_id}")
 
 
 STEPS = (

@@ -23,6 +23,8 @@ from casebench.core.store.workspace import open_store
 from support.browser import casebench_app, chromium, serving, settle, tab
 
 CASES = 100_000
+PAUSE_MILLISECONDS = 1000
+"""Between actions. A person takes longer."""
 SEARCHES = ("drift", "auc", "fraud", "missing", "season")
 # Timed inside the page, from the event to the first frame in which the script has ended and `ready` holds.
 _WATCH = """ready => { window.timed = new Promise(done => {
@@ -50,7 +52,7 @@ def fill(store):
 def timed(page, act, ready):
     """Seconds from a click or a key until the page has been redrawn."""
     settle(page)
-    page.wait_for_timeout(500)
+    page.wait_for_timeout(PAUSE_MILLISECONDS)
     page.evaluate(_WATCH, ready)
     act()
     milliseconds = page.evaluate("window.timed")

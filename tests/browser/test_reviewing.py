@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from casebench import Workspace
 from casebench.core.demo import build_demo
 from casebench.core.review.audit import verify_chain
 from casebench.core.review.decisions import list_decisions
@@ -49,7 +50,7 @@ def fill_in(page, name, note):
     page.get_by_label("Note", exact=True).fill(note)
 
 
-def test_a_decision_made_from_the_queue_is_there_after_a_restart(page, demo, tmp_path):
+def test_a_decision_made_from_the_queue_is_there_after_a_restart_and_after_a_restore(page, demo, tmp_path):
     case_id = listed(demo)[0].case_id
     baseline = next(i for i in open_dossier(demo, DEMO_RUN, case_id).evidence if i.kind == "historical_baseline")
     with serving(demo.folder) as url:
@@ -61,6 +62,7 @@ def test_a_decision_made_from_the_queue_is_there_after_a_restart(page, demo, tmp
         page.keyboard.press("Escape")
         page.get_by_role("dialog").wait_for(state="hidden")
         fill_in(page, "Risk desk", "Told the owner.")
+        Workspace(demo.folder).backup(tmp_path / "before.zip")
         approve = page.get_by_role("button", name="Approve")
         assert 0 < approve.bounding_box()["y"] < 700
         approve.dblclick()
@@ -71,6 +73,11 @@ def test_a_decision_made_from_the_queue_is_there_after_a_restart(page, demo, tmp
         see(page, "1 decision on 1 case, and the record is intact.")
         see(page, "Told the owner.")
         expect(page.get_by_label("Your name")).to_have_value("Risk desk")
+        Workspace(demo.folder).backup(tmp_path / "after.zip")
+        for backup, shown in (("before", "Nobody has recorded a decision yet."), ("after", "Told the owner.")):
+            Workspace.restore(tmp_path / f"{backup}.zip", demo.folder, replace=True)
+            page.get_by_test_id("stSidebarNav").get_by_role("link", name="Decisions").click()
+            see(page, shown)
     assert [decision.case_id for decision in list_decisions(demo)] == [case_id]
 
 

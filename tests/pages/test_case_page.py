@@ -1,4 +1,5 @@
 import re
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from casebench.core.review.fields import field_words, value_words
 from casebench.core.runs.result import Transcript
 from casebench.core.runs.runner import execute_run
 from casebench.core.runs.spec import RunSpec
+from casebench.core.store import database
 from casebench.core.store.cases import get_case
 from casebench.core.store.results import result_row, save_results
 from casebench.core.store.series import load_world
@@ -21,6 +23,7 @@ from casebench.data import clock
 from casebench.data.cases import open_case
 from casebench.data.series import Event, Series, SeriesKey, World
 from casebench.evidence.view import CaseView
+from casebench.pages.widgets import stepping
 from casebench.pages.widgets.charts import case_figure
 from casebench.pages.widgets.scrutiny import second_opinions
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
@@ -143,6 +146,28 @@ def test_deciding_moves_on_within_the_filters_and_previous_returns(demo):
         second,
     ]
     assert [decision.case_id for decision in list_decisions(demo)] == [first]
+
+
+def test_deciding_a_blind_case_moves_on_from_where_it_stood_in_the_queue(demo):
+    audited = listed(demo, status="auto_dismissed")[0].case_id
+    require_blind(demo, "Audit", [audited])
+    waiting = [row.case_id for row in listed(demo)]
+    dossier = open_dossier(demo, DEMO_RUN, audited)
+    app = button(opened(dossier), "Not an anomaly").click().run()
+    assert button(app, "Approve").click().run().query_params["case"] == waiting[waiting.index(audited) + 1]
+
+
+def test_the_next_case_is_read_ahead(demo, dossier, monkeypatch):
+    timers, read = [], []
+    monkeypatch.setattr(stepping, "Timer", lambda _, *work: timers.append(work) or threading.Thread())
+    monkeypatch.setattr(database, "_SETTLED_SECONDS", -1)
+    app = opened(dossier)
+    [(work, arguments)] = timers
+    work(*arguments)
+    monkeypatch.setattr("casebench.core.review.dossier.get_result", read.append)
+    monkeypatch.setattr("casebench.core.review.dossier.load_world", read.append)
+    assert "Your decision" in text_of(button(app, "Next").click().run())
+    assert app.query_params["case"] != dossier.result.case_id and not read
 
 
 def test_the_other_architecture_stands_beside_the_finding(demo, dossier):

@@ -90,6 +90,16 @@ def test_a_run_does_not_resume_under_other_code(store, monkeypatch):
     monkeypatch.setattr(manifest, "version", lambda package: "99")
     with pytest.raises(InputError, match="code version changed"):
         execute_run(store, "r", "risk", ONE_REQUEST, "resume")
+    [later] = execute_run(store, "r", "risk", ONE_REQUEST, "update").manifest.later_pins
+    assert "99" in later.code_version
+
+
+def test_retrying_the_failures_of_an_unfinished_run_does_not_pass_for_finishing_it(store):
+    import_days(store)
+    with pytest.raises(RunStopped):
+        execute_run(store, "r", "risk", ONE_REQUEST, provider=Watched(stop_at=2))
+    with pytest.raises(RunStopped, match=r"1 of its 2 results\. Continue with --resume"):
+        execute_run(store, "r", "risk", ONE_REQUEST, "retry")
 
 
 def test_a_continued_run_keeps_the_options_that_are_not_repeated(store):
