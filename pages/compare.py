@@ -32,15 +32,15 @@ _MARGINS = ("0.01", "0.02", "0.03", "0.05", "0.1")
 def main() -> None:
     store = open_store()
     first = current_run(store)
+    if (demo := later_demo_runs(store)) and demo.is_alive():
+        watch(demo)
+    elif demo and demo.failure:
+        notice(f"Some of the demo's runs are missing. {demo.failure}", tone="amber")
     others = [run for run in list_runs(store) if run.name != first.name]
     if not others:
         headline("There is only one run, so there is nothing to compare yet.", "Start a second on the same dataset.")
         link("runs", "Start a run", ":material/arrow_forward:")
         return
-    if (demo := later_demo_runs(store)) and demo.is_alive():
-        watch(demo)
-    elif demo and demo.failure:
-        notice(f"Some of the demo's runs are missing. {demo.failure}", tone="amber")
     answer = st.container(gap="xsmall")
     second, margin = _controls(first, others)
     try:

@@ -28,9 +28,10 @@ _UNSEEN: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subproces
 # On another core, while the server and the browser start. The first page waits for it, and takes over if it fails.
 _BUILD_DEMO = """
 import sys
-from casebench.core.demo import build_demo
+from casebench.core.demo import build_demo, finish_demo
 from casebench.core.store.workspace import open_store
-build_demo(open_store(sys.argv[1]))
+build_demo(store := open_store(sys.argv[1]))
+finish_demo(store)
 """
 # Runs beside the server, which takes over this process: it waits for the port and then opens the page.
 _OPEN_WHEN_READY = """

@@ -6,14 +6,15 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from casebench.core.demo import build_demo
+from casebench.core.demo import build_demo, finish_demo
 from casebench.core.store.workspace import open_store
 from support.browser import ROOT, chromium, serving, settle, tab
 
 SHOTS = (("case", "light"), ("queue", "dark"))
 
 with tempfile.TemporaryDirectory() as folder:
-    build_demo(open_store(folder))
+    build_demo(store := open_store(folder))
+    finish_demo(store)
     with serving(folder) as url, chromium() as browser:
         for name, scheme in SHOTS:
             with tab(browser, scheme) as page:

@@ -3,8 +3,8 @@ import shutil
 import pytest
 from streamlit import config
 
-from casebench.core.demo import build_demo
 from casebench.core.store.workspace import open_store
+from support.workbench import small_demo
 
 
 @pytest.fixture(autouse=True)
@@ -18,7 +18,7 @@ def on_loopback():
 @pytest.fixture(scope="session")
 def built_demo(tmp_path_factory):
     store = open_store(tmp_path_factory.mktemp("demo"))
-    build_demo(store, cases=60)
+    small_demo(store, 60)
     return store.folder
 
 

@@ -64,7 +64,7 @@ def test_an_empty_workspace_gets_one_demo_however_many_tabs_ask(empty, page, mon
     build.join(60)
     assert "Building the demo" not in text_of(app.run())
     assert not app.exception
-    assert [run.done for run in list_runs(empty)] == [15, 15]
+    assert [run.done for run in list_runs(empty)] == [15]
 
 
 def test_a_demo_that_fails_says_why_and_can_be_tried_again(empty, monkeypatch):

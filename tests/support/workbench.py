@@ -9,6 +9,7 @@ from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from casebench.core.datasets import import_reading
+from casebench.core.demo import DEMO, DEMO_RUNS, build_demo
 from casebench.core.runs.runner import execute_run
 from casebench.core.runs.spec import RunSpec
 from casebench.core.store.queue import QueueFilter, queue_page
@@ -22,6 +23,12 @@ BidiComponentManager.discover_and_register_components = lambda *_, **__: None
 DEMO_RUN = "demo-tool-using"
 REVIEW_PAGES = ("overview", "queue", "case", "decisions")
 PAGES = tuple(sorted(file.stem for file in page_file("overview").parent.glob("[a-z]*.py")))
+
+
+def small_demo(store, cases):
+    """With both architectures."""
+    build_demo(store, cases=cases)
+    execute_run(store, "demo-single-shot", DEMO, DEMO_RUNS["demo-single-shot"])
 
 
 def import_and_run(store, metrics=None, mode="detect", **extras):

@@ -93,10 +93,10 @@ def test_the_history_marks_the_run_in_which_a_configuration_got_worse(lab, cli):
     assert 'Accuracy regressed in "broken"' in cli("history", "mended", "--workspace", lab.folder).out
 
 
-def test_the_demo_opens_on_two_runs_and_an_interrupted_later_one_is_finished(store, monkeypatch):
+def test_the_demo_opens_on_one_run_and_an_interrupted_later_one_is_finished(store, monkeypatch):
     monkeypatch.setattr(demo, "DEMO_CASES", 15)
     demo.build_demo(store, cases=15)
-    assert demo.missing_demo_runs(store) == ["demo-two-calls", "demo-faults"]
+    assert demo.missing_demo_runs(store) == ["demo-single-shot", "demo-two-calls", "demo-faults"]
     with pytest.raises(RunStopped):
         execute_run(store, "demo-two-calls", "demo", RunSpec(tool_budget=2), provider=Watched(stop_at=9))
     assert not demo.needs_demo(store)
