@@ -1,7 +1,9 @@
 """Every run's findings on one case, in brief."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from casebench.core.store.remembering import remembered
 from casebench.core.store.workspace import Store
 
 _PATIENCE_SECONDS = 2.0
@@ -26,5 +28,14 @@ def findings_on(store: Store, case_id: str) -> list[BriefFinding]:
 
 def findings_unless_busy(store: Store, case_id: str) -> list[BriefFinding] | None:
     """None if bulk work holds the file for longer than one of its batches should take."""
-    rows = store.work.rows_within(_PATIENCE_SECONDS, _QUERY, case_id)
-    return None if rows is None else [BriefFinding(*row) for row in rows]
+    try:
+        return [BriefFinding(*row) for row in _rows_in_time(store, case_id)]
+    except TimeoutError:
+        return None
+
+
+@remembered(8)
+def _rows_in_time(store: Store, case_id: str) -> list[tuple[Any, ...]]:
+    if (rows := store.work.rows_within(_PATIENCE_SECONDS, _QUERY, case_id)) is None:
+        raise TimeoutError
+    return rows

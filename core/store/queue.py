@@ -25,14 +25,11 @@ _MARKED: dict[Mark, str] = {
     "uncertain": "left_open",
 }
 _IN_STATUS = "($status IS NULL OR status = $status)"
-_SEARCHED = ("model", "metric", "segment", "owner", "case_id", "summary")
-# An escaped pattern is several times faster than lowering every summary. Pages show underscores as spaces.
-_PATTERN = r"replace(regexp_escape(replace($search, '_', ' ')), '\ ', '[ _]')"
 _CONDITIONS = {
     "model": "model = $model",
     "severity": "severity = $severity",
     "trigger": "list_contains(triggers, $trigger)",
-    "search": "(" + " OR ".join(f"regexp_matches({column}, {_PATTERN}, 'i')" for column in _SEARCHED) + ")",
+    "search": "contains(searched, lower(replace($search, '_', ' ')))",
     "assignee": "lower(coalesce(assignee, '')) = lower($assignee)",
     "since": "as_of >= $since",
     "before": "as_of < $before",
@@ -183,7 +180,7 @@ def _matching(wanted: QueueFilter) -> tuple[str, dict[str, object]]:
 
 def _rows(cursor: Cursor, queue: str, run: str, group_sizes: dict[int, int]) -> list[QueueRow]:
     """The rows at these places. Sparklines are the bulk of the data, so they are read only for the page."""
-    query = f"{queue} SELECT * EXCLUDE (left_open) FROM queue WHERE place IN ({_listed(group_sizes)}) ORDER BY place"
+    query = f"{queue} SELECT * EXCLUDE (left_open, searched) FROM queue WHERE place IN ({_listed(group_sizes)}) ORDER BY place"
     rows = named_rows(cursor.execute(query))
     query = f"""SELECT position, sparkline FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = ?)
                 AND position IN ({_listed(row["position"] for row in rows)})"""

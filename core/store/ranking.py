@@ -9,7 +9,7 @@ SHOWN_FIRST = "disposition <> 'escalated', verdict DESC, trial"
 """With several trials, the one shown is the first that went to a person, else the first that found an anomaly."""
 
 _RUNS_KEPT = 3
-"""One of 100,000 cases takes about 50 MB."""
+"""One of 100,000 cases takes about 80 MB."""
 _BATCH_ROWS = 16_384
 """Several batches let a query use several cores."""
 _ONE_TRIAL = f"QUALIFY row_number() OVER (PARTITION BY case_id ORDER BY {SHOWN_FIRST}) = 1"
@@ -54,7 +54,10 @@ _RANKED = f"""
                row_number() OVER (ORDER BY group_urgency, as_of, group_key, urgency, case_id) AS place
         FROM keyed JOIN (SELECT group_key, min(urgency) AS group_urgency FROM keyed GROUP BY ALL) USING (group_key)
     )
-    SELECT * EXCLUDE (urgency, shocked, moment) FROM listed JOIN placed USING (position)
+    SELECT * EXCLUDE (urgency, shocked, moment),
+           -- Pages show underscores as spaces.
+           lower(replace(concat_ws(chr(10), model, metric, segment, owner, case_id, summary), '_', ' ')) AS searched
+    FROM listed JOIN placed USING (position)
 """
 
 

@@ -6,6 +6,7 @@ from threading import Timer
 import streamlit as st
 
 from casebench.core.review.dossier import Dossier, dossier_in, view_of
+from casebench.core.store.findings import findings_unless_busy
 from casebench.core.store.queue import QueueFilter, neighbours
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
@@ -36,7 +37,7 @@ def move_on(dossier: Dossier, following: str) -> None:
 
 
 def read_ahead(store: Store, dossier: Dossier) -> None:
-    """While the reviewer reads this case, have the store remember the next. It cannot while it is being written."""
+    """While the reviewer reads this case, read what deciding it and the next will need. A changing store keeps nothing."""
     if store.work.stamp() and st.session_state.get(_READ_AFTER) != dossier.result.case_id:
         st.session_state[_READ_AFTER] = dossier.result.case_id
         Timer(_DRAWING_SECONDS, _read_next, (store, dossier, filter_from_url())).start()
@@ -44,6 +45,7 @@ def read_ahead(store: Store, dossier: Dossier) -> None:
 
 def _read_next(store: Store, dossier: Dossier, wanted: QueueFilter) -> None:
     with suppress(CasebenchError):
+        findings_unless_busy(store, dossier.result.case_id)
         if following := neighbours(store, dossier.run.name, dossier.result.case_id, wanted)[1]:
             view_of(store, dossier_in(store, dossier.run, following).case)
 
