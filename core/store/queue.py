@@ -180,7 +180,8 @@ def _matching(wanted: QueueFilter) -> tuple[str, dict[str, object]]:
 
 def _rows(cursor: Cursor, queue: str, run: str, group_sizes: dict[int, int]) -> list[QueueRow]:
     """The rows at these places. Sparklines are the bulk of the data, so they are read only for the page."""
-    query = f"{queue} SELECT * EXCLUDE (left_open, searched) FROM queue WHERE place IN ({_listed(group_sizes)}) ORDER BY place"
+    query = f"""{queue} SELECT * EXCLUDE (left_open, searched) FROM queue
+                WHERE place IN ({_listed(group_sizes)}) ORDER BY place"""
     rows = named_rows(cursor.execute(query))
     query = f"""SELECT position, sparkline FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = ?)
                 AND position IN ({_listed(row["position"] for row in rows)})"""

@@ -37,7 +37,7 @@ def move_on(dossier: Dossier, following: str) -> None:
 
 
 def read_ahead(store: Store, dossier: Dossier) -> None:
-    """While the reviewer reads this case, read what deciding it and the next will need. A changing store keeps nothing."""
+    """While the reviewer reads a case, fetch what deciding it and opening the next need, if the store will keep it."""
     if store.work.stamp() and st.session_state.get(_READ_AFTER) != dossier.result.case_id:
         st.session_state[_READ_AFTER] = dossier.result.case_id
         Timer(_DRAWING_SECONDS, _read_next, (store, dossier, filter_from_url())).start()
