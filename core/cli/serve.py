@@ -1,5 +1,6 @@
 """`casebench app`: the workbench, served to this machine only unless it has sign-in."""
 
+import errno
 import os
 import socket
 import subprocess
@@ -112,7 +113,10 @@ def _check_free(host: str, port: int) -> None:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
         cause = os.strerror(error.errno).lower() if error.errno else str(error)
-        raise InputError(f"Cannot listen on port {port} of {host}: {cause}. Choose another with --port.") from None
+        taken = " If that is Casebench, it is open already." if error.errno == errno.EADDRINUSE else ""
+        raise InputError(
+            f"Cannot listen on port {port} of {host}: {cause}.{taken} Choose another port with --port."
+        ) from None
 
 
 def _has_display() -> bool:

@@ -56,7 +56,7 @@ def test_the_command_refuses_another_host_before_it_touches_the_workspace(tmp_pa
 def test_the_command_refuses_a_port_in_use(tmp_path, capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert main(["app", "--port", str(taken.getsockname()[1]), "--workspace", str(tmp_path / "new")]) == 2
-    assert "Choose another with --port" in capsys.readouterr().err
+    assert "it is open already. Choose another port with --port" in capsys.readouterr().err
 
 
 def test_the_shipped_settings_keep_data_on_the_machine():
