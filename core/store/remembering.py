@@ -1,8 +1,8 @@
 """Reads of the cases file that are kept until it changes, since a page repeats them at every click."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import lru_cache, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from casebench.core.store.workspace import Store
 
@@ -15,9 +15,7 @@ def remembered(most: int) -> Callable[[_Read[Arguments, Answer]], _Read[Argument
     """Keep the `most` latest answers of a function that reads nothing else. Its callers must not change them."""
 
     def decorate(read: _Read[Arguments, Answer]) -> _Read[Arguments, Answer]:
-        @lru_cache(most)
-        def at(_stamp: Hashable, store: Store, *args: Any, **named: Any) -> Answer:
-            return read(store, *args, **named)
+        at: Callable[..., Answer] = lru_cache(most)(lambda _stamp, *args, **named: read(*args, **named))
 
         @wraps(read)
         def answer(store: Store, /, *args: Arguments.args, **named: Arguments.kwargs) -> Answer:
