@@ -1,9 +1,11 @@
 import shutil
+import threading
 
 import pytest
 from streamlit import config
 
 from casebench.core.store.workspace import open_store
+from casebench.pages.widgets import stepping
 from support.workbench import small_demo
 
 
@@ -13,6 +15,15 @@ def on_loopback():
     config.set_option("server.address", "127.0.0.1")
     yield
     config.set_option("server.address", "127.0.0.1")
+
+
+@pytest.fixture(autouse=True)
+def no_reading_ahead_after_the_test():
+    yield
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer) and thread.function is stepping._read_next:
+            thread.cancel()
+            thread.join()
 
 
 @pytest.fixture(scope="session")
