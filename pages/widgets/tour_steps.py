@@ -45,7 +45,7 @@ def _twins(tour: Tour) -> None:
     show(tag("div", *map(_twin_heading, ("Harmless", "Harmful"), pair), css="pair"))
     for column, dossier in zip(st.columns(2, gap="medium"), pair, strict=True):
         with column:
-            _chart(tour, dossier, 190)
+            _chart(tour, dossier, 240)
     ours, theirs, dataset = twins.harmless_note, twins.harmful_note, twins.harmless.dataset
     fields = [field for field in ours if field in _ALWAYS_SHOWN or ours[field] != theirs.get(field)]
     rows = [
