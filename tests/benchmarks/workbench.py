@@ -2,7 +2,7 @@
 
 python tests/benchmarks/workbench.py [--keep FOLDER]
 
-Making the cases and the runs takes a quarter of an hour and 3 GB. With --keep, a later start finds them there.
+Making the cases and the runs is slow, and takes 3 GB. With --keep, a later start finds them there.
 """
 
 import argparse
