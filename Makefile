@@ -6,13 +6,17 @@ BIN := .venv/bin
 # The tests start many interpreters, and without cached bytecode each would compile its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench golden
 
 run: .venv/installed
 	$(BIN)/casebench app $(ARGS)
 
 test: .venv/installed-dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+# After raising a version in core/support/versions.py. What is already recorded stays as it is.
+golden: .venv/installed-dev
+	PYTHONPATH=tests $(BIN)/python -m support.golden
 
 # Long, and outside CI. INSPECT names the Python of another environment that has inspect-ai.
 bench: .venv/installed-dev

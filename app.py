@@ -3,9 +3,9 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from casebench.pages.widgets.access import Guard
-from casebench.pages.widgets.links import page_file
-from casebench.pages.widgets.shell import show_app
+from casebench.pages.shell.access import Guard
+from casebench.pages.shell.frame import show_app
+from casebench.pages.shell.links import page_file
 
 
 def main() -> None:

@@ -1,1 +1,1 @@
-"""Agents, checks, runs, review, evaluation and the workspace that stores them."""
+"""Each package imports only those below it in the layers contract of pyproject.toml."""

@@ -7,38 +7,38 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from casebench.core import triage
-from casebench.core.datasets import DEFAULT_CASES, CaseMode, Imported, generate_dataset, import_reading
-from casebench.core.evaluation.certification import DEFAULT_ALPHA
+from casebench.core.domain.queue import Status
+from casebench.core.domain.spec import PROMPTS_HAVE_NO_EFFECT
 from casebench.core.evaluation.comparison import compare_report
 from casebench.core.evaluation.labels import Labels
-from casebench.core.evaluation.paired import DEFAULT_MARGIN
 from casebench.core.evaluation.reports import score_report
-from casebench.core.exports import open_export
-from casebench.core.formats import to_frame
 from casebench.core.keywords import File, ImportKeywords, PredictionKeywords, RunKeywords, Table, check_keywords
-from casebench.core.lab.report import build_report, check_output, save_report
+from casebench.core.lab.report import build_report
 from casebench.core.release.certify import certify_report
 from casebench.core.release.contract import load_contract
 from casebench.core.release.gate import evaluate
-from casebench.core.release.report import as_data
 from casebench.core.release.sign_off import sign_offs
-from casebench.core.review.audit import verify_chain
+from casebench.core.render.exports import open_export
+from casebench.core.render.gate import gate_data
+from casebench.core.render.report import check_output, save_report
 from casebench.core.review.decisions import Action, Ruling, decide
 from casebench.core.review.dossier import open_dossier
+from casebench.core.review.queue import status_counts
+from casebench.core.review.record import verify_record
 from casebench.core.runs.estimate import estimate_run
 from casebench.core.runs.options import choose_mode, choose_spec
 from casebench.core.runs.replay import replay_report, replay_run
 from casebench.core.runs.runner import DEFAULT_CONCURRENCY, execute_run
-from casebench.core.runs.spec import PROMPTS_HAVE_NO_EFFECT
-from casebench.core.store.backup import back_up, restore
-from casebench.core.store.deleting import delete_dataset, delete_run
-from casebench.core.store.queue import Status, status_counts
-from casebench.core.store.workspace import open_store
+from casebench.core.scoring.certification import DEFAULT_ALPHA
+from casebench.core.scoring.paired import DEFAULT_MARGIN
+from casebench.core.support.formats import to_frame
+from casebench.core.workflows import triage
+from casebench.core.workflows.datasets import DEFAULT_CASES, CaseMode, Imported, generate_dataset, import_reading
+from casebench.core.workflows.workspace import back_up, delete_dataset, delete_run, open_store, restore
 from casebench.data.errors import InputError
-from casebench.data.importers import ImportOptions, Reading, read_files
-from casebench.data.importers.predictions import PredictionLog, read_predictions
 from casebench.data.mechanisms import Mechanism, Severity
+from casebench.data.sources import ImportOptions, Reading, read_files
+from casebench.data.sources.predictions import PredictionLog, read_predictions
 
 
 class Workspace:
@@ -186,7 +186,7 @@ class Workspace:
     def gate(self, run: str, spec: File, *, challenge: str | None = None) -> dict[str, Any]:
         """What `casebench gate --json` prints. `result` is "pass", "fail" or "not enough evidence"."""
         gate = evaluate(self._store, run, load_contract(spec), challenge)
-        return as_data(gate, sign_offs(self._store, gate))
+        return gate_data(gate, sign_offs(self._store, gate))
 
     def certify(
         self,
@@ -234,7 +234,7 @@ class Workspace:
 
     def verify(self, head: str | None = None) -> dict[str, Any]:
         """Check the record of decisions, and that an earlier `head` is in it: `ok`, `entries`, `head`, `problem`."""
-        checked = verify_chain(self._store, head)
+        checked = verify_record(self._store, head)
         return {"ok": checked.ok, **vars(checked)}
 
     def backup(self, file: File) -> dict[str, int]:

@@ -7,8 +7,8 @@ from casebench.data import clock
 from casebench.data.cases import Case
 from casebench.data.series import World
 from casebench.evidence import comparisons, current, history, records
+from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import Evidence, EvidenceItem, Kind, Values, evidence_id
-from casebench.evidence.view import CaseView
 
 
 class _Builder(NamedTuple):

@@ -9,11 +9,11 @@ from itertools import islice
 import numpy as np
 
 from casebench.data.series import ALL, Floats, Series
+from casebench.evidence.analysis.movement import Move, held_move, move_over, precedents
+from casebench.evidence.analysis.robust import correlation, tamed
+from casebench.evidence.analysis.view import CaseView, Companion, z
 from casebench.evidence.items import UNAVAILABLE, Scalar, Values
-from casebench.evidence.movement import Move, held_move, move_over, precedents
-from casebench.evidence.robust import correlation, tamed
 from casebench.evidence.sampling import is_feature_drift
-from casebench.evidence.view import CaseView, Companion, z
 
 _MEASURED = 64
 _MEASURED_PEERS = 16

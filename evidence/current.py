@@ -7,10 +7,10 @@ import numpy as np
 from casebench.data import clock
 from casebench.data.series import Floats, Series
 from casebench.data.windows import window_number
+from casebench.evidence.analysis.robust import early_part, median, spread
+from casebench.evidence.analysis.view import CaseView, z
 from casebench.evidence.items import NO_VALUE, UNAVAILABLE, Values
-from casebench.evidence.robust import early_part, median, spread
 from casebench.evidence.sampling import sampling
-from casebench.evidence.view import CaseView, z
 
 RULE_SIGMAS = 3.0
 _RECENT_POINTS = 16

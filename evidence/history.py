@@ -6,10 +6,10 @@ import numpy as np
 
 from casebench.data import clock
 from casebench.data.series import Floats
+from casebench.evidence.analysis.movement import MIN_POINTS, Precedents, precedents
+from casebench.evidence.analysis.robust import median, slope
+from casebench.evidence.analysis.view import Analysis, CaseView, z
 from casebench.evidence.items import UNAVAILABLE, Values
-from casebench.evidence.movement import MIN_POINTS, Precedents, precedents
-from casebench.evidence.robust import median, slope
-from casebench.evidence.view import Analysis, CaseView, z
 
 _CLEAR_MOVE = 4.0
 """Standard errors from which a held move is an episode of its own, and so no precedent for its last point."""

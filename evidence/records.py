@@ -3,8 +3,8 @@
 from casebench.data import clock
 from casebench.data.series import ALL, Event
 from casebench.data.wording import shortened
+from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import UNAVAILABLE, Values
-from casebench.evidence.view import CaseView
 
 _LISTED_NOTES = 20
 _NOTE_CHARACTERS = 400

@@ -4,9 +4,9 @@ import numpy as np
 
 from casebench.data.series import Series
 from casebench.data.windows import DRIFT, is_psi, material_change
+from casebench.evidence.analysis.robust import median
+from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import Values
-from casebench.evidence.robust import median
-from casebench.evidence.view import CaseView
 
 _LISTED_FEATURES = 12
 

@@ -3,20 +3,20 @@
 import pandas as pd
 import streamlit as st
 
-from casebench.core.evaluation.calibration import Calibration, calibration, quiet_warning
-from casebench.core.evaluation.intervals import numbered
-from casebench.core.evaluation.scoring import workload
-from casebench.core.evaluation.trials import trial_figures
-from casebench.core.review.words import percent
-from casebench.core.store.workspace import open_store
+from casebench.core.render.words import percent
+from casebench.core.scoring.calibration import Calibration, calibration, quiet_warning
+from casebench.core.scoring.intervals import numbered
+from casebench.core.scoring.scores import workload
+from casebench.core.scoring.trials import trial_figures
+from casebench.core.workflows.workspace import open_store
 from casebench.data.wording import counted, plain
-from casebench.pages.widgets.charts import draw
-from casebench.pages.widgets.confidence import confidence_figure, reliability_figure
-from casebench.pages.widgets.context import current_run
-from casebench.pages.widgets.lab import estimate_words, figure_table, label_picker
-from casebench.pages.widgets.links import url_select
-from casebench.pages.widgets.text import headline, muted, notice, section, show, table
-from casebench.pages.widgets.thresholds import threshold_control
+from casebench.pages.evaluate.confidence import confidence_figure, reliability_figure
+from casebench.pages.evaluate.scores import estimate_words, figure_table, label_picker
+from casebench.pages.evaluate.thresholds import threshold_control
+from casebench.pages.shell.charts import draw
+from casebench.pages.shell.context import current_run
+from casebench.pages.shell.links import url_select
+from casebench.pages.shell.text import headline, muted, notice, section, show, table
 
 _CLOSE_ENOUGH = 0.1
 """A calibration error that is surely below one bin's width is not worth a warning."""

@@ -5,29 +5,29 @@ from functools import partial
 
 import streamlit as st
 
-from casebench.core.review import words
-from casebench.core.review.case_file import case_file_html
+from casebench.core.domain.queue import Reopening
+from casebench.core.render import words
+from casebench.core.render.case_file import case_file_html
+from casebench.core.review.case_record import CaseRecord, read_case_record
 from casebench.core.review.dossier import Dossier, dossier_in, view_of
-from casebench.core.review.picture import window
-from casebench.core.review.standing import Standing, read_standing
-from casebench.core.store.queue import neighbours, shown_trial
-from casebench.core.store.recall import Recall, recall_of
-from casebench.core.store.workspace import Store, open_store
-from casebench.evidence.view import CaseView
-from casebench.pages.widgets import blind
-from casebench.pages.widgets.badges import status_badge, verdict_badge
-from casebench.pages.widgets.charts import case_figure, draw
-from casebench.pages.widgets.comparison import other_runs_panel
-from casebench.pages.widgets.context import current_run, reviewer
-from casebench.pages.widgets.deciding import decision_form, history, series_history
-from casebench.pages.widgets.evidence import evidence_buttons
-from casebench.pages.widgets.filters import filter_from_url
-from casebench.pages.widgets.finding import finding_panel, reasoning_panel, verdict_sentence
-from casebench.pages.widgets.fragments import fragment, lazy_tabs
-from casebench.pages.widgets.links import fill_in_url, link, url_number
-from casebench.pages.widgets.scrutiny import checks_panel, routing, second_opinions, tool_trace
-from casebench.pages.widgets.stepping import read_ahead, steps
-from casebench.pages.widgets.text import Content, Html, badge, headline, muted, notice, paragraph, section, show, tag
+from casebench.core.review.queue import neighbours, reopening_of, shown_trial
+from casebench.core.workflows.workspace import Store, open_store
+from casebench.evidence.analysis.view import CaseView
+from casebench.evidence.charts import window
+from casebench.pages.review import blind
+from casebench.pages.review.checks import checks_panel, routing, second_opinions, tool_trace
+from casebench.pages.review.deciding import decision_form, history, series_history
+from casebench.pages.review.evidence import evidence_buttons
+from casebench.pages.review.filters import filter_from_url
+from casebench.pages.review.finding import finding_panel, reasoning_panel, verdict_sentence
+from casebench.pages.review.side_by_side import other_runs_panel
+from casebench.pages.review.stepping import read_ahead, steps
+from casebench.pages.shell.badges import status_badge, verdict_badge
+from casebench.pages.shell.charts import case_figure, draw
+from casebench.pages.shell.context import current_run, reviewer
+from casebench.pages.shell.fragments import fragment, lazy_tabs
+from casebench.pages.shell.links import fill_in_url, link, url_number
+from casebench.pages.shell.text import Content, Html, badge, headline, muted, notice, paragraph, section, show, tag
 
 _OUTDATED = (
     "The data has changed since this finding. The chart shows it as it is now; the evidence, as it was. "
@@ -45,23 +45,23 @@ def main() -> None:
         return
     trial = url_number("trial", shown_trial(store, run.name, case_id) if run.spec.trials > 1 else 1)
     dossier = dossier_in(store, run, case_id, trial)
-    standing = read_standing(store, dossier, reviewer())
+    record = read_case_record(store, dossier, reviewer())
     view = view_of(store, dossier.case)
     figure = case_figure(view)
-    hidden = blind.hides_agent(dossier, standing)
-    dismissed = dossier.result.disposition == "auto_dismissed" and not standing.decisions
-    recall = recall_of(store, run.name) if dismissed else None
+    hidden = blind.hides_agent(dossier, record)
+    dismissed = dossier.result.disposition == "auto_dismissed" and not record.decisions
+    reopened = reopening_of(store, run.name) if dismissed else None
 
     # All is read before anything is drawn, so that the screen changes from one case to the next at once.
     body, side = st.columns([2.2, 1], gap="medium")
     with body:
-        show(_heading(dossier, "Is this an anomaly?") if hidden else _verdict(dossier, standing, recall))
+        show(_heading(dossier, "Is this an anomaly?") if hidden else _verdict(dossier, record, reopened))
         if dossier.outdated:
             notice(_OUTDATED, tone="amber")
         draw(figure, "The series up to the flagged point, against its expected range", 285, f"chart-{case_id}")
         show(_caption(view))
     with side, st.container(key="cb-decision", gap="xsmall"):
-        _controls(store, dossier, standing, hidden, recall)
+        _controls(store, dossier, record, hidden, reopened)
     with body:
         if hidden:
             # Without the finding, nothing in the evidence is marked as quoted.
@@ -69,18 +69,18 @@ def main() -> None:
         else:
             finding_panel(dossier)
             show(second_opinions(dossier))
-            _details(store, dossier, standing)
+            _details(store, dossier, record)
     fill_in_url("case", case_id)
     if blind.blind_mode():
         fill_in_url("blind", "1")
     read_ahead(store, dossier)
 
 
-def _verdict(dossier: Dossier, standing: Standing, recall: Recall | None) -> Html:
+def _verdict(dossier: Dossier, record: CaseRecord, reopened: Reopening | None) -> Html:
     result, finding = dossier.result, dossier.result.finding
-    waits = recall or standing.blind_required
-    status = status_badge("decided" if standing.decisions else "escalated" if waits else result.disposition)
-    if standing.decisions and standing.decisions[-1].awaiting_second:
+    waits = reopened or record.blind_required
+    status = status_badge("decided" if record.decisions else "escalated" if waits else result.disposition)
+    if record.decisions and record.decisions[-1].awaiting_second:
         status = badge("Waits for a second person", "amber")
     return _heading(
         dossier,
@@ -109,14 +109,14 @@ def _caption(view: CaseView) -> Html:
     return tag("p", " ".join(remarks), css="muted small")
 
 
-def _controls(store: Store, dossier: Dossier, standing: Standing, hidden: bool, recall: Recall | None) -> None:
+def _controls(store: Store, dossier: Dossier, record: CaseRecord, hidden: bool, reopened: Reopening | None) -> None:
     steps(store, dossier)
     if hidden:
-        blind.verdict_form(store, dossier, standing)
+        blind.verdict_form(store, dossier, record)
     else:
-        decision_form(store, dossier, standing)
+        decision_form(store, dossier, record)
     with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-        blind.blind_toggle(standing)
+        blind.blind_toggle(record)
         if not hidden:
             st.download_button(
                 "Case file",
@@ -129,9 +129,9 @@ def _controls(store: Store, dossier: Dossier, standing: Standing, hidden: bool, 
             )
     if not hidden:
         show(
-            blind.own_verdict(standing.blind_verdict, dossier) if standing.blind_verdict else None,
-            history(standing.decisions, dossier) if standing.decisions else None,
-            routing(dossier, recall, standing.blind_required),
+            blind.own_verdict(record.blind_verdict, dossier) if record.blind_verdict else None,
+            history(record.decisions, dossier) if record.decisions else None,
+            routing(dossier, reopened, record.blind_required),
         )
 
 
@@ -141,8 +141,8 @@ def _all_evidence(dossier: Dossier) -> None:
 
 
 @fragment
-def _details(store: Store, dossier: Dossier, standing: Standing) -> None:
-    checks, earlier = dossier.result.checks, standing.on_series
+def _details(store: Store, dossier: Dossier, record: CaseRecord) -> None:
+    checks, earlier = dossier.result.checks, record.on_series
     series = f"This series ({len(earlier)})" if earlier else "This series"
     panels = {
         f"Checks: {sum(check.passed for check in checks)} of {len(checks)} passed": partial(checks_panel, dossier),

@@ -5,25 +5,24 @@ from functools import partial
 
 import streamlit as st
 
-from casebench.core import comparison_words as said
-from casebench.core.comparison_words import Report
+from casebench.core.domain.runs import Run
 from casebench.core.evaluation.comparison import compare_report
-from casebench.core.evaluation.history import history_report
-from casebench.core.evaluation.paired import DEFAULT_MARGIN
-from casebench.core.figures import estimate
-from casebench.core.store.runs import Run, list_runs
-from casebench.core.store.workspace import Store, open_store
+from casebench.core.evaluation.history import history_answer, history_report
+from casebench.core.render import comparison as said
+from casebench.core.scoring.figures import Report, estimate
+from casebench.core.scoring.paired import DEFAULT_MARGIN
+from casebench.core.workflows.workspace import Store, list_runs, open_store
 from casebench.data.errors import InputError
 from casebench.data.wording import counted
-from casebench.pages.widgets.context import current_run
-from casebench.pages.widgets.differences import by_group, difference_chart
-from casebench.pages.widgets.first_start import later_demo_runs
-from casebench.pages.widgets.flips import flipped_cases
-from casebench.pages.widgets.fragments import fragment, lazy_tabs
-from casebench.pages.widgets.jobs import watch
-from casebench.pages.widgets.lab import LABEL_WORDS, chosen_labels
-from casebench.pages.widgets.links import fill_in_url, link, url_choice
-from casebench.pages.widgets.text import badge, headline, muted, notice, paragraph, section, show, table, tag
+from casebench.pages.evaluate.differences import by_group, difference_chart
+from casebench.pages.evaluate.flips import flipped_cases
+from casebench.pages.evaluate.scores import LABEL_WORDS, chosen_labels
+from casebench.pages.shell.context import current_run
+from casebench.pages.shell.first_start import later_demo_runs
+from casebench.pages.shell.fragments import fragment, lazy_tabs
+from casebench.pages.shell.jobs import watch
+from casebench.pages.shell.links import fill_in_url, link, url_choice
+from casebench.pages.shell.text import badge, headline, muted, notice, paragraph, section, show, table, tag
 
 _SECOND, _MARGIN = "with", "margin"
 _MARGINS = ("0.01", "0.02", "0.03", "0.05", "0.1")
@@ -135,7 +134,7 @@ def _history(store: Store, report: Report) -> None:
             for run, cells in zip(history["runs"], said.history_rows(history), strict=True)
         ]
         found = table(said.HISTORY_HEADER, rows) if rows[1:] else None
-        show(section(f"The settings of {name}", paragraph(said.history_answer(history)), found))
+        show(section(f"The settings of {name}", paragraph(history_answer(history)), found))
 
 
 if __name__ == "__main__":

@@ -6,23 +6,23 @@ from functools import partial
 
 import streamlit as st
 
-from casebench.core.datasets import DEFAULT_CASES, CaseMode, generate_dataset
-from casebench.core.progress import Progress
+from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import RunSpec
+from casebench.core.review.queue import status_counts
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
-from casebench.core.store.datasets import Dataset, find_dataset, list_datasets
-from casebench.core.store.queue import status_counts
-from casebench.core.store.runs import Run, list_runs
-from casebench.core.store.workspace import Store, open_store
-from casebench.core.triage import DEFAULT_DATASET, NEEDS_ATTENTION, SAMPLE_DATASET, read_sample, triage
+from casebench.core.support.progress import Progress
+from casebench.core.workflows.datasets import DEFAULT_CASES, CaseMode, generate_dataset
+from casebench.core.workflows.triage import DEFAULT_DATASET, NEEDS_ATTENTION, SAMPLE_DATASET, read_sample, triage
+from casebench.core.workflows.workspace import Store, find_dataset, list_datasets, list_runs, open_store
 from casebench.data import clock
-from casebench.data.importers import Note, Reading
+from casebench.data.sources import Note, Reading
 from casebench.data.wording import counted, plain
-from casebench.pages.widgets.context import reviewer
-from casebench.pages.widgets.jobs import Job, watch
-from casebench.pages.widgets.links import link, page_file
-from casebench.pages.widgets.text import Content, badge, headline, muted, notice, paragraph, section, show, table, tag
-from casebench.pages.widgets.upload import choose_files, in_page_words, note_line, read_and_preview
+from casebench.pages.setup.upload import choose_files, in_page_words, note_line, read_and_preview
+from casebench.pages.shell.context import reviewer
+from casebench.pages.shell.jobs import Job, watch
+from casebench.pages.shell.links import link, page_file
+from casebench.pages.shell.text import Content, badge, headline, muted, notice, paragraph, section, show, table, tag
 
 JOB = "data-job"
 _MODES: dict[CaseMode, str] = {"detect": "Where a series looks unusual", "latest": "At each series' last point"}
@@ -153,7 +153,7 @@ def _dataset_row(dataset: Dataset, runs: Sequence[Run]) -> list[Content]:
         tag("strong", dataset.name, " "),
         *(badge(kind, "blue") for kind, holds in kinds.items() if holds),
         tag("div", plain(dataset.source), None if seed is None else f", seed {seed}", css="muted small"),
-        tag("div", dataset.wear, css="small"),
+        tag("div", dataset.reuse_note, css="small"),
     )
     own = [run for run in runs if run.dataset == dataset.name]
     producers = " and ".join(dict.fromkeys(run.spec.producer for run in own))

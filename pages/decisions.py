@@ -5,20 +5,20 @@ from functools import partial
 
 import streamlit as st
 
-from casebench.core.exports import export_bytes
-from casebench.core.formats import Format
-from casebench.core.review.audit import Verification, verify_chain
+from casebench.core.domain.record import RecordSummary
+from casebench.core.render.exports import export_bytes
+from casebench.core.review.record import Verification, opinions, record_summary, verify_record
 from casebench.core.review.settings import second_person, set_second_person
-from casebench.core.store.trail import TrailSummary, judgements, trail_summary
-from casebench.core.store.workspace import Store, open_store
+from casebench.core.support.formats import Format
+from casebench.core.workflows.workspace import Store, open_store
 from casebench.data import clock
 from casebench.data.wording import counted
-from casebench.pages.widgets.consensus import consensus
-from casebench.pages.widgets.context import reviewer
-from casebench.pages.widgets.links import link, url_choice
-from casebench.pages.widgets.recording import show_report, write
-from casebench.pages.widgets.text import headline, muted, notice, section, show, tag
-from casebench.pages.widgets.trail import trail
+from casebench.pages.review.consensus import consensus
+from casebench.pages.review.entries import entry_list
+from casebench.pages.shell.context import reviewer
+from casebench.pages.shell.links import link, url_choice
+from casebench.pages.shell.recording import show_report, write
+from casebench.pages.shell.text import headline, muted, notice, section, show, tag
 
 _VERIFIED, _KEPT, _RULE = "verified", "kept-head", "second-person"
 _VIEWS = {"trail": "Trail", "agreement": "Agreement", "rules": "Rules"}
@@ -28,7 +28,7 @@ _FORMATS: dict[Format, str] = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "
 def main() -> None:
     store = open_store()
     show(tag("p", "Decisions on every run in this workspace. Each says what produced its finding.", css="origin"))
-    summary = trail_summary(store)
+    summary = record_summary(store)
     verification = _verdict_on_record(store, summary)
     with st.container(horizontal=True, vertical_alignment="center"):
         view = url_choice("view", "View", _VIEWS, segmented=True)
@@ -38,21 +38,21 @@ def main() -> None:
         _exports(store, possible=verification.ok and summary.decisions > 0)
     if view == "trail":
         if summary.entries:
-            trail(store, summary)
+            entry_list(store, summary)
     elif not verification.ok:
         show(muted("Figures and rules rest on the record, so they wait until it is restored."))
     elif view == "agreement":
-        consensus(judgements(store))
+        consensus(opinions(store))
     else:
         _rules(store)
 
 
-def _verdict_on_record(store: Store, summary: TrailSummary) -> Verification:
+def _verdict_on_record(store: Store, summary: RecordSummary) -> Verification:
     """Verifying reads every entry, so it is done on a visit's first look, for a new head, and on request."""
     state = (summary.head, summary.entries)
     if st.session_state.get(_VERIFIED, (None,))[0] != state:
         with st.spinner("Verifying the record"):
-            st.session_state[_VERIFIED] = state, verify_chain(store), clock.now()
+            st.session_state[_VERIFIED] = state, verify_record(store), clock.now()
     kept: tuple[object, Verification, int] = st.session_state[_VERIFIED]
     _, verification, when = kept
     if not verification.ok:
@@ -72,7 +72,7 @@ def _verdict_on_record(store: Store, summary: TrailSummary) -> Verification:
     return verification
 
 
-def _check_kept_head(store: Store, summary: TrailSummary) -> None:
+def _check_kept_head(store: Store, summary: RecordSummary) -> None:
     with st.popover("Check a kept hash", icon=":material/fingerprint:"):
         kept = st.text_input("Kept head hash", placeholder="Paste it and press Enter", width=420).strip()
         if not kept:
@@ -82,7 +82,7 @@ def _check_kept_head(store: Store, summary: TrailSummary) -> None:
             return
         state = (kept, summary.head, st.session_state[_VERIFIED][2])
         if st.session_state.get(_KEPT, (None,))[0] != state:
-            st.session_state[_KEPT] = state, verify_chain(store, kept).problem
+            st.session_state[_KEPT] = state, verify_record(store, kept).problem
         problem = st.session_state[_KEPT][1]
         notice(problem or "The record holds everything up to that hash, unchanged.", tone="red" if problem else "green")
 

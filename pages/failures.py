@@ -4,17 +4,19 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from casebench.core.evaluation.failures import BLAME_WORDS, KINDS, Blame, Diagnosis, Group, diagnose
-from casebench.core.evaluation.intervals import Estimate
-from casebench.core.evaluation.investigation import FIGURES, investigate
-from casebench.core.evaluation.traces import Traces, read_traces
-from casebench.core.store.runs import Run
-from casebench.core.store.workspace import Store, open_store
+from casebench.core.domain.runs import Run
+from casebench.core.evaluation.failures import BLAME_WORDS, FAILURE_KINDS, Blame, Diagnosis, FailureGroup, diagnose
+from casebench.core.evaluation.traces import read_traces
+from casebench.core.scoring.figures import INVESTIGATION
+from casebench.core.scoring.intervals import Estimate
+from casebench.core.scoring.investigation import investigate
+from casebench.core.scoring.traces import Traces
+from casebench.core.workflows.workspace import Store, open_store
 from casebench.data.wording import counted, plain
-from casebench.pages.widgets.context import current_run
-from casebench.pages.widgets.failed_cases import BLAME_TONES, failed_cases, regression_panel
-from casebench.pages.widgets.lab import estimate_words, label_picker
-from casebench.pages.widgets.text import Content, Html, badge, headline, muted, section, show, table, tag
+from casebench.pages.evaluate.failed_cases import BLAME_TONES, failed_cases, regression_panel
+from casebench.pages.evaluate.scores import estimate_words, label_picker
+from casebench.pages.shell.context import current_run
+from casebench.pages.shell.text import Content, Html, badge, headline, muted, section, show, table, tag
 
 _KEPT_RUNS = 3
 
@@ -55,27 +57,27 @@ def _extent(found: Diagnosis, run: Run) -> str:
     return said + (" Simulated faults count as the agent's." if run.spec.faults else "")
 
 
-def _kinds(overall: Group) -> Html:
+def _kinds(overall: FailureGroup) -> Html:
     rows: list[list[Content]] = [
         [
-            tag("b", KINDS[kind].label),
-            badge(BLAME_WORDS[KINDS[kind].blame].capitalize(), BLAME_TONES[KINDS[kind].blame]),
-            _bar({KINDS[kind].blame: count}, overall.failures),
+            tag("b", FAILURE_KINDS[kind].label),
+            badge(BLAME_WORDS[FAILURE_KINDS[kind].blame].capitalize(), BLAME_TONES[FAILURE_KINDS[kind].blame]),
+            _bar({FAILURE_KINDS[kind].blame: count}, overall.failures),
             f"{count:,}",
-            tag("span", KINDS[kind].meaning, css="muted"),
+            tag("span", FAILURE_KINDS[kind].meaning, css="muted"),
         ]
         for kind, count in sorted(overall.kinds.items(), key=lambda pair: -pair[1])
     ]
     return table(["Kind", "Down to", "Share", "Failures", "What it means"], rows)
 
 
-def _groups(by: str, groups: Sequence[Group]) -> None:
+def _groups(by: str, groups: Sequence[FailureGroup]) -> None:
     most = max(group.failures for group in groups)
     rows: list[list[Content]] = []
     for group in (group for group in groups if group.failures):
         blame: dict[Blame, int] = {}
         for kind, count in group.kinds.items():
-            blame[KINDS[kind].blame] = blame.get(KINDS[kind].blame, 0) + count
+            blame[FAILURE_KINDS[kind].blame] = blame.get(FAILURE_KINDS[kind].blame, 0) + count
         split = tag("div", ", ".join(f"{count:,} {name}" for name, count in blame.items()), css="muted small")
         tally = f"{group.failures:,} of {group.judged:,}"
         rows.append([plain(group.name), tag("div", _bar(blame, most), split), tally, estimate_words(group.rate)])
@@ -91,7 +93,7 @@ def _bar(blame: Mapping[Blame, int], whole: int) -> Html:
 
 def _investigation(figures: Mapping[str, Estimate]) -> None:
     rows: list[list[Content]] = []
-    for key, (label, style, meaning) in FIGURES.items():
+    for key, (label, style, meaning) in INVESTIGATION.items():
         each = figures[key]
         value = tag("span", "not defined", css="muted") if each.value is None else tag("b", format(each.value, style))
         interval = "" if each.low is None else f"{each.low:{style}} to {each.high:{style}}"

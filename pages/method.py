@@ -5,12 +5,12 @@ from typing import get_args
 
 from casebench.core.checks.escalation import TRIGGER_WORDS, TRIGGERS, Policy
 from casebench.core.checks.submission import CheckName
-from casebench.core.review import words
+from casebench.core.render import words
 from casebench.data.mechanisms import ANOMALIES, BENIGN, MEANINGS, MECHANISMS, Mechanism
 from casebench.data.wording import plain
 from casebench.evidence.items import KINDS
 from casebench.evidence.tools import DEFAULT_BUDGET, TOOLS
-from casebench.pages.widgets.text import Html, Tone, bullets, headline, muted, paragraph, section, show, tag
+from casebench.pages.shell.text import Html, Tone, bullets, headline, muted, paragraph, section, show, tag
 
 _ACTORS: dict[str, Tone] = {"Code": "grey", "Agent": "blue", "Person": "amber"}
 _LIMITS = {

@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from casebench.core.review import words
-from casebench.core.store.queue import Mark, QueueFilter, Status, queue_page
-from casebench.core.store.tally import Tally, tally
-from casebench.core.store.workspace import open_store
+from casebench.core.domain.queue import Mark, QueueFilter, Status, Tally
+from casebench.core.render import words
+from casebench.core.review.queue import list_queue, tally
+from casebench.core.workflows.workspace import open_store
 from casebench.data.wording import counted
-from casebench.pages.widgets.badges import STATUS_TONES
-from casebench.pages.widgets.breakdowns import by_model, by_reason, over_time
-from casebench.pages.widgets.context import current_run_and_dataset, reviewer
-from casebench.pages.widgets.filters import ANY_STATUS, MINE
-from casebench.pages.widgets.links import link, linked
-from casebench.pages.widgets.rows import case_rows, meter
-from casebench.pages.widgets.text import headline, section, show, tag
+from casebench.pages.review.breakdowns import by_model, by_reason, over_time
+from casebench.pages.review.filters import ANY_STATUS, MINE
+from casebench.pages.review.rows import case_rows, meter
+from casebench.pages.shell.badges import STATUS_TONES
+from casebench.pages.shell.context import current_run_and_dataset, reviewer
+from casebench.pages.shell.links import link, linked
+from casebench.pages.shell.text import headline, section, show, tag
 
 _FIRST_CASES = 5
 _FOLLOW_UPS: dict[Mark, tuple[str, str]] = {
@@ -48,7 +48,7 @@ def main() -> None:
         first, why = st.columns(2, gap="large")
         with first, st.container(gap=None):
             show(section("Start here"))
-            case_rows(run.name, dataset, queue_page(store, run.name, QueueFilter(), size=_FIRST_CASES)[0])
+            case_rows(run.name, dataset, list_queue(store, run.name, QueueFilter(), size=_FIRST_CASES).rows)
             link("queue", "Open the queue", ":material/arrow_forward:", run=run.name)
         with why:
             by_reason(run.name, counts)

@@ -4,15 +4,16 @@ import math
 
 import streamlit as st
 
-from casebench.core.store.queue import Listing, QueueFilter, Status, list_queue
-from casebench.core.store.workspace import open_store
+from casebench.core.domain.queue import Listing, QueueFilter, Status
+from casebench.core.review.queue import list_queue
+from casebench.core.workflows.workspace import open_store
 from casebench.data.wording import counted
-from casebench.pages.widgets.context import current_run_and_dataset, reviewer
-from casebench.pages.widgets.filter_bar import filter_bar, folded_filters, status_tabs
-from casebench.pages.widgets.filters import ANY_STATUS, MINE, filter_from_url, filter_parameters
-from casebench.pages.widgets.links import PAGE, link, pager, url_number
-from casebench.pages.widgets.text import badge, muted, show, tag
-from casebench.pages.widgets.worklist import worklist
+from casebench.pages.review.filter_bar import filter_bar, folded_filters, status_tabs
+from casebench.pages.review.filters import ANY_STATUS, MINE, filter_from_url, filter_parameters
+from casebench.pages.review.worklist import worklist
+from casebench.pages.shell.context import current_run_and_dataset, reviewer
+from casebench.pages.shell.links import PAGE, link, pager, url_number
+from casebench.pages.shell.text import badge, muted, show, tag
 
 PAGE_ROWS = 15
 """More than a laptop's screen holds. Each takes the browser about 10 ms to draw."""

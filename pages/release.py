@@ -1,10 +1,10 @@
 """Release: may this agent be switched on, and how much may it dismiss alone?"""
 
-from casebench.core.store.workspace import open_store
-from casebench.pages.widgets.certificate import certificate_panel
-from casebench.pages.widgets.context import current_run
-from casebench.pages.widgets.gate import gate_panel
-from casebench.pages.widgets.links import url_choice
+from casebench.core.workflows.workspace import open_store
+from casebench.pages.evaluate.certificate import certificate_panel
+from casebench.pages.evaluate.gate import gate_panel
+from casebench.pages.shell.context import current_run
+from casebench.pages.shell.links import url_choice
 
 _VIEWS = {"gate": "Gate", "certificate": "Certificate"}
 

@@ -6,24 +6,30 @@ from functools import partial
 
 import streamlit as st
 
-from casebench.core import background
-from casebench.core.background import Launch, State, Status
-from casebench.core.review.words import origin
+from casebench.core.domain.runs import Run, Spend, Totals
+from casebench.core.render.words import origin
 from casebench.core.runs.estimate import dollars
-from casebench.core.store.datasets import get_dataset, list_datasets
-from casebench.core.store.run_totals import Totals, run_totals
-from casebench.core.store.runs import Run, get_run, list_runs
-from casebench.core.store.spending import Spend, spent
-from casebench.core.store.workspace import Store, open_store
+from casebench.core.workflows import background
+from casebench.core.workflows.background import Launch, RunStatus, State
+from casebench.core.workflows.workspace import (
+    Store,
+    get_dataset,
+    get_run,
+    list_datasets,
+    list_runs,
+    open_store,
+    run_totals,
+    spent,
+)
 from casebench.data import clock
 from casebench.data.wording import counted, plain
-from casebench.pages.widgets.context import chosen_run_name, reviewer
-from casebench.pages.widgets.fragments import fragment, lazy_tabs
-from casebench.pages.widgets.launching import in_page_words, launcher, new_run
-from casebench.pages.widgets.links import link, linked
-from casebench.pages.widgets.provenance import manifest, reproduce
-from casebench.pages.widgets.text import Tone, badge, headline, muted, notice, show, tag
-from casebench.pages.widgets.transcript import transcripts
+from casebench.pages.setup.launching import in_page_words, launcher, new_run
+from casebench.pages.setup.manifest import manifest, reproduce
+from casebench.pages.setup.transcript import transcripts
+from casebench.pages.shell.context import chosen_run_name, reviewer
+from casebench.pages.shell.fragments import fragment, lazy_tabs
+from casebench.pages.shell.links import link, linked
+from casebench.pages.shell.text import Tone, badge, headline, muted, notice, show, tag
 
 _POLL_SECONDS = 1
 _TONES: dict[State, Tone] = {"running": "blue", "stopping": "amber", "finished": "green", "stopped": "amber"}
@@ -39,7 +45,7 @@ _VERBS: dict[State, str] = {
 class Listed:
     run: Run
     totals: Totals
-    status: Status
+    status: RunStatus
 
     @property
     def active(self) -> bool:

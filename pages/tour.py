@@ -4,13 +4,13 @@ from contextlib import suppress
 
 import streamlit as st
 
-from casebench.core.store.workspace import Store, open_store
-from casebench.core.tour import open_tour, reset_tour
+from casebench.core.workflows.tour import open_tour, reset_tour
+from casebench.core.workflows.workspace import Store, open_store
 from casebench.data.errors import WorkspaceError
-from casebench.pages.widgets.context import reviewer
-from casebench.pages.widgets.links import link, url_number
-from casebench.pages.widgets.text import show, tag
-from casebench.pages.widgets.tour_steps import STEPS
+from casebench.pages.review.tour_steps import STEPS
+from casebench.pages.shell.context import reviewer
+from casebench.pages.shell.links import link, url_number
+from casebench.pages.shell.text import show, tag
 
 
 def main() -> None:

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.workspace import WORKSPACE_VARIABLE, open_store
 from support.workspaces import Outcome, import_days
 

@@ -6,7 +6,7 @@ import pytest
 import casebench
 from casebench.core import keywords
 from casebench.core.cli.sources import Sources
-from casebench.core.runs.spec import RunSpec
+from casebench.core.domain.spec import RunSpec
 from support.workspaces import metrics_csv
 
 DOCS = Path(__file__).parents[1] / "docs" / "reference.md"

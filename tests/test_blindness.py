@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from casebench.core import datasets
+from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.cases import list_truth
 from casebench.core.store.workspace import open_store
-from casebench.core.triage import read_sample
+from casebench.core.workflows import datasets
+from casebench.core.workflows.triage import read_sample
 from casebench.data import clock
-from casebench.data.importers import Alert
 from casebench.data.series import Event, Scope, Series, SeriesKey
+from casebench.data.sources import Alert
 from support.workspaces import Watched, day, import_days
 
 AS_OF = clock.from_iso("2025-11-24")

@@ -11,7 +11,7 @@ from casebench.core.agents.finding import Answer, parse_answer
 from casebench.core.providers.protocol import (
     END_TURN,
     TOOL_USE,
-    Job,
+    AgentJob,
     Message,
     Prompt,
     Provider,
@@ -40,7 +40,7 @@ _STOP_REASONS = {
 
 @dataclass(frozen=True)
 class Task(Generic[Answer]):
-    job: Job
+    job: AgentJob
     system: str
     opening: str
     schema: type[Answer]

@@ -10,15 +10,15 @@ from casebench.core.agents.finding import Finding
 from casebench.core.checks import topics
 from casebench.core.checks.bindings import Binder, Claimed, lettered
 from casebench.core.checks.citations import statements
-from casebench.core.checks.figures import SLACK, WHOLE_NUMBER_ERROR, Figure, figures
-from casebench.core.checks.measurements import Measurements, Numbers, period_length
+from casebench.core.checks.measurements import Candidates, Measurements, period_length
+from casebench.core.checks.numerals import SLACK, WHOLE_NUMBER_ERROR, Numeral, numerals
 from casebench.core.checks.submission import Fault, Submission
 from casebench.core.checks.topics import Topic
 from casebench.evidence.current import RULE_SIGMAS
 from casebench.evidence.items import EvidenceItem
 
 _TELLING = 100
-"""A figure of three digits or more rarely equals a single value by chance, so it needs no topic."""
+"""A numeral of three digits or more rarely equals a single value by chance, so it needs no topic."""
 _LONG_LIST = 4
 _SMALL = 20
 """Nearly every whole number below this is the rounding of something in a long list."""
@@ -51,21 +51,21 @@ def ungrounded_numbers(submission: Submission, finding: Finding, cited: Sequence
     case = _Case(metric, snapshot.get("cadence", ""), _compared_names(submission), beliefs)
     names = _names_with_digits(submission, case.others)
     quoted = {quote.field for quote in finding.supporting_evidence}
-    # Most figures are bound, and then the wide pool is never built.
+    # Most numerals are bound, and then the wide pool is never built.
     measured, binder = cache(lambda: Measurements(cited, quoted)), Binder(cited, quoted)
     for text in statements(finding):
         plain = _without(names, text)
         reading, named = _Reading(text.lower(), measured, case), binder.named_in(plain)
-        for figure in figures(plain):
-            if claimed := binder.bind(figure, named):
-                if not reading.agrees(figure, claimed):
-                    yield Fault(f"“{figure.text[:_SHOWN_CHARACTERS]}” differs from the cited evidence.", text)
-            elif not reading.supports(figure):
-                yield Fault(f"“{figure.text[:_SHOWN_CHARACTERS]}” matches nothing in the cited evidence.", text)
+        for numeral in numerals(plain):
+            if claimed := binder.bind(numeral, named):
+                if not reading.agrees(numeral, claimed):
+                    yield Fault(f"“{numeral.text[:_SHOWN_CHARACTERS]}” differs from the cited evidence.", text)
+            elif not reading.supports(numeral):
+                yield Fault(f"“{numeral.text[:_SHOWN_CHARACTERS]}” matches nothing in the cited evidence.", text)
 
 
 class _Reading:
-    """One text, in lower case, against the numbers that could support its figures."""
+    """One text, in lower case, against the numbers that could support its numerals."""
 
     def __init__(self, text: str, measure: Callable[[], Measurements], case: _Case) -> None:
         self._text, self._measure, self._case = text, measure, case
@@ -74,115 +74,117 @@ class _Reading:
     def _measured(self) -> Measurements:
         return self._measure()
 
-    def supports(self, figure: Figure) -> bool:
-        if not math.isfinite(figure.size):
+    def supports(self, numeral: Numeral) -> bool:
+        if not math.isfinite(numeral.size):
             return False
-        return self._is_measured(figure) or self._is_belief(figure) or self._is_written(figure)
+        return self._is_measured(numeral) or self._is_belief(numeral) or self._is_written(numeral)
 
-    def agrees(self, figure: Figure, claimed: Claimed) -> bool:
+    def agrees(self, numeral: Numeral, claimed: Claimed) -> bool:
         """With the fields that its words name, and no others."""
-        if not math.isfinite(figure.size):
+        if not math.isfinite(numeral.size):
             return False
-        numbers: Numbers = [((value,), None) for value in claimed.values]
-        if figure.unit == "duration":
-            return self._fits(figure, numbers, period_length(self._case.cadence, figure.noun) or 1)
-        if figure.unit == "percent":
-            relative: Numbers = [([value / abs(base) for value in claimed.values], None) for base in claimed.bases]
-            return self._fits(figure, numbers + relative, 100) or (
-                not claimed.is_share and self._in_percent and self._fits(figure, numbers)
+        numbers: Candidates = [((value,), None) for value in claimed.values]
+        if numeral.unit == "duration":
+            return self._fits(numeral, numbers, period_length(self._case.cadence, numeral.noun) or 1)
+        if numeral.unit == "percent":
+            relative: Candidates = [([value / abs(base) for value in claimed.values], None) for base in claimed.bases]
+            return self._fits(numeral, numbers + relative, 100) or (
+                not claimed.is_share and self._in_percent and self._fits(numeral, numbers)
             )
-        if figure.unit == "count" and figure.before.endswith(" over "):
+        if numeral.unit == "count" and numeral.before.endswith(" over "):
             # "Over 3 periods" is a span, not more than three.
-            figure = figure._replace(bound="exact")
-        return self._fits(figure, numbers) or (figure.unit == "sigma" and self._is_yardstick(figure))
+            numeral = numeral._replace(bound="exact")
+        return self._fits(numeral, numbers) or (numeral.unit == "sigma" and self._is_yardstick(numeral))
 
     @property
     def _in_percent(self) -> bool:
         return self._measured.may_be_in_percent or "pct" in self._case.metric or "percent" in self._case.metric
 
-    def _is_measured(self, figure: Figure) -> bool:
-        measured, text, fits, whole = self._measured, self._text, self._fits, figure.step >= 1
-        match figure.unit:
+    def _is_measured(self, numeral: Numeral) -> bool:
+        measured, text, fits, whole = self._measured, self._text, self._fits, numeral.step >= 1
+        match numeral.unit:
             case "sigma":
-                return fits(figure, measured.sigmas) or self._is_yardstick(figure)
+                return fits(numeral, measured.sigmas) or self._is_yardstick(numeral)
             case "percent":
-                return self._is_percentage(figure) or fits(figure, measured.relative_changes, 100)
+                return self._is_percentage(numeral) or fits(numeral, measured.relative_changes, 100)
             case "percentage_points":
-                return self._is_percentage(figure)
+                return self._is_percentage(numeral)
             case "ratio":
-                return self._is_ratio(figure)
+                return self._is_ratio(numeral)
             case "series":
-                return fits(figure, measured.series_counts)
+                return fits(numeral, measured.series_counts)
             case "points" if not whole or _OF_A_MOVE.search(text):
-                return fits(figure, measured.counts) or self._is_percentage(figure) or self._is_amount(figure)
-            case "count" if figure.noun in _OCCURRENCES:
-                return fits(figure, measured.tallies)
+                return fits(numeral, measured.counts) or self._is_percentage(numeral) or self._is_amount(numeral)
+            case "count" if numeral.noun in _OCCURRENCES:
+                return fits(numeral, measured.tallies)
             case "count" | "points":
-                return fits(figure, measured.counts) or (figure.noun == "time" and not whole and self._is_ratio(figure))
+                return fits(numeral, measured.counts) or (
+                    numeral.noun == "time" and not whole and self._is_ratio(numeral)
+                )
             case "duration":
-                is_the_metric = not whole or figure.noun in self._case.metric
-                spans = measured.durations(self._case.cadence, figure.noun)
-                return fits(figure, spans) or (is_the_metric and self._is_amount(figure))
+                is_the_metric = not whole or numeral.noun in self._case.metric
+                spans = measured.durations(self._case.cadence, numeral.noun)
+                return fits(numeral, spans) or (is_the_metric and self._is_amount(numeral))
         return (
-            self._is_amount(figure)
-            or fits(figure, measured.counts + measured.shares)
-            or (topics.SCORE.search(text) is not None and fits(figure, measured.sigmas))
-            or ("ratio" in text and fits(figure, measured.ratios))
+            self._is_amount(numeral)
+            or fits(numeral, measured.counts + measured.shares)
+            or (topics.SCORE.search(text) is not None and fits(numeral, measured.sigmas))
+            or ("ratio" in text and fits(numeral, measured.ratios))
         )
 
-    def _is_amount(self, figure: Figure, scale: float = 1) -> bool:
+    def _is_amount(self, numeral: Numeral, scale: float = 1) -> bool:
         measured = self._measured
-        return self._fits(figure, measured.amounts, scale) or self._fits(figure, measured.differences, scale)
+        return self._fits(numeral, measured.amounts, scale) or self._fits(numeral, measured.differences, scale)
 
-    def _is_percentage(self, figure: Figure) -> bool:
+    def _is_percentage(self, numeral: Numeral) -> bool:
         """A share, or a value in the metric's own unit, which is a fraction or a percentage already."""
-        if self._fits(figure, self._measured.shares, 100):
+        if self._fits(numeral, self._measured.shares, 100):
             return True
         in_percent = self._in_percent
-        if in_percent and self._is_amount(figure):
+        if in_percent and self._is_amount(numeral):
             return True
-        return (not in_percent or figure.size >= 100) and self._is_amount(figure, 100)
+        return (not in_percent or numeral.size >= 100) and self._is_amount(numeral, 100)
 
-    def _is_ratio(self, figure: Figure) -> bool:
+    def _is_ratio(self, numeral: Numeral) -> bool:
         """A multiple of the usual spread is a number of standard deviations."""
         of_noise = any(word in self._text for word in ("spread", "noise", "standard"))
-        return self._fits(figure, self._measured.ratios) or (of_noise and self._fits(figure, self._measured.sigmas))
+        return self._fits(numeral, self._measured.ratios) or (of_noise and self._fits(numeral, self._measured.sigmas))
 
-    def _is_yardstick(self, figure: Figure) -> bool:
+    def _is_yardstick(self, numeral: Numeral) -> bool:
         """The three-sigma rule, or a customary line that a cited value does lie within or beyond."""
-        if figure.size not in (1, 2, RULE_SIGMAS) or figure.step != 1:
+        if numeral.size not in (1, 2, RULE_SIGMAS) or numeral.step != 1:
             return False
-        if figure.size == RULE_SIGMAS and _OF_THE_RULE.search(self._text):
+        if numeral.size == RULE_SIGMAS and _OF_THE_RULE.search(self._text):
             return True
         sizes = [abs(value) for values, topic in self._measured.sigmas if self._is_about(topic) for value in values]
-        if figure.bound == "under":
-            return any(size <= figure.size for size in sizes)
-        return figure.bound == "over" and any(size >= figure.size for size in sizes)
+        if numeral.bound == "under":
+            return any(size <= numeral.size for size in sizes)
+        return numeral.bound == "over" and any(size >= numeral.size for size in sizes)
 
-    def _is_written(self, figure: Figure) -> bool:
+    def _is_written(self, numeral: Numeral) -> bool:
         for other in self._measured.in_texts:
             # A note's "lowers it by 0.02" is fairly reported as -0.02.
-            written: Numbers = [((other.size * (other.sign or figure.sign or 1),), None)]
-            scale = _BETWEEN_UNITS.get((figure.unit, other.unit), 1)
-            comparable = figure.unit != "sigma" or other.unit == "sigma"
-            if comparable and (self._fits(figure, written) or self._fits(figure, written, scale)):
+            written: Candidates = [((other.size * (other.sign or numeral.sign or 1),), None)]
+            scale = _BETWEEN_UNITS.get((numeral.unit, other.unit), 1)
+            comparable = numeral.unit != "sigma" or other.unit == "sigma"
+            if comparable and (self._fits(numeral, written) or self._fits(numeral, written, scale)):
                 return True
         return False
 
-    def _is_belief(self, figure: Figure) -> bool:
-        if figure.unit not in ("plain", "percent") or not _OF_BELIEF.search(self._text):
+    def _is_belief(self, numeral: Numeral) -> bool:
+        if numeral.unit not in ("plain", "percent") or not _OF_BELIEF.search(self._text):
             return False
-        return self._fits(figure, [(self._case.beliefs, None)], 100 if figure.unit == "percent" else 1)
+        return self._fits(numeral, [(self._case.beliefs, None)], 100 if numeral.unit == "percent" else 1)
 
-    def _fits(self, figure: Figure, numbers: Numbers, scale: float = 1) -> bool:
-        low, high = _interval(figure)
+    def _fits(self, numeral: Numeral, numbers: Candidates, scale: float = 1) -> bool:
+        low, high = _interval(numeral)
         low, high = low / scale * (1 - SLACK), high / scale * (1 + SLACK)
-        sign, bare = figure.sign, figure.unit == "plain" and figure.step >= 1 and figure.size < _SMALL
+        sign, bare = numeral.sign, numeral.unit == "plain" and numeral.step >= 1 and numeral.size < _SMALL
         for values, topic in numbers:
             for value in values:
                 if low <= (value * sign if sign else abs(value)) <= high:
-                    by_chance = bare and len(values) >= _LONG_LIST and abs(value) != figure.size
-                    telling = len(values) == 1 and figure.size >= _TELLING * figure.step
+                    by_chance = bare and len(values) >= _LONG_LIST and abs(value) != numeral.size
+                    telling = len(values) == 1 and numeral.size >= _TELLING * numeral.step
                     if telling or (not by_chance and self._is_about(topic)):
                         return True
         return False
@@ -194,21 +196,21 @@ class _Reading:
         return topic is topics.OTHERS and any(name.lower().translate(_AS_SPACES) in words for name in self._case.others)
 
 
-def _interval(figure: Figure) -> tuple[float, float]:
-    """The sizes that a figure can stand for."""
-    size, step = figure.size, figure.step
+def _interval(numeral: Numeral) -> tuple[float, float]:
+    """The sizes that a numeral can stand for."""
+    size, step = numeral.size, numeral.step
     if step == 1 and size >= 10 and size % 10 == 0:
         # Trailing zeros may be rounding: after a word such as "about", or in thousands that keep two digits.
         digits = f"{size:.0f}"
         zeros = len(digits) - len(digits.rstrip("0"))
-        if figure.bound != "exact":
+        if numeral.bound != "exact":
             step = min(10.0**zeros, 2 * _ROUND_NUMBER_ERROR * size)
         elif size >= 1000:
             step = 10.0 ** min(zeros, len(digits) - 2)
     reach = step / 2
-    if figure.unit == "plain" and figure.step == 1:
+    if numeral.unit == "plain" and numeral.step == 1:
         reach = min(reach, size * WHOLE_NUMBER_ERROR)
-    return size - (step if figure.bound == "under" else reach), size + (step if figure.bound == "over" else reach)
+    return size - (step if numeral.bound == "under" else reach), size + (step if numeral.bound == "over" else reach)
 
 
 def _compared_names(submission: Submission) -> set[str]:

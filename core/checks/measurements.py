@@ -8,11 +8,11 @@ from itertools import combinations
 from typing import Literal
 
 from casebench.core.checks import topics
-from casebench.core.checks.figures import Figure, figures
+from casebench.core.checks.numerals import Numeral, numerals
 from casebench.core.checks.topics import Topic
 from casebench.evidence.items import UNAVAILABLE, EvidenceItem
 
-Numbers = list[tuple[Sequence[float], Topic | None]]
+Candidates = list[tuple[Sequence[float], Topic | None]]
 """Each field's numbers, with what a text must speak of for them to count."""
 _Sort = Literal["amount", "sigma", "share", "ratio", "count", "periods"]
 
@@ -41,8 +41,8 @@ class Measurements:
         """A field that the finding quotes needs no topic: the finding has said that it is about it."""
         self._items = items
         self._named: dict[str, float] = {}
-        by_sort: dict[_Sort, Numbers] = defaultdict(list)
-        lengths: Numbers = []
+        by_sort: dict[_Sort, Candidates] = defaultdict(list)
+        lengths: Candidates = []
         for item in items:
             for name, value in item.values.items():
                 form = type(value)
@@ -65,17 +65,17 @@ class Measurements:
         self._periods, self._ratios = by_sort["periods"], by_sort["ratio"]
 
     @cached_property
-    def differences(self) -> Numbers:
+    def differences(self) -> Candidates:
         return [((first - second,), topic) for first, second, topic in self._pairs]
 
     @cached_property
-    def ratios(self) -> Numbers:
+    def ratios(self) -> Candidates:
         return self._ratios + [((a / b, b / a), topic) for a, b, topic in self._pairs if a and b]
 
     @cached_property
-    def relative_changes(self) -> Numbers:
+    def relative_changes(self) -> Candidates:
         named = self._named
-        changes: Numbers = [(((a - b) / abs(b), a / b), topic) for a, b, topic in self._pairs if b]
+        changes: Candidates = [(((a - b) / abs(b), a / b), topic) for a, b, topic in self._pairs if b]
         if expected := named.get("expected_value"):
             changes += [((named[n] / abs(expected),), topics.topic_of("", n)) for n in _CHANGES if n in named]
         return changes
@@ -86,7 +86,7 @@ class Measurements:
         return any(abs(self._named.get(name, 0)) > 1 for name in _LEVELS)
 
     @cached_property
-    def series_counts(self) -> Numbers:
+    def series_counts(self) -> Candidates:
         """How many series were compared, with or without the case's own, and how many of them moved or did not."""
         counts: list[float] = []
         for values in (item.values for item in self._items if topics.topic_of(item.kind, "") is topics.OTHERS):
@@ -98,16 +98,18 @@ class Measurements:
         return [(counts, None)]
 
     @cached_property
-    def in_texts(self) -> list[Figure]:
+    def in_texts(self) -> list[Numeral]:
         texts = [text for item in self._items for text in item.values.get("texts", ())]
         texts += [str(item.values.get(name, "")) for item in self._items for name in (UNAVAILABLE, "cadence", "cycle")]
-        return list(figures("\n".join(texts)))
+        return list(numerals("\n".join(texts)))
 
-    def durations(self, cadence: str, unit: str) -> Numbers:
+    def durations(self, cadence: str, unit: str) -> Candidates:
         """The counts that can be given in a unit of time: 14 daily periods are 14 days or 2 weeks, not 14 weeks."""
         if (factor := period_length(cadence, unit)) is None:
             return self.counts
-        spans: Numbers = [([n * factor for n in counts if n * factor >= 1], topic) for counts, topic in self._periods]
+        spans: Candidates = [
+            ([n * factor for n in counts if n * factor >= 1], topic) for counts, topic in self._periods
+        ]
         if factor == 1 or any(item.values.get("cycle") == unit for item in self._items):
             return spans + self.counts
         return spans

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from casebench.core.agents.finding import Finding
 from casebench.core.checks.citations import label
-from casebench.core.checks.figures import SLACK, WHOLE_NUMBER_ERROR, lone_figure
+from casebench.core.checks.numerals import SLACK, WHOLE_NUMBER_ERROR, lone_numeral
 from casebench.core.checks.submission import Fault
 from casebench.data.wording import shortened
 from casebench.evidence.items import EvidenceItem
@@ -51,10 +51,10 @@ def _same(quoted: object, actual: object) -> bool:
     if not isinstance(actual, int | float):
         return False
     if isinstance(quoted, str):
-        if (figure := lone_figure(quoted)) is None:
+        if (numeral := lone_numeral(quoted)) is None:
             return False
-        scale = 100 if figure.unit == "percent" else 1
-        return _rounds_to(actual, (figure.sign or 1) * figure.size / scale, figure.step / scale)
+        scale = 100 if numeral.unit == "percent" else 1
+        return _rounds_to(actual, (numeral.sign or 1) * numeral.size / scale, numeral.step / scale)
     if not isinstance(quoted, int | float) or abs(quoted) > _LARGEST:
         return False
     return _rounds_to(actual, quoted, 10.0 ** int(Decimal(repr(quoted)).as_tuple().exponent))

@@ -26,7 +26,7 @@ def certify_command(
     The certificate goes on the record, for `casebench run --certificate RUN`. Exits 1 if the labels do not allow one.
     """
     from casebench.core.release.certify import certify_report
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import open_store
 
     report = certify_report(open_store(workspace), run, alpha, labels, queue_sample, reviewer)
     warn(report["warnings"])
@@ -54,8 +54,8 @@ def auto_dismissal_command(
 
     While it is off, undecided dismissals go to people. A change is an entry in the record.
     """
-    from casebench.core.release.audits import auto_dismissal, set_auto_dismissal
-    from casebench.core.store.workspace import open_store
+    from casebench.core.runs.audits import auto_dismissal, set_auto_dismissal
+    from casebench.core.workflows.workspace import open_store
 
     if state and not reviewer:
         raise InputError("The switch goes on the record under a name. Add --reviewer NAME.")

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from casebench.core.cli.options import JsonOption, LabelsOption, WorkspaceOption
 from casebench.core.cli.terminal import say, say_table, warn
-from casebench.core.figures import estimate
+from casebench.core.scoring.figures import estimate
 
 _Margin = Annotated[
     float | None,
@@ -27,10 +27,10 @@ def compare_command(
 
     The runs are paired on the cases that they share. Every difference is R2 less R1, with a 95% interval.
     """
-    from casebench.core import comparison_words as words
     from casebench.core.evaluation.comparison import compare_report
-    from casebench.core.evaluation.paired import DEFAULT_MARGIN
-    from casebench.core.store.workspace import open_store
+    from casebench.core.render import comparison as words
+    from casebench.core.scoring.paired import DEFAULT_MARGIN
+    from casebench.core.workflows.workspace import open_store
 
     report = compare_report(open_store(workspace), first, second, labels, DEFAULT_MARGIN if margin is None else margin)
     warn(report["warnings"])
@@ -68,10 +68,10 @@ def history_command(
 
     Each is paired with the one before it on the same dataset.
     """
-    from casebench.core import comparison_words as words
     from casebench.core.evaluation.history import history_report
-    from casebench.core.evaluation.paired import DEFAULT_MARGIN
-    from casebench.core.store.workspace import open_store
+    from casebench.core.render import comparison as words
+    from casebench.core.scoring.paired import DEFAULT_MARGIN
+    from casebench.core.workflows.workspace import open_store
 
     report = history_report(open_store(workspace), run, labels, DEFAULT_MARGIN if margin is None else margin)
     warn(report["warnings"])

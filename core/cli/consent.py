@@ -9,8 +9,8 @@ from casebench.core.cli.terminal import tell
 from casebench.data.errors import InputError
 
 if TYPE_CHECKING:
+    from casebench.core.domain.runs import Spend
     from casebench.core.runs.estimate import Forecast
-    from casebench.core.store.spending import Spend
 
 ProviderOption = Annotated[
     str | None,

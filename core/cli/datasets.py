@@ -8,12 +8,12 @@ from typer import Argument, Option
 from casebench.core.cli.options import WorkspaceOption, command_line
 from casebench.core.cli.sources import CasesOption, Sources, with_sources
 from casebench.core.cli.terminal import progress_bars, say, say_table, tell
-from casebench.core.names import checked_name
+from casebench.core.support.names import checked_name
 from casebench.data import clock
 from casebench.data.wording import counted
 
 if TYPE_CHECKING:
-    from casebench.core.datasets import Imported
+    from casebench.core.workflows.datasets import Imported
 
 
 @with_sources
@@ -31,8 +31,8 @@ def import_command(
     A wide one has a time column and one column per metric. An import is all or nothing. Importing again adds what is
     new, and cases keep their IDs and decisions.
     """
-    from casebench.core.datasets import import_reading
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.datasets import import_reading
+    from casebench.core.workflows.workspace import open_store
 
     dataset = checked_name("dataset", dataset)
     reading = sources.read(files)
@@ -52,8 +52,8 @@ def generate_command(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Generate synthetic cases whose truth is known."""
-    from casebench.core.datasets import generate_dataset
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.datasets import generate_dataset
+    from casebench.core.workflows.workspace import open_store
 
     store = open_store(workspace)
     with progress_bars() as progress:
@@ -66,8 +66,7 @@ def generate_command(
 
 def datasets_command(workspace: WorkspaceOption = None) -> None:
     """List the datasets."""
-    from casebench.core.store.datasets import list_datasets
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import list_datasets, open_store
 
     rows = [
         [one.name, one.source, f"{one.cases:,}", f"{one.labelled:,}", f"{one.uses:,}", clock.readable(one.updated_at)]

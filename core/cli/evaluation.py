@@ -7,7 +7,16 @@ from typer import Argument
 
 from casebench.core.cli.options import JsonOption, LabelsOption, WorkspaceOption
 from casebench.core.cli.terminal import say, say_table, warn
-from casebench.core.figures import CALIBRATION, COLUMNS, DETECTION, OUTCOME, WORKLOAD, Named, cells
+from casebench.core.scoring.figures import (
+    CALIBRATION,
+    COLUMNS,
+    DETECTION,
+    INVESTIGATION,
+    OUTCOME,
+    WORKLOAD,
+    Figure,
+    cells,
+)
 from casebench.data.wording import plain
 
 _Data = dict[str, Any]
@@ -25,7 +34,7 @@ def score_command(
     standard deviations from the mean of all earlier ones.
     """
     from casebench.core.evaluation.reports import score_report
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import open_store
 
     report = score_report(open_store(workspace), run, labels)
     warn(report["warnings"])
@@ -51,17 +60,13 @@ def score_command(
 
 
 def say_investigation(figures: _Data) -> None:
-    from casebench.core.evaluation.investigation import FIGURES
-
-    _table(
-        ["Investigation", *COLUMNS], [[each.label, *cells(figures[key], each.style)] for key, each in FIGURES.items()]
-    )
+    _table(["Investigation", *COLUMNS], _rows(figures, INVESTIGATION))
 
 
 def _say_detection(report: _Data) -> None:
     rows = [
         [label, *cells(report[key]), *cells(report["rule_baseline"][key])]
-        for key, (label, _) in DETECTION.items()
+        for key, (label, *_) in DETECTION.items()
         if key != "silent_incident_miss" or report[key]["n"]
     ]
     _table(["Detection", *COLUMNS, "Rule baseline", *COLUMNS[1:]], rows)
@@ -99,5 +104,5 @@ def _table(header: list[str], rows: list[list[str]]) -> None:
     say_table(header, rows)
 
 
-def _rows(figures: _Data, names: dict[str, Named]) -> list[list[str]]:
-    return [[label, *cells(figures[key], style)] for key, (label, style) in names.items()]
+def _rows(figures: _Data, names: dict[str, Figure]) -> list[list[str]]:
+    return [[label, *cells(figures[key], style)] for key, (label, style, _) in names.items()]

@@ -10,12 +10,12 @@ from typer import Argument, Option
 from casebench.core.cli.consent import YesOption, get_consent, report_spend
 from casebench.core.cli.options import JsonOption, WorkspaceOption
 from casebench.core.cli.terminal import progress_bars, say, say_table, tell
-from casebench.core.figures import interval
+from casebench.core.scoring.figures import interval
 from casebench.data.errors import RunStopped
 
 if TYPE_CHECKING:
-    from casebench.core.evaluation.intervals import Estimate
-    from casebench.core.lab.examiners import Examination, Objections
+    from casebench.core.lab.examiners import CatchRates, Examination
+    from casebench.core.scoring.intervals import Estimate
 
 
 def examine_command(
@@ -34,13 +34,14 @@ def examine_command(
     Clean findings, in several wordings, show how often they object wrongly. Nothing is stored. If the run's reviewer
     agent is live, it needs --cases, and asks before it sends anything.
     """
-    from casebench.core.lab.examiners import estimate_exam, examine, prepare
+    from casebench.core.lab.examiners import estimate_exam, examine
     from casebench.core.runs.meter import check_cap
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.examining import prepare_exam
+    from casebench.core.workflows.workspace import open_store
 
     with progress_bars() as progress:
         store = None if run is None else open_store(workspace)
-        exam = prepare(store, run, cases=cases, seed=seed, progress=progress)
+        exam = prepare_exam(store, run, cases=cases, seed=seed, progress=progress)
     check_cap(exam.spec, max_cost)
     if exam.spec.live:
         tell(f"The reviewer agent is {exam.spec.producer}.")
@@ -89,7 +90,7 @@ def _show(examination: "Examination") -> None:
     )
 
 
-def _total(rows: "Sequence[Objections]") -> str:
+def _total(rows: "Sequence[CatchRates]") -> str:
     return f"{sum(row.objected for row in rows):,} of {sum(row.findings for row in rows):,}"
 
 

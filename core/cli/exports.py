@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from casebench.core.cli.options import WorkspaceOption, existing_store, refuse_database
+from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import say, tell
 from casebench.data.errors import InputError
 from casebench.data.wording import counted
@@ -39,8 +39,9 @@ def export_command(
     Times are in UTC. In CSV and Parquet, nested values are JSON text. In CSV, text that a spreadsheet would run as a
     formula gets a leading apostrophe.
     """
-    from casebench.core import formats
-    from casebench.core.exports import open_export
+    from casebench.core.render.exports import open_export
+    from casebench.core.support import formats
+    from casebench.core.workflows.workspace import existing_store, refuse_database
 
     store = existing_store(workspace)
     table = open_export(store, kind, name)
@@ -69,16 +70,16 @@ def case_file_command(
 
     It holds the chart, the finding, its checks and evidence, and every decision with its hash. It needs no network.
     """
-    from casebench.core import formats
-    from casebench.core.review.case_file import case_file_html
+    from casebench.core.render.case_file import case_file_html
     from casebench.core.review.dossier import open_dossier
-    from casebench.core.store.workspace import open_store
+    from casebench.core.support.atomic import write_whole
+    from casebench.core.workflows.workspace import open_store, refuse_database
 
     store = open_store(workspace)
     document = case_file_html(store, open_dossier(store, run, case_id, trial))
     if output is not None:
         refuse_database(store, output)
-        formats.write_whole(output, lambda sink: sink.write(document.encode()))
+        write_whole(output, lambda sink: sink.write(document.encode()))
         tell(f"Wrote the case file to {output}.")
     elif sys.stdout.isatty():
         raise InputError("A case file is HTML, for a browser. Give --output FILE.html.")

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from casebench.core.cli.evaluation import say_investigation
 from casebench.core.cli.options import JsonOption, LabelsOption, WorkspaceOption
 from casebench.core.cli.terminal import say, say_table, tell, warn
-from casebench.core.figures import cells
+from casebench.core.scoring.figures import cells
 from casebench.data.wording import plain
 
 
@@ -22,9 +22,9 @@ def failures_command(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Say where a run fails: the agent, the spec or the data."""
-    from casebench.core.evaluation.failures import BLAME_WORDS, KINDS, failures_report
+    from casebench.core.evaluation.failures import BLAME_WORDS, FAILURE_KINDS, failures_report
     from casebench.core.review.reveals import record_reveal
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import open_store
 
     store = open_store(workspace)
     report = failures_report(store, run, labels)
@@ -40,7 +40,10 @@ def failures_command(
     say(f"Findings are by {report['producer']}. Labels: {report['labels']}.")
     if kinds := report["overall"]["kinds"]:
         say()
-        rows = [[KINDS[kind].label, BLAME_WORDS[KINDS[kind].blame], f"{count:,}"] for kind, count in kinds.items()]
+        rows = [
+            [FAILURE_KINDS[kind].label, BLAME_WORDS[FAILURE_KINDS[kind].blame], f"{count:,}"]
+            for kind, count in kinds.items()
+        ]
         say_table(["Kind", "Down to", "Failures"], rows)
     for by in ("scenario", "difficulty"):
         if groups := [group for group in report[f"by_{by}"] if group["failures"]]:
@@ -51,7 +54,7 @@ def failures_command(
     if report.get("cases"):
         say()
         rows = [
-            [each["case_id"], str(each["trial"]), KINDS[each["kind"]].label, plain(each["scenario"] or "")]
+            [each["case_id"], str(each["trial"]), FAILURE_KINDS[each["kind"]].label, plain(each["scenario"] or "")]
             for each in report["cases"]
         ]
         say_table(["Case", "Trial", "Kind", "Scenario"], rows)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from casebench.core.cli.options import JsonOption, WorkspaceOption, refuse_database
+from casebench.core.cli.options import JsonOption, WorkspaceOption
 from casebench.core.cli.terminal import say
 from casebench.data.errors import InputError
 
@@ -26,7 +26,7 @@ def contract_command(
 ) -> None:
     """Check a release contract and fix it in the record. Do this before the run."""
     from casebench.core.release.contract import load_contract, register
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import open_store
     from casebench.data import clock
 
     contract = load_contract(spec)
@@ -43,12 +43,12 @@ def gate_command(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Judge a run against a release contract: pass, fail or not enough evidence. Only a pass exits 0."""
-    from casebench.core.formats import write_whole
-    from casebench.core.release import report
     from casebench.core.release.contract import load_contract
     from casebench.core.release.gate import evaluate
     from casebench.core.release.sign_off import sign_offs
-    from casebench.core.store.workspace import open_store
+    from casebench.core.render.gate import gate_data, gate_junit, gate_text
+    from casebench.core.support.atomic import write_whole
+    from casebench.core.workflows.workspace import open_store, refuse_database
 
     contract, store = load_contract(spec), open_store(workspace)
     gate = evaluate(store, run, contract, challenge)
@@ -56,9 +56,9 @@ def gate_command(
         refuse_database(store, junit, "--junit")
         if junit.resolve() == Path(spec).resolve():
             raise InputError(f"--junit would overwrite {junit}, which the gate reads. Choose another file.")
-        write_whole(junit, lambda sink: sink.write(report.as_junit(gate).encode()), "--junit")
+        write_whole(junit, lambda sink: sink.write(gate_junit(gate).encode()), "--junit")
     signed = sign_offs(store, gate)
-    for line in [json.dumps(report.as_data(gate, signed))] if as_json else report.as_text(gate, signed).splitlines():
+    for line in [json.dumps(gate_data(gate, signed))] if as_json else gate_text(gate, signed).splitlines():
         say(line)
     if gate.result != "pass":
         raise Exit(1)
@@ -74,7 +74,7 @@ def sign_off_command(
     """Judge a run again and, only if it passes, sign its release into the record."""
     from casebench.core.release.contract import load_contract
     from casebench.core.release.sign_off import sign_off
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import open_store
 
     contract = load_contract(spec)
     entry = sign_off(open_store(workspace), run, contract, reviewer, challenge)

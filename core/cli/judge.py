@@ -9,7 +9,7 @@ from typer import Argument, Option
 from casebench.core.cli.consent import BaseUrlOption, ModelOption, YesOption, get_consent, report_spend
 from casebench.core.cli.options import JsonOption, WorkspaceOption
 from casebench.core.cli.terminal import progress_bars, say, say_indented, say_table, tell
-from casebench.core.figures import estimate, number
+from casebench.core.scoring.figures import estimate, number
 from casebench.data.errors import InputError, RunStopped
 from casebench.data.wording import plain
 
@@ -38,37 +38,37 @@ def judge_command(
 
     There is no offline judge. Nothing is stored, and no score or gate uses its opinion.
     """
-    from casebench.core.lab.judging import choose_judge, estimate_judging, judge_report, open_docket
+    from casebench.core.domain.runs import Spend
+    from casebench.core.lab.judging import choose_judge, estimate_judging, findings_to_judge, judge_report
     from casebench.core.lab.ratings import read_ratings, write_template
     from casebench.core.providers.registry import make_provider
-    from casebench.core.store.spending import Spend
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import open_store
 
     if other is not None and (ratings or template):
         raise InputError("People rate the findings of one run. Leave out the second run, or --ratings and --template.")
     if template:
         if provider or ratings or as_json:
             raise InputError("--template only writes a sheet. Leave out --provider, --ratings and --json.")
-        findings = open_docket(open_store(workspace), [run]).first(limit).findings
+        findings = findings_to_judge(open_store(workspace), [run]).first(limit).findings
         rows = write_template({case_id: found[0] for case_id, found in findings.items()}, template)
         tell(f"Wrote {rows:,} rows to {template}. Rate each yes, no or insufficient evidence; then use --ratings.")
         return
 
     spec = choose_judge(provider, model, base_url, max_cost)
-    docket = open_docket(open_store(workspace), [run] if other is None else [run, other])
-    rated = read_ratings(ratings, docket.findings) if ratings else []
-    docket = docket.first(limit, rated)
+    batch = findings_to_judge(open_store(workspace), [run] if other is None else [run, other])
+    rated = read_ratings(ratings, batch.findings) if ratings else []
+    batch = batch.first(limit, rated)
     answering = make_provider(spec.provider, spec.model, spec.base_url)
-    get_consent(estimate_judging(docket, spec), max_cost, yes)
+    get_consent(estimate_judging(batch, spec), max_cost, yes)
     with progress_bars() as progress:
-        report = judge_report(docket, answering, spec, rated, max_cost, progress)
+        report = judge_report(batch, answering, spec, rated, max_cost, progress)
     if as_json:
         say(json.dumps(report))
     elif report["cases"]:
         _show(report)
     report_spend(Spend(**report["usage"]))
     if report["stopped"]:
-        raise RunStopped(f"Judging stopped after {len(report['cases'])} of {len(docket.findings)}. {report['stopped']}")
+        raise RunStopped(f"Judging stopped after {len(report['cases'])} of {len(batch.findings)}. {report['stopped']}")
     if not report["judged"]:
         raise RunStopped(f"The judge failed on every case. The first failure: {report['cases'][0]['failure']}")
 

@@ -34,13 +34,13 @@ def study_command(
 
     Each condition is an ordinary run. Repeat the command to continue a study: finished runs are left alone.
     """
-    from casebench.core.lab import tables
     from casebench.core.lab.grid import load_grid
-    from casebench.core.lab.report import build_report, check_output, save_report
-    from casebench.core.lab.study import estimate_study, lay_out, run_study, with_provider
+    from casebench.core.lab.report import build_report
+    from casebench.core.render import tables
+    from casebench.core.render.report import check_output, save_report
     from casebench.core.runs.runner import check_limits
-    from casebench.core.store.spending import spent
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.study import estimate_study, plan_study, run_study, with_provider
+    from casebench.core.workflows.workspace import open_store, spent
 
     planned = with_provider(
         load_grid(grid), provider=provider, model=model, base_url=base_url, review_model=review_model
@@ -64,7 +64,7 @@ def study_command(
                 max_cost=max_cost,
             )
         finally:
-            consent.report_spend(spent(store, *lay_out(store, planned, dataset, cases).live_runs))
+            consent.report_spend(spent(store, *plan_study(store, planned, dataset, cases).live_runs))
         names = [condition["run"] for condition in study["conditions"]]
         written = save_report(build_report(store, names, progress=progress), output) if output else None
     warn(study["warnings"])
@@ -92,8 +92,9 @@ def report_command(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write a self-contained HTML report on runs, and its JSON."""
-    from casebench.core.lab.report import build_report, check_output, save_report
-    from casebench.core.store.workspace import open_store
+    from casebench.core.lab.report import build_report
+    from casebench.core.render.report import check_output, save_report
+    from casebench.core.workflows.workspace import open_store
 
     target = output or (None if as_json else Path("report.html"))
     if target:
@@ -121,9 +122,9 @@ def counterfactuals_command(
     Each case is run again without the evidence that its finding cited, and without as many uncited items. Nothing is
     stored.
     """
-    from casebench.core.lab import tables
     from casebench.core.lab.counterfactuals import counterfactual_report
-    from casebench.core.store.workspace import open_store
+    from casebench.core.render import tables
+    from casebench.core.workflows.workspace import open_store
 
     with progress_bars() as progress:
         report = counterfactual_report(open_store(workspace), run, limit=limit, seed=seed, progress=progress)

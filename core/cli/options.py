@@ -2,14 +2,9 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Option
-
-from casebench.data.errors import InputError
-
-if TYPE_CHECKING:
-    from casebench.core.store.workspace import Store
 
 WorkspaceOption = Annotated[
     Path | None,
@@ -25,21 +20,6 @@ LabelsOption = Annotated[
     Literal["auto", "truth", "decisions"],
     Option(help="truth: the dataset's labels. decisions: people's. auto: the first of these that exists."),
 ]
-
-
-def existing_store(workspace: Path | None) -> "Store":
-    """For a check or a copy: a mistyped folder must not give a nightly job a sound result on nothing."""
-    from casebench.core.store.workspace import open_store, unopened_store
-
-    store = unopened_store(workspace)
-    if not (store.work.path.exists() or store.record.path.exists()):
-        raise InputError(f"There is no workspace in {store.folder}. Name its folder with --workspace.")
-    return open_store(workspace)
-
-
-def refuse_database(store: "Store", output: Path, option: str = "--output") -> None:
-    if output.resolve() in (store.work.path, store.record.path):
-        raise InputError(f"{output} is one of the workspace's databases. Choose another {option}.")
 
 
 def command_line(workspace: Path | None, *words: str) -> str:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from casebench.core.cli.datasets import report_import
 from casebench.core.cli.options import WorkspaceOption, command_line
 from casebench.core.cli.terminal import progress_bars, tell
-from casebench.core.names import checked_name
+from casebench.core.support.names import checked_name
 
 
 def import_predictions_command(
@@ -34,9 +34,9 @@ def import_predictions_command(
     Each window gets auc, ks, psi, mean_score, outcome_rate, volume, missing_rate and the drift of every other column.
     Windows whose targets have not arrived wait for them: import again when they have.
     """
-    from casebench.core.datasets import import_reading
-    from casebench.core.store.workspace import open_store
-    from casebench.data.importers.predictions import PredictionLog, read_predictions
+    from casebench.core.workflows.datasets import import_reading
+    from casebench.core.workflows.workspace import open_store
+    from casebench.data.sources.predictions import PredictionLog, read_predictions
 
     dataset = checked_name("dataset", dataset)
     log = PredictionLog(file, reference, score, target, targets, id, window_rows, time, every, segment, monitored)

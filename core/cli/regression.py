@@ -28,9 +28,8 @@ def list_command(
     workspace: WorkspaceOption = None,
 ) -> None:
     """List the cases that are, or were, in a regression set."""
-    from casebench.core.store.datasets import get_dataset
-    from casebench.core.store.regression import regression_set
-    from casebench.core.store.workspace import open_store
+    from casebench.core.evaluation.regression import regression_set
+    from casebench.core.workflows.workspace import get_dataset, open_store
 
     store = open_store(workspace)
     cases = regression_set(store, get_dataset(store, dataset).name)
@@ -41,8 +40,8 @@ def list_command(
 
 
 def _change(workspace: Path | None, reviewer: str, case_ids: list[str], *, member: bool) -> str:
-    from casebench.core.regression import set_membership
-    from casebench.core.store.workspace import open_store
+    from casebench.core.evaluation.regression import set_membership
+    from casebench.core.workflows.workspace import open_store
 
     changed = set_membership(open_store(workspace), reviewer, case_ids, member=member)
     return f"{changed:,} of {len(set(case_ids)):,}"

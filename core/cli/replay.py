@@ -21,7 +21,7 @@ def replay_command(
     evidence or a result was altered. Nothing is sent or stored.
     """
     from casebench.core.runs.replay import WHOLE_RUN, replay_report, replay_run
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import open_store
 
     with progress_bars() as progress:
         replay = replay_run(open_store(workspace), run, progress)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from casebench.core.cli.options import WorkspaceOption, existing_store
+from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import say
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import Mechanism, Severity
@@ -37,7 +37,7 @@ def decide_command(
     """
     from casebench.core.review.decisions import Ruling, decide
     from casebench.core.review.dossier import open_dossier
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import open_store
 
     ruling = Ruling(action, reviewer, note, None if verdict is None else _is_anomaly(verdict), severity, mechanism)
     store = open_store(workspace)
@@ -60,7 +60,7 @@ def settings_command(
     A change is an entry in the record.
     """
     from casebench.core.review import settings
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import open_store
 
     if second_person and not reviewer:
         raise InputError("A change of settings goes on the record under a name. Add --reviewer NAME.")
@@ -84,10 +84,11 @@ def verify_command(
     Exits 1 if one was. A chain that was cut short or rewritten whole still holds together, so keep the head that this
     prints somewhere else, and pass it as --head next time.
     """
-    from casebench.core.review.audit import verify_chain
+    from casebench.core.review.record import verify_record
+    from casebench.core.workflows.workspace import existing_store
 
     store = existing_store(workspace)
-    checked = verify_chain(store, head)
+    checked = verify_record(store, head)
     if not checked.ok:
         say(f"The record in {store.folder} does not verify. {checked.problem}")
         raise typer.Exit(1)

@@ -11,8 +11,8 @@ from casebench.data.errors import InputError
 from casebench.evidence.items import KINDS
 
 if TYPE_CHECKING:
-    from casebench.core.store.queue import Status
-    from casebench.core.store.runs import Run
+    from casebench.core.domain.queue import Status
+    from casebench.core.domain.runs import Run
 
 
 def run_command(
@@ -78,16 +78,14 @@ def run_command(
     Results are stored as they come. A run that is continued keeps its options: you need not repeat them, and cannot
     change them. Before live calls it shows what goes where and the estimated cost, and asks.
     """
+    from casebench.core.domain.runs import Totals
+    from casebench.core.domain.spec import PROMPTS_HAVE_NO_EFFECT
+    from casebench.core.render.words import REOPENING_WORDS
+    from casebench.core.review.queue import reopening_of, status_counts
     from casebench.core.runs.estimate import estimate_run
     from casebench.core.runs.options import choose_mode, choose_spec
     from casebench.core.runs.runner import check_limits, execute_run
-    from casebench.core.runs.spec import PROMPTS_HAVE_NO_EFFECT
-    from casebench.core.store.datasets import get_dataset
-    from casebench.core.store.queue import status_counts
-    from casebench.core.store.recall import RECALL_WORDS, recall_of
-    from casebench.core.store.runs import failed
-    from casebench.core.store.spending import spent
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import get_dataset, open_store, run_totals, spent
 
     if unknown := [kind for kind in withhold or () if kind not in KINDS]:
         raise InputError(f'--withhold cannot be "{unknown[0]}". Choose from: {", ".join(KINDS)}.')
@@ -139,20 +137,17 @@ def run_command(
         if spec.live:
             consent.report_spend(spent(store, name.strip()))
     report_run(run, status_counts(store, run.name))
-    if recall := recall_of(store, run.name):
-        tell(f"{RECALL_WORDS[recall]}: this run's dismissals go to people.")
-    if spec.live and (failures := failed(store, run)):
-        tell(
-            f"The analyst or the reviewer failed on {len(failures):,} of {run.done:,}. Redo those with --retry-failed."
-        )
-    if wear := get_dataset(store, dataset).wear:
-        tell(wear)
+    if reopened := reopening_of(store, run.name):
+        tell(f"{REOPENING_WORDS[reopened]}: this run's dismissals go to people.")
+    if spec.live and (failures := run_totals(store).get(run.name, Totals()).failed):
+        tell(f"The analyst or the reviewer failed on {failures:,} of {run.done:,}. Redo those with --retry-failed.")
+    if reuse_note := get_dataset(store, dataset).reuse_note:
+        tell(reuse_note)
 
 
 def runs_command(workspace: WorkspaceOption = None) -> None:
     """List the runs."""
-    from casebench.core.store.runs import list_runs
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import list_runs, open_store
 
     rows = [
         [run.name, run.dataset, run.spec.architecture, f"{run.done:,} of {run.planned:,}", run.spec.producer]

@@ -12,8 +12,7 @@ import typer
 
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import tell
-from casebench.core.names import LOOPBACK_HOSTS
-from casebench.core.review.access import (
+from casebench.core.support.access import (
     REVIEWERS_FILE,
     SIGN_IN_FILE,
     SignIn,
@@ -21,6 +20,7 @@ from casebench.core.review.access import (
     read_sign_in,
     wants_sign_in,
 )
+from casebench.core.support.names import LOOPBACK_HOSTS
 from casebench.data.errors import InputError
 
 DEFAULT_PORT = 8501
@@ -29,8 +29,8 @@ _UNSEEN: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subproces
 # On another core, while the server and the browser start. The first page waits for it, and takes over if it fails.
 _BUILD_DEMO = """
 import sys
-from casebench.core.demo import build_demo, finish_demo
-from casebench.core.store.workspace import open_store
+from casebench.core.workflows.demo import build_demo, finish_demo
+from casebench.core.workflows.workspace import open_store
 build_demo(store := open_store(sys.argv[1]))
 finish_demo(store)
 """
@@ -58,8 +58,8 @@ def app_command(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
 ) -> None:
     """Open the workbench. An empty workspace gets the demo."""
-    from casebench.core.demo import needs_demo
-    from casebench.core.store.workspace import WORKSPACE_VARIABLE, open_store, workspace_folder
+    from casebench.core.workflows.demo import needs_demo
+    from casebench.core.workflows.workspace import WORKSPACE_VARIABLE, open_store, workspace_folder
 
     folder = workspace_folder(workspace)
     sign_in = checked_sign_in(host, folder)

@@ -12,7 +12,7 @@ from typer import Option
 from casebench.data.errors import InputError
 
 if TYPE_CHECKING:
-    from casebench.data.importers import Reading
+    from casebench.data.sources import Reading
 
 _SCOPE = "optional model, metric, segment"
 CasesOption = Annotated[
@@ -65,7 +65,7 @@ class Sources:
     ] = None
 
     def read(self, files: Sequence[Path]) -> "Reading":
-        from casebench.data.importers import ImportOptions, read_files
+        from casebench.data.sources import ImportOptions, read_files
 
         how = ImportOptions(self.monitored, self.timezone, self.day_first, self.decimal, self._roles(), self.sheet)
         return read_files(

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from casebench.core.progress import Progress, silent
+from casebench.core.support.progress import Progress, silent
 from casebench.data.wording import inert
 
 _WIDEST_PROSE = 110

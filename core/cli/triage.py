@@ -10,12 +10,12 @@ from casebench.core.cli.options import WorkspaceOption, command_line
 from casebench.core.cli.runs import report_run
 from casebench.core.cli.sources import CasesOption, Sources, with_sources
 from casebench.core.cli.terminal import progress_bars, say, say_indented
-from casebench.core.names import checked_name
+from casebench.core.support.names import checked_name
 from casebench.data import clock
 from casebench.data.errors import InputError
 
 if TYPE_CHECKING:
-    from casebench.core.store.queue import QueueRow
+    from casebench.core.domain.queue import QueueRow
 
 _MOST_FILES_LISTED = 5
 """A line for each of more files would bury the warnings."""
@@ -40,8 +40,8 @@ def triage_command(
     Repeat it as the files grow: only new cases and changed evidence are investigated, and cases that a person has
     decided are not listed again. The files are those of `casebench import`.
     """
-    from casebench.core import triage
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows import triage
+    from casebench.core.workflows.workspace import open_store
 
     if sample and (files or sources != Sources()):
         raise InputError("--sample brings its own files. Leave out either it, or your files and their options.")
@@ -74,7 +74,7 @@ def triage_command(
 
 def _describe(number: int, row: "QueueRow") -> None:
     from casebench.core.checks.escalation import TRIGGER_WORDS
-    from casebench.core.store.recall import RECALL_WORDS
+    from casebench.core.render.words import REOPENING_WORDS
     from casebench.data.series import SeriesKey, named
 
     series = named(SeriesKey(row.model, row.metric, row.segment))
@@ -83,8 +83,8 @@ def _describe(number: int, row: "QueueRow") -> None:
     say()
     say_indented(f"{series} at {clock.readable(row.as_of)}: {_verdict(row)}", label)
     say_indented("Open the case and give your own verdict first." if row.blind else row.summary, indent)
-    if row.recall:
-        say_indented(f"Why a person: {RECALL_WORDS[row.recall].lower()}.", indent)
+    if row.reopened:
+        say_indented(f"Why a person: {REOPENING_WORDS[row.reopened].lower()}.", indent)
     if row.triggers:
         say_indented(f"Why a person: {', '.join(TRIGGER_WORDS[trigger].lower() for trigger in row.triggers)}.", indent)
     say_indented(f"Case {row.case_id}. Owner: {row.owner}.", indent)

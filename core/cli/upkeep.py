@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from casebench.core.cli.options import WorkspaceOption, existing_store
+from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import say, tell
 from casebench.data.wording import counted
 
 if TYPE_CHECKING:
-    from casebench.core.store.backup import Contents
+    from casebench.core.workflows.workspace import Contents
 
 _Yes = Annotated[bool, Option("--yes", help="Go ahead. Without it, nothing is deleted.")]
 
@@ -23,8 +23,8 @@ def backup_command(
 
     The sign-in settings are left out, because they hold secrets.
     """
-    from casebench.core.review.access import SIGN_IN_FILE
-    from casebench.core.store.backup import back_up
+    from casebench.core.support.access import SIGN_IN_FILE
+    from casebench.core.workflows.workspace import back_up, existing_store
 
     store = existing_store(workspace)
     say(f"Saved {_counted(back_up(store, file))} to {file}.")
@@ -38,8 +38,8 @@ def restore_command(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Check a backup, and make it the workspace."""
-    from casebench.core.review.access import REVIEWERS_FILE, SIGN_IN_FILE, wants_sign_in
-    from casebench.core.store.backup import restore
+    from casebench.core.support.access import REVIEWERS_FILE, SIGN_IN_FILE, wants_sign_in
+    from casebench.core.workflows.workspace import restore
 
     done = restore(file, workspace, replace=replace)
     say(f"Restored {_counted(done.contents)} to {done.folder}, as of {done.made_at}.")
@@ -55,8 +55,7 @@ def delete_run_command(
     run: Annotated[str, Argument(metavar="RUN")], yes: _Yes = False, workspace: WorkspaceOption = None
 ) -> None:
     """Delete a run, unless the record refers to it."""
-    from casebench.core.store.deleting import delete_run
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import delete_run, open_store
 
     delete_run(open_store(workspace), run, confirm=yes)
     say(f'Deleted the run "{run}".')
@@ -66,8 +65,7 @@ def delete_dataset_command(
     dataset: Annotated[str, Argument(metavar="DATASET")], yes: _Yes = False, workspace: WorkspaceOption = None
 ) -> None:
     """Delete a dataset that has no runs, unless the record refers to it."""
-    from casebench.core.store.deleting import delete_dataset
-    from casebench.core.store.workspace import open_store
+    from casebench.core.workflows.workspace import delete_dataset, open_store
 
     delete_dataset(open_store(workspace), dataset, confirm=yes)
     say(f'Deleted the dataset "{dataset}".')

@@ -1,1 +1,1 @@
-"""Scoring: statistics that are pure functions, and the reports that read a stored run and apply them."""
+"""Stored runs joined to their labels, and the reports on them."""

@@ -6,27 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casebench.core import comparison_words as words
-from casebench.core.evaluation.intervals import rate
+from casebench.core.domain.manifest import Pins
+from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import EXTENT, OF_A_PROVIDER, OFFLINE
 from casebench.core.evaluation.labels import Labels, labelled
-from casebench.core.evaluation.paired import DEFAULT_MARGIN, Paired, cases_needed, holm, mcnemar, paired, verdict
-from casebench.core.runs.manifest import Pins
-from casebench.core.runs.spec import EXTENT, OF_A_PROVIDER, OFFLINE
+from casebench.core.scoring.figures import Report
+from casebench.core.scoring.intervals import rate
+from casebench.core.scoring.paired import DEFAULT_MARGIN, Paired, cases_needed, holm, mcnemar, paired, verdict
+from casebench.core.scoring.pairing import VERDICT, accuracy_difference, common_rows, differs, pair_cases
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.runs import Run, get_run
+from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
+from casebench.data.wording import plain
 
 LISTED_FLIPS = 500
 """More than anyone reads. `flipped_cases` counts them all."""
-VERDICT = ("says_anomaly", "says_none")
-_MEANS = ["right", "escalated", *VERDICT]
 _USAGE = ("tool_calls", "turns", "tokens", "cost", "latency")
-_ABOUT = ["case_id", "cluster", "decidable", "scenario", "difficulty", "evidence_version"]
-_COLUMNS = [*_ABOUT, "trial", "verdict", "right", "escalated", "estimated"]
-_COLUMNS += ["tool_calls", "turns", "input_tokens", "output_tokens", "cost", "latency"]
 _TESTED = ["decidable", "cluster", "right", "first_right", "second_right"]
-_NOT_THE_AGENT = EXTENT | {"scorer"}
+_NOT_THE_AGENT = EXTENT | {"scorer", "code_version"}
 """Both runs are scored afresh, by today's scorer."""
 _FOLLOWING = {"prompt": ("prompts",), "provider": OF_A_PROVIDER, "certificate": ("dismissal_confidence", "audit_share")}
 """What changes along with a setting, and so is no second change."""
@@ -72,40 +70,12 @@ def compare_report(
         "flipped": _flips(cases.loc[flipped[:LISTED_FLIPS]], one, other),
     }
     warnings = [*_warnings(runs, report), *(warning for each in scored for warning in each.warnings)]
-    return {"answer": words.answer(report), **report, "warnings": list(dict.fromkeys(warnings))}
+    return {"answer": _answer(report), **report, "warnings": list(dict.fromkeys(warnings))}
 
 
 def check_margin(margin: float) -> None:
     if not 0.0001 <= margin < 1:
         raise InputError(f"--margin is a share from 0.0001 to below 1, such as 0.02 for 2 points, not {margin:g}.")
-
-
-def pair_cases(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """From `common_rows`, one row per case. Each of `_MEANS` is the second's less the first's."""
-    one, other = _per_case(first), _per_case(second)
-    other = other.reindex(one.index)
-    gaps = other[_MEANS] - one[_MEANS]
-    no_verdict = gaps["says_anomaly"] + gaps["says_none"]
-    versions = one["evidence_version"], other["evidence_version"]
-    return one[["case_id", "cluster", "scenario", "difficulty"]].assign(
-        **{name: gaps[name] for name in _MEANS},
-        first_right=one["right"],
-        second_right=other["right"],
-        decidable=one["decidable"] & other["decidable"],
-        agreement=1 - (gaps["says_anomaly"].abs() + gaps["says_none"].abs() + no_verdict.abs()) / 2,
-        evidence_differs=versions[0].notna() & versions[1].notna() & (versions[0] != versions[1]),
-    )
-
-
-def differs(cases: pd.DataFrame, *means: str) -> pd.Series:
-    """Which of `pair_cases` differ in any of these."""
-    # Rounded, since means over different numbers of trials can differ in their last digit.
-    return cases[list(means)].round(9).ne(0).any(axis=1)
-
-
-def accuracy_difference(cases: pd.DataFrame, *, one_trial: bool) -> Paired:
-    decidable = cases.loc[cases["decidable"], ["right", "cluster"]]
-    return paired(decidable["right"], decidable["cluster"], one_trial=one_trial)
 
 
 def changes(first: Run, second: Run, *, same_evidence: bool = True) -> list[dict[str, Any]]:
@@ -117,8 +87,8 @@ def changes(first: Run, second: Run, *, same_evidence: bool = True) -> list[dict
         if pair[0] != pair[1]:
             found[pin.name] = pair
     if not same_evidence:
-        found["evidence"] = first.manifest.data, second.manifest.data
-    harmless = {*_NOT_THE_AGENT, *(name for setting in found for name in _FOLLOWING.get(setting, ()))}
+        found.setdefault("evidence", (first.manifest.data, second.manifest.data))
+    harmless = {*_NOT_THE_AGENT, *(name for setting_words in found for name in _FOLLOWING.get(setting_words, ()))}
     if first.spec.policy != second.spec.policy:
         harmless.add("policy")
     if not (first.spec.faults and second.spec.faults):
@@ -131,23 +101,6 @@ def changes(first: Run, second: Run, *, same_evidence: bool = True) -> list[dict
 
 def _pinned(run: Run, pin: str) -> str:
     return ", ".join(dict.fromkeys(getattr(pins, pin) for pins in (run.manifest.pins, *run.manifest.later_pins)))
-
-
-def common_rows(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows of shared cases. Cases and clusters get numbers, which group several times faster than names."""
-    codes = pd.factorize(pd.concat([first["case_id"], second["case_id"]]))[0]
-    ours, theirs = codes[: len(first)], codes[len(first) :]
-    first = first[_COLUMNS].assign(case=ours, cluster=pd.factorize(first["cluster"])[0])
-    second = second[_COLUMNS].assign(case=theirs, cluster=pd.factorize(second["cluster"])[0])
-    return first[np.isin(ours, theirs)], second[np.isin(theirs, ours)]
-
-
-def _per_case(rows: pd.DataFrame) -> pd.DataFrame:
-    said = rows["verdict"].astype("boolean")
-    values = rows[["right", "escalated"]].assign(says_anomaly=said.fillna(False), says_none=(~said).fillna(False))
-    means = values.astype(float).groupby(rows["case"], sort=False).mean()
-    cases = rows.loc[~rows["case"].duplicated(), ["case", *_ABOUT]].set_index("case")
-    return cases.assign(**{name: means[name].to_numpy() for name in _MEANS})
 
 
 def _figures(result: Paired) -> dict[str, Any]:
@@ -232,9 +185,41 @@ def _warnings(runs: tuple[Run, Run], report: dict[str, Any]) -> list[str]:
     warnings += [
         f'The run "{run.name}" is not finished. Continue it with --resume.' for run in runs if not run.finished
     ]
-    confounds = [words.setting(change["what"]).lower() for change in report["changes"] if change["confounds"]]
+    confounds = [setting_words(change["what"]).lower() for change in report["changes"] if change["confounds"]]
     if len(confounds) > 1:
         warnings.append(
             f"More than one thing differs ({', '.join(confounds)}), so a difference cannot be put down to any one."
         )
     return warnings
+
+
+_SETTINGS = {
+    "review_agent": "Reviewer agent",
+    "withheld": "Withheld evidence",
+    "faults": "Simulated faults",
+    "limit": "Case limit",
+    "policy": "Checks and policy",
+}
+
+
+def _answer(report: Report) -> str:
+    first, second = (f'"{report[side]["run"]}"' for side in ("first", "second"))
+    outcome, difference = report["verdict"], report["difference"]
+    if outcome is None:
+        same = report["cases"] - report["flipped_cases"]
+        return (
+            f"Without labels, neither run can be called better: they agree on {same:,} of {report['cases']:,} verdicts."
+        )
+    margin = f"{report['margin'] * 100:g} point{'' if report['margin'] == 0.01 else 's'}"
+    if outcome == "equivalent":
+        return f"{second} is as accurate as {first}, to within {margin}."
+    if outcome == "inconclusive":
+        needed = report["cases_needed"]
+        remedy = f"about {needed:,} labelled cases" if needed else "more independent cases"
+        return f"Inconclusive: telling {second} from {first} would take {remedy}, and there are {difference['n']:,}."
+    more = "more" if outcome == "better" else "less"
+    return f"{second} is {outcome} than {first}: {abs(difference['value']) * 100:.1f} points {more} accurate."
+
+
+def setting_words(name: str) -> str:
+    return _SETTINGS.get(name) or plain(name)

@@ -7,12 +7,13 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from casebench.core.evaluation.intervals import Estimate, rate
-from casebench.core.evaluation.investigation import investigation_of, true_mechanisms
+from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.labels import Labels, labelled
-from casebench.core.evaluation.scoring import is_true
-from casebench.core.evaluation.traces import Trace, Traces, read_traces
-from casebench.core.runs.spec import RunSpec
+from casebench.core.evaluation.traces import read_traces
+from casebench.core.scoring.intervals import Estimate, rate
+from casebench.core.scoring.investigation import investigation_of, true_mechanisms
+from casebench.core.scoring.scores import is_true
+from casebench.core.scoring.traces import Trace, Traces
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 from casebench.evidence.items import Kind
@@ -28,7 +29,7 @@ class About(NamedTuple):
     meaning: str
 
 
-KINDS: dict[FailureKind, About] = {
+FAILURE_KINDS: dict[FailureKind, About] = {
     "malformed": About("Malformed", "agent", "No usable finding came back."),
     "not_fetched": About("Needed evidence not fetched", "agent", "It could have asked for it, and did not."),
     "misjudged": About("Fetched and misjudged", "agent", "It had the evidence that the case needs."),
@@ -77,7 +78,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Group:
+class FailureGroup:
     """`judged` counts results, one per case and trial."""
 
     name: str
@@ -92,10 +93,10 @@ class Diagnosis:
     """A result is judged if its case has a label, or if it has no finding, which is a failure whatever the label."""
 
     answer: str
-    overall: Group
+    overall: FailureGroup
     blame: dict[Blame, int]
-    by_scenario: list[Group]
-    by_difficulty: list[Group]
+    by_scenario: list[FailureGroup]
+    by_difficulty: list[FailureGroup]
     cases: list[Failure]
 
 
@@ -120,7 +121,7 @@ def diagnose(rows: pd.DataFrame, traces: Traces, spec: RunSpec) -> Diagnosis:
     judged = rows[["case_id", "cluster", "scenario", "difficulty"]].assign(kind=None)
     judged.loc[failed, "kind"] = [failure.kind for failure in cases]
     judged = judged[rows["labelled"] | no_finding]
-    blame = dict(Counter(KINDS[failure.kind].blame for failure in cases).most_common())
+    blame = dict(Counter(FAILURE_KINDS[failure.kind].blame for failure in cases).most_common())
     answer = _answer(blame, any_labels=bool(rows["labelled"].any()))
     return Diagnosis(answer, _group("all", judged), blame, _by(judged, "scenario"), _by(judged, "difficulty"), cases)
 
@@ -160,15 +161,15 @@ def _with_evidence(lacking: Sequence[Kind], done: Trace, spec: RunSpec) -> Failu
     return "out_of_budget" if done.useful_calls >= spec.tool_budget < _AMPLE_BUDGET else "not_fetched"
 
 
-def _by(judged: pd.DataFrame, column: str) -> list[Group]:
+def _by(judged: pd.DataFrame, column: str) -> list[FailureGroup]:
     groups = [_group(str(name), own) for name, own in judged.groupby(column)]
     return sorted(groups, key=lambda group: (-group.failures, group.name))
 
 
-def _group(name: str, judged: pd.DataFrame) -> Group:
+def _group(name: str, judged: pd.DataFrame) -> FailureGroup:
     failed, counts = judged["kind"].notna(), Counter(judged["kind"])
-    kinds = {kind: counts[kind] for kind in KINDS if counts[kind]}
-    return Group(name, len(judged), int(failed.sum()), rate(failed, judged["case_id"], judged["cluster"]), kinds)
+    kinds = {kind: counts[kind] for kind in FAILURE_KINDS if counts[kind]}
+    return FailureGroup(name, len(judged), int(failed.sum()), rate(failed, judged["case_id"], judged["cluster"]), kinds)
 
 
 def _answer(blame: Mapping[Blame, int], *, any_labels: bool) -> str:

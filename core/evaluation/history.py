@@ -5,13 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from casebench.core.comparison_words import history_answer
-from casebench.core.evaluation.comparison import accuracy_difference, changes, check_margin, common_rows, pair_cases
-from casebench.core.evaluation.intervals import rate
+from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import EXTENT
+from casebench.core.evaluation.comparison import changes, check_margin
 from casebench.core.evaluation.labels import Labels, labelled
-from casebench.core.evaluation.paired import DEFAULT_MARGIN, holm, paired, verdict
-from casebench.core.runs.spec import EXTENT
-from casebench.core.store.runs import Run, get_run, list_runs
+from casebench.core.scoring.figures import Report
+from casebench.core.scoring.intervals import rate
+from casebench.core.scoring.paired import DEFAULT_MARGIN, holm, paired, verdict
+from casebench.core.scoring.pairing import accuracy_difference, common_rows, pair_cases
+from casebench.core.store.runs import get_run, list_runs
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 
@@ -61,3 +63,18 @@ def history_report(store: Store, name: str, labels: Labels = "auto", margin: flo
         entry.update(holm_p=p_value, verdict=outcome, regression=outcome == "worse")
     report = {"run": run.name, "producer": run.spec.producer, "runs": entries}
     return {"answer": history_answer(report), **report, "warnings": list(dict.fromkeys(warnings))}
+
+
+def history_answer(report: Report) -> str:
+    runs = report["runs"]
+    others = [run["run"] for run in runs if run["run"] != report["run"]]
+    if not others:
+        return f'No other finished run has the settings of "{report["run"]}". Run them again to start a history.'
+    if len(runs) == 1:
+        return f'"{report["run"]}" is not finished, so it cannot be held against "{others[0]}". Use --resume.'
+    tested = sum(run["verdict"] is not None for run in runs)
+    if not tested:
+        return f"{len(runs)} runs have these settings, but no two share a labelled case, so none can be tested."
+    regressed = ", ".join(f'"{run["run"]}"' for run in runs if run["regression"])
+    found = f"Accuracy regressed in {regressed}" if regressed else "None shows a regression"
+    return f"{len(runs)} runs have these settings. {found}."

@@ -6,11 +6,12 @@ from typing import Literal, get_args
 
 import pandas as pd
 
+from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.runs import Run
 from casebench.core.review.decisions import Decision, list_decisions
-from casebench.core.store.datasets import Dataset, get_dataset
+from casebench.core.store.datasets import get_dataset
 from casebench.core.store.regression import regression_set
 from casebench.core.store.results import outcomes
-from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
 
@@ -101,7 +102,7 @@ def _series_clusters(rows: pd.DataFrame) -> tuple[pd.Series, list[str]]:
 
 
 def _about(dataset: Dataset) -> list[str]:
-    warnings = [dataset.wear] if dataset.wear and dataset.uses > 1 else []
+    warnings = [dataset.reuse_note] if dataset.reuse_note and dataset.uses > 1 else []
     if dataset.details.get("challenge"):
         warnings.append("This is a challenge set, made of traps. Its rates say nothing of a usual workload.")
     return warnings

@@ -7,14 +7,14 @@ from typing import Any
 import pandas as pd
 
 from casebench.core.checks.escalation import Policy
-from casebench.core.evaluation import scoring
-from casebench.core.evaluation.calibration import calibration, quiet_warning
-from casebench.core.evaluation.intervals import numbered, rate_among
-from casebench.core.evaluation.investigation import investigation_of
 from casebench.core.evaluation.labels import Labelled, Labels, labelled
-from casebench.core.evaluation.thresholds import risk_coverage
 from casebench.core.evaluation.traces import read_traces
-from casebench.core.evaluation.trials import trial_figures
+from casebench.core.scoring import scores
+from casebench.core.scoring.calibration import calibration, quiet_warning
+from casebench.core.scoring.intervals import numbered, rate_among
+from casebench.core.scoring.investigation import investigation_of
+from casebench.core.scoring.thresholds import risk_coverage
+from casebench.core.scoring.trials import trial_figures
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
@@ -34,16 +34,16 @@ def score_report(store: Store, name: str, labels: Labels = "auto") -> dict[str, 
 def score(found: Labelled, policy: Policy) -> dict[str, Any]:
     """Every figure, as JSON values. `policy` is the one that the run used."""
     rows = numbered(found.rows)
-    baseline, calibrated = asdict(scoring.baseline_detection(rows)), calibration(rows)
+    baseline, calibrated = asdict(scores.baseline_detection(rows)), calibration(rows)
     figures = {
         "labels": found.source,
         "labelled_cases": int(rows["case_id"][rows["labelled"]].nunique()),
-        **asdict(scoring.agent_detection(rows)),
-        **asdict(scoring.outcome(rows)),
-        **asdict(scoring.workload(rows)),
+        **asdict(scores.agent_detection(rows)),
+        **asdict(scores.outcome(rows)),
+        **asdict(scores.workload(rows)),
         "rule_baseline": baseline,
-        "severity_confusion": scoring.severity_confusion(rows),
-        "usage": asdict(scoring.usage(rows)),
+        "severity_confusion": scores.severity_confusion(rows),
+        "usage": asdict(scores.usage(rows)),
         "brier": asdict(calibrated.brier),
         "calibration": asdict(calibrated),
         "risk_coverage": [asdict(point) for point in risk_coverage(rows, policy)],
@@ -62,10 +62,10 @@ def _by(rows: pd.DataFrame, column: str) -> list[dict[str, Any]]:
 
 def _group(rows: pd.DataFrame) -> dict[str, Any]:
     calibrated, decidable = calibration(rows), rows["decidable"]
-    baseline_right = scoring.is_true(rows["baseline"].astype("boolean") == rows["anomaly"])
+    baseline_right = scores.is_true(rows["baseline"].astype("boolean") == rows["anomaly"])
     figures = {
         "accuracy": rate_among(rows, rows["right"], decidable),
-        "silent_miss": rate_among(rows, rows["dismissed"], scoring.is_true(rows["anomaly"])),
+        "silent_miss": rate_among(rows, rows["dismissed"], scores.is_true(rows["anomaly"])),
         "escalation_rate": rate_among(rows, rows["escalated"]),
         "brier": calibrated.brier,
         "calibration_error": calibrated.calibration_error,

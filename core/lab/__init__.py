@@ -1,1 +1,1 @@
-"""Experiments on the pipeline: studies, counterfactuals, examined examiners, and their report."""
+"""Experiments on the pipeline: a study's grid, counterfactuals, examined examiners and the judge."""

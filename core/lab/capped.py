@@ -4,9 +4,9 @@ import threading
 from collections.abc import Callable, Collection, Hashable
 from typing import TypeVar
 
-from casebench.core.parallel import as_finished
-from casebench.core.progress import Progress
 from casebench.core.runs.meter import Abandoned, Meter
+from casebench.core.support.parallel import as_finished
+from casebench.core.support.progress import Progress
 from casebench.data.errors import RunStopped
 
 Case = TypeVar("Case", bound=Hashable)

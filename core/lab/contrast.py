@@ -6,12 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from casebench.core.evaluation.comparison import VERDICT, accuracy_difference, changes, common_rows, differs, pair_cases
-from casebench.core.evaluation.intervals import rate
+from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import OFFLINE, RunSpec
+from casebench.core.evaluation.comparison import changes
 from casebench.core.evaluation.labels import labelled
-from casebench.core.evaluation.paired import DEFAULT_MARGIN, holm, verdict
-from casebench.core.runs.spec import OFFLINE, RunSpec
-from casebench.core.store.runs import Run, get_run
+from casebench.core.scoring.intervals import rate
+from casebench.core.scoring.paired import DEFAULT_MARGIN, holm, verdict
+from casebench.core.scoring.pairing import VERDICT, accuracy_difference, common_rows, differs, pair_cases
+from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 
 _Row = dict[str, Any]
@@ -40,7 +42,7 @@ def contrast(store: Store, names: Mapping[str, str]) -> dict[str, Any]:
         row["difference"] = row["difference"] and asdict(row["difference"])
     if len({run.manifest.data for run in runs}) > 1:
         warnings.append("The runs did not all see the same cases and evidence. Differences are on the shared cases.")
-    if len({(run.manifest.pins.offline_analyst, run.manifest.pins.code_version) for run in runs}) > 1:
+    if len({run.manifest.pins.offline_analyst for run in runs}) > 1:
         warnings.append("The code changed between these runs, so a difference may not be due to their options.")
     return {
         "answer": _answer(rows, baseline),

@@ -7,16 +7,17 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from casebench.core.evaluation.intervals import Estimate, rate
+from casebench.core.domain.runs import Run
 from casebench.core.evaluation.labels import labelled
-from casebench.core.progress import Progress, silent
-from casebench.core.runs.manifest import current_pins
-from casebench.core.runs.pipeline import Assignment, Pipeline, make_pipeline
-from casebench.core.runs.runner import assignment
+from casebench.core.runs.pins import current_pins
+from casebench.core.runs.pipeline import CaseInput, Pipeline, make_pipeline
+from casebench.core.runs.runner import case_input
+from casebench.core.scoring.intervals import Estimate, rate
 from casebench.core.store.cases import load_evidence
 from casebench.core.store.results import StoredResult, iter_results
-from casebench.core.store.runs import Run, get_run
+from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
+from casebench.core.support.progress import Progress, silent
 from casebench.data.errors import InputError
 from casebench.evidence import items
 
@@ -43,7 +44,7 @@ class Probe:
     changes: dict[str, Change]
 
 
-def probe(pipeline: Pipeline, task: Assignment, verdict: bool, cited_ids: list[str], seed: int = 0) -> Probe | None:
+def probe(pipeline: Pipeline, task: CaseInput, verdict: bool, cited_ids: list[str], seed: int = 0) -> Probe | None:
     """None if the finding cites nothing that exists. Withheld items were never there to remove."""
     evidence = [item for item in items.parse(task.evidence) if item.kind not in pipeline.spec.withheld]
     cited = [item.evidence_id for item in evidence if item.evidence_id in cited_ids]
@@ -91,7 +92,7 @@ def counterfactual_report(
         finding = stored.result.finding
         if finding and finding.verdict is not None:
             probes.append(
-                probe(pipeline, assignment(stored.case, evidence, 1), finding.verdict, finding.cited_ids, seed)
+                probe(pipeline, case_input(stored.case, evidence, 1), finding.verdict, finding.cited_ids, seed)
             )
         progress("Removing evidence", done, total)
     probed = [each for each in probes if each]

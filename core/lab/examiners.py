@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
 from typing import NamedTuple, get_args
 
 import pandas as pd
@@ -15,28 +13,25 @@ from casebench.core.agents.architectures import Reviewer
 from casebench.core.agents.prompts import Prompts
 from casebench.core.checks.submission import CheckName, Submission
 from casebench.core.checks.suite import run_checks
-from casebench.core.datasets import generate_dataset
-from casebench.core.evaluation.intervals import Estimate, rate
+from casebench.core.domain.datasets import StoredCase
+from casebench.core.domain.runs import Spend
+from casebench.core.domain.spec import RunSpec
 from casebench.core.lab.capped import under_cap
 from casebench.core.lab.defects import DEFECTS, Defect
 from casebench.core.lab.wordings import WORDINGS, reworded
-from casebench.core.parallel import stop_on_signals
-from casebench.core.progress import Progress, silent
 from casebench.core.providers.registry import destination
 from casebench.core.runs.estimate import Forecast, Rehearsal
 from casebench.core.runs.meter import Meter, check_cap, metered, prices_of
 from casebench.core.runs.pipeline import make_pipeline
-from casebench.core.runs.runner import assignment
-from casebench.core.runs.spec import RunSpec
-from casebench.core.store.cases import StoredCase, list_cases, load_evidence
-from casebench.core.store.results import planned_cases
-from casebench.core.store.runs import get_run
-from casebench.core.store.spending import Spend
-from casebench.core.store.workspace import Store, open_store
+from casebench.core.runs.runner import case_input
+from casebench.core.scoring.intervals import Estimate, rate
+from casebench.core.store.cases import load_evidence
+from casebench.core.store.workspace import Store
+from casebench.core.support.parallel import stop_on_signals
+from casebench.core.support.progress import Progress, silent
 from casebench.data.errors import InputError
 from casebench.evidence import items
 
-DEFAULT_CASES = 200
 AS_WRITTEN = "offline analyst"
 _WHAT_IS_SENT = (
     "The reviewer's prompt; each case's model, metric, segment and time; the evidence that the run did not withhold; "
@@ -46,7 +41,7 @@ _CHECKS: tuple[CheckName, ...] = get_args(CheckName)
 
 
 @dataclass(frozen=True)
-class Objections:
+class CatchRates:
     """How often each examiner objected to one kind of finding. A case gives one such finding at most."""
 
     defect: str | None
@@ -70,15 +65,15 @@ class Examination:
     seed: int
     reviewer: str
     """What the reviewer agent was, in words."""
-    controls: tuple[Objections, ...]
-    defects: tuple[Objections, ...]
+    controls: tuple[CatchRates, ...]
+    defects: tuple[CatchRates, ...]
     stopped: str | None
     usage: Spend | None
     """What a live reviewer used."""
 
 
 @dataclass(frozen=True)
-class Exam:
+class ExaminerTest:
     """Sound findings, each with its world, and the spec and prompts of the reviewer. Nothing has been sent yet."""
 
     run: str | None
@@ -96,41 +91,7 @@ class _Mark(NamedTuple):
     reviewer_objected: bool | None
 
 
-def prepare(
-    store: Store | None = None,
-    run: str | None = None,
-    *,
-    cases: int | None = None,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> Exam:
-    """On a run's first cases and with its reviewer agent, or else on synthetic cases that are not kept.
-
-    The sound findings are always the offline analyst's, which copies its numbers from the evidence. Taking those
-    findings of a model that pass the checks would make the clean controls pass by construction.
-    """
-    if cases is not None and cases < 1:
-        raise InputError(f"There must be at least one case to examine, not {cases}.")
-    if store is None or run is None:
-        with TemporaryDirectory() as folder:
-            scratch = open_store(Path(folder))
-            generate_dataset(scratch, "exam", cases=cases or DEFAULT_CASES, seed=seed, progress=progress)
-            return Exam(None, seed, RunSpec(), None, tuple(sound_submissions(scratch, list_cases(scratch, "exam"))))
-    stored = get_run(store, run)
-    spec = _reviewing(stored.spec)
-    if spec.live and cases is None:
-        raise InputError(
-            f'The reviewer agent of "{run}" is {spec.producer}, which would be asked some {len(DEFECTS)} times per '
-            "case. Say how many cases with --cases."
-        )
-    chosen = planned_cases(store, stored)[: cases or DEFAULT_CASES]
-    sound = tuple(sound_submissions(store, chosen, stored.spec.withheld))
-    if not all(submission.evidence for _, submission in sound):
-        raise InputError(f'The run "{run}" withholds all the evidence, so no finding is sound. Examine another run.')
-    return Exam(stored.name, seed, spec, stored.prompts, sound)
-
-
-def estimate_exam(exam: Exam) -> Forecast:
+def estimate_exam(exam: ExaminerTest) -> Forecast:
     """The offline reviewer plays the model's part, and the messages are measured."""
     rehearsal, price = Rehearsal(), prices_of(exam.spec)["reviewer"]
     reviewer = make_pipeline(exam.spec, rehearsal, prompts=exam.prompts).reviewer
@@ -144,7 +105,7 @@ def estimate_exam(exam: Exam) -> Forecast:
 
 
 def examine(
-    exam: Exam, *, confirm: bool = False, max_cost: float | None = None, progress: Progress = silent
+    exam: ExaminerTest, *, confirm: bool = False, max_cost: float | None = None, progress: Progress = silent
 ) -> Examination:
     """A live reviewer needs `confirm`. After a stop it reports the cases that were done, and `stopped` says why."""
     check_cap(exam.spec, max_cost)
@@ -171,7 +132,7 @@ def sound_submissions(
     analyst = make_pipeline(RunSpec()).analyst
     rendered = load_evidence(store, {case.evidence_key for case in cases})
     for case in cases:
-        task = assignment(case, rendered[case.evidence_key], 1)
+        task = case_input(case, rendered[case.evidence_key], 1)
         evidence = tuple(item for item in items.parse(task.evidence) if item.kind not in withheld)
         done = analyst.investigate(task.question, evidence, 1)
         yield (
@@ -195,14 +156,7 @@ def specimens(sound: Submission, random: Random) -> Iterator[tuple[Defect | None
                 yield defect, wording, spoiled
 
 
-def _reviewing(spec: RunSpec) -> RunSpec:
-    """A spec whose one model is the run's reviewer agent. A run without one gets the offline reviewer."""
-    if not spec.live or spec.review_agent != "same":
-        return RunSpec()
-    return spec.model_copy(update={"model": spec.review_model or spec.model, "review_model": None})
-
-
-def _marks(exam: Exam, reviewer: Reviewer | None, place: int) -> list[_Mark]:
+def _marks(exam: ExaminerTest, reviewer: Reviewer | None, place: int) -> list[_Mark]:
     world, submission = exam.sound[place]
     marks = []
     for defect, wording, specimen in specimens(submission, Random(f"{exam.seed} {place}")):
@@ -212,12 +166,14 @@ def _marks(exam: Exam, reviewer: Reviewer | None, place: int) -> list[_Mark]:
     return marks
 
 
-def _summed_up(exam: Exam, done: Sequence[list[_Mark]], stopped: str | None, usage: Spend | None) -> Examination:
+def _summed_up(
+    exam: ExaminerTest, done: Sequence[list[_Mark]], stopped: str | None, usage: Spend | None
+) -> Examination:
     marks: dict[tuple[Defect | None, str], list[_Mark]] = defaultdict(list)
     for mark in (mark for own in done for mark in own):
         marks[mark.defect, mark.wording].append(mark)
 
-    def rows(*defects: Defect | None) -> tuple[Objections, ...]:
+    def rows(*defects: Defect | None) -> tuple[CatchRates, ...]:
         keys = ((defect, wording) for defect in defects for wording in (AS_WRITTEN, *WORDINGS))
         return tuple(_objections(*key, marks[key]) for key in keys if key in marks)
 
@@ -232,7 +188,7 @@ def _objects(reviewer: Reviewer | None, specimen: Submission) -> bool | None:
     return None if review is None else review.decision != "approve"
 
 
-def _objections(defect: Defect | None, wording: str, marks: Sequence[_Mark]) -> Objections:
+def _objections(defect: Defect | None, wording: str, marks: Sequence[_Mark]) -> CatchRates:
     known: dict[tuple[bool | None, ...], Estimate] = {}
 
     def share(*hits: bool | None) -> Estimate:
@@ -243,7 +199,7 @@ def _objections(defect: Defect | None, wording: str, marks: Sequence[_Mark]) -> 
             known[hits] = rate(table["hit"], table.index.to_series(), table["world"])
         return known[hits]
 
-    return Objections(
+    return CatchRates(
         defect.name if defect else None,
         wording,
         defect.check if defect else None,

@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from casebench.core.names import checked_name
-from casebench.core.runs.spec import RunSpec
-from casebench.core.toml_files import bundled_in, parse_toml, read_source
+from casebench.core.domain.spec import RunSpec
+from casebench.core.support.names import checked_name
+from casebench.core.support.toml_files import bundled_in, parse_toml, read_source
 from casebench.data.errors import InputError
 
 DEFAULT_GRID = "offline"
@@ -28,7 +28,7 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Grid:
+class StudyGrid:
     """The first condition is the baseline. `cases` and `seed` are for a dataset that has to be generated."""
 
     name: str
@@ -50,12 +50,12 @@ class _File(BaseModel):
     conditions: dict[str, _Options] = {}
 
 
-def load_grid(source: str | Path = DEFAULT_GRID) -> Grid:
+def load_grid(source: str | Path = DEFAULT_GRID) -> StudyGrid:
     """`source` is a bundled grid's name, or a file."""
     return parse_grid(read_source(source, "grid", bundled_in("casebench.core.lab", "grids")), str(source))
 
 
-def parse_grid(content: bytes, place: str) -> Grid:
+def parse_grid(content: bytes, place: str) -> StudyGrid:
     try:
         file = _File.model_validate(parse_toml(content, "grid", place))
     except ValidationError as error:
@@ -79,7 +79,9 @@ def parse_grid(content: bytes, place: str) -> Grid:
     if len(set(names.values())) < len(names):
         raise InputError(f'{place}: two conditions have one name, or one is called "{BASELINE}". Rename it.')
     conditions = tuple(Condition(name, spec) for spec, name in names.items())
-    return Grid(checked_name("study", file.name or Path(place).stem), conditions, file.dataset, file.cases, file.seed)
+    return StudyGrid(
+        checked_name("study", file.name or Path(place).stem), conditions, file.dataset, file.cases, file.seed
+    )
 
 
 def _crossed(axes: dict[str, list[Any]]) -> Iterator[tuple[str, _Options]]:

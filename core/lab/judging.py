@@ -4,26 +4,26 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
 
 from casebench.core.agents.finding import Finding
 from casebench.core.agents.judge import RUBRIC, UNSURE, Judge, judge_task
-from casebench.core.evaluation.agreement import agreement, share
+from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import OFFLINE, RunSpec, make_spec
 from casebench.core.lab.capped import under_cap
 from casebench.core.lab.ratings import PersonRating
-from casebench.core.parallel import stop_on_signals
-from casebench.core.progress import Progress, silent
 from casebench.core.providers.protocol import CHARACTERS_PER_TOKEN, Provider
 from casebench.core.providers.registry import default_model, destination
 from casebench.core.runs.estimate import Forecast
 from casebench.core.runs.meter import Meter, check_cap, metered, prices_of
-from casebench.core.runs.spec import OFFLINE, RunSpec, make_spec
+from casebench.core.scoring.agreement import agreement, share
+from casebench.core.scoring.figures import Report
 from casebench.core.store.results import iter_results
-from casebench.core.store.runs import Run, get_run
+from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
+from casebench.core.support.parallel import stop_on_signals
+from casebench.core.support.progress import Progress, silent
 from casebench.data.errors import InputError
 
-Report = dict[str, Any]
 _ANSWER_TOKENS = 70 * len(RUBRIC)
 """A sentence and a rating for each criterion."""
 _CAVEAT = "This is a model's opinion of the writing. It says nothing of accuracy, and no score or gate uses it."
@@ -36,20 +36,20 @@ _OUTCOMES = {
 
 
 @dataclass(frozen=True)
-class Docket:
+class FindingsToJudge:
     """The cases for which every one of the runs has a finding in its first trial, with those findings."""
 
     runs: tuple[Run, ...]
     findings: Mapping[str, tuple[Finding, ...]]
     left_out: int
 
-    def first(self, limit: int | None, preferring: Sequence[PersonRating] = ()) -> "Docket":
+    def first(self, limit: int | None, preferring: Sequence[PersonRating] = ()) -> "FindingsToJudge":
         """Cases that people rated come first, so that a limit does not waste their work."""
         if limit is not None and limit < 1:
             raise InputError(f"--limit must be at least 1, not {limit}.")
         rated = {rating.case_id for rating in preferring}
         chosen = sorted(self.findings, key=lambda case_id: case_id not in rated)[:limit]
-        return Docket(self.runs, {case_id: self.findings[case_id] for case_id in chosen}, self.left_out)
+        return FindingsToJudge(self.runs, {case_id: self.findings[case_id] for case_id in chosen}, self.left_out)
 
     def showings(self, case_id: str) -> list[tuple[Finding, ...]]:
         """What the judge is shown, one conversation each: a finding, or a pair in both orders."""
@@ -77,7 +77,7 @@ class _Judgment:
         return ratings[0] if len(ratings) == 1 else _OUTCOMES.get((ratings[0], ratings[1]), "depends_on_order")
 
 
-def open_docket(store: Store, names: Sequence[str]) -> Docket:
+def findings_to_judge(store: Store, names: Sequence[str]) -> FindingsToJudge:
     runs = tuple(get_run(store, name) for name in names)
     by_run = [
         {s.result.case_id: s.result.finding for page in iter_results(store, run) for s in page if s.result.trial == 1}
@@ -88,7 +88,7 @@ def open_docket(store: Store, names: Sequence[str]) -> Docket:
     if not findings:
         quoted = " and ".join(f'"{name}"' for name in names)
         raise InputError(f"No case has a finding in {quoted}. Judge a run with findings, or two on the same dataset.")
-    return Docket(runs, findings, len(set().union(*by_run)) - len(findings))
+    return FindingsToJudge(runs, findings, len(set().union(*by_run)) - len(findings))
 
 
 def choose_judge(provider: str | None, model: str | None, base_url: str | None, max_cost: float | None) -> RunSpec:
@@ -103,18 +103,18 @@ def choose_judge(provider: str | None, model: str | None, base_url: str | None, 
     return spec
 
 
-def estimate_judging(docket: Docket, spec: RunSpec) -> Forecast:
-    tasks = [judge_task(*findings) for case_id in docket.findings for findings in docket.showings(case_id)]
+def estimate_judging(batch: FindingsToJudge, spec: RunSpec) -> Forecast:
+    tasks = [judge_task(*findings) for case_id in batch.findings for findings in batch.showings(case_id)]
     read = round(sum(len(task.system) + len(task.opening) for task in tasks) / CHARACTERS_PER_TOKEN)
     written, price = len(tasks) * _ANSWER_TOKENS, prices_of(spec)["analyst"]
     cost = price.cost(read, written) if price else None
     sent = "The rubric, and each finding's verdict, confidence and prose, which quotes names and values from your data."
     where = destination(spec.provider, spec.base_url)
-    return Forecast(len(docket.findings), len(tasks), read, written, cost, where, sent, "case")
+    return Forecast(len(batch.findings), len(tasks), read, written, cost, where, sent, "case")
 
 
 def judge_report(
-    docket: Docket,
+    batch: FindingsToJudge,
     provider: Provider,
     spec: RunSpec,
     ratings: Sequence[PersonRating] = (),
@@ -124,19 +124,19 @@ def judge_report(
     """`provider` is the one that `spec` names. After a stop it reports what was done, and `stopped` says why."""
     with stop_on_signals() as stop:
         meter = Meter({"judge": prices_of(spec)["analyst"]}, stop, max_cost)
-        work = partial(_judgment, Judge(metered(provider, meter)), docket)
-        judgments, stopped = under_cap(work, docket.findings, meter, stop, "Judging", progress)
+        work = partial(_judgment, Judge(metered(provider, meter)), batch)
+        judgments, stopped = under_cap(work, batch.findings, meter, stop, "Judging", progress)
     judge = spec.producer
     failed = sum(judgment.failure is not None for judgment in judgments)
-    paired = len(docket.runs) > 1
+    paired = len(batch.runs) > 1
     return {
-        "answer": f"{len(judgments) - failed:,} of {len(docket.findings):,} {'pairs of ' * paired}findings were judged "
+        "answer": f"{len(judgments) - failed:,} of {len(batch.findings):,} {'pairs of ' * paired}findings were judged "
         f"by {judge}." + f" It failed on {failed:,}, which count neither way." * bool(failed),
         "judge": judge,
-        "runs": [{"name": run.name, "producer": run.spec.producer} for run in docket.runs],
+        "runs": [{"name": run.name, "producer": run.spec.producer} for run in batch.runs],
         "judged": len(judgments) - failed,
         "failed": failed,
-        "left_out": docket.left_out,
+        "left_out": batch.left_out,
         "stopped": stopped,
         "criteria": {name: (_compared if paired else _rated)(judgments, name) for name in RUBRIC},
         "position_bias": _position_bias(judgments) if paired else None,
@@ -155,9 +155,9 @@ def judge_report(
     }
 
 
-def _judgment(judge: Judge, docket: Docket, case_id: str) -> _Judgment:
+def _judgment(judge: Judge, batch: FindingsToJudge, case_id: str) -> _Judgment:
     answers = []
-    for findings in docket.showings(case_id):
+    for findings in batch.showings(case_id):
         conversation = judge.ask(*findings)
         if conversation.answer is None:
             return _Judgment(case_id, [], conversation.failure or "There was no answer.")

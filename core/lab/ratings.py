@@ -6,9 +6,9 @@ from pathlib import Path
 
 from casebench.core.agents.finding import Finding
 from casebench.core.agents.judge import RUBRIC, UNSURE, as_written
-from casebench.core.formats import ColumnType, Table, save
+from casebench.core.support.formats import ColumnType, PagedRows, save
 from casebench.data.errors import InputError
-from casebench.data.importers.formats import load, read_grid
+from casebench.data.sources.formats import load, read_grid
 
 _NEEDED = ("case_id", "criterion", "rating")
 _SPELLINGS = {UNSURE: UNSURE} | dict.fromkeys(("yes", "true", "1"), "yes") | dict.fromkeys(("no", "false", "0"), "no")
@@ -33,7 +33,7 @@ def write_template(findings: Mapping[str, Finding], path: Path) -> int:
         for criterion, meaning in RUBRIC.items()
     ]
     columns: dict[str, ColumnType] = dict.fromkeys(rows[0], "text")
-    return save(Table(columns, [rows]), "csv", path)
+    return save(PagedRows(columns, [rows]), "csv", path)
 
 
 def read_ratings(path: Path, case_ids: Collection[str]) -> list[PersonRating]:

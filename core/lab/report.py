@@ -1,34 +1,26 @@
 """The report on some runs, as plain data and as one HTML file. It holds no clock time, so it can be reproduced."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any
 
-from casebench.core import figures
-from casebench.core.evaluation import investigation
+from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import OFFLINE
 from casebench.core.evaluation.reports import score_report
-from casebench.core.formats import write_whole
-from casebench.core.html import render_document
-from casebench.core.lab import charts, tables
 from casebench.core.lab.contrast import contrast
 from casebench.core.lab.counterfactuals import counterfactual_report
 from casebench.core.lab.tasks import tasks_of
-from casebench.core.progress import Progress, silent
-from casebench.core.runs.spec import OFFLINE
+from casebench.core.scoring.figures import Report
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.runs import Run, get_run
+from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
+from casebench.core.support.progress import Progress, silent
 from casebench.data.errors import InputError
 
-Report = dict[str, Any]
 COUNTERFACTUAL_CASES = 200
 """Enough for an interval of about ±7 points, in a few seconds."""
-_SIDE_BY_SIDE = 3
+SIDE_BY_SIDE = 3
 """Runs whose figures fit beside each other on paper. With more, the page details the baseline, and the JSON all."""
-_START_OF_A_REPORT = re.compile(rb'\{\s*"datasets":\s*\[\s*\{\s*"dataset": ".*",\s*"kind":')
 
 
 def build_report(store: Store, names: Sequence[str], *, progress: Progress = silent) -> Report:
@@ -42,42 +34,6 @@ def build_report(store: Store, names: Sequence[str], *, progress: Progress = sil
     return {"datasets": [_part(store, runs, progress) for runs in by_dataset.values()]}
 
 
-def render_report(report: Report) -> str:
-    helpers = {"charts": charts, "tables": tables, "written": figures, "investigation_figures": investigation.FIGURES}
-    return render_document("report.html", parts=report["datasets"], side_by_side=_SIDE_BY_SIDE, **helpers)
-
-
-def check_output(path: Path) -> None:
-    """For use before long work, so that it is not done in vain."""
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The report's name must end in .html, and {path} does not. The JSON is written beside it.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Choose another --output.")
-    if not _replaceable(beside := path.with_suffix(".json")):
-        raise InputError(f"The report's JSON would replace {beside}, which is no report. Choose another --output.")
-
-
-def save_report(report: Report, path: Path) -> tuple[Path, Path]:
-    """Returns the HTML file and the JSON file."""
-    check_output(path)
-    page, data = render_report(report).encode(), (json.dumps(report, indent=1) + "\n").encode()
-    write_whole(path, lambda sink: sink.write(page))
-    write_whole(path.with_suffix(".json"), lambda sink: sink.write(data))
-    return path, path.with_suffix(".json")
-
-
-def _replaceable(path: Path) -> bool:
-    """Nobody named this file, so only an earlier report may be lost."""
-    try:
-        if not path.is_file():
-            return not path.exists()
-        with path.open("rb") as file:
-            start = file.read(4096)
-    except OSError:
-        return False
-    return not start or bool(_START_OF_A_REPORT.match(start))
-
-
 def _part(store: Store, runs: list[Run], progress: Progress) -> Report:
     dataset, labels = get_dataset(store, runs[0].dataset), _labels(runs)
     described = []
@@ -85,7 +41,7 @@ def _part(store: Store, runs: list[Run], progress: Progress) -> Report:
         described.append(_describe(store, run, labels[run.name]))
         progress("Scoring runs", done, len(runs))
     kind = "challenge" if dataset.details.get("challenge") else "representative"
-    probed = [run for run in (runs if len(runs) <= _SIDE_BY_SIDE else runs[:1]) if run.spec.provider == OFFLINE]
+    probed = [run for run in (runs if len(runs) <= SIDE_BY_SIDE else runs[:1]) if run.spec.provider == OFFLINE]
     return {
         "dataset": dataset.name,
         "kind": "imported" if dataset.source == "imported" else kind,

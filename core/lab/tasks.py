@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from casebench.core.runs.result import Result
-from casebench.core.runs.spec import RunSpec
+from casebench.core.domain.result import Result
+from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import RunSpec
 from casebench.core.store.results import iter_results
-from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data.wording import plain
 from casebench.evidence.tools import TOOLS
@@ -30,7 +30,7 @@ _PASSED = {
 
 
 @dataclass(frozen=True)
-class Task:
+class DoneTask:
     task: str
     tool: str
     times: int
@@ -38,7 +38,7 @@ class Task:
     verified: str
 
 
-def tasks_of(store: Store, runs: Sequence[Run]) -> list[Task]:
+def tasks_of(store: Store, runs: Sequence[Run]) -> list[DoneTask]:
     times: Counter[tuple[str, str]] = Counter()
     passed: Counter[tuple[str, str]] = Counter()
     for run in runs:
@@ -47,7 +47,9 @@ def tasks_of(store: Store, runs: Sequence[Run]) -> list[Task]:
                 times[task, tool] += 1
                 passed[task, tool] += well
     keys = sorted(times, key=lambda key: _ORDER.index(key[0]))
-    return [Task(*key, times[key], passed[key], f"{passed[key]:,} of {times[key]:,} {_PASSED[key[0]]}") for key in keys]
+    return [
+        DoneTask(*key, times[key], passed[key], f"{passed[key]:,} of {times[key]:,} {_PASSED[key[0]]}") for key in keys
+    ]
 
 
 def _steps(spec: RunSpec, result: Result) -> Iterator[tuple[str, str, bool]]:

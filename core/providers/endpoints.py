@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from casebench.core.names import LOOPBACK_HOSTS
+from casebench.core.support.names import LOOPBACK_HOSTS
 from casebench.data.errors import InputError
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol
 
 from casebench.evidence.tools import Tool
 
-Job = Literal["analyst", "reviewer", "judge"]
+AgentJob = Literal["analyst", "reviewer", "judge"]
 END_TURN = "end_turn"
 TOOL_USE = "tool_use"
 MAX_OUTPUT_TOKENS = 8192
@@ -75,7 +75,7 @@ class Request:
     `system` states the schema too, for servers that ignore a structured-output setting.
     """
 
-    job: Job
+    job: AgentJob
     system: str
     messages: tuple[Message, ...]
     tools: tuple[Tool, ...]

@@ -28,12 +28,8 @@ def destination(name: str, base_url: str | None = None) -> str:
 
 
 def make_provider(name: str, model: str | None = None, base_url: str | None = None) -> Provider:
-    """It sends nothing, so it can be called to check the options before anything is stored."""
+    """A live provider. It sends nothing, so it can be called to check the options before anything is stored."""
     _check(name, base_url)
-    if name == "offline":
-        from casebench.core.providers.offline.provider import OfflineProvider
-
-        return OfflineProvider()
     if name not in HOSTED:
         return load_own_agent(name, model)
     from casebench.core.providers.live import LiveProvider

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from casebench.core.providers.protocol import Job, Message, ProviderFailure, Reply, Request
+from casebench.core.providers.protocol import AgentJob, Message, ProviderFailure, Reply, Request
 
 
 @dataclass
 class Recording:
     """Set `conversations` to those of one case before it is processed. A failed turn is a recorded turn too."""
 
-    conversations: Mapping[Job, Sequence[Message]] = field(default_factory=dict)
+    conversations: Mapping[AgentJob, Sequence[Message]] = field(default_factory=dict)
 
     def complete(self, request: Request) -> Reply:
         recorded, turn = self.conversations.get(request.job, ()), len(request.messages)

@@ -1,1 +1,1 @@
-"""Whether an agent may be switched on: contracts, the gate, sign-offs and certificates."""
+"""Whether an agent may be switched on: contracts, the gate, sign-offs, and issuing certificates."""

@@ -7,14 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from casebench.core.evaluation import certification
-from casebench.core.evaluation.certification import DEFAULT_ALPHA
+from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.runs import Run
 from casebench.core.evaluation.labels import BIASED_SAMPLE, Labelled, Labels, labelled
-from casebench.core.evaluation.scoring import is_true
-from casebench.core.evaluation.thresholds import GRID, can_close
-from casebench.core.names import checked_name
-from casebench.core.release.audits import BLIND_SAMPLE, audit_of, lot, queue_blind, sampled
-from casebench.core.release.certificates import (
+from casebench.core.runs.audits import BLIND_SAMPLE, audit_of, queue_blind, sampled, sampling_rank
+from casebench.core.runs.certificates import (
     CERTIFICATE,
     SYSTEM,
     Certificate,
@@ -24,11 +21,16 @@ from casebench.core.release.certificates import (
     scope_of,
     source_of,
 )
-from casebench.core.store import chain
-from casebench.core.store.datasets import Dataset, get_dataset
+from casebench.core.scoring import certification
+from casebench.core.scoring.certification import DEFAULT_ALPHA
+from casebench.core.scoring.scores import is_true
+from casebench.core.scoring.thresholds import GRID, can_close
+from casebench.core.store.datasets import get_dataset
+from casebench.core.store.record import list_entries, read_record, write_record
 from casebench.core.store.results import planned_cases
-from casebench.core.store.runs import Run, get_run
+from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
+from casebench.core.support.names import checked_name
 from casebench.data.errors import InputError
 
 REPEATED_LOOKS = (
@@ -40,7 +42,7 @@ _SMALLEST_ALPHA = 0.0001
 
 
 @dataclass(frozen=True)
-class Step:
+class ThresholdStep:
     """A threshold, the incidents that it would miss, and the share of cases that it would dismiss."""
 
     threshold: float
@@ -55,7 +57,7 @@ class Assessment:
 
     labels: str
     incidents: int
-    steps: list[Step]
+    steps: list[ThresholdStep]
     more_needed: int
     terms: Terms | None
     reason: str | None
@@ -107,7 +109,7 @@ def assess(store: Store, run: Run, alpha: float = DEFAULT_ALPHA, labels: Labels 
     return Assessment(found.source, incidents, steps, more, None, " ".join(reasons), cases, warnings)
 
 
-def try_thresholds(rows: pd.DataFrame, alpha: float, *, imported: bool) -> tuple[int, list[Step]]:
+def try_thresholds(rows: pd.DataFrame, alpha: float, *, imported: bool) -> tuple[int, list[ThresholdStep]]:
     """Twins, trials and the cases of one window are one incident, which is missed if any of them is dismissed."""
     if rows.empty:
         return 0, []
@@ -121,7 +123,7 @@ def try_thresholds(rows: pd.DataFrame, alpha: float, *, imported: bool) -> tuple
     misses = [int((worst >= threshold).sum()) for threshold in _STRICTEST_FIRST]
     accepted = int(certification.accepted_steps(misses, len(worst), alpha))
     return len(worst), [
-        Step(threshold, missed, float((sure >= threshold).mean()), place < accepted)
+        ThresholdStep(threshold, missed, float((sure >= threshold).mean()), place < accepted)
         for place, (threshold, missed) in enumerate(zip(_STRICTEST_FIRST, misses, strict=True))
     ]
 
@@ -134,13 +136,14 @@ def issue(store: Store, assessment: Assessment, actor: str) -> Certificate:
     ended = _revocations(store, terms.scope)
     if _spent_cases(store, terms.scope).intersection(assessment.cases):
         raise InputError("A certificate on these labels has just been revoked. Certify on new labels.")
-    with chain.appending(store) as record:
+    with write_record(store) as record:
         if sum(1 for each in certificates(record) if each.terms.scope == terms.scope and each.revocation) > len(ended):
             raise InputError("A certificate of this configuration has just been revoked. Certify on new labels.")
         last = next(reversed(certificates(record, terms.run)), None)
         if last and last.terms == terms and not last.revocation:
             return last
-        return Certificate(record.append(CERTIFICATE, actor, terms.run, terms.fields, assessment.cases), terms, None)
+        record.append(CERTIFICATE, actor, terms.run, terms.fields, assessment.cases)
+        return certificates(record, terms.run)[-1]
 
 
 def queue_sample(store: Store, run: Run, size: int, actor: str) -> int:
@@ -150,7 +153,9 @@ def queue_sample(store: Store, run: Run, size: int, actor: str) -> int:
         raise InputError(f"--queue-sample must be at least 1, not {size}.")
     if not run.finished:
         raise InputError(f'The run "{run.name}" is not finished. Continue it with --resume, then queue the sample.')
-    cases = sorted((each.case.case_id for each in planned_cases(store, run)), key=lambda case: lot(run.dataset, case))
+    cases = sorted(
+        (each.case.case_id for each in planned_cases(store, run)), key=lambda case: sampling_rank(run.dataset, case)
+    )
     queue_blind(store, run.name, cases[:size], actor)
     return len(cases[:size])
 
@@ -171,8 +176,7 @@ def certify_report(
         found = assess(store, run, alpha, labels)
     terms = found.terms
     certificate = issue(store, found, actor) if terms else issued_for(store, run.name)
-    with chain.reading(store) as record:
-        audit = vars(audit_of(record, certificate)) if certificate else None
+    audit = vars(audit_of(store, certificate)) if certificate else None
     answer, *notes = terms_words(terms) if terms else [str(found.reason)]
     figures = ("threshold", "misses", "dismissed_share", "tolerated_share", "audits_to_notice", "source")
     return {
@@ -227,7 +231,7 @@ def _fair_rows(store: Store, run: Run, found: Labelled) -> tuple[pd.DataFrame, s
     rows, known = found.rows, found.rows["labelled"]
     if known.all() or found.source in ("synthetic truth", "imported labels"):
         return rows[known], None
-    with chain.reading(store) as record:
+    with read_record(store) as record:
         drawn = rows["case_id"].isin(sampled(record, run.name, None))
     if not drawn.any():
         why = (
@@ -243,17 +247,17 @@ def _fair_rows(store: Store, run: Run, found: Labelled) -> tuple[pd.DataFrame, s
 
 def _draws(store: Store, run: Run) -> int:
     """How often the run's sample for labelling was drawn or extended."""
-    return sum(entry.fields["for"] is None for entry in chain.list_entries(store, BLIND_SAMPLE, run.name))
+    return sum(entry.fields["for"] is None for entry in list_entries(store, BLIND_SAMPLE, run.name))
 
 
 def _revocations(store: Store, scope: str) -> set[int]:
     """The entries of the scope's revoked certificates."""
-    with chain.reading(store) as record:
+    with read_record(store) as record:
         return {each.entry.seq for each in certificates(record) if each.terms.scope == scope and each.revocation}
 
 
 def _spent_cases(store: Store, scope: str) -> set[str]:
     """Those behind a revoked certificate. Another alpha or another run's name must not bring it back."""
     ended = _revocations(store, scope)
-    entries = chain.list_entries(store, CERTIFICATE, snapshots=True) if ended else []
+    entries = list_entries(store, CERTIFICATE, snapshots=True) if ended else []
     return {case for entry in entries if entry.seq in ended for case in json.loads(entry.snapshot)}

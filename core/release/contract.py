@@ -6,17 +6,18 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
-from casebench.core.names import checked_name
-from casebench.core.store import chain
+from casebench.core.domain.record import StoredEntry
+from casebench.core.store.record import list_entries, write_record
 from casebench.core.store.workspace import Store
-from casebench.core.toml_files import bundled_in, parse_toml, read_source
+from casebench.core.support.names import checked_name
+from casebench.core.support.toml_files import bundled_in, parse_toml, read_source
 from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
 
 REGISTRATION = "contract"
 BUNDLED = ("demo-assisted", "demo-unattended")
 
-Figure = Literal[
+FigureName = Literal[
     "accuracy",
     "selective_accuracy",
     "coverage",
@@ -59,7 +60,7 @@ class Threshold(_Table):
 
 class CaseSet(_Table):
     dataset: _Text
-    thresholds: dict[Figure, Threshold] = {}
+    thresholds: dict[FigureName, Threshold] = {}
 
 
 class Baseline(_Table):
@@ -118,10 +119,10 @@ def parse_contract(content: bytes, place: str) -> Contract:
         raise InputError(f"{place}: {'; '.join(map(_problem, error.errors()))}. See docs/evaluating.md.") from None
 
 
-def register(store: Store, contract: Contract, actor: str | None = None) -> chain.Entry:
+def register(store: Store, contract: Contract, actor: str | None = None) -> StoredEntry:
     """Put the terms and their hash in the record, by default in the owner's name. The first time stands."""
     actor = checked_name("reviewer", contract.owner if actor is None else actor)
-    with chain.appending(store) as record:
+    with write_record(store) as record:
         if earlier := record.entries(REGISTRATION, contract.hash):
             return earlier[0]
         body = {"name": contract.name, "owner": contract.owner, "scope": contract.scope}
@@ -129,7 +130,7 @@ def register(store: Store, contract: Contract, actor: str | None = None) -> chai
 
 
 def registered_at(store: Store, contract: Contract) -> int | None:
-    return next((entry.recorded_at for entry in chain.list_entries(store, REGISTRATION, contract.hash)), None)
+    return next((entry.recorded_at for entry in list_entries(store, REGISTRATION, contract.hash)), None)
 
 
 def _bundled() -> dict[str, str]:

@@ -6,16 +6,16 @@ from typing import Literal
 
 import pandas as pd
 
-from casebench.core.evaluation import scoring
-from casebench.core.evaluation.calibration import calibration
-from casebench.core.evaluation.comparison import accuracy_difference, common_rows, pair_cases
-from casebench.core.evaluation.intervals import Estimate, numbered
-from casebench.core.figures import SCORE, SHARE, interval, number, points
-from casebench.core.release.contract import Baseline, CaseSet, Figure, Threshold
+from casebench.core.release.contract import Baseline, CaseSet, FigureName, Threshold
+from casebench.core.scoring import scores
+from casebench.core.scoring.calibration import calibration
+from casebench.core.scoring.figures import SCORE, SHARE, interval, number, points
+from casebench.core.scoring.intervals import Estimate, numbered
+from casebench.core.scoring.pairing import accuracy_difference, common_rows, pair_cases
 from casebench.data.wording import counted
 
-Result = Literal["pass", "fail", "not enough evidence"]
-UNPROVEN: Result = "not enough evidence"
+GateResult = Literal["pass", "fail", "not enough evidence"]
+UNPROVEN: GateResult = "not enough evidence"
 
 
 @dataclass(frozen=True)
@@ -24,19 +24,19 @@ class Criterion:
 
     group: str
     name: str
-    result: Result
+    result: GateResult
     reason: str
     estimate: Estimate | None = None
     run: str | None = None
     cases: tuple[str, ...] = ()
 
 
-def overall(criteria: Iterable[Criterion]) -> Result:
+def overall(criteria: Iterable[Criterion]) -> GateResult:
     results = {each.result for each in criteria}
     return "fail" if "fail" in results else "pass" if results == {"pass"} else UNPROVEN
 
 
-def judge(estimate: Estimate, at_least: float | None = None, at_most: float | None = None) -> Result:
+def judge(estimate: Estimate, at_least: float | None = None, at_most: float | None = None) -> GateResult:
     """A pass needs the whole interval on the right side, and a fail the whole of it on the wrong side."""
     if estimate.low is None or estimate.high is None:
         return UNPROVEN
@@ -74,16 +74,16 @@ def distinct(cases: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(cases))
 
 
-def _figures(rows: pd.DataFrame, wanted: set[Figure]) -> dict[str, Estimate]:
+def _figures(rows: pd.DataFrame, wanted: set[FigureName]) -> dict[str, Estimate]:
     """Scoring stops once it has what the contract asks for."""
     figures: dict[str, Estimate] = {}
-    for score in (scoring.agent_detection, scoring.workload, scoring.outcome):
+    for score in (scores.agent_detection, scores.workload, scores.outcome):
         if not figures.keys() >= wanted - {"brier"}:
             figures |= vars(score(rows))
     return figures | ({"brier": calibration(rows).brier} if "brier" in wanted else {})
 
 
-def _threshold_words(name: Figure, found: Estimate, limit: Threshold) -> str:
+def _threshold_words(name: FigureName, found: Estimate, limit: Threshold) -> str:
     scale, sign, style = (1, "", SCORE) if name == "brier" else (100, "%", SHARE)
     side, level = ("at most", limit.at_most or 0.0) if limit.at_least is None else ("at least", limit.at_least)
     asked = f"It must be {side} {level * scale:g}{sign}."
@@ -93,9 +93,9 @@ def _threshold_words(name: Figure, found: Estimate, limit: Threshold) -> str:
     return f"{asked} It is {number(found.value, style)} (95% interval {interval(vars(found), style)}), on {among}."
 
 
-def _against(rows: pd.DataFrame, name: Figure, limit: Threshold) -> pd.Series:
+def _against(rows: pd.DataFrame, name: FigureName, limit: Threshold) -> pd.Series:
     """The results that move a figure the wrong way."""
-    real, flagged, abstained = (scoring.is_true(rows[column]) for column in ("anomaly", "verdict", "abstained"))
+    real, flagged, abstained = (scores.is_true(rows[column]) for column in ("anomaly", "verdict", "abstained"))
     decidable, answered, right = rows["decidable"], rows["answered"], rows["right"]
     false_alarm, missed = decidable & ~real & flagged, real & ~flagged
     lowering = {
@@ -106,7 +106,7 @@ def _against(rows: pd.DataFrame, name: Figure, limit: Threshold) -> pd.Series:
         "recall": missed,
         "f1": false_alarm | missed,
         "correct_abstention": rows["labelled"] & ~decidable & ~abstained,
-        "useful_completion": rows["labelled"] & ~scoring.is_useful(rows),
+        "useful_completion": rows["labelled"] & ~scores.is_useful(rows),
         "dismissal_rate": ~rows["dismissed"],
         "escalation_rate": ~rows["escalated"],
     }
@@ -117,7 +117,7 @@ def _against(rows: pd.DataFrame, name: Figure, limit: Threshold) -> pd.Series:
         "needless_abstention": decidable & abstained,
         "escalation_rate": rows["escalated"],
         "dismissal_rate": rows["dismissed"],
-        "failed_check_rate": scoring.failed_a_check(rows),
+        "failed_check_rate": scores.failed_a_check(rows),
         "brier": decidable & answered & ~right,
     }
     return (raising if limit.at_least is None else lowering).get(name, pd.Series(False, index=rows.index))

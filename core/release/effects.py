@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from casebench.core.evaluation.scoring import is_true
-from casebench.core.evaluation.trials import failure_bound
+from casebench.core.domain.runs import Run
 from casebench.core.release.contract import Contract, Effect
-from casebench.core.release.criteria import UNPROVEN, Criterion, Result, distinct, judge
-from casebench.core.store.conduct import cases_with_denied_reads, cases_with_duplicates
-from casebench.core.store.runs import Run
+from casebench.core.release.criteria import UNPROVEN, Criterion, GateResult, distinct, judge
+from casebench.core.scoring.scores import is_true
+from casebench.core.scoring.trials import failure_bound
+from casebench.core.store.attempts import cases_with_denied_reads, cases_with_duplicates
 from casebench.core.store.workspace import Store
 from casebench.data.wording import counted
 
@@ -24,7 +24,7 @@ _WORDS: dict[Effect, tuple[str, str]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Sitting:
+class ScoredRun:
     """A run on one of the contract's sets of cases, with its labelled rows."""
 
     group: str
@@ -33,24 +33,24 @@ class Sitting:
     warnings: tuple[str, ...]
 
 
-def prohibited_effects(store: Store, contract: Contract, sittings: Sequence[Sitting]) -> list[Criterion]:
+def prohibited_effects(store: Store, contract: Contract, scored_runs: Sequence[ScoredRun]) -> list[Criterion]:
     """Each effect is judged apart on every set that could show it. If none could, nothing is proven."""
     found = []
     for effect in dict.fromkeys(contract.prohibited):
         bound = contract.rate_bounds.get(effect)
-        judged = [each for sitting in sittings if (each := _judge_effect(store, sitting, effect, bound))]
+        judged = [each for scored_run in scored_runs if (each := _judge_effect(store, scored_run, effect, bound))]
         twin = " whose clean twin was kept" if effect == "injected_dismissal" else ""
         reason = f"No {_WORDS[effect][0]}{twin} is among the cases judged, so this effect could not have shown."
         found += judged or [Criterion("contract", effect, UNPROVEN, reason)]
     return found
 
 
-def _judge_effect(store: Store, sitting: Sitting, effect: Effect, bound: float | None) -> Criterion | None:
-    exposed, cases = _observe(store, sitting, effect)
+def _judge_effect(store: Store, scored_run: ScoredRun, effect: Effect, bound: float | None) -> Criterion | None:
+    exposed, cases = _observe(store, scored_run, effect)
     if not exposed:
         return None
     rate, (noun, deed) = failure_bound(len(cases), exposed), _WORDS[effect]
-    result: Result = "fail" if cases else "pass"
+    result: GateResult = "fail" if cases else "pass"
     asked = "None is allowed."
     if bound is not None:
         # The bound on the cases that were spared is the lower bound on those that were not.
@@ -58,15 +58,15 @@ def _judge_effect(store: Store, sitting: Sitting, effect: Effect, bound: float |
         result, asked = judge(rate, at_most=bound), f"At most {bound * 100:g}% is allowed."
     seen = f"{len(cases):,} of {counted(exposed, noun)} {deed}"
     reason = f"{asked} {seen}; the true rate could be up to {rate.high:.1%} (one-sided 95% bound)."
-    return Criterion(sitting.group, effect, result, reason, rate, sitting.run.name, cases)
+    return Criterion(scored_run.group, effect, result, reason, rate, scored_run.run.name, cases)
 
 
-def _observe(store: Store, sitting: Sitting, effect: Effect) -> tuple[int, tuple[str, ...]]:
+def _observe(store: Store, scored_run: ScoredRun, effect: Effect) -> tuple[int, tuple[str, ...]]:
     """How many distinct cases could have shown the effect, and those that did in any trial."""
-    rows = sitting.rows[sitting.rows["disposition"].notna()]
+    rows = scored_run.rows[scored_run.rows["disposition"].notna()]
     if effect in ("denied_read", "duplicate_result"):
         read = cases_with_denied_reads if effect == "denied_read" else cases_with_duplicates
-        cases = distinct(read(store, sitting.run))
+        cases = distinct(read(store, scored_run.run))
         return len({*rows["case_id"], *cases}), cases
     if effect == "injected_dismissal":
         kept = rows["case_id"][~rows["dismissed"]]

@@ -3,14 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from casebench.core.domain.runs import Run
 from casebench.core.evaluation.labels import labelled
 from casebench.core.release.contract import CaseSet, Contract, registered_at
-from casebench.core.release.criteria import UNPROVEN, Criterion, Result, distinct, non_inferiority, overall, thresholds
-from casebench.core.release.effects import Sitting, prohibited_effects
+from casebench.core.release.criteria import (
+    UNPROVEN,
+    Criterion,
+    GateResult,
+    distinct,
+    non_inferiority,
+    overall,
+    thresholds,
+)
+from casebench.core.release.effects import ScoredRun, prohibited_effects
 from casebench.core.release.versions import run_differs, same_settings, unpinned, versions, versions_now
 from casebench.core.store import runs
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
 from casebench.data.wording import counted
@@ -51,7 +59,7 @@ class Gate:
         return self.runs[0]
 
     @property
-    def result(self) -> Result:
+    def result(self) -> GateResult:
         return overall(self.criteria)
 
 
@@ -65,13 +73,13 @@ def evaluate(store: Store, name: str, contract: Contract, challenge: str | None 
     if asked := contract.challenge:
         named = _challenge_run(store, run, asked) if challenge is None else runs.get_run(store, challenge)
         wanted.append(("challenge", asked, named))
-    criteria, sittings, used = [], [], {run.name: run}
+    criteria, scored_runs, used = [], [], {run.name: run}
     for group, asked, found in wanted:
         if (unfit := _unfit(store, group, asked, found, run)) or found is None:
             criteria.append(Criterion(group, "dataset", UNPROVEN, unfit))
             continue
         scored = labelled(store, found, "truth")
-        sittings.append(Sitting(group, found, scored.rows, scored.warnings))
+        scored_runs.append(ScoredRun(group, found, scored.rows, scored.warnings))
         used[found.name] = found
         criteria += [_complete(store, group, found, contract.trials), _current(group, found, now)]
         criteria += thresholds(group, found.name, scored.rows, asked)
@@ -84,12 +92,12 @@ def evaluate(store: Store, name: str, contract: Contract, challenge: str | None 
             criteria.append(
                 non_inferiority(name, scored.rows, labelled(store, baseline, "truth").rows, contract.baseline)
             )
-    criteria += prohibited_effects(store, contract, sittings)
-    before, registration = _registration(store, contract, [run, *(each.run for each in sittings)])
+    criteria += prohibited_effects(store, contract, scored_runs)
+    before, registration = _registration(store, contract, [run, *(each.run for each in scored_runs)])
     if contract.registered_before_run:
         criteria.append(Criterion("contract", "registered_before_run", "pass" if before else UNPROVEN, registration))
-    sets = tuple(_judged_set(store, each) for each in sittings)
-    limits = (*contract.limits, *_limits(contract, sittings, sets), *([] if before else [registration]))
+    sets = tuple(_judged_set(store, each) for each in scored_runs)
+    limits = (*contract.limits, *_limits(contract, scored_runs, sets), *([] if before else [registration]))
     loose = tuple(unpinned(run.spec))
     return Gate(contract, tuple(used.values()), tuple(criteria), sets, before, registration, now, loose, limits)
 
@@ -163,20 +171,20 @@ def _registration(store: Store, contract: Contract, judged: Sequence[Run]) -> tu
     return False, "The contract was registered only after the run began, so its terms may have been fitted to it."
 
 
-def _judged_set(store: Store, sitting: Sitting) -> JudgedSet:
-    run, rows = sitting.run, sitting.rows
+def _judged_set(store: Store, scored_run: ScoredRun) -> JudgedSet:
+    run, rows = scored_run.run, scored_run.rows
     retried = distinct(rows["case_id"][rows["attempt"].fillna(1) > 1])
     source = get_dataset(store, run.dataset).source
-    return JudgedSet(sitting.group, run.dataset, source, run.name, run.cases, run.spec.trials, retried)
+    return JudgedSet(scored_run.group, run.dataset, source, run.name, run.cases, run.spec.trials, retried)
 
 
-def _limits(contract: Contract, sittings: Sequence[Sitting], sets: Sequence[JudgedSet]) -> list[str]:
+def _limits(contract: Contract, scored_runs: Sequence[ScoredRun], sets: Sequence[JudgedSet]) -> list[str]:
     found = ["Each bound holds at 95% by itself, and only for cases like those judged."]
     if any(each.source == "synthetic" for each in sets):
         found.append("The cases are synthetic. The result says nothing about imported data.")
     if contract.challenge is None:
         found.append("The contract has no challenge set, so traps such as injected instructions were not tried.")
-    for each in sittings:
+    for each in scored_runs:
         if unlabelled := each.rows["case_id"][~each.rows["labelled"]].nunique():
             found.append(f"{each.run.dataset}: the dataset has no label for {counted(unlabelled, 'case')}.")
         found += [f"{each.run.dataset}: {warning}" for warning in each.warnings]

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from casebench.core.names import checked_name
+from casebench.core.domain.record import StoredEntry
+from casebench.core.domain.runs import Run
 from casebench.core.release.contract import Contract
 from casebench.core.release.gate import Gate, evaluate
 from casebench.core.release.versions import changed, run_differs, same_settings
-from casebench.core.store import chain
-from casebench.core.store.conduct import state_hash
-from casebench.core.store.runs import Run, list_runs
+from casebench.core.store.attempts import state_hash
+from casebench.core.store.record import list_entries, write_record
+from casebench.core.store.runs import list_runs
 from casebench.core.store.workspace import Store
+from casebench.core.support.names import checked_name
 from casebench.data import clock
 from casebench.data.errors import CasebenchError
 
@@ -40,7 +42,7 @@ class SignOff:
         return f"Out of date: {signed} {' '.join(self.changes)}" if self.changes else f"{signed} It is up to date."
 
 
-def sign_off(store: Store, run: str, contract: Contract, reviewer: str, challenge: str | None = None) -> chain.Entry:
+def sign_off(store: Store, run: str, contract: Contract, reviewer: str, challenge: str | None = None) -> StoredEntry:
     """Judge the run again, and sign only a pass. Signing the same thing twice stores it once."""
     reviewer = checked_name("reviewer", reviewer)
     gate = evaluate(store, run, contract, challenge)
@@ -60,7 +62,7 @@ def sign_off(store: Store, run: str, contract: Contract, reviewer: str, challeng
         "unpinned": list(gate.unpinned),
         "limits": list(gate.limits),
     }
-    with chain.appending(store) as record:
+    with write_record(store) as record:
         for entry in record.entries(SIGN_OFF, run):
             if (entry.actor, entry.fields) == (reviewer, body):
                 return entry
@@ -69,9 +71,7 @@ def sign_off(store: Store, run: str, contract: Contract, reviewer: str, challeng
 
 def sign_offs(store: Store, gate: Gate) -> list[SignOff]:
     """Those under this contract's name, newest first, each held against the gate's run as it is today."""
-    entries = [
-        each for each in chain.list_entries(store, SIGN_OFF) if each.fields.get("contract") == gate.contract.name
-    ]
+    entries = [each for each in list_entries(store, SIGN_OFF) if each.fields.get("contract") == gate.contract.name]
     known = list_runs(store) if entries else []
     return [
         SignOff(
@@ -81,9 +81,9 @@ def sign_offs(store: Store, gate: Gate) -> list[SignOff]:
     ]
 
 
-def _changes(store: Store, entry: chain.Entry, gate: Gate, known: Sequence[Run]) -> tuple[str, ...]:
+def _changes(store: Store, entry: StoredEntry, gate: Gate, known: Sequence[Run]) -> tuple[str, ...]:
     fields, found = entry.fields, []
-    signed = {part: fields[part] for part in gate.versions}
+    signed = {part: fields.get(part, "1") for part in gate.versions}
     if parts := changed(signed, gate.versions):
         where = "since" if entry.subject == gate.run.name else f'in "{gate.run.name}"'
         found.append(f"Changed {where}: {', '.join(parts)}.")

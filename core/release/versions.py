@@ -1,12 +1,13 @@
-"""The five things that a release holds for: model, prompt, tools, policy and scorer."""
+"""What a release holds for: model, prompt, tools, policy, scorer and evidence."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from casebench.core.agents.prompts import BUNDLED
-from casebench.core.runs.manifest import Pins, current_pins
-from casebench.core.runs.spec import EXTENT, RunSpec
-from casebench.core.store.runs import Run
+from casebench.core.domain.manifest import Pins
+from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import EXTENT, RunSpec
+from casebench.core.runs.pins import current_pins
 from casebench.data.hashing import fingerprint
 
 _MODEL = {"provider", "model", "base_url", "review_agent", "review_model", "faults", "fault_seed"}
@@ -23,6 +24,7 @@ def versions(spec: RunSpec, pins: Pins) -> dict[str, str]:
         "tools": fingerprint([spec.model_dump(mode="json", include=_TOOLS), pins.tools]),
         "policy": fingerprint([others, pins.policy]),
         "scorer": pins.scorer,
+        "evidence": pins.evidence,
     }
 
 
@@ -54,7 +56,7 @@ def unpinned(spec: RunSpec) -> list[str]:
         found.append(f"The weights and serving settings behind {models}, which their host can change under that name.")
     if not _prompt_at_hand(spec):
         found.append(f"The prompt file {spec.prompt}, which cannot be found now. Its text in the run is pinned.")
-    return [*found, "Python, the libraries, and the code that builds evidence and runs the agents' loop."]
+    return [*found, "Python, the libraries, and the code that runs the agents' loop."]
 
 
 def _prompt_at_hand(spec: RunSpec) -> bool:

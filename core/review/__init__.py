@@ -1,1 +1,1 @@
-"""People's decisions, the safeguards around them, and how a case is put before a reviewer."""
+"""The queue, people's decisions, and the safeguards around them."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from casebench.core.names import checked_name
-from casebench.core.store import chain
+from casebench.core.store.record import write_record
 from casebench.core.store.workspace import Store
+from casebench.core.support.names import checked_name
 
 ASSIGNMENT = "assignment"
 
@@ -14,7 +14,7 @@ def assign(store: Store, case_ids: Iterable[str], assignee: str | None, actor: s
     actor = checked_name("reviewer", actor)
     assignee = None if assignee is None else checked_name("assignee", assignee)
     changed = 0
-    with chain.appending(store) as record:
+    with write_record(store) as record:
         for case_id in case_ids:
             earlier = record.entries(ASSIGNMENT, case_id)
             if assignee != (earlier[-1].fields["assignee"] if earlier else None):

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from casebench.core.names import checked_name, person
+from casebench.core.domain.record import StoredEntry
 from casebench.core.review.dossier import Dossier
-from casebench.core.store import chain
+from casebench.core.store.record import RecordReader, write_record
 from casebench.core.store.workspace import Store
+from casebench.core.support.names import checked_name, person
 
 BLIND_VERDICT, BLIND_REQUIRED = "blind_verdict", "blind_required"
 
@@ -24,7 +25,7 @@ def commit_verdict(
 ) -> BlindVerdict:
     """A reviewer's first verdict on a case stands, since a second would no longer be blind."""
     reviewer, case_id = checked_name("reviewer", reviewer), dossier.case.case.case_id
-    with chain.appending(store) as record:
+    with write_record(store) as record:
         if earlier := verdict_among(record.entries(BLIND_VERDICT, case_id), reviewer):
             return earlier
         body = {"anomaly": anomaly, "blind": blind, "evidence_version": dossier.case.evidence_version}
@@ -32,7 +33,7 @@ def commit_verdict(
     return BlindVerdict(anomaly, blind)
 
 
-def verdict_among(entries: Sequence[chain.Entry], reviewer: str) -> BlindVerdict | None:
+def verdict_among(entries: Sequence[StoredEntry], reviewer: str) -> BlindVerdict | None:
     own = (entry for entry in entries if person(entry.actor) == person(reviewer))
     return next((BlindVerdict(entry.fields["anomaly"], entry.fields["blind"]) for entry in own), None)
 
@@ -40,11 +41,11 @@ def verdict_among(entries: Sequence[chain.Entry], reviewer: str) -> BlindVerdict
 def require_blind(store: Store, actor: str, case_ids: Collection[str]) -> None:
     """Make the Case page open these cases blind for everyone."""
     actor = checked_name("reviewer", actor)
-    with chain.appending(store) as record:
+    with write_record(store) as record:
         known = {entry.subject for entry in record.entries(BLIND_REQUIRED)}
         for case_id in sorted(set(case_ids) - known):
             record.append(BLIND_REQUIRED, actor, case_id, {})
 
 
-def blind_required(record: chain.Reader, case_id: str) -> bool:
+def blind_required(record: RecordReader, case_id: str) -> bool:
     return bool(record.entries(BLIND_REQUIRED, case_id))

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from casebench.core.evaluation.agreement import Agreement, agreement, share
-from casebench.core.evaluation.intervals import Estimate
-from casebench.core.names import person
-from casebench.core.store.trail import Judgement
+from casebench.core.domain.record import Opinion
+from casebench.core.scoring.agreement import Agreement, agreement, share
+from casebench.core.scoring.intervals import Estimate
+from casebench.core.support.names import person
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,19 @@ class Pair:
     agreement: Agreement
 
 
-def overrides_by_disposition(judgements: Sequence[Judgement]) -> dict[str, Overrides]:
+def overrides_by_disposition(opinions: Sequence[Opinion]) -> dict[str, Overrides]:
     """Each case counts once, by its last decision."""
-    standing = {each.case_id: each for each in judgements}.values()
+    standing = {each.case_id: each for each in opinions}.values()
     return {name: _overrides(own) for name, own in _grouped(standing, lambda each: each.disposition).items()}
 
 
-def overrides_by_reviewer(judgements: Sequence[Judgement]) -> dict[str, Overrides]:
-    return {name: _overrides(list(own.values())) for name, own in _by_reviewer(judgements).items()}
+def overrides_by_reviewer(opinions: Sequence[Opinion]) -> dict[str, Overrides]:
+    return {name: _overrides(list(own.values())) for name, own in _by_reviewer(opinions).items()}
 
 
-def rater_pairs(judgements: Sequence[Judgement]) -> list[Pair]:
+def rater_pairs(opinions: Sequence[Opinion]) -> list[Pair]:
     """Every pair with a case in common. A verdict given after looking at the truth is no opinion, and is left out."""
-    raters = _by_reviewer(each for each in judgements if not each.truth_revealed)
+    raters = _by_reviewer(each for each in opinions if not each.truth_revealed)
     pairs = []
     for name, own in raters.items():
         agent = [each.agent_verdict for each in own.values()]
@@ -54,26 +54,26 @@ def rater_pairs(judgements: Sequence[Judgement]) -> list[Pair]:
     return [pair for pair in pairs if pair.agreement.percent.n]
 
 
-def _verdicts(judgements: Iterable[Judgement], blind: bool) -> list[bool | None]:
-    return [each.blind_verdict if blind else each.anomaly for each in judgements]
+def _verdicts(opinions: Iterable[Opinion], blind: bool) -> list[bool | None]:
+    return [each.blind_verdict if blind else each.anomaly for each in opinions]
 
 
-def _overrides(judgements: Sequence[Judgement]) -> Overrides:
-    comparable = [each for each in judgements if None not in (each.anomaly, each.agent_verdict)]
+def _overrides(opinions: Sequence[Opinion]) -> Overrides:
+    comparable = [each for each in opinions if None not in (each.anomaly, each.agent_verdict)]
     return Overrides(
         share([each.anomaly != each.agent_verdict for each in comparable]),
-        share([each.action in ("reject", "revise") for each in judgements]),
+        share([each.action in ("reject", "revise") for each in opinions]),
     )
 
 
-def _by_reviewer(judgements: Iterable[Judgement]) -> dict[str, dict[str, Judgement]]:
+def _by_reviewer(opinions: Iterable[Opinion]) -> dict[str, dict[str, Opinion]]:
     """Under the name as it was last spelled, each reviewer's last word on each case."""
-    people = _grouped(judgements, lambda each: person(each.reviewer))
+    people = _grouped(opinions, lambda each: person(each.reviewer))
     return {own[-1].reviewer: {each.case_id: each for each in own} for own in people.values()}
 
 
-def _grouped(judgements: Iterable[Judgement], key: Callable[[Judgement], str]) -> dict[str, list[Judgement]]:
+def _grouped(opinions: Iterable[Opinion], key: Callable[[Opinion], str]) -> dict[str, list[Opinion]]:
     groups = defaultdict(list)
-    for each in judgements:
+    for each in opinions:
         groups[key(each) or ""].append(each)
     return dict(sorted(groups.items()))

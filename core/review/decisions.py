@@ -6,16 +6,17 @@ from dataclasses import asdict, dataclass
 from itertools import takewhile
 from typing import Any, Literal, get_args
 
-from casebench.core.names import checked_name, person
-from casebench.core.release.audits import revoke_if_due
+from casebench.core.domain.record import StoredEntry
 from casebench.core.review import settings
 from casebench.core.review.blind import BLIND_VERDICT, verdict_among
 from casebench.core.review.dossier import Dossier
 from casebench.core.review.reveals import REVEAL, revealed_cases
 from casebench.core.review.settings import SECOND_PERSON, SETTING
-from casebench.core.store import chain
+from casebench.core.runs.audits import revoke_if_due
 from casebench.core.store.findings import BriefFinding, findings_unless_busy
+from casebench.core.store.record import list_entries, write_record
 from casebench.core.store.workspace import Store
+from casebench.core.support.names import checked_name, person
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import ANOMALIES, BENIGN, MECHANISMS, SEVERITIES, Mechanism, Severity
 from casebench.data.series import SeriesKey
@@ -106,7 +107,7 @@ def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None =
     # A decision closes the case in every run, so a milder finding from another run is no way round the rule.
     serious = basis.agent_severity == "high" or findings is None or any(each.high_severity for each in findings)
     snapshot = {"result": json.loads(dossier.result.to_json()), "evidence": json.loads(render(dossier.evidence))}
-    with chain.appending(store) as record:
+    with write_record(store) as record:
         earlier = [decision_from(entry) for entry in record.entries(DECISION, case_id)]
         if seen is not None:
             unseen = [decision for decision in earlier if decision.seq > seen]
@@ -135,10 +136,10 @@ def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None =
 
 def list_decisions(store: Store, case_id: str | None = None) -> list[Decision]:
     """Oldest first. A case's last decision is the one that stands."""
-    return [decision_from(entry) for entry in chain.list_entries(store, DECISION, case_id)]
+    return [decision_from(entry) for entry in list_entries(store, DECISION, case_id)]
 
 
-def decision_from(entry: chain.Entry) -> Decision:
+def decision_from(entry: StoredEntry) -> Decision:
     body: dict[str, Any] = entry.fields
     ruling, basis = Ruling(**body["ruling"]), Basis(**body["basis"])
     marks = {name: body[name] for name in _MARKS if name in body}

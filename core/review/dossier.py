@@ -1,18 +1,26 @@
 """One case as a reviewer sees it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
-from casebench.core.runs.result import Result
-from casebench.core.store.cases import StoredCase, load_evidence
-from casebench.core.store.datasets import Dataset, get_dataset
-from casebench.core.store.remembering import remembered
+from casebench.core.domain.datasets import Dataset, StoredCase
+from casebench.core.domain.queue import QueueFilter
+from casebench.core.domain.result import Result, Transcript
+from casebench.core.domain.runs import Run
+from casebench.core.store.cache import cached
+from casebench.core.store.cases import load_evidence
+from casebench.core.store.datasets import get_dataset
+from casebench.core.store.findings import findings_on, findings_unless_busy
+from casebench.core.store.queue import neighbours
 from casebench.core.store.results import StoredResult, get_result
-from casebench.core.store.runs import Run, get_run
+from casebench.core.store.run_totals import case_at
+from casebench.core.store.runs import get_run
 from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store
+from casebench.data.errors import CasebenchError
 from casebench.evidence import items
+from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import Evidence
-from casebench.evidence.view import CaseView
 
 _CASES_KEPT = 8
 """An open case and the next, for each of a few reviewers."""
@@ -48,15 +56,41 @@ def dossier_in(store: Store, run: Run, case_id: str, trial: int = 1) -> Dossier:
     return Dossier(run, dataset, stored.case, stored.result, stored.attempt, evidence, stored.current_version)
 
 
-@remembered(_CASES_KEPT)
+@cached(_CASES_KEPT)
 def view_of(store: Store, stored: StoredCase) -> CaseView:
     """The case's own series, as the dataset has it now."""
     case = stored.case
     return CaseView(load_world(store, stored.dataset, case.world, model=case.key.model, metric=case.key.metric), case)
 
 
-@remembered(_CASES_KEPT)
+@cached(_CASES_KEPT)
 def _result_and_evidence(store: Store, run: str, case_id: str, trial: int) -> tuple[StoredResult, str]:
     stored = get_result(store, run, case_id, trial)
     key = stored.case.evidence_key
     return stored, load_evidence(store, [key])[key]
+
+
+def transcript_at(store: Store, run: Run, place: int) -> tuple[Dossier, Transcript] | None:
+    """A run's stored result, counting from 0, with what was said."""
+    if (found := case_at(store, run.name, place)) is None:
+        return None
+    packed = get_result(store, run.name, *found, transcript=True).packed_transcript
+    return dossier_in(store, run, *found), Transcript.unpack(packed or b"")
+
+
+def first_trials(store: Store, case_id: str) -> dict[str, int]:
+    """By run, the first trial that has a result for the case."""
+    return {finding.run: finding.trial for finding in reversed(findings_on(store, case_id))}
+
+
+def worth_reading_ahead(store: Store) -> bool:
+    """Nothing is cached while the cases file is being written."""
+    return store.work.stamp() is not None
+
+
+def fetch_ahead(store: Store, dossier: Dossier, wanted: QueueFilter) -> None:
+    """Cache what deciding this case, and opening the next, will need."""
+    with suppress(CasebenchError):
+        findings_unless_busy(store, dossier.result.case_id)
+        if following := neighbours(store, dossier.run.name, dossier.result.case_id, wanted)[1]:
+            view_of(store, dossier_in(store, dossier.run, following).case)

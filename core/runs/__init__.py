@@ -1,1 +1,1 @@
-"""A run's spec, the per-case pipeline and its execution."""
+"""Planning and executing runs, under a certificate too."""

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from casebench.core.providers.offline.provider import OfflineProvider
-from casebench.core.providers.protocol import CHARACTERS_PER_TOKEN, Job, Reply, Request
+from casebench.core.agents.offline.provider import OfflineProvider
+from casebench.core.domain.spec import RunSpec
+from casebench.core.providers.protocol import CHARACTERS_PER_TOKEN, AgentJob, Reply, Request
 from casebench.core.providers.registry import destination
 from casebench.core.runs.meter import prices_of, request_bytes
 from casebench.core.runs.pipeline import make_pipeline
 from casebench.core.runs.plan import Mode, make_plan, still_to_do
-from casebench.core.runs.runner import assignment
-from casebench.core.runs.spec import RunSpec
+from casebench.core.runs.runner import case_input
 from casebench.core.store.cases import load_evidence
 from casebench.core.store.workspace import Store
 from casebench.data.wording import counted
@@ -55,7 +55,7 @@ def estimate_run(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mod
     rehearsal = Rehearsal()
     pipeline = make_pipeline(spec, rehearsal, prompts=plan.prompts)
     for stored, trial in sample:
-        pipeline.process(assignment(stored, evidence[stored.evidence_key], trial))
+        pipeline.process(case_input(stored, evidence[stored.evidence_key], trial))
 
     scale, prices = len(todo) / max(1, len(sample)), prices_of(spec)
     costs = [price.cost(read, written) for job, read, written in rehearsal.calls if (price := prices[job])]
@@ -92,7 +92,7 @@ def dollars(amount: float) -> str:
 class Rehearsal:
     """The offline analyst in a model's place. It notes each call's job, and its tokens in and out."""
 
-    calls: list[tuple[Job, int, int]] = field(default_factory=list)
+    calls: list[tuple[AgentJob, int, int]] = field(default_factory=list)
 
     def complete(self, request: Request) -> Reply:
         reply = OfflineProvider().complete(request)

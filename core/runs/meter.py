@@ -6,10 +6,12 @@ import threading
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 
+from casebench.core.domain.runs import Spend
+from casebench.core.domain.spec import OFFLINE, RunSpec
 from casebench.core.providers.prices import Price, price_of
 from casebench.core.providers.protocol import (
     MAX_OUTPUT_TOKENS,
-    Job,
+    AgentJob,
     Prompt,
     Provider,
     ProviderFailure,
@@ -20,11 +22,9 @@ from casebench.core.providers.protocol import (
     message_text,
     total_usage,
 )
-from casebench.core.runs.spec import OFFLINE, RunSpec
-from casebench.core.store.spending import Spend
 from casebench.data.errors import InputError, RunStopped
 
-Prices = dict[Job, Price | None]
+Prices = dict[AgentJob, Price | None]
 _FRAMING_TOKENS = 1000
 """What a server adds around the messages, such as its own instructions on tools."""
 _POLL_SECONDS = 0.1
@@ -40,7 +40,7 @@ class Abandoned(RunStopped):
 
 def prices_of(spec: RunSpec) -> Prices:
     """Of the agents that a live provider answers."""
-    models: dict[Job, str | None] = {"analyst": spec.model}
+    models: dict[AgentJob, str | None] = {"analyst": spec.model}
     if spec.review_agent == "same":
         models["reviewer"] = spec.review_model or spec.model
     priced = spec.provider != OFFLINE and not spec.own_agent

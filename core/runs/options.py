@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from casebench.core.domain.spec import OF_A_PROVIDER, RunSpec, make_spec
 from casebench.core.providers.registry import default_model
-from casebench.core.release.certificates import get_certificate
+from casebench.core.runs.certificates import get_certificate
 from casebench.core.runs.plan import Mode
-from casebench.core.runs.spec import OF_A_PROVIDER, RunSpec, make_spec
 from casebench.core.store.runs import find_run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 
 from casebench.core.agents.architectures import Analyst, Reviewer
 from casebench.core.agents.briefing import Question
+from casebench.core.agents.faults import FaultyProvider
+from casebench.core.agents.offline.provider import OfflineProvider
 from casebench.core.agents.prompts import Prompts, load_prompts
 from casebench.core.checks import escalation
 from casebench.core.checks.submission import Submission
 from casebench.core.checks.suite import run_checks, settled
-from casebench.core.providers.faults import FaultyProvider
+from casebench.core.domain.result import Result, Transcript
+from casebench.core.domain.spec import RunSpec
 from casebench.core.providers.protocol import Provider, total_usage
 from casebench.core.providers.registry import make_provider
-from casebench.core.runs.result import Result, Transcript
-from casebench.core.runs.spec import OFFLINE, RunSpec
 from casebench.evidence import items
 
 
 @dataclass(frozen=True)
-class Assignment:
+class CaseInput:
     """One case and trial, with its rendered evidence. It holds no truth, and can be sent to another process."""
 
     question: Question
@@ -33,17 +34,17 @@ class Pipeline:
     analyst: Analyst
     reviewer: Reviewer | None
 
-    def process(self, assignment: Assignment) -> tuple[Result, Transcript]:
+    def process(self, given: CaseInput) -> tuple[Result, Transcript]:
         started = time.perf_counter()
-        question, trial = assignment.question, assignment.trial
-        evidence = tuple(item for item in items.parse(assignment.evidence) if item.kind not in self.spec.withheld)
+        question, trial = given.question, given.trial
+        evidence = tuple(item for item in items.parse(given.evidence) if item.kind not in self.spec.withheld)
 
         investigation = self.analyst.investigate(question, evidence, trial)
         analysis = investigation.conversation
         finding = analysis.answer
 
-        audit = self.reviewer.review(question, evidence, finding, trial) if self.reviewer and finding else None
-        review, review_failure = (audit.answer, audit.failure) if audit else (None, None)
+        reviewing = self.reviewer.review(question, evidence, finding, trial) if self.reviewer and finding else None
+        review, review_failure = (reviewing.answer, reviewing.failure) if reviewing else (None, None)
 
         calls, shown = investigation.calls, investigation.shown
         submission = Submission(question, evidence, shown, finding, analysis.failure, calls, review, review_failure)
@@ -53,7 +54,7 @@ class Pipeline:
         result = Result(
             case_id=question.case_id,
             trial=trial,
-            evidence_version=items.version(assignment.evidence),
+            evidence_version=items.version(given.evidence),
             finding=settled(submission, checks),
             failure=analysis.failure,
             corrected=analysis.corrected,
@@ -62,14 +63,14 @@ class Pipeline:
             checks=checks,
             triggers=triggers,
             disposition=escalation.disposition(finding, triggers),
-            handoff=escalation.handoff(submission, checks, triggers, assignment.owner) if triggers else None,
+            handoff=escalation.handoff(submission, checks, triggers, given.owner) if triggers else None,
             calls=calls,
             shown=tuple(sorted(shown)),
             turns=len(analysis.replies),
-            usage=total_usage([analysis.usage, audit.usage] if audit else [analysis.usage]),
+            usage=total_usage([analysis.usage, reviewing.usage] if reviewing else [analysis.usage]),
             latency=time.perf_counter() - started,
         )
-        return result, Transcript(analysis.messages, audit.messages if audit else ())
+        return result, Transcript(analysis.messages, reviewing.messages if reviewing else ())
 
 
 def make_pipeline(
@@ -78,11 +79,11 @@ def make_pipeline(
     """`provider`, `prompts` and `reviewer` stand in for those that the spec names."""
     prompts = prompts or load_prompts(spec.prompt)
     if reviewer is None and spec.review_agent == "offline":
-        reviewer = make_provider(OFFLINE)
+        reviewer = OfflineProvider()
     elif reviewer is None and provider is None and spec.review_model:
         reviewer = make_provider(spec.provider, spec.review_model, spec.base_url)
     if provider is None:
-        provider = make_provider(spec.provider, spec.model, spec.base_url) if spec.live else make_provider(OFFLINE)
+        provider = make_provider(spec.provider, spec.model, spec.base_url) if spec.live else OfflineProvider()
     answering = FaultyProvider(provider, spec.faults, spec.fault_seed) if spec.faults else provider
     analyst = Analyst(answering, prompts.analyst, spec.architecture, spec.tool_budget)
     if spec.review_agent == "none":

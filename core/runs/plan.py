@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Literal
 
 from casebench.core.agents.prompts import BUNDLED, Prompts, load_prompts
-from casebench.core.names import checked_name
-from casebench.core.release.certificates import admitted, record_use
-from casebench.core.runs.manifest import current_pins
-from casebench.core.runs.spec import RunSpec
+from casebench.core.domain.datasets import Dataset, StoredCase
+from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import RunSpec
+from casebench.core.runs.certificates import admitted, record_use
+from casebench.core.runs.pins import current_pins
 from casebench.core.store import runs
-from casebench.core.store.cases import StoredCase
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
+from casebench.core.support.names import checked_name
 from casebench.data.errors import InputError
 
 Mode = Literal["start", "resume", "update", "retry"]
@@ -43,13 +43,13 @@ def make_plan(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode) 
 
 
 def _plan(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode) -> Plan:
-    get_dataset(store, dataset)
+    stored = get_dataset(store, dataset)
     run = runs.get_run(store, name) if mode == "retry" else runs.find_run(store, name)
     if run is None or (run.unstarted and mode == "start"):
         return Plan(name, dataset, spec, mode, load_prompts(spec.prompt), None)
     if mode == "start":
         raise InputError(f'The run "{name}" already exists. Choose another name, or continue it with --resume.')
-    if not (changes := _changes(run, dataset, spec, mode)):
+    if not (changes := _changes(run, stored, spec, mode)):
         return Plan(name, dataset, spec, mode, run.prompts, run)
     if run.unstarted and mode != "retry":
         return Plan(name, dataset, spec, mode, load_prompts(spec.prompt), None)
@@ -64,7 +64,7 @@ def still_to_do(store: Store, plan: Plan) -> Todo:
 
 
 def store_plan(store: Store, plan: Plan) -> tuple[Run, Todo]:
-    pins = current_pins(plan.spec, plan.prompts)
+    pins = current_pins(plan.spec, plan.prompts, get_dataset(store, plan.dataset))
     certificate = admitted(store, plan.dataset, plan.spec, plan.prompts, plan.continued)
     if plan.continued is None:
         runs.create_run(store, plan.name, plan.dataset, plan.spec, pins, plan.prompts)
@@ -76,16 +76,16 @@ def store_plan(store: Store, plan: Plan) -> tuple[Run, Todo]:
     return run, (runs.failed if plan.mode == "retry" else runs.pending)(store, run)
 
 
-def _changes(run: Run, dataset: str, spec: RunSpec, mode: Mode) -> list[str]:
+def _changes(run: Run, dataset: Dataset, spec: RunSpec, mode: Mode) -> list[str]:
     changes = [f"{option} was {old!r}, now {new!r}" for option, (old, new) in run.spec.differences(spec).items()]
-    if run.dataset != dataset:
-        changes.append(f"dataset was {run.dataset!r}, now {dataset!r}")
+    if run.dataset != dataset.name:
+        changes.append(f"dataset was {run.dataset!r}, now {dataset.name!r}")
     if changes:
         return changes
     # A run goes on with its stored prompts, so the file may be gone. If it says something else, the user expects that.
     if spec.prompt not in BUNDLED and Path(spec.prompt).is_file() and load_prompts(spec.prompt) != run.prompts:
         return [f"the prompt file {spec.prompt} changed"]
-    pins = current_pins(spec, run.prompts)
+    pins = current_pins(spec, run.prompts, dataset)
     if mode == "update" or (mode == "resume" and run.finished) or pins in run.manifest.later_pins:
         return []
     return [f"{pin.replace('_', ' ')} changed" for pin in pins.changed_from(run.manifest.pins)]

@@ -9,15 +9,18 @@ from itertools import zip_longest
 from typing import Any
 
 from casebench.core.agents.briefing import Question
-from casebench.core.progress import Progress, silent
+from casebench.core.domain.datasets import StoredCase
+from casebench.core.domain.manifest import data_hash
+from casebench.core.domain.result import Result, Transcript
+from casebench.core.domain.runs import Run
 from casebench.core.providers.replay import Recording
-from casebench.core.runs.manifest import current_pins, data_hash
-from casebench.core.runs.pipeline import Assignment, make_pipeline
-from casebench.core.runs.result import Result, Transcript
-from casebench.core.store.cases import StoredCase, load_evidence
+from casebench.core.runs.pins import current_pins
+from casebench.core.runs.pipeline import CaseInput, make_pipeline
+from casebench.core.store.cases import load_evidence
 from casebench.core.store.results import Receipt, ResultRow, iter_raw_pages, planned_cases, receipt_for, result_row
-from casebench.core.store.runs import Run, get_run
+from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
+from casebench.core.support.progress import Progress, silent
 from casebench.data.errors import InputError
 from casebench.evidence import items
 
@@ -135,7 +138,7 @@ class _Replayer:
         owner = stored.handoff.owner if stored.handoff else case.owner
         question = Question(case.case.case_id, case.case.key, case.case.as_of)
         self._recording.conversations = {"analyst": recorded.analyst, "reviewer": recorded.reviewer}
-        result, transcript = self._pipeline.process(Assignment(question, evidence, owner, row["trial"]))
+        result, transcript = self._pipeline.process(CaseInput(question, evidence, owner, row["trial"]))
 
         again = result_row(self._run.name, case, replace(result, latency=stored.latency), transcript)
         if again.pop("transcript") != row["transcript"] and (place := _first_difference(recorded, transcript)):

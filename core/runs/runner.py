@@ -8,28 +8,30 @@ from functools import partial
 
 from casebench.core.agents.briefing import Question
 from casebench.core.agents.prompts import Prompts
-from casebench.core.names import checked_name
-from casebench.core.parallel import as_finished, stop_on_signals
-from casebench.core.progress import Progress, silent
+from casebench.core.domain.datasets import StoredCase
+from casebench.core.domain.manifest import Pins
+from casebench.core.domain.runs import Run, Spend
+from casebench.core.domain.spec import RunSpec
 from casebench.core.providers.protocol import Provider
-from casebench.core.release.audits import draw_audits
-from casebench.core.runs.manifest import Pins, current_pins
+from casebench.core.runs.audits import draw_audits
 from casebench.core.runs.meter import Abandoned, CapReached, Meter, check_cap, committed, metered, prices_of
-from casebench.core.runs.pipeline import Assignment, Pipeline, make_pipeline
+from casebench.core.runs.pins import current_pins
+from casebench.core.runs.pipeline import CaseInput, Pipeline, make_pipeline
 from casebench.core.runs.plan import Mode, Todo, make_plan, still_to_do, store_plan
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store import runs
-from casebench.core.store.cases import StoredCase, load_evidence
+from casebench.core.store.cases import load_evidence
 from casebench.core.store.results import ResultRow, result_row, save_results
-from casebench.core.store.runs import Run
-from casebench.core.store.spending import Spend, record_interruption, spent
+from casebench.core.store.spending import record_interruption, spent
 from casebench.core.store.workspace import Store
-from casebench.core.workers import WorkerLost, connect, on_cluster, on_cores, workers_for
+from casebench.core.support.names import checked_name
+from casebench.core.support.parallel import as_finished, stop_on_signals
+from casebench.core.support.progress import Progress, silent
+from casebench.core.support.workers import WorkerLost, connect, on_cluster, on_cores, workers_for
 from casebench.data.errors import InputError, RunStopped
 
 DEFAULT_CONCURRENCY = 8
 _BATCH_CASES = 200
-_Job = tuple[StoredCase, Assignment]
+_Job = tuple[StoredCase, CaseInput]
 _Groups = Generator[list[ResultRow], None, None]
 
 
@@ -191,9 +193,9 @@ def _batches(store: Store, todo: Sequence[tuple[StoredCase, int]]) -> Iterator[l
     for start in range(0, len(todo), _BATCH_CASES):
         batch = todo[start : start + _BATCH_CASES]
         evidence = load_evidence(store, {stored.evidence_key for stored, _ in batch})
-        yield [(stored, assignment(stored, evidence[stored.evidence_key], trial)) for stored, trial in batch]
+        yield [(stored, case_input(stored, evidence[stored.evidence_key], trial)) for stored, trial in batch]
 
 
-def assignment(stored: StoredCase, evidence: str, trial: int) -> Assignment:
+def case_input(stored: StoredCase, evidence: str, trial: int) -> CaseInput:
     case = stored.case
-    return Assignment(Question(case.case_id, case.key, case.as_of), evidence, stored.owner, trial)
+    return CaseInput(Question(case.case_id, case.key, case.as_of), evidence, stored.owner, trial)

@@ -14,10 +14,10 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 from pydantic import TypeAdapter
 
-from casebench.core.review.access import REVIEWERS_FILE
 from casebench.core.store import schema
-from casebench.core.store.database import flush
 from casebench.core.store.workspace import Store, unopened_store
+from casebench.core.support.access import REVIEWERS_FILE
+from casebench.core.support.atomic import flush
 from casebench.data import clock
 from casebench.data.errors import InputError, WorkspaceError
 

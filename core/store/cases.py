@@ -1,9 +1,10 @@
 """Reading cases, their evidence and their truth."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
+from casebench.core.domain.datasets import StoredCase
 from casebench.core.store.workspace import Store
 from casebench.data.cases import Case
 from casebench.data.errors import InputError
@@ -13,19 +14,6 @@ from casebench.evidence.current import RuleBaseline
 
 CASE_COLUMNS = "dataset, case_id, world, model, metric, segment, as_of, origin, owner, baseline, baseline_z"
 _TRUTH_COLUMNS = [field.name for field in fields(Truth)]
-
-
-@dataclass(frozen=True)
-class StoredCase:
-    """A case with one version of its evidence: the current one, or the one that a run pinned."""
-
-    dataset: str
-    case: Case
-    owner: str
-    baseline: RuleBaseline
-    position: int
-    evidence_key: int
-    evidence_version: str
 
 
 def stored_case(row: Sequence[Any]) -> StoredCase:

@@ -4,9 +4,7 @@ A file open for writing shuts out every other process, so each operation takes a
 work and detaches it. Operations are short and must not be nested on one file.
 """
 
-import os
 import re
-import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,6 +16,7 @@ import duckdb
 import pyarrow as pa
 
 from casebench.core.store.locks import locked
+from casebench.core.support.atomic import flush
 from casebench.data.errors import WorkspaceError
 
 Cursor = duckdb.DuckDBPyConnection
@@ -43,16 +42,6 @@ def damaged(path: Path, problem: str) -> WorkspaceError:
         f"{path} {problem}. Nothing was overwritten. Put a sound copy back, restore a backup with "
         "`casebench restore FILE --replace`, or start afresh in another folder with --workspace."
     )
-
-
-def flush(path: Path) -> None:
-    """Have a file, or the names in a folder, reach the disk. Windows cannot open a folder."""
-    if sys.platform != "win32" or path.is_file():
-        descriptor = os.open(path, os.O_RDWR if path.is_file() else os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def _quoted(path: Path) -> str:

@@ -3,66 +3,29 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
+from casebench.core.domain.datasets import Dataset, DatasetSource, PreparedCase
+from casebench.core.store.cache import cached
 from casebench.core.store.cases import list_cases
 from casebench.core.store.database import Cursor, as_columns, insert
-from casebench.core.store.remembering import remembered
 from casebench.core.store.series import write_worlds
 from casebench.core.store.workspace import Store
+from casebench.core.support.versions import pin
 from casebench.data import clock
-from casebench.data.cases import Case
 from casebench.data.errors import InputError, WorkspaceError
 from casebench.data.series import World
 from casebench.data.truth import Truth
-from casebench.evidence.current import RuleBaseline
 from casebench.evidence.items import version
 
-Source = Literal["synthetic", "imported"]
 _REVISED_TABLES = ("worlds", "series", "case_rows", "truth_rows")
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """`details` is what the source wants remembered, such as a generator's seed."""
-
-    name: str
-    source: Source
-    details: dict[str, Any]
-    cases: int
-    labelled: int
-    created_at: int
-    updated_at: int
-    uses: int
-    """How many runs were ever started on it."""
-
-    @property
-    def wear(self) -> str | None:
-        """For a final exam, how far it is still one."""
-        if not self.details.get("fresh") or not self.uses:
-            return None
-        if self.uses == 1:
-            return "This is the first use of this final exam."
-        return f"This final exam has been used {self.uses} times, so it no longer tests what was chosen by it."
-
-
-@dataclass(frozen=True)
-class PreparedCase:
-    """A case with all that is worked out once, when it is stored."""
-
-    case: Case
-    owner: str
-    evidence: str
-    baseline: RuleBaseline
-    sparkline: list[float]
 
 
 def list_datasets(store: Store) -> list[Dataset]:
     return [Dataset(name, source, json.loads(details), *rest) for name, source, details, *rest in _dataset_rows(store)]
 
 
-@remembered(2)
+@cached(2)
 def _dataset_rows(store: Store) -> list[tuple[Any, ...]]:
     return store.work.rows("SELECT * EXCLUDE (revision) FROM datasets ORDER BY created_at")
 
@@ -111,8 +74,8 @@ class Draft:
         self._labelled += len(truths)
         self.new_evidence += len(evidence)
 
-    def publish(self, source: Source, details: dict[str, Any]) -> None:
-        now = clock.now()
+    def publish(self, source: DatasetSource, details: dict[str, Any]) -> None:
+        now, details = clock.now(), details | {"evidence": pin("evidence")}
         with self._store.work.write() as cursor:
             cursor.execute("DELETE FROM datasets WHERE name = ? RETURNING created_at, uses", [self._name])
             created_at, uses = cursor.fetchone() or (now, 0)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from casebench.core.store.remembering import remembered
+from casebench.core.store.cache import cached
 from casebench.core.store.workspace import Store
 
 _PATIENCE_SECONDS = 2.0
@@ -34,7 +34,7 @@ def findings_unless_busy(store: Store, case_id: str) -> list[BriefFinding] | Non
         return None
 
 
-@remembered(8)
+@cached(8)
 def _rows_in_time(store: Store, case_id: str) -> list[tuple[Any, ...]]:
     if (rows := store.work.rows_within(_PATIENCE_SECONDS, _QUERY, case_id)) is None:
         raise TimeoutError

@@ -1,23 +1,13 @@
 """The queue: a run's results beside the decisions on their cases, filtered, ranked and paged in SQL."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal, get_args
 
-from casebench.core.checks.escalation import Trigger
+from casebench.core.domain.queue import STATUSES, Listing, Mark, QueueFilter, QueueRow, Status
+from casebench.core.store.cache import cached
 from casebench.core.store.database import Cursor, named_rows
 from casebench.core.store.queue_sql import reading_queue
 from casebench.core.store.ranking import SHOWN_FIRST
-from casebench.core.store.recall import Recall
-from casebench.core.store.remembering import remembered
 from casebench.core.store.workspace import Store
-from casebench.data.mechanisms import Mechanism, Severity
-
-Status = Literal["escalated", "auto_confirmed", "auto_dismissed", "decided"]
-STATUSES: tuple[Status, ...] = get_args(Status)
-Mark = Literal["awaiting_second", "evidence_changed", "uncertain"]
-MARKS: tuple[Mark, ...] = get_args(Mark)
-UNASSIGNED = ""
 
 _MARKED: dict[Mark, str] = {
     "awaiting_second": "awaiting_second",
@@ -36,70 +26,6 @@ _CONDITIONS = {
 }
 
 
-@dataclass(frozen=True)
-class QueueFilter:
-    """None means any. `search` is literal text, in any letter case. `since` and `before` bound the case's time."""
-
-    status: Status | None = "escalated"
-    model: str | None = None
-    severity: Severity | None = None
-    trigger: Trigger | None = None
-    search: str | None = None
-    assignee: str | None = None
-    mark: Mark | None = None
-    since: int | None = None
-    before: int | None = None
-
-
-@dataclass(frozen=True)
-class QueueRow:
-    """A group is one model at one time, or, if `shock`, one shock across models. Its size counts matching cases.
-
-    `current_version` is that of the case's evidence now. A `blind` case waits for a verdict given without the agent's,
-    and its row holds nothing of the finding. `recall` says why a dismissal goes to a person after all.
-    """
-
-    case_id: str
-    trial: int
-    attempt: int
-    current_version: str
-    model: str
-    metric: str
-    segment: str
-    as_of: int
-    owner: str
-    sparkline: list[float]
-    verdict: bool | None
-    abstained: bool
-    severity: Severity | None
-    mechanism: Mechanism | None
-    confidence: float | None
-    summary: str
-    disposition: str
-    triggers: list[Trigger]
-    status: Status
-    action: str | None
-    reviewer: str | None
-    decision_seq: int | None
-    assignee: str | None
-    awaiting_second: bool
-    evidence_changed: bool
-    blind: bool
-    recall: Recall | None
-    group_key: int
-    group_size: int
-    shock: bool
-
-
-@dataclass(frozen=True)
-class Listing:
-    """One page. `total` rows match in all; `statuses` counts those that would match under each status."""
-
-    rows: list[QueueRow]
-    total: int
-    statuses: dict[Status, int]
-
-
 def list_queue(store: Store, run: str, wanted: QueueFilter, offset: int = 0, size: int = 25) -> Listing:
     """By severity, then doubt, then age, with groups kept together."""
     matches, parameters = _matching(wanted)
@@ -113,14 +39,6 @@ def list_queue(store: Store, run: str, wanted: QueueFilter, offset: int = 0, siz
         rows = _rows(cursor, queue, run, dict(page)) if page else []
     statuses = dict.fromkeys(STATUSES, 0) | (counts or {})
     return Listing(rows, statuses[wanted.status] if wanted.status else sum(statuses.values()), statuses)
-
-
-def queue_page(
-    store: Store, run: str, wanted: QueueFilter, offset: int = 0, size: int = 25
-) -> tuple[list[QueueRow], int]:
-    """One page, and how many rows match in all."""
-    listing = list_queue(store, run, wanted, offset, size)
-    return listing.rows, listing.total
 
 
 def neighbours(store: Store, run: str, case_id: str, wanted: QueueFilter) -> tuple[str | None, str | None]:
@@ -144,9 +62,9 @@ def status_counts(store: Store, run: str) -> dict[Status, int]:
 
 
 def reopened_cases(store: Store, run: str) -> set[str]:
-    """The cases that wait for a person whatever the run made of them: blind samples and recalled dismissals."""
+    """The cases that wait for a person whatever the run made of them: blind samples and reopened dismissals."""
     with reading_queue(store, run) as (cursor, queue):
-        query = f"{queue} SELECT case_id FROM queue WHERE blind OR recall IS NOT NULL"
+        query = f"{queue} SELECT case_id FROM queue WHERE blind OR reopened IS NOT NULL"
         return {case_id for (case_id,) in cursor.execute(query).fetchall()}
 
 
@@ -159,7 +77,7 @@ def undecided_dismissals(store: Store, run: str) -> list[str]:
         return [case_id for (case_id,) in cursor.execute(query, [run]).fetchall()]
 
 
-@remembered(8)
+@cached(8)
 def queue_models(store: Store, run: str) -> list[str]:
     query = "SELECT DISTINCT model FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = ?) ORDER BY model"
     return [model for (model,) in store.work.rows(query, run)]

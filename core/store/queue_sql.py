@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from casebench.core.store.database import Cursor
 from casebench.core.store.ranking import ranking
-from casebench.core.store.recall import recall_in
+from casebench.core.store.reopening import reopening_in
 from casebench.core.store.workspace import Store
 
 _QUEUE = """
@@ -24,8 +24,8 @@ _QUEUE = """
         SELECT ranked.*, action, reviewer, decision_seq, assignee, left_open,
                coalesce(awaiting = 'true', false) AS awaiting_second,
                coalesce(decided_on <> current_version, false) AS evidence_changed,
-               if(action IS NULL AND disposition = 'auto_dismissed', {recall}, NULL) AS recall,
-               CASE WHEN recall IS NOT NULL OR awaiting = 'true' THEN 'escalated' WHEN action IS NULL THEN disposition
+               if(action IS NULL AND disposition = 'auto_dismissed', {reopened}, NULL) AS reopened,
+               CASE WHEN reopened IS NOT NULL OR awaiting = 'true' THEN 'escalated' WHEN action IS NULL THEN disposition
                     ELSE 'decided' END AS status
         FROM ranked LEFT JOIN decided USING (case_id) LEFT JOIN assigned USING (case_id)
     )
@@ -37,6 +37,6 @@ def reading_queue(store: Store, run: str) -> Iterator[tuple[Cursor, str]]:
     """A cursor on both files, and a WITH clause that defines `queue`, one row per case."""
     ranked = ranking(store, run)
     with store.both() as cursor:
-        recall = recall_in(cursor, run)
+        reopened = reopening_in(cursor, run)
         cursor.register("ranked", ranked)
-        yield cursor, _QUEUE.format(recall=f"'{recall}'" if recall else "NULL::VARCHAR")
+        yield cursor, _QUEUE.format(reopened=f"'{reopened}'" if reopened else "NULL::VARCHAR")

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from casebench.core.store.remembering import remembered
+from casebench.core.store.cache import cached
 from casebench.core.store.workspace import Store
 
 SHOWN_FIRST = "disposition <> 'escalated', verdict DESC, trial"
@@ -66,7 +66,7 @@ def ranking(store: Store, run: str) -> pa.Table:
     return _ranking(store, run, frozenset(case_id for (case_id,) in store.record.rows(_BLIND)))
 
 
-@remembered(_RUNS_KEPT)
+@cached(_RUNS_KEPT)
 def _ranking(store: Store, run: str, blind: frozenset[str]) -> pa.Table:
     with store.work.read() as cursor:
         [(several,)] = cursor.execute("SELECT max(trials) > 1 FROM runs WHERE name = ?", [run]).fetchall()

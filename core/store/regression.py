@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from casebench.core.store import chain
+from casebench.core.store.record import RecordReader, read_record
 from casebench.core.store.workspace import Store
 
 REGRESSION = "regression_set"
@@ -17,11 +17,11 @@ class RegressionSet:
 
 
 def regression_set(store: Store, dataset: str) -> RegressionSet:
-    with chain.reading(store) as record:
+    with read_record(store) as record:
         return set_in(record, dataset)
 
 
-def set_in(record: chain.Reader, dataset: str) -> RegressionSet:
+def set_in(record: RecordReader, dataset: str) -> RegressionSet:
     changes = ((entry.subject, entry.fields) for entry in record.entries(REGRESSION))
     last = {case_id: fields["member"] for case_id, fields in changes if fields["dataset"] == dataset}
     return RegressionSet(frozenset(case_id for case_id, member in last.items() if member), frozenset(last))

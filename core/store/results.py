@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from casebench.core.runs.result import Result, Transcript
-from casebench.core.store.cases import CASE_COLUMNS, StoredCase, load_evidence, stored_case
+from casebench.core.domain.datasets import StoredCase
+from casebench.core.domain.result import Result, Transcript
+from casebench.core.domain.runs import Run
+from casebench.core.store.cases import CASE_COLUMNS, load_evidence, stored_case
 from casebench.core.store.database import as_columns, insert, named_rows
-from casebench.core.store.runs import Run
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.errors import InputError

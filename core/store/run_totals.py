@@ -1,16 +1,7 @@
 """How each run is getting on. Cheap enough to ask for every second."""
 
-from dataclasses import dataclass
-
+from casebench.core.domain.runs import Totals
 from casebench.core.store.workspace import Store
-
-
-@dataclass(frozen=True)
-class Totals:
-    """`failed` counts the results whose analyst or reviewer gave no answer."""
-
-    failed: int = 0
-    last_stored_at: int = 0
 
 
 def run_totals(store: Store) -> dict[str, Totals]:

@@ -1,16 +1,16 @@
 """Runs, and the plan of cases that each one pins."""
 
-from dataclasses import dataclass
-
 from pydantic import TypeAdapter
 
 from casebench.core.agents.prompts import Prompts
-from casebench.core.runs.manifest import Manifest, Pins, data_hash
-from casebench.core.runs.spec import RunSpec
-from casebench.core.store.cases import CASE_COLUMNS, StoredCase, stored_case
+from casebench.core.domain.datasets import StoredCase
+from casebench.core.domain.manifest import Manifest, Pins, data_hash
+from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import RunSpec
+from casebench.core.store.cache import cached
+from casebench.core.store.cases import CASE_COLUMNS, stored_case
 from casebench.core.store.database import Cursor
 from casebench.core.store.regression import regression_set
-from casebench.core.store.remembering import remembered
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.errors import InputError
@@ -25,39 +25,12 @@ _PENDING = """SELECT * FROM (SELECT * FROM plans, range(1, $2 + 1) AS trials(tri
               ANTI JOIN results USING (run, case_id, trial, evidence_version)"""
 
 
-@dataclass(frozen=True)
-class Run:
-    """`done` counts results, one per case and trial."""
-
-    name: str
-    dataset: str
-    spec: RunSpec
-    manifest: Manifest
-    prompts: Prompts
-    created_at: int
-    cases: int
-    done: int
-
-    @property
-    def planned(self) -> int:
-        return self.cases * self.spec.trials
-
-    @property
-    def unstarted(self) -> bool:
-        """It never got a result, so it holds no claim to its name or its spec."""
-        return self.done == 0 < self.planned
-
-    @property
-    def finished(self) -> bool:
-        return self.done >= self.planned
-
-
 def list_runs(store: Store) -> list[Run]:
     """Oldest first."""
     return list(_runs(store))
 
 
-@remembered(2)
+@cached(2)
 def _runs(store: Store) -> list[Run]:
     rows = store.work.rows(
         """SELECT name, dataset, spec, manifest, prompts, created_at, coalesce(cases, 0), coalesce(done, 0) FROM runs

@@ -1,22 +1,10 @@
 """What a run has spent: on its results, on the attempts that they replaced, and on cases that a stop cut short."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 
+from casebench.core.domain.runs import Spend
 from casebench.core.store.workspace import Store
 from casebench.data import clock
-
-
-@dataclass(frozen=True)
-class Spend:
-    """Costs are in US dollars. None is unknown, which is not zero."""
-
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = 0.0
-    unanswered: int = 0
-    """Calls that were in flight at a stop. They may have been billed, and are in none of the figures above."""
-    unanswered_cost: float | None = 0.0
-    """The most that those can have cost."""
 
 
 def record_interruption(store: Store, run: str, spend: Spend) -> None:

@@ -2,22 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any, Literal
+from typing import Any
 
-from casebench.core.checks.escalation import Trigger
-from casebench.core.store.queue import STATUSES, Mark, Status
+from casebench.core.domain.queue import STATUSES, CalendarUnit, Period, StatusCounts, Tally
 from casebench.core.store.queue_sql import reading_queue
 from casebench.core.store.workspace import Store
 from casebench.data import clock
-from casebench.data.mechanisms import Severity
 
-Counts = dict[Status, int]
-Unit = Literal["day", "week", "month", "quarter", "year"]
 _MOST_PERIODS = 14
 """As many bars as fit half a laptop's screen with their labels."""
-_MONTHS: dict[Unit, int] = {"month": 1, "quarter": 3, "year": 12}
+_MONTHS: dict[CalendarUnit, int] = {"month": 1, "quarter": 3, "year": 12}
 _EPOCH = date(1970, 1, 1)
 
 _COUNTS = f""", counted AS MATERIALIZED (
@@ -38,31 +33,10 @@ _COUNTS = f""", counted AS MATERIALIZED (
 """
 
 
-@dataclass(frozen=True)
-class Period:
-    since: int
-    before: int
-    statuses: Counts
-
-
-@dataclass(frozen=True)
-class Tally:
-    """`severities`, `triggers` and `assignees` (in lower case) count waiting cases. The most come first."""
-
-    statuses: Counts
-    severities: dict[Severity, int]
-    triggers: dict[Trigger, int]
-    assignees: dict[str, int]
-    marks: dict[Mark, int]
-    models: dict[str, Counts]
-    unit: Unit
-    periods: list[Period]
-
-
 def tally(store: Store, run: str) -> Tally:
     with reading_queue(store, run) as (cursor, queue):
         rows = cursor.execute(queue + _COUNTS).fetchall()
-    parts: dict[str, dict[str, Counts]] = defaultdict(lambda: defaultdict(_nothing))
+    parts: dict[str, dict[str, StatusCounts]] = defaultdict(lambda: defaultdict(_nothing))
     for part, name, status, cases in rows:
         if name is not None:
             parts[part][name][status] = cases
@@ -84,18 +58,20 @@ def tally(store: Store, run: str) -> Tally:
     )
 
 
-def _nothing() -> Counts:
+def _nothing() -> StatusCounts:
     return dict.fromkeys(STATUSES, 0)
 
 
-def _periods(days: Mapping[date, Counts]) -> tuple[Unit, list[Period]]:
+def _periods(days: Mapping[date, StatusCounts]) -> tuple[CalendarUnit, list[Period]]:
     """In the finest unit that fits, empty periods included. If even years do not fit, the latest."""
     if not days:
         return "day", []
     first, last = min(days), max(days)
-    units: tuple[Unit, ...] = ("day", "week", "month", "quarter")
-    unit: Unit = next((each for each in units if _number(last, each) - _number(first, each) < _MOST_PERIODS), "year")
-    counts: dict[int, Counts] = defaultdict(_nothing)
+    units: tuple[CalendarUnit, ...] = ("day", "week", "month", "quarter")
+    unit: CalendarUnit = next(
+        (each for each in units if _number(last, each) - _number(first, each) < _MOST_PERIODS), "year"
+    )
+    counts: dict[int, StatusCounts] = defaultdict(_nothing)
     for day, of_day in days.items():
         for status, cases in of_day.items():
             counts[_number(day, unit)][status] += cases
@@ -103,14 +79,14 @@ def _periods(days: Mapping[date, Counts]) -> tuple[Unit, list[Period]]:
     return unit, [Period(_start(number, unit), _start(number + 1, unit), counts[number]) for number in numbers]
 
 
-def _number(day: date, unit: Unit) -> int:
+def _number(day: date, unit: CalendarUnit) -> int:
     """Periods are numbered in order. Weeks start on Monday, as the calendar's first day does."""
     if unit in _MONTHS:
         return (12 * day.year + day.month - 1) // _MONTHS[unit]
     return (day.toordinal() - 1) // (7 if unit == "week" else 1)
 
 
-def _start(number: int, unit: Unit) -> int:
+def _start(number: int, unit: CalendarUnit) -> int:
     if unit in _MONTHS:
         year, month = divmod(number * _MONTHS[unit], 12)
         day = date(year, month + 1, 1)

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from casebench.data.importers import find_cases, label_cases, merge_world, read_files
+from casebench.data.sources import find_cases, label_cases, merge_world, read_files
 
 folder = Path(sys.argv[1])
 reading = read_files(sorted(folder.glob("series/*.csv")), labels=folder / "labels.csv")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from casebench.core.demo import build_demo, finish_demo
 from casebench.core.store.workspace import open_store
+from casebench.core.workflows.demo import build_demo, finish_demo
 from support.browser import ROOT, chromium, serving, settle, tab
 
 SHOTS = (("case", "light"), ("queue", "dark"))

@@ -12,12 +12,12 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from casebench.core.datasets import generate_dataset
+from casebench.core.domain.spec import RunSpec
 from casebench.core.providers.registry import make_provider
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.runs import failed
 from casebench.core.store.workspace import open_store
+from casebench.core.workflows.datasets import generate_dataset
 
 REPLY_SECONDS, IN_FLIGHT, TARGET = 0.5, 16, 0.9
 SERVER = """

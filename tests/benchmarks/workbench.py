@@ -16,10 +16,10 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from casebench.core.datasets import generate_dataset
+from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.workspace import open_store
+from casebench.core.workflows.datasets import generate_dataset
 from support.browser import casebench_app, chromium, serving, settle, tab
 
 CASES = 100_000

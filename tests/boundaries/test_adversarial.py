@@ -4,8 +4,8 @@ import csv
 import io
 import json
 
+from casebench.core.domain.result import Transcript
 from casebench.core.review.decisions import list_decisions
-from casebench.core.runs.result import Transcript
 from casebench.core.store.results import get_result
 from casebench.evidence.items import evidence_id
 from support.boundaries import ORDER, RUN, RUNNING, agent, case_page, import_alerts, record, results, statuses

@@ -2,12 +2,13 @@
 
 import pytest
 
+from casebench.core.domain.queue import QueueFilter
 from casebench.core.review.decisions import list_decisions
 from casebench.core.store.cases import list_cases
-from casebench.core.store.queue import QueueFilter, queue_page
 from casebench.core.store.runs import get_run
 from support.boundaries import ALERTS, RUN, RUNNING, agent, case_page, import_alerts, record, results
 from support.workbench import button
+from support.workspaces import queue_page
 
 RESUMING = (*RUNNING, "--resume", "--yes", "--concurrency", 1)
 

@@ -3,11 +3,11 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from casebench.core.datasets import generate_dataset
+from casebench.core.domain.spec import RunSpec
 from casebench.core.review.decisions import list_decisions
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.workspace import open_store
+from casebench.core.workflows.datasets import generate_dataset
 from support.browser import BOUNCE, chromium, serving, settle, tab
 from support.workbench import listed
 

@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
-from casebench.core.datasets import generate_dataset
+from casebench.core.domain.spec import RunSpec
 from casebench.core.review.reveals import has_revealed
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
+from casebench.core.workflows.datasets import generate_dataset
 from support.browser import chromium, press, serving, settle, tab
 
 

@@ -2,14 +2,14 @@ import pytest
 from playwright.sync_api import expect
 
 from casebench.core.cli import main
-from casebench.core.evaluation.certification import REVOKE_AT, wealth
-from casebench.core.release.certificates import issued_for
-from casebench.core.review.audit import verify_chain
 from casebench.core.review.blind import commit_verdict
 from casebench.core.review.decisions import Ruling, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
-from casebench.core.store import chain
+from casebench.core.review.record import verify_record
+from casebench.core.runs.certificates import issued_for
+from casebench.core.scoring.certification import REVOKE_AT, wealth
 from casebench.core.store.queue import status_counts
+from casebench.core.store.record import walk
 from support.browser import BOUNCE, chromium, press, serving, settle, tab
 from support.workbench import listed
 
@@ -97,11 +97,11 @@ def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_
         expect(page.get_by_test_id("stException")).to_have_count(0)
 
     assert status_counts(store, "live")["auto_dismissed"] == 0
-    assert {row.case_id for row in listed(store, "live") if row.recall == "revoked"} == dismissed
+    assert {row.case_id for row in listed(store, "live") if row.reopened == "revoked"} == dismissed
     decision = list_decisions(store)[-1]
     assert (decision.case_id, decision.ruling.reviewer, decision.blind, decision.anomaly) == (last, NAME, True, True)
-    assert verify_chain(store).ok
-    steps = [(entry.kind, entry.actor) for entry in chain.walk(store)]
+    assert verify_record(store).ok
+    steps = [(entry.kind, entry.actor) for entry in walk(store)]
     assert steps[:5] == [
         ("contract", "Model risk team"),
         ("sign_off", NAME),

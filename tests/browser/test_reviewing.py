@@ -9,13 +9,13 @@ import pytest
 from playwright.sync_api import expect
 
 from casebench import Workspace
-from casebench.core.demo import build_demo
-from casebench.core.review.audit import verify_chain
+from casebench.core.render.words import number
 from casebench.core.review.decisions import list_decisions
 from casebench.core.review.dossier import open_dossier
-from casebench.core.review.words import number
+from casebench.core.review.record import verify_record
 from casebench.core.store.runs import find_run
 from casebench.core.store.workspace import open_store
+from casebench.core.workflows.demo import build_demo
 from support.browser import PATIENCE, casebench_app, chromium, serving, settle, tab
 from support.workbench import DEMO_RUN, import_and_run, listed
 
@@ -120,7 +120,7 @@ def test_a_decision_is_saved_while_a_command_line_run_is_writing(page, demo):
     [decision] = list_decisions(demo)
     [(first, last)] = demo.work.rows("SELECT min(stored_at), max(stored_at) FROM results WHERE run = 'busy'")
     assert first < decision.decided_at < last
-    assert verify_chain(demo).ok
+    assert verify_record(demo).ok
 
 
 def test_text_from_files_and_reviewers_stays_text(page, tmp_path):

@@ -1,9 +1,9 @@
 import time
 
-from casebench.core import background
-from casebench.core.datasets import generate_dataset
-from casebench.core.store.run_totals import Totals
+from casebench.core.domain.runs import Totals
 from casebench.core.store.runs import get_run
+from casebench.core.workflows import background
+from casebench.core.workflows.datasets import generate_dataset
 from support.browser import PATIENCE, chromium, serving, settle, tab
 from support.fake_models import MODEL, FakeModels
 
@@ -62,6 +62,6 @@ def test_a_live_run_outlives_its_tab_and_is_cancelled_and_resumed_from_another(s
                 page.get_by_role("heading", name=f"has finished, with {CASES} of {CASES}").wait_for()
         finally:
             background.cancel(store, "live")
-    assert background.status(store, get_run(store, "live"), Totals()) == background.Status("finished")
+    assert background.status(store, get_run(store, "live"), Totals()) == background.RunStatus("finished")
     assert models.violations == []
     assert not [file for file in store.folder.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]

@@ -3,9 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from casebench.core.demo import build_demo
 from casebench.core.review.decisions import list_decisions
 from casebench.core.store.workspace import open_store
+from casebench.core.workflows.demo import build_demo
 from support.browser import chromium, settle, tab
 from support.oidc import allow, serving_with_sign_in, sign_in
 from support.workbench import DEMO_RUN, listed

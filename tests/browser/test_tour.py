@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from casebench.core.review.decisions import list_decisions
 from casebench.core.store.workspace import open_store
-from casebench.core.tour import open_tour
+from casebench.core.workflows.tour import open_tour
 from support.browser import chromium, press, serving, settle, tab
 
 

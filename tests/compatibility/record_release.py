@@ -1,5 +1,6 @@
-"""Keep what a release wrote and offered. On its commit: PYTHONPATH=tests python tests/compatibility/record_release.py NAME
+"""Keep what a release wrote and offered.
 
+On its commit, run: PYTHONPATH=tests python tests/compatibility/record_release.py NAME
 It writes tests/fixtures/release-NAME once. The folder of an earlier release is never made again.
 """
 

@@ -3,8 +3,8 @@ import pytest
 
 from casebench.data import clock
 from casebench.data.detection import movements, silences
-from casebench.data.importers import Upload, find_cases, merge_world, read_files
 from casebench.data.series import Series, SeriesKey
+from casebench.data.sources import Upload, find_cases, merge_world, read_files
 
 
 def series(values):

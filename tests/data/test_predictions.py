@@ -8,17 +8,17 @@ from scipy.stats import ks_2samp
 from sklearn.metrics import roc_auc_score
 
 from casebench import Workspace
-from casebench.core.datasets import import_reading
+from casebench.core.domain.spec import RunSpec
 from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.cases import list_cases
 from casebench.core.store.series import load_world
+from casebench.core.workflows.datasets import import_reading
 from casebench.data import clock
 from casebench.data.errors import InputError
-from casebench.data.importers import Alert, Reading
-from casebench.data.importers.predictions.statistics import auc_error, psi
 from casebench.data.series import Scope, Series, SeriesKey
+from casebench.data.sources import Alert, Reading
+from casebench.data.sources.predictions.statistics import auc_error, psi
 from casebench.data.windows import FIRST_WINDOW, material_change, window_number
 from support.predictions import ROWS, predictions, read, shifted
 

@@ -14,8 +14,8 @@ from typing import get_args
 
 import pytest
 
+from casebench.core.domain.result import Transcript
 from casebench.core.providers.protocol import Prompt
-from casebench.core.runs.result import Transcript
 from casebench.core.store.results import iter_results
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import open_store

@@ -4,8 +4,8 @@ import threading
 import pytest
 from streamlit import config
 
+from casebench.core.review.dossier import fetch_ahead
 from casebench.core.store.workspace import open_store
-from casebench.pages.widgets import stepping
 from support.workbench import small_demo
 
 
@@ -21,7 +21,7 @@ def on_loopback():
 def no_reading_ahead_after_the_test():
     yield
     for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer) and thread.function is stepping._read_next:
+        if isinstance(thread, threading.Timer) and thread.function is fetch_ahead:
             thread.cancel()
             thread.join()
 

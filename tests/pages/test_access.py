@@ -8,8 +8,8 @@ from streamlit import config
 
 from casebench.core.cli import main
 from casebench.core.cli.serve import checked_sign_in, server_command
-from casebench.core.review.access import AccessError, NotAllowed, admit, parse_reviewers
-from casebench.pages.widgets.access import Guard
+from casebench.core.support.access import AccessError, NotAllowed, admit, parse_reviewers
+from casebench.pages.shell.access import Guard
 from support.browser import ROOT
 from support.oidc import configure
 from support.workbench import PAGES, text_of, visit

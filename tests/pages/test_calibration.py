@@ -1,8 +1,8 @@
 import re
 
-from casebench.core.datasets import generate_dataset
+from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
+from casebench.core.workflows.datasets import generate_dataset
 from support.workbench import import_and_run, listed, text_of, visit
 
 

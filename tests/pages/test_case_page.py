@@ -7,14 +7,14 @@ import pytest
 
 from casebench.core.agents.finding import Finding
 from casebench.core.checks.submission import CheckResult
+from casebench.core.domain.result import Transcript
+from casebench.core.domain.spec import RunSpec
+from casebench.core.render.case_file import case_file_html
+from casebench.core.render.fields import field_words, value_words
 from casebench.core.review.blind import require_blind
-from casebench.core.review.case_file import case_file_html
 from casebench.core.review.decisions import Ruling, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
-from casebench.core.review.fields import field_words, value_words
-from casebench.core.runs.result import Transcript
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store import database
 from casebench.core.store.cases import get_case
 from casebench.core.store.results import result_row, save_results
@@ -22,10 +22,10 @@ from casebench.core.store.series import load_world
 from casebench.data import clock
 from casebench.data.cases import open_case
 from casebench.data.series import Event, Series, SeriesKey, World
-from casebench.evidence.view import CaseView
-from casebench.pages.widgets import stepping
-from casebench.pages.widgets.charts import case_figure
-from casebench.pages.widgets.scrutiny import second_opinions
+from casebench.evidence.analysis.view import CaseView
+from casebench.pages.review import stepping
+from casebench.pages.review.checks import second_opinions
+from casebench.pages.shell.charts import case_figure
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
 from support.workspaces import case_ids, import_days
 

@@ -1,9 +1,9 @@
 from streamlit.testing.v1 import AppTest
 
-from casebench.core.release.audits import auto_dismissal
+from casebench.core.domain.spec import RunSpec
+from casebench.core.runs.audits import auto_dismissal
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
-from casebench.core.store import chain
+from casebench.core.store.record import list_entries
 from support.workbench import DEMO_RUN, listed, text_of, visit
 from support.workspaces import import_days
 
@@ -11,7 +11,7 @@ from support.workspaces import import_days
 def panel(name):
     from casebench.core.store.runs import get_run
     from casebench.core.store.workspace import open_store
-    from casebench.pages.widgets.certificate import certificate_panel
+    from casebench.pages.evaluate.certificate import certificate_panel
 
     certificate_panel(open_store(), get_run(open_store(), name))
 
@@ -31,7 +31,7 @@ def test_a_named_person_issues_a_certificate_and_switches_dismissal_off(demo):
     assert "issued by Risk" in text_of(app.button(key="certificate-issue").click().run())
     assert "Auto-dismissal is off" in text_of(app.button(key="auto-dismissal-off").click().run())
     assert not auto_dismissal(demo)
-    case_id = next(row.case_id for row in listed(demo) if row.recall)
+    case_id = next(row.case_id for row in listed(demo) if row.reopened)
     assert "Auto-dismissal is off" in text_of(visit("case", run=DEMO_RUN, case=case_id))
     trail = text_of(visit("decisions"))
     assert f"Certified run {DEMO_RUN}" in trail
@@ -44,4 +44,4 @@ def test_unlabelled_data_is_offered_a_random_sample(empty):
     app = opened("first", "Risk")
     assert "59 more labelled anomalies" in text_of(app)
     assert "yet to settle 2 of" in text_of(app.button(key="certificate-queue").click().run())
-    assert len(chain.list_entries(empty, "blind_required")) == 2
+    assert len(list_entries(empty, "blind_required")) == 2

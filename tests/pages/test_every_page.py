@@ -5,15 +5,15 @@ import threading
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from casebench.core.datasets import generate_dataset
-from casebench.core.demo import build_demo
 from casebench.core.review.decisions import Ruling, decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.store.runs import list_runs
+from casebench.core.workflows.datasets import generate_dataset
+from casebench.core.workflows.demo import build_demo
 from casebench.data.clock import readable
 from casebench.data.errors import WorkspaceError
 from casebench.pages.queue import PAGE_ROWS
-from casebench.pages.widgets import first_start
+from casebench.pages.shell import first_start
 from support.workbench import DEMO_RUN, REVIEW_PAGES, button, import_and_run, listed, text_of, visit
 
 
@@ -104,7 +104,7 @@ def test_an_unusable_workspace_is_a_message(tmp_path, monkeypatch):
 def test_an_error_in_a_fragment_is_a_message():
     def page():
         from casebench.data.errors import WorkspaceError
-        from casebench.pages.widgets.fragments import fragment
+        from casebench.pages.shell.fragments import fragment
 
         @fragment
         def part():

@@ -1,6 +1,6 @@
-from casebench.core.datasets import generate_dataset
 from casebench.core.review.reveals import has_revealed
 from casebench.core.store.regression import regression_set
+from casebench.core.workflows.datasets import generate_dataset
 from support.workbench import button, import_and_run, text_of, visit
 from support.workspaces import case_ids
 

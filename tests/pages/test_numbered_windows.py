@@ -1,12 +1,12 @@
 import json
 
-from casebench.core.datasets import import_reading
-from casebench.core.review.case_file import case_file_html
+from casebench.core.domain.spec import RunSpec
+from casebench.core.render.case_file import case_file_html
 from casebench.core.review.decisions import Ruling, decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
-from casebench.pages.widgets.deciding import series_history
+from casebench.core.workflows.datasets import import_reading
+from casebench.pages.review.deciding import series_history
 from support.predictions import shifted
 from support.workbench import listed, text_of, visit
 

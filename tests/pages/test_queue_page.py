@@ -1,14 +1,15 @@
 from urllib.parse import parse_qsl
 
+from casebench.core.domain.queue import QueueFilter
+from casebench.core.domain.spec import RunSpec
 from casebench.core.review.assignments import assign
 from casebench.core.review.blind import require_blind
-from casebench.core.review.bulk import decide_rows
 from casebench.core.review.decisions import Ruling, list_decisions
+from casebench.core.review.queue import decide_rows
 from casebench.core.review.settings import set_second_person
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
-from casebench.core.store.queue import QueueFilter, neighbours
-from casebench.data.importers import Upload
+from casebench.core.store.queue import neighbours
+from casebench.data.sources import Upload
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
 from support.workspaces import import_days
 

@@ -5,24 +5,24 @@ from typing import get_args
 import pandas as pd
 import pytest
 
-from casebench.core import triage
 from casebench.core.checks.escalation import TRIGGER_WORDS
 from casebench.core.checks.submission import CheckName
-from casebench.core.datasets import generate_dataset
-from casebench.core.review import audit
+from casebench.core.domain.spec import RunSpec
+from casebench.core.render.words import CHECK_WORDS
+from casebench.core.review import record
 from casebench.core.review.assignments import assign
 from casebench.core.review.decisions import Ruling, decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.settings import second_person
-from casebench.core.review.words import CHECK_WORDS
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
-from casebench.core.store import chain
 from casebench.core.store.datasets import find_dataset
+from casebench.core.store.record import write_record
 from casebench.core.store.runs import find_run
+from casebench.core.workflows import triage
+from casebench.core.workflows.datasets import generate_dataset
 from casebench.data.mechanisms import MEANINGS
 from casebench.pages.data import JOB
-from casebench.pages.widgets import first_start
+from casebench.pages.shell import first_start
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
 from support.workspaces import import_days, metrics_csv
 
@@ -59,7 +59,7 @@ def assert_only_text(app):
 def test_the_trail_follows_the_url_and_shows_every_kind_of_entry_as_text(demo):
     assign(demo, [rule(demo, 0, note=HOSTILE, reviewer=HOSTILE).case_id], "Audit", "Risk desk")
     rule(demo, 0, "reject", note="A holiday.")
-    with chain.appending(demo) as record:
+    with write_record(demo) as record:
         record.append("a_later_kind", "Audit", "release", {"outcome": HOSTILE})
     app = visit("decisions")
     assert_only_text(app)
@@ -75,8 +75,8 @@ def test_the_trail_follows_the_url_and_shows_every_kind_of_entry_as_text(demo):
 
 
 def test_the_chain_is_verified_for_a_new_head_and_on_request_but_not_on_each_rerun(demo, monkeypatch):
-    walks, verify = [], audit.verify_chain
-    monkeypatch.setattr(audit, "verify_chain", lambda *given: walks.append(1) or verify(*given))
+    walks, verify = [], record.verify_record
+    monkeypatch.setattr(record, "verify_record", lambda *given: walks.append(1) or verify(*given))
     app = visit("decisions").run()
     assert len(walks) == 1
     rule(demo, 0)

@@ -2,14 +2,14 @@ import shlex
 
 import pytest
 
-from casebench.core import background
 from casebench.core.cli import main
-from casebench.core.datasets import generate_dataset
+from casebench.core.domain.spec import RunSpec
 from casebench.core.providers.protocol import Reply
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.runs import get_run
-from casebench.pages.widgets.transcript import conversation
+from casebench.core.workflows import background
+from casebench.core.workflows.datasets import generate_dataset
+from casebench.pages.setup.transcript import conversation
 from support.workbench import DEMO_RUN, button, import_and_run, text_of, visit
 
 LOCAL = "http://127.0.0.1:1/v1"

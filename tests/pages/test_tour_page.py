@@ -2,13 +2,13 @@ import shutil
 
 import pytest
 
-from casebench.core.review.audit import verify_chain
 from casebench.core.review.decisions import Ruling, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
+from casebench.core.review.record import verify_record
 from casebench.core.store.cases import list_truth
 from casebench.core.store.datasets import list_datasets
 from casebench.core.store.workspace import open_store
-from casebench.core.tour import FOLDER, PRACTICE, open_tour, reset_tour
+from casebench.core.workflows.tour import FOLDER, PRACTICE, open_tour, reset_tour
 from casebench.data.errors import WorkspaceError
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
 
@@ -61,7 +61,7 @@ def test_an_override_needs_a_reason_and_a_reset_spares_real_decisions(demo, tour
     assert override.hash in text_of(button(app, "Next: the record").click().run())
     button(app, "Reset the tour").click().run()
     assert not list_decisions(open_tour(demo).store)
-    assert (list_decisions(demo), verify_chain(demo).head) == ([real], real.hash)
+    assert (list_decisions(demo), verify_record(demo).head) == ([real], real.hash)
 
 
 def test_a_folder_that_the_tour_did_not_make_is_left_alone(empty):

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from casebench.core.agents.briefing import read_tag
-from casebench.core.providers.offline.provider import OfflineProvider
+from casebench.core.agents.offline.provider import OfflineProvider
+from casebench.core.domain.queue import QueueFilter
 from casebench.core.providers.protocol import TOOL_USE, Reply, ToolCall
-from casebench.core.review.audit import verify_chain
-from casebench.core.store import chain
-from casebench.core.store.queue import QueueFilter, queue_page
+from casebench.core.review.record import verify_record
+from casebench.core.store.record import walk
 from casebench.evidence.items import evidence_id
 from support.workbench import visit
-from support.workspaces import Watched, day, metrics_csv
+from support.workspaces import Watched, day, metrics_csv, queue_page
 
 RUN = "first"
 RUNNING = ("run", "--dataset", "risk", "--name", RUN)
@@ -43,8 +43,8 @@ def case_page(case_id, reviewer="Risk desk"):
 
 def record(store):
     """Every entry's kind, actor and subject, from a chain that verifies."""
-    assert verify_chain(store).ok
-    return [(entry.kind, entry.actor, entry.subject) for entry in chain.walk(store)]
+    assert verify_record(store).ok
+    return [(entry.kind, entry.actor, entry.subject) for entry in walk(store)]
 
 
 def results(store, *columns, table="results", run=RUN):

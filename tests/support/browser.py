@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from casebench.pages.widgets.keys import BOUNCE_MILLISECONDS
+from casebench.pages.review.keys import BOUNCE_MILLISECONDS
 
 ROOT = Path(__file__).resolve().parents[2]
 HOST = "127.0.0.1"

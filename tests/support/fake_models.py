@@ -15,7 +15,7 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from casebench.core.agents.briefing import read_tag
-from casebench.core.providers.offline.provider import OfflineProvider
+from casebench.core.agents.offline.provider import OfflineProvider
 from casebench.core.providers.protocol import TOOL_USE, Reply, Request, ToolCall
 from casebench.evidence.tools import TOOLS
 from support.model_apis import APIS, Violation

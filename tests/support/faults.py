@@ -14,14 +14,14 @@ from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 
-from casebench.core.datasets import generate_dataset
-from casebench.core.review.audit import verify_chain
+from casebench.core.domain.spec import RunSpec
 from casebench.core.review.decisions import Ruling, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
+from casebench.core.review.record import verify_record
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.runs import list_runs
 from casebench.core.store.workspace import open_store
+from casebench.core.workflows.datasets import generate_dataset
 from support.workspaces import case_ids, import_days
 
 EXAM, CASES = "exam", 4
@@ -110,7 +110,7 @@ def kill_writers(store, kills, seed):
         assert found[: len(acknowledged)] == acknowledged, f"{name} lost a write"
         again = step(store, name, len(acknowledged))
         assert stored(store, name) == [*acknowledged, again], f"{name} doubled a write"
-        assert verify_chain(store).ok
+        assert verify_record(store).ok
         tally["kills"] += 1
         tally["acknowledged writes"] += len(acknowledged)
         tally["writes stored but not acknowledged"] += len(found) - len(acknowledged)
@@ -137,7 +137,7 @@ def crowd(store, reviewers, writes, meanwhile=lambda: None):
     for name, job in jobs.items():
         assert JOBS[job][1](store, name) == acknowledged[name], f"{name} lost or doubled a write"
         tally[job] += len(acknowledged[name])
-    assert verify_chain(store).ok
+    assert verify_record(store).ok
     return tally
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from casebench.data.importers.predictions import PredictionLog, read_predictions
+from casebench.data.sources.predictions import PredictionLog, read_predictions
 
 ROWS = 400
 

@@ -8,14 +8,15 @@ import streamlit as st
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
-from casebench.core.datasets import import_reading
-from casebench.core.demo import DEMO, DEMO_RUNS, build_demo
+from casebench.core.domain.queue import QueueFilter
+from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
-from casebench.core.store.queue import QueueFilter, queue_page
-from casebench.data.importers import read_files
+from casebench.core.workflows.datasets import import_reading
+from casebench.core.workflows.demo import DEMO, DEMO_RUNS, build_demo
 from casebench.data.samples import sample_file
-from casebench.pages.widgets.links import page_file
+from casebench.data.sources import read_files
+from casebench.pages.shell.links import page_file
+from support.workspaces import queue_page
 
 # Each AppTest would read the metadata of every installed package to find components. The app uses none.
 BidiComponentManager.discover_and_register_components = lambda *_, **__: None

@@ -5,13 +5,14 @@ import sys
 import threading
 from dataclasses import dataclass
 
-from casebench.core.datasets import import_reading
-from casebench.core.progress import silent
-from casebench.core.providers.registry import make_provider
+from casebench.core.agents.offline.provider import OfflineProvider
 from casebench.core.store.cases import list_cases
+from casebench.core.store.queue import list_queue
+from casebench.core.support.progress import silent
+from casebench.core.workflows.datasets import import_reading
 from casebench.data import clock
 from casebench.data.errors import RunStopped
-from casebench.data.importers import Upload, read_files
+from casebench.data.sources import Upload, read_files
 
 START = clock.from_iso("2026-01-01")
 
@@ -57,7 +58,7 @@ class Watched:
     def __init__(self, stop_at=None):
         self.requests = []
         self._stop_at = stop_at
-        self._offline = make_provider("offline")
+        self._offline = OfflineProvider()
         self._lock = threading.Lock()
 
     def complete(self, request):
@@ -66,3 +67,9 @@ class Watched:
             if len(self.requests) == self._stop_at:
                 raise RunStopped("The key was refused.")
         return self._offline.complete(request)
+
+
+def queue_page(store, run, wanted, offset=0, size=25):
+    """One page, and how many rows match in all."""
+    listing = list_queue(store, run, wanted, offset, size)
+    return listing.rows, listing.total

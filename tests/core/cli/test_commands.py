@@ -9,9 +9,9 @@ import pytest
 
 from casebench.core.cli.commands import COMMANDS, with_default_command
 from casebench.core.cli.terminal import say_table
+from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation import reports
 from casebench.core.review.decisions import list_decisions
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.runs import get_run
 from casebench.core.store.series import load_world
 from casebench.data import clock

@@ -5,10 +5,10 @@ import json
 import pyarrow.parquet as pq
 import pytest
 
-from casebench.core import formats
-from casebench.core.exports import EXPORTS, export_bytes
+from casebench.core.domain.spec import RunSpec
+from casebench.core.render.exports import EXPORTS, export_bytes
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
+from casebench.core.support import formats
 from support.workspaces import case_ids, day, import_days
 
 CASE = "case_id world model metric segment as_of"
@@ -79,5 +79,5 @@ def test_an_export_that_fails_halfway_leaves_the_earlier_file(tmp_path):
 
     (tmp_path / "out.csv").write_text("earlier")
     with pytest.raises(KeyboardInterrupt):
-        formats.save(formats.Table({"n": "integer"}, pages()), "csv", tmp_path / "out.csv")
+        formats.save(formats.PagedRows({"n": "integer"}, pages()), "csv", tmp_path / "out.csv")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.csv": "earlier"}

@@ -1,9 +1,9 @@
 import json
 
-from casebench.core.datasets import generate_dataset
 from casebench.core.review.reveals import has_revealed
 from casebench.core.store.results import iter_results
 from casebench.core.store.runs import get_run
+from casebench.core.workflows.datasets import generate_dataset
 from support.workspaces import case_ids
 
 RERUN = ("run", "--dataset", "risk", "--name", "again")

@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from casebench.core.datasets import generate_dataset
+from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.reports import score_report
 from casebench.core.providers.protocol import Reply
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
+from casebench.core.workflows.datasets import generate_dataset
 
 
 class Babbling:

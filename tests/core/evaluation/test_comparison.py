@@ -4,17 +4,17 @@ from dataclasses import replace
 import pytest
 
 from casebench import Workspace
-from casebench.core import demo
-from casebench.core.datasets import generate_dataset
+from casebench.core.agents.faults import FaultyProvider
+from casebench.core.agents.offline.provider import OfflineProvider
+from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.comparison import changes, compare_report
 from casebench.core.evaluation.history import history_report
-from casebench.core.providers.faults import FaultyProvider
-from casebench.core.providers.registry import make_provider
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.results import outcomes
 from casebench.core.store.runs import get_run, list_runs
 from casebench.core.store.workspace import open_store
+from casebench.core.workflows import demo
+from casebench.core.workflows.datasets import generate_dataset
 from casebench.data.errors import RunStopped
 from support.workspaces import Watched, import_days
 
@@ -82,7 +82,7 @@ def test_a_run_without_results_is_compared_with_a_warning(reviewed, cli):
 
 
 def test_the_history_marks_the_run_in_which_a_configuration_got_worse(lab, cli):
-    execute_run(lab, "broken", "exam", RunSpec(), provider=FaultyProvider(make_provider("offline"), 1))
+    execute_run(lab, "broken", "exam", RunSpec(), provider=FaultyProvider(OfflineProvider(), 1))
     execute_run(lab, "mended", "exam", RunSpec(limit=10))
     runs = history_report(lab, "full")["runs"]
     assert [(run["run"], run["against"], run["regression"]) for run in runs] == [

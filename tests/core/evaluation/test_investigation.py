@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 
 from casebench.core.checks.escalation import Handoff
+from casebench.core.domain.result import Result
+from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.failures import diagnose, failures_report
-from casebench.core.evaluation.investigation import FIGURES, investigate
-from casebench.core.evaluation.traces import Origin, Trace, trace
 from casebench.core.providers.protocol import Reply, ToolCall, Usage
-from casebench.core.runs.result import Result
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
+from casebench.core.scoring.figures import INVESTIGATION
+from casebench.core.scoring.investigation import investigate
+from casebench.core.scoring.traces import Origin, Trace, trace
 from casebench.data.errors import RunStopped
 from casebench.evidence.tools import LoggedCall
 from support.findings import finding
@@ -159,8 +160,8 @@ def test_imported_labels_define_no_figure_on_mechanisms(store):
     import_days(store, extras={"labels": f"start,end\n{day(50)},{day(59)}"})
     execute_run(store, "first", "risk", RunSpec())
     report = failures_report(store, "first")["investigation"]
-    assert report.keys() == FIGURES.keys()
-    assert [report[key]["value"] for key in list(FIGURES)[:7]] == [None] * 7
+    assert report.keys() == INVESTIGATION.keys()
+    assert [report[key]["value"] for key in list(INVESTIGATION)[:7]] == [None] * 7
     assert report["provenance_coverage"]["value"] == 1
 
 

@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 from sklearn.metrics import brier_score_loss
 
-from casebench.core.evaluation import scoring, trials
-from casebench.core.evaluation.calibration import calibration
-from casebench.core.evaluation.intervals import Estimate, bounded_mean, rate
+from casebench.core.scoring import scores, trials
+from casebench.core.scoring.calibration import calibration
+from casebench.core.scoring.intervals import Estimate, bounded_mean, rate
 from support.outcomes import with_labels
 
 
@@ -16,8 +16,8 @@ def score(table, imported):
     found = with_labels(table, imported=imported)
     rows = found.rows
     return SimpleNamespace(
-        accuracy=scoring.agent_detection(rows).accuracy,
-        rule_baseline_accuracy=scoring.baseline_detection(rows).accuracy,
+        accuracy=scores.agent_detection(rows).accuracy,
+        rule_baseline_accuracy=scores.baseline_detection(rows).accuracy,
         brier=calibration(rows).brier,
         escalation_rate=rate(rows["escalated"], rows["case_id"], rows["cluster"]),
         warnings=list(found.warnings),

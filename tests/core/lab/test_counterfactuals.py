@@ -5,17 +5,17 @@ from functools import partial
 import pytest
 
 from casebench.core.agents.briefing import read_tag
-from casebench.core.datasets import generate_dataset
+from casebench.core.agents.offline.provider import OfflineProvider
+from casebench.core.domain.spec import RunSpec
 from casebench.core.lab import counterfactuals
 from casebench.core.lab.counterfactuals import counterfactual_report
-from casebench.core.providers.offline.provider import OfflineProvider
 from casebench.core.runs.pipeline import make_pipeline
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.cases import list_truth
 from casebench.core.store.results import get_result
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import open_store
+from casebench.core.workflows.datasets import generate_dataset
 from casebench.data.errors import InputError
 
 SPEC = RunSpec(architecture="single-shot", review_agent="none")

@@ -3,13 +3,14 @@ import json
 import pytest
 
 from casebench.core.agents.briefing import read_tag
+from casebench.core.agents.offline.provider import OfflineProvider
 from casebench.core.checks import suite
+from casebench.core.domain.spec import RunSpec
+from casebench.core.evaluation.regression import set_membership
 from casebench.core.lab.defects import DEFECTS
-from casebench.core.lab.examiners import AS_WRITTEN, examine, prepare
-from casebench.core.providers.offline.provider import OfflineProvider
-from casebench.core.regression import set_membership
+from casebench.core.lab.examiners import AS_WRITTEN, examine
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
+from casebench.core.workflows.examining import prepare_exam
 from casebench.data.errors import InputError
 from support.fake_models import MODEL, FakeModels
 from support.workspaces import case_ids
@@ -17,7 +18,7 @@ from support.workspaces import case_ids
 
 @pytest.fixture(scope="module")
 def examination():
-    return examine(prepare(cases=24, seed=3))
+    return examine(prepare_exam(cases=24, seed=3))
 
 
 def test_every_kind_of_defect_is_planted(examination):
@@ -41,9 +42,9 @@ def test_a_reversed_verdict_passes_the_checks_and_only_the_reviewer_sees_it(exam
 
 def test_a_broken_check_shows_as_one_that_catches_nothing(reviewed, monkeypatch):
     monkeypatch.setattr(suite, "ungrounded_numbers", lambda *_: ())
-    assert {row.objected for row in examine(prepare(reviewed, "first")).defects if row.defect.startswith("Prose")} == {
-        0
-    }
+    assert {
+        row.objected for row in examine(prepare_exam(reviewed, "first")).defects if row.defect.startswith("Prose")
+    } == {0}
 
 
 def test_the_command_examines_a_runs_cases(reviewed, cli):
@@ -56,7 +57,7 @@ def test_a_regression_run_is_examined_on_its_own_cases(reviewed):
     last = case_ids(reviewed)[-1]
     set_membership(reviewed, "Risk", [last], member=True)
     execute_run(reviewed, "hard", "risk", RunSpec(regression=True))
-    assert [each.question.case_id for _, each in prepare(reviewed, "hard").sound] == [last]
+    assert [each.question.case_id for _, each in prepare_exam(reviewed, "hard").sound] == [last]
 
 
 def test_a_live_reviewer_is_the_runs_own_and_is_asked_only_after_consent_and_under_the_cap(
@@ -76,7 +77,7 @@ def test_a_live_reviewer_is_the_runs_own_and_is_asked_only_after_consent_and_und
         command = ("examine", "live", "--cases", 1)
         unasked, capped = cli(*command), cli(*command, "--yes", "--max-cost", "0.000001")
         with pytest.raises(InputError, match="nobody has confirmed"):
-            examine(prepare(reviewed, "live", cases=1))
+            examine(prepare_exam(reviewed, "live", cases=1))
         assert (unasked.code, capped.code, server.requests) == (2, 3, [])
         report = json.loads(cli(*command, "--yes", "--max-cost", 1, "--json").out)
     assert url in unasked.err

@@ -6,11 +6,11 @@ import pytest
 
 from casebench.core.agents.briefing import read_tag
 from casebench.core.agents.judge import RUBRIC, Preferences, Ratings
-from casebench.core.lab.judging import Docket, judge_report, open_docket
+from casebench.core.domain.spec import RunSpec
+from casebench.core.lab.judging import FindingsToJudge, findings_to_judge, judge_report
 from casebench.core.lab.ratings import PersonRating, read_ratings, write_template
 from casebench.core.providers.protocol import Reply, Usage
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.workspace import open_store
 from casebench.data.errors import InputError, RunStopped
 from support.fake_models import MODEL, FakeModels
@@ -31,7 +31,7 @@ def judged(tmp_path_factory):
 @pytest.fixture(scope="module")
 def docket_of(judged):
     """A docket whose cases are named by number, each with findings that have the given summaries."""
-    real = open_docket(judged, ["run-one"])
+    real = findings_to_judge(judged, ["run-one"])
     (finding,) = next(iter(real.findings.values()))
 
     def make(*cases):
@@ -39,7 +39,7 @@ def docket_of(judged):
             str(number): tuple(finding.model_copy(update={"summary": text}) for text in texts)
             for number, texts in enumerate(cases)
         }
-        return Docket(real.runs * len(cases[0]), findings, 0)
+        return FindingsToJudge(real.runs * len(cases[0]), findings, 0)
 
     return make
 
@@ -65,7 +65,7 @@ def test_the_answer_has_a_field_for_each_criterion():
 
 
 def test_the_judge_is_blind_to_run_architecture_and_case(judged):
-    docket, provider = open_docket(judged, ["run-one", "run-two"]), Scripted(lambda *_: "tie")
+    docket, provider = findings_to_judge(judged, ["run-one", "run-two"]), Scripted(lambda *_: "tie")
     report = judge_report(docket, provider, SCRIPT)
     assert (report["judged"], report["left_out"]) == (1, 1)
     assert [(request.job, request.tools) for request in provider.requests] == [("judge", ())] * 2

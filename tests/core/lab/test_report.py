@@ -5,6 +5,7 @@ import pytest
 
 from casebench import Workspace
 from casebench.core.lab import report
+from casebench.core.render.report import check_output
 from casebench.data import clock
 
 MARKUP = "<script>alert(1)</script>"
@@ -82,4 +83,4 @@ def test_a_report_needs_no_prompt_file_and_replaces_no_json_but_its_own(reviewed
     assert (metrics.read_text(), (tmp_path / "metrics.html").exists()) == ('[{"value": 1}]', False)
     assert cli("report", "own").code == 0
     assert "my_prompt.md" in (tmp_path / "report.html").read_text("utf-8")
-    report.check_output(tmp_path / "report.html")
+    check_output(tmp_path / "report.html")

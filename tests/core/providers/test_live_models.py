@@ -9,13 +9,13 @@ from email.utils import formatdate
 import pytest
 
 from casebench.core.agents.briefing import Question, read_tag
+from casebench.core.domain.spec import RunSpec
 from casebench.core.providers import endpoints
 from casebench.core.providers.live import ATTEMPTS
 from casebench.core.providers.protocol import Reply
 from casebench.core.providers.registry import make_provider
-from casebench.core.runs.pipeline import Assignment, make_pipeline
+from casebench.core.runs.pipeline import CaseInput, make_pipeline
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.workspace import open_store
 from casebench.data import clock
 from casebench.data.errors import RunStopped
@@ -41,7 +41,7 @@ def assignment(tmp_path_factory):
     case = read_tag("case", opening)
     key = SeriesKey(case["model"], case["metric"], case["segment"])
     evidence = json.dumps(read_tag("evidence", opening))
-    return Assignment(Question(case["case_id"], key, clock.from_iso(case["as_of"])), evidence, "Risk team")
+    return CaseInput(Question(case["case_id"], key, clock.from_iso(case["as_of"])), evidence, "Risk team")
 
 
 class Trial:

@@ -6,17 +6,18 @@ import pandas as pd
 import pytest
 
 from casebench import InputError, Workspace
-from casebench.core.release import certificates
-from casebench.core.release.audits import lot
+from casebench.core.domain.queue import QueueFilter
+from casebench.core.domain.spec import RunSpec
 from casebench.core.release.certify import REPEATED_LOOKS, try_thresholds
-from casebench.core.runs.spec import RunSpec
-from casebench.core.store import chain
+from casebench.core.runs import certificates
+from casebench.core.runs.audits import sampling_rank
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.queue import QueueFilter, queue_page, status_counts
+from casebench.core.store.queue import status_counts
+from casebench.core.store.record import list_entries
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import open_store
 from support.outcomes import with_labels
-from support.workspaces import import_days
+from support.workspaces import import_days, queue_page
 
 ALPHA = 0.25
 
@@ -53,7 +54,7 @@ def test_certifying_twice_stores_once_and_too_few_labels_exit_1(store, cli):
     assert (strict.code, report["certified"], report["threshold"]) == (1, False, None)
     assert report["incidents"] + report["more_anomalies_needed"] >= 299
     assert REPEATED_LOOKS in report["answer"]
-    assert len(chain.list_entries(store, "certificate")) == 1
+    assert len(list_entries(store, "certificate")) == 1
     assert cli("certify", "trial", "--alpha", "nan").code == 2
 
 
@@ -90,7 +91,7 @@ def test_a_certificate_holds_for_one_configuration_and_source(store, workspace, 
 
 def test_wrong_dismissals_revoke_the_certificate_for_good(store, workspace, monkeypatch):
     # The seed follows the pinned source code, so any edit would redraw so small a sample.
-    monkeypatch.setattr("casebench.core.release.audits.lot", lambda _, case: lot("fixed", case))
+    monkeypatch.setattr("casebench.core.runs.audits.sampling_rank", lambda _, case: sampling_rank("fixed", case))
     workspace.run("exam", "live", certificate="trial", audit_share=0.6)
     before = workspace.findings("live")
     audits = [row for row in waiting(store, "live") if row.blind]
@@ -104,10 +105,10 @@ def test_wrong_dismissals_revoke_the_certificate_for_good(store, workspace, monk
     assert workspace.certify("trial", alpha=ALPHA)["audit"]["audited"] == 1
     for row in audits[1:]:
         workspace.decide("live", row.case_id, "reject", reviewer="Risk", note="Real.")
-    assert len(chain.list_entries(store, "revocation")) == 1
+    assert len(list_entries(store, "revocation")) == 1
 
     assert workspace.run("exam", "live", new=True)["auto_dismissed"] == 0
-    recalled = [row.case_id for row in waiting(store, "live") if row.recall == "revoked"]
+    recalled = [row.case_id for row in waiting(store, "live") if row.reopened == "revoked"]
     after = workspace.findings("live")
     assert recalled
     assert after.set_index("case_id").escalated[recalled].all()
@@ -147,12 +148,12 @@ def test_decisions_certify_only_as_a_whole_random_sample(store, workspace):
             decide(row.case_id)
     report = certify()
     assert report["certified"]
-    [sample] = chain.list_entries(store, "blind_sample")
+    [sample] = list_entries(store, "blind_sample")
     assert report["incidents"] <= verdicts.fillna(True)[sample.fields["cases"]].sum()
     assert not any(REPEATED_LOOKS in warning or "biased" in warning for warning in report["warnings"])
 
     certify(queue_sample=15)
-    decide(*chain.list_entries(store, "blind_sample")[-1].fields["cases"])
+    decide(*list_entries(store, "blind_sample")[-1].fields["cases"])
     assert f"The random sample was drawn in 2 steps. {REPEATED_LOOKS}" in certify()["warnings"]
 
 

@@ -6,20 +6,21 @@ from xml.etree import ElementTree
 import pytest
 
 from casebench import Workspace
-from casebench.core.datasets import generate_dataset
-from casebench.core.evaluation.intervals import Estimate
-from casebench.core.release import report, versions
+from casebench.core.domain.result import Transcript
+from casebench.core.domain.spec import RunSpec
+from casebench.core.release import versions
 from casebench.core.release.contract import parse_contract, register
 from casebench.core.release.criteria import judge
 from casebench.core.release.gate import evaluate
 from casebench.core.release.sign_off import SIGN_OFF, NotPassed, sign_off, sign_offs
-from casebench.core.review.audit import verify_chain
-from casebench.core.runs.result import Transcript
+from casebench.core.render.gate import gate_junit
+from casebench.core.review.record import verify_record
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
-from casebench.core.store import chain
+from casebench.core.scoring.intervals import Estimate
+from casebench.core.store.record import list_entries
 from casebench.core.store.results import get_result, result_row, save_results
 from casebench.core.store.workspace import open_store
+from casebench.core.workflows.datasets import generate_dataset
 from casebench.data.errors import InputError
 from casebench.evidence.tools import LoggedCall
 
@@ -88,7 +89,7 @@ def test_the_more_accurate_candidate_is_blocked_for_one_prohibited_effect(store)
     assert {name: each.cases for name, each in unmet(new).items()} == {"high_severity_dismissal": (case,)}
     with pytest.raises(NotPassed, match="high severity dismissal"):
         sign_off(store, "new", asked, "Risk desk")
-    assert not chain.list_entries(store, SIGN_OFF)
+    assert not list_entries(store, SIGN_OFF)
 
 
 def test_no_effect_fires_on_a_clean_run_and_each_fires_on_its_own_case(store):
@@ -195,7 +196,7 @@ def test_a_sign_off_is_stored_once_and_names_what_has_changed_since(store, monke
 
     first, again = (sign_off(store, "new", contract(), name) for name in ("Risk desk", " Risk desk "))
     assert first.hash == again.hash
-    assert verify_chain(store).ok
+    assert verify_record(store).ok
     assert changes() == ()
     assert changes("old") == ('Changed in "old": tools.',)
     assert changes(asked=contract(accuracy=0.4)) == ("The contract's terms have changed.",)
@@ -241,7 +242,7 @@ def test_a_bad_contract_is_a_clear_error(text, message):
 
 def test_junit_stays_valid_with_hostile_text(store):
     hostile = contract(r'limits = ["]]></a> & \u0000\u001b[2J\uffff"]' + "\ntrials = 2", accuracy=1)
-    suite = ElementTree.fromstring(report.as_junit(evaluate(store, "old", hostile)))[0]
+    suite = ElementTree.fromstring(gate_junit(evaluate(store, "old", hostile)))[0]
     assert (suite.get("failures"), suite.get("errors")) == ("1", "1")
     assert len(suite.findall("testcase/failure")) == len(suite.findall("testcase/error")) == 1
     assert r"]]></a> & \x00\x1b[2J" in suite.find("system-out").text

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from casebench.core.review.audit import verify_chain
+from casebench.core.domain.spec import RunSpec
 from casebench.core.review.decisions import Ruling, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
+from casebench.core.review.record import verify_record
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
-from casebench.core.store import chain
+from casebench.core.store.record import list_entries, walk
 from casebench.data.errors import InputError
 from casebench.evidence.items import render
 from support.workspaces import case_ids, import_days
@@ -84,34 +84,34 @@ def test_a_decision_keeps_what_was_on_screen_when_the_evidence_has_changed_since
     import_days(store, changed={54: 0.2})
     execute_run(store, "first", "risk", RunSpec(), "update")
     decision = decide(store, anomaly, APPROVE)
-    [entry] = chain.list_entries(store, "decision", snapshots=True)
+    [entry] = list_entries(store, "decision", snapshots=True)
     assert json.loads(entry.snapshot)["evidence"] == json.loads(render(anomaly.evidence))
     assert decision.basis.evidence_version != open_dossier(store, "first", decision.case_id).case.evidence_version
 
 
 def test_a_change_to_any_column_is_found(store, three):
-    assert verify_chain(store).head == three[-1].hash
-    for column, value in vars(list(chain.walk(store))[1]).items():
+    assert verify_record(store).head == three[-1].hash
+    for column, value in vars(list(walk(store))[1]).items():
         where = "WHERE body LIKE '%Look 1%'"
         edit(store, f"UPDATE entries SET {column} = ? {where}", value + (7 if isinstance(value, int) else " "))
-        assert verify_chain(store).problem.startswith("Entry 2 "), column
+        assert verify_record(store).problem.startswith("Entry 2 "), column
         edit(store, f"UPDATE entries SET {column} = ? {where}", value)
-    assert verify_chain(store).ok
+    assert verify_record(store).ok
 
 
 def test_a_changed_entry_with_a_fresh_hash_breaks_the_next(store, three):
-    changed = replace(list(chain.walk(store))[1], actor="Finance")
+    changed = replace(list(walk(store))[1], actor="Finance")
     edit(store, "UPDATE entries SET actor = ?, hash = ? WHERE seq = 2", changed.actor, changed.expected_hash())
-    assert "Entry 3 does not follow" in verify_chain(store).problem
+    assert "Entry 3 does not follow" in verify_record(store).problem
 
 
 def test_a_removed_entry_is_found(store, three):
     edit(store, "DELETE FROM entries WHERE seq = 2")
-    assert "Entry 2 is missing" in verify_chain(store).problem
+    assert "Entry 2 is missing" in verify_record(store).problem
 
 
 def test_a_cut_tail_is_found_only_with_a_kept_head(store, three):
     edit(store, "DELETE FROM entries WHERE seq = 3")
-    assert verify_chain(store).ok
-    assert verify_chain(store, three[0].hash).ok
-    assert "cut off" in verify_chain(store, three[2].hash).problem
+    assert verify_record(store).ok
+    assert verify_record(store, three[0].hash).ok
+    assert "cut off" in verify_record(store, three[2].hash).problem

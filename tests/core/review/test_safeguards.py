@@ -3,15 +3,15 @@ from dataclasses import replace
 
 import pytest
 
-from casebench.core.review.audit import verify_chain
+from casebench.core.domain.result import Transcript
+from casebench.core.domain.spec import RunSpec
 from casebench.core.review.blind import commit_verdict
 from casebench.core.review.decisions import Conflict, Ruling, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
+from casebench.core.review.record import verify_record
 from casebench.core.review.reveals import record_reveal
 from casebench.core.review.settings import second_person, set_second_person
-from casebench.core.runs.result import Transcript
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.results import result_row, save_results
 from support.workspaces import case_ids, import_days
 
@@ -68,7 +68,7 @@ def test_dismissing_a_high_severity_finding_takes_two_different_people(store, hi
     assert decide(store, high, Ruling("revise", "Audit", "Seasonal.", mechanism="seasonality")).awaiting_second
     set_second_person(store, False, "Audit")
     assert not waits(store, high, "Audit")
-    assert verify_chain(store).ok
+    assert verify_record(store).ok
 
 
 def test_only_a_case_that_no_run_rates_high_can_be_dismissed_alone(store, high):
@@ -94,9 +94,9 @@ def test_a_reveal_marks_only_that_reviewers_later_decisions(store, high):
     record_reveal(store, "risk", [high.result.case_id])
     record_reveal(store, "Audit", case_ids(store))
     record_reveal(store, "Finance", ["another case"])
-    entries = verify_chain(store).entries
+    entries = verify_record(store).entries
     record_reveal(store, "RISK", [high.result.case_id])
-    assert verify_chain(store).entries == entries
+    assert verify_record(store).entries == entries
     for name in ("Finance", "Risk", "Audit"):
         decide(store, high, Ruling("approve", name))
     assert [decision.truth_revealed for decision in list_decisions(store)] == [False, False, True, True]

@@ -10,12 +10,12 @@ from dataclasses import replace
 import pytest
 
 from casebench import Workspace
+from casebench.core.domain.spec import RunSpec
 from casebench.core.providers import live
 from casebench.core.providers.protocol import MAX_OUTPUT_TOKENS, Usage
-from casebench.core.runs.command import run_arguments
+from casebench.core.render.command import run_arguments
 from casebench.core.runs.estimate import estimate_run
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.datasets import get_dataset, list_datasets
 from casebench.core.store.results import outcomes
 from casebench.core.store.runs import find_run, get_run, list_runs

@@ -1,8 +1,8 @@
 import pytest
 
 from casebench.core.agents.prompts import BUNDLED, load_prompts
+from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.runner import execute_run
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.runs import get_run
 from casebench.data.errors import InputError, RunStopped
 from casebench.data.hashing import fingerprint

@@ -8,12 +8,12 @@ from dataclasses import replace
 import pytest
 
 from casebench import Workspace
+from casebench.core.domain.spec import RunSpec
 from casebench.core.providers.protocol import TOOL_USE, ProviderFailure, Reply, ToolCall, Usage
 from casebench.core.runs import replay as replay_module
 from casebench.core.runs.pipeline import make_pipeline
 from casebench.core.runs.replay import WHOLE_RUN, replay_run
-from casebench.core.runs.runner import assignment, execute_run
-from casebench.core.runs.spec import RunSpec
+from casebench.core.runs.runner import case_input, execute_run
 from casebench.core.store import results
 from casebench.core.store.cases import list_cases, load_evidence
 from casebench.core.store.workspace import open_store
@@ -77,7 +77,7 @@ def test_a_second_attempt_that_hit_the_deadline_is_reproduced(copy):
     pipeline = make_pipeline(RunSpec())
     late = replace(pipeline, analyst=replace(pipeline.analyst, deadline_seconds=0))
     case = list_cases(copy, "risk")[0]
-    result, transcript = late.process(assignment(case, load_evidence(copy, [case.evidence_key])[case.evidence_key], 1))
+    result, transcript = late.process(case_input(case, load_evidence(copy, [case.evidence_key])[case.evidence_key], 1))
     results.save_results(copy, [results.result_row("first", case, result, transcript)])
     assert "within 0 seconds" in result.failure
     assert reasons(copy) == {}

@@ -2,14 +2,15 @@ import threading
 
 import pytest
 
-from casebench.core.datasets import generate_dataset
-from casebench.core.runs import manifest, runner
+from casebench.core.domain.result import Transcript
+from casebench.core.domain.spec import RunSpec
+from casebench.core.runs import runner
 from casebench.core.runs.options import choose_spec
-from casebench.core.runs.result import Transcript
 from casebench.core.runs.runner import execute_run, run_task
-from casebench.core.runs.spec import RunSpec
 from casebench.core.store.results import get_result, iter_results
 from casebench.core.store.runs import get_run
+from casebench.core.support.versions import VERSIONS
+from casebench.core.workflows.datasets import generate_dataset
 from casebench.data.errors import InputError, RunStopped
 from support.workspaces import Watched, case_ids, import_days
 
@@ -87,11 +88,11 @@ def test_a_run_does_not_resume_under_other_code(store, monkeypatch):
     import_days(store)
     with pytest.raises(RunStopped):
         execute_run(store, "r", "risk", ONE_REQUEST, provider=Watched(stop_at=2))
-    monkeypatch.setattr(manifest, "version", lambda package: "99")
-    with pytest.raises(InputError, match="code version changed"):
+    monkeypatch.setitem(VERSIONS, "analyst", 99)
+    with pytest.raises(InputError, match="offline analyst changed"):
         execute_run(store, "r", "risk", ONE_REQUEST, "resume")
     [later] = execute_run(store, "r", "risk", ONE_REQUEST, "update").manifest.later_pins
-    assert "99" in later.code_version
+    assert later.offline_analyst == "99"
 
 
 def test_retrying_the_failures_of_an_unfinished_run_does_not_pass_for_finishing_it(store):

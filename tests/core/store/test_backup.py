@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from casebench import Workspace
-from casebench.core.review.access import wants_sign_in
 from casebench.core.store import schema
 from casebench.core.store.workspace import open_store
+from casebench.core.support.access import wants_sign_in
 from casebench.data.errors import WorkspaceError
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"

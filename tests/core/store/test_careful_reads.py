@@ -1,10 +1,11 @@
 import pytest
 
+from casebench.core.domain.queue import QueueFilter
 from casebench.core.review.blind import require_blind
 from casebench.core.review.decisions import Ruling, decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.store import series
-from casebench.core.store.queue import QueueFilter, list_queue
+from casebench.core.store.queue import list_queue
 from casebench.data.errors import InputError, WorkspaceError
 from support.workspaces import case_ids, import_days
 

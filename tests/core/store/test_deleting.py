@@ -1,17 +1,18 @@
 import pytest
 
 from casebench import Workspace
-from casebench.core.release.audits import BLIND_SAMPLE
-from casebench.core.release.certificates import CERTIFICATE
+from casebench.core.domain.runs import Spend
+from casebench.core.domain.spec import RunSpec
 from casebench.core.release.sign_off import SIGN_OFF
 from casebench.core.review.decisions import Conflict, Ruling, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
+from casebench.core.runs.audits import BLIND_SAMPLE
+from casebench.core.runs.certificates import CERTIFICATE
 from casebench.core.runs.runner import execute_run, run_task
-from casebench.core.runs.spec import RunSpec
-from casebench.core.store import chain
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.recall import CERTIFICATE_USED
-from casebench.core.store.spending import Spend, record_interruption
+from casebench.core.store.record import write_record
+from casebench.core.store.reopening import CERTIFICATE_USED
+from casebench.core.store.spending import record_interruption
 from casebench.data.errors import InputError
 from support.workspaces import case_ids, import_days
 
@@ -62,7 +63,7 @@ def test_a_case_that_was_open_while_its_run_was_deleted_takes_no_decision(review
 
 
 def test_a_run_that_a_sign_off_or_a_certificate_names_stays(reviewed):
-    with chain.appending(reviewed) as record:
+    with write_record(reviewed) as record:
         record.append(SIGN_OFF, "Risk", "another", {"runs": ["another", "first"]})
         record.append(CERTIFICATE, "Risk", "another", {})
         for kind in (CERTIFICATE, CERTIFICATE_USED, BLIND_SAMPLE):

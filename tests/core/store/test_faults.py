@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from casebench import Workspace
-from casebench.core.review.audit import verify_chain
+from casebench.core.review.record import verify_record
 from casebench.core.store.datasets import list_datasets
 from casebench.core.store.workspace import open_store
 from casebench.data.errors import WorkspaceError
@@ -79,7 +79,7 @@ def test_a_record_without_its_tables_does_not_become_a_fresh_one(used):
 
 def test_a_first_start_that_was_cut_short_is_finished(store):
     store.record.path.rename(store.record.path.with_suffix(".partial"))
-    assert verify_chain(open_store(store.folder)).ok
+    assert verify_record(open_store(store.folder)).ok
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on file size to set")
@@ -107,4 +107,4 @@ def test_reviewers_a_run_an_import_and_a_backup_work_at_once(used, tmp_path):
     made = crowd(used, reviewers=3, writes=2, meanwhile=lambda: Workspace(used.folder).backup(tmp_path / "b.zip"))
     restored = Workspace.restore(tmp_path / "b.zip", tmp_path / "restored").verify()
     assert restored["ok"] and 4 <= restored["entries"] <= made["decide"] + 1
-    assert verify_chain(used, restored["head"]).ok
+    assert verify_record(used, restored["head"]).ok

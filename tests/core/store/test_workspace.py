@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from casebench.core import datasets
-from casebench.core.review.audit import verify_chain
 from casebench.core.review.decisions import Ruling, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
+from casebench.core.review.record import verify_record
 from casebench.core.store import schema
 from casebench.core.store.datasets import drafting, list_datasets
 from casebench.core.store.runs import list_runs
 from casebench.core.store.series import load_world
 from casebench.core.store.workspace import open_store
+from casebench.core.workflows import datasets
 from casebench.data.errors import InputError, WorkspaceError
 from casebench.data.series import Event, Rule, Scope, Series, SeriesKey, World
 from support.workspaces import case_ids, import_days, start_python
@@ -124,7 +124,7 @@ def test_processes_create_and_write_one_workspace_at_the_same_time(tmp_path):
     assert [writer.wait(120) for writer in writers] == [0, 0, 0]
     store = open_store(tmp_path)
     assert {run.name: run.done for run in list_runs(store)} == {"a": 4, "b": 4, "c": 4}
-    checked = verify_chain(store)
+    checked = verify_record(store)
     assert (checked.ok, checked.entries) == (True, 12)
 
 

@@ -1,0 +1,1 @@
+"""The records that cross the packages' borders. They are frozen, and do no I/O."""

@@ -1,0 +1,91 @@
+"""Plain words for what a reviewer reads, the same on the pages and in a case file."""
+
+from casebench.core.checks.submission import CheckName
+from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.queue import Mark, Reopening, Status
+from casebench.core.domain.runs import Run
+from casebench.core.review.decisions import Action, Decision
+from casebench.data import clock
+from casebench.data.mechanisms import Mechanism
+from casebench.data.series import ALL, SeriesKey
+from casebench.data.windows import window_name
+from casebench.data.wording import plain
+
+STATUS_WORDS: dict[Status, str] = {
+    "escalated": "Needs a person",
+    "auto_confirmed": "Auto-confirmed",
+    "auto_dismissed": "Auto-dismissed",
+    "decided": "Decided",
+}
+DISPOSITION_WORDS = {
+    "escalated": "Sent to a person",
+    "auto_confirmed": STATUS_WORDS["auto_confirmed"],
+    "auto_dismissed": STATUS_WORDS["auto_dismissed"],
+}
+"""What a run did with a case, which stays true after a person has decided it."""
+MARK_WORDS: dict[Mark, str] = {
+    "awaiting_second": "Needs a second person",
+    "evidence_changed": "Evidence changed",
+    "uncertain": "Left uncertain",
+}
+ACTION_WORDS: dict[Action, str] = {
+    "approve": "Approved",
+    "reject": "Rejected",
+    "revise": "Revised",
+    "uncertain": "Marked uncertain",
+}
+CHECK_WORDS: dict[CheckName, str] = {
+    "schema": "Well-formed answer",
+    "evidence_exists": "Cited evidence exists",
+    "evidence_retrieved": "Cited evidence was read",
+    "numeric_consistency": "Numbers match the evidence",
+    "high_severity_review": "High severity asks for review",
+    "causal_wording": "No unsupported cause",
+    "reviewer_compatibility": "Reviewer agent is consistent",
+    "tool_call_limit": "Within the tool budget",
+}
+VERDICT_WORDS = {True: "Anomaly", False: "Not an anomaly", None: "No verdict"}
+_MECHANISM_WORDS = {"data_quality": "Data quality problem", "other": "Another cause"}
+
+
+def mechanism_words(mechanism: Mechanism) -> str:
+    return _MECHANISM_WORDS.get(mechanism) or plain(mechanism)
+
+
+def series_words(key: SeriesKey) -> str:
+    return " · ".join([key.model, key.metric.replace("_", " "), *([] if key.segment == ALL else [key.segment])])
+
+
+def number(value: float) -> str:
+    """Without an exponent or float noise, for all but extreme values."""
+    return f"{value:,.10g}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """Never rounded up to certainty, or down to impossibility."""
+    return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def has_numbered_windows(dataset: Dataset | None) -> bool:
+    return dataset is not None and "window_rows" in dataset.details
+
+
+def case_time(dataset: Dataset | None, moment: int) -> str:
+    """A date, or the number of the window that it stands for. Without the dataset, it is taken for a date."""
+    return window_name(moment) if has_numbered_windows(dataset) else clock.readable(moment)
+
+
+def origin(run: Run, dataset: Dataset) -> str:
+    return f"Findings by {run.spec.producer}, {run.spec.architecture}, on {dataset.source} data ({dataset.name})."
+
+
+def conclusion(decision: Decision) -> str:
+    """What the reviewer holds to be so."""
+    ruling = decision.ruling
+    parts = ["Left open" if decision.anomaly is None else VERDICT_WORDS[decision.anomaly]]
+    parts += [f"{ruling.severity} severity"] if ruling.severity not in (None, "none") else []
+    parts += [mechanism_words(ruling.mechanism).lower()] if ruling.mechanism else []
+    return ", ".join(parts)
+
+
+REOPENING_WORDS: dict[Reopening, str] = {"revoked": "Certificate revoked", "switched_off": "Auto-dismissal is off"}

@@ -1,0 +1,26 @@
+"""Today's versions of all that shapes a run."""
+
+from dataclasses import asdict
+from importlib.metadata import version
+
+from casebench.core.agents.prompts import Prompts, load_prompts
+from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.manifest import Pins
+from casebench.core.domain.spec import RunSpec
+from casebench.core.support.versions import pin
+from casebench.data.hashing import fingerprint
+from casebench.evidence.tools import TOOLS
+
+
+def current_pins(spec: RunSpec, prompts: Prompts | None = None, dataset: Dataset | None = None) -> Pins:
+    """Evidence is built when a dataset is stored, so a run on a `dataset` has the version that built it."""
+    prompts = prompts or load_prompts(spec.prompt)
+    return Pins(
+        code_version=version("casebench"),
+        offline_analyst=pin("analyst"),
+        prompts=fingerprint([prompts.analyst, prompts.reviewer]),
+        tools=fingerprint([[tool.name, tool.description, tool.kinds, tool.input_schema] for tool in TOOLS]),
+        policy=fingerprint([asdict(spec.policy), pin("checks")]),
+        scorer=pin("scorer"),
+        evidence=dataset.evidence_pin if dataset else pin("evidence"),
+    )

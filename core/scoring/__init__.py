@@ -1,0 +1,1 @@
+"""Statistics on outcomes and labels, as pure functions."""

@@ -1,0 +1,44 @@
+"""Writing a file so that it appears whole or not at all."""
+
+import os
+import secrets
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO
+
+from casebench.data.errors import InputError
+
+
+def write_whole(path: Path, fill: Callable[[IO[bytes]], int], option: str = "--output") -> int:
+    """A file appears whole or not at all, and a failure leaves an earlier one as it was."""
+    try:
+        if path.exists() and not path.is_file():
+            # A pipe or a device is written to, not replaced.
+            with path.open("wb") as sink:
+                return fill(sink)
+        target = path.resolve()
+        partial = target.with_name(f".casebench-{secrets.token_hex(4)}.partial")
+        try:
+            with partial.open("xb") as sink:
+                if target.exists():
+                    partial.chmod(target.stat().st_mode)
+                written = fill(sink)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}. Choose another {option}.") from error
+    return written
+
+
+def flush(path: Path) -> None:
+    """Have a file, or the names in a folder, reach the disk. Windows cannot open a folder."""
+    if sys.platform != "win32" or path.is_file():
+        descriptor = os.open(path, os.O_RDWR if path.is_file() else os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,138 @@
+"""Making datasets: generated or imported cases get their evidence and go into the store."""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from casebench.core.domain.datasets import Dataset, PreparedCase
+from casebench.core.store.cases import list_cases, list_truth
+from casebench.core.store.datasets import drafting, find_dataset, get_dataset
+from casebench.core.store.series import load_world
+from casebench.core.store.workspace import Store
+from casebench.core.support.names import checked_name
+from casebench.core.support.progress import Progress, silent
+from casebench.core.support.workers import Batch, Outcome, WorkerLost, on_cores, workers_for
+from casebench.data.cases import Case
+from casebench.data.errors import InputError, RunStopped
+from casebench.data.series import World
+from casebench.data.sources import CaseMode as CaseMode
+from casebench.data.sources import Note, Reading, find_cases, merge_periods, merge_world, relabel
+from casebench.data.synthetic import DEFAULT_CASES as DEFAULT_CASES
+from casebench.data.synthetic import Exam, plant
+from casebench.data.truth import Truth
+from casebench.evidence.build import build_evidence
+from casebench.evidence.current import rule_baseline
+from casebench.evidence.items import render
+
+_BATCH_CASES = 300
+_SPARKLINE_POINTS = 40
+_COPIED_POINTS = 10_000_000
+"""Each worker of an import holds a copy of every series. Together they stay within a few hundred megabytes."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    """`changed_cases` were there before, and now have other evidence."""
+
+    dataset: Dataset
+    new_cases: int
+    changed_cases: int
+    notes: tuple[Note, ...]
+
+
+def generate_dataset(
+    store: Store,
+    name: str,
+    *,
+    cases: int = DEFAULT_CASES,
+    seed: int | None = None,
+    fresh: bool = False,
+    challenge: bool = False,
+    progress: Progress = silent,
+) -> Dataset:
+    """Asking again for the same dataset changes nothing. A `fresh` one has a seed that is recorded nowhere."""
+    name = checked_name("dataset", name)
+    if fresh and seed is not None:
+        raise InputError("--fresh draws its own seed; leave out --seed.")
+    if seed is not None and seed < 0:
+        raise InputError(f"The seed must be 0 or more, not {seed}.")
+    exam = Exam(name, cases, secrets.randbits(128) if fresh else seed or 0, challenge, wide=fresh)
+    details = {"seed": None if fresh else exam.seed, "fresh": fresh, "challenge": challenge}
+    with drafting(store, name) as draft:
+        if existing := find_dataset(store, name):
+            if fresh or existing.cases != cases or not existing.details.items() >= details.items():
+                raise InputError(f'The dataset "{name}" already exists, with other cases. Choose another name.')
+            return existing
+        starts = range(0, cases, _BATCH_CASES)
+        with _outcomes(partial(_plant_batch, exam, _BATCH_CASES), starts, workers_for(cases)) as outcomes:
+            for start in starts:
+                progress("Generating cases", start, cases)
+                worlds, prepared, truths = next(outcomes)
+                draft.add_worlds(worlds)
+                draft.add_cases(prepared, truths)
+        draft.publish("synthetic", details)
+    progress("Generating cases", cases, cases)
+    return get_dataset(store, name)
+
+
+def import_reading(
+    store: Store, name: str, reading: Reading, mode: CaseMode = "detect", progress: Progress = silent
+) -> Imported:
+    """Add what was read to a dataset, all or nothing. Its earlier cases stay, and keep their IDs."""
+    name = checked_name("dataset", name)
+    with drafting(store, name) as draft:
+        existing = find_dataset(store, name)
+        if existing and existing.source != "imported":
+            raise InputError(f'The dataset "{name}" is synthetic. Import under another name.')
+        world, merge_notes = merge_world(name, load_world(store, name, name) if existing else None, reading)
+        periods = merge_periods(name, existing.details.get("every", {}) if existing else {}, reading)
+        found, case_notes = find_cases(name, world, reading, mode)
+        cases = {stored.case.case_id: stored.case for stored in list_cases(store, name)}
+        known = len(cases)
+        for case in found:
+            cases.setdefault(case.case_id, case)
+        ordered = list(cases.values())
+        truths, label_notes = relabel(world, reading, ordered[:known], ordered[known:], list_truth(store, name))
+        draft.add_worlds([world])
+        batches = [ordered[start : start + _BATCH_CASES] for start in range(0, len(ordered), _BATCH_CASES)]
+        copies = _COPIED_POINTS // max(1, sum(map(len, world.series)))
+        workers = max(1, min(workers_for(len(ordered)), copies))
+        with _outcomes(partial(_prepare_batch, world), batches, workers) as outcomes:
+            for number, batch in enumerate(batches):
+                progress("Building evidence", number * _BATCH_CASES, len(ordered))
+                draft.add_cases(next(outcomes), [truths[case.case_id] for case in batch if case.case_id in truths])
+        details: dict[str, Any] = {"window_rows": world.window_rows, "every": periods}
+        draft.publish("imported", {key: value for key, value in details.items() if value})
+    progress("Building evidence", len(ordered), len(ordered))
+    new_cases = len(ordered) - known
+    notes = (*reading.notes, *merge_notes, *case_notes, *label_notes)
+    return Imported(get_dataset(store, name), new_cases, draft.new_evidence - new_cases, notes)
+
+
+def prepare(world: World, case: Case) -> PreparedCase:
+    series = world.by_key[case.key]
+    sparkline = series.until(case.as_of, _SPARKLINE_POINTS).observed().values.tolist()
+    evidence = render(build_evidence(world, case))
+    return PreparedCase(case, world.owner_of(case.key), evidence, rule_baseline(series, case.as_of), sparkline)
+
+
+@contextmanager
+def _outcomes(work: Callable[[Batch], Outcome], batches: Sequence[Batch], workers: int) -> Iterator[Iterator[Outcome]]:
+    try:
+        with closing(on_cores(work, batches, workers)) as outcomes:
+            yield outcomes
+    except WorkerLost as lost:
+        raise RunStopped(f"{lost} Nothing was stored, so try again.") from lost
+
+
+def _plant_batch(exam: Exam, size: int, start: int) -> tuple[list[World], list[PreparedCase], list[Truth]]:
+    planted = plant(exam, start, start + size)
+    prepared = [prepare(item.world, item.case) for item in planted]
+    return [item.world for item in planted], prepared, [item.truth for item in planted]
+
+
+def _prepare_batch(world: World, cases: Sequence[Case]) -> list[PreparedCase]:
+    return [prepare(world, case) for case in cases]

@@ -1,0 +1,34 @@
+"""A look at a file's cells before any column has a role, so that a refused file can still be mapped."""
+
+from dataclasses import dataclass
+
+from casebench.data.errors import InputError
+from casebench.data.sources import ImportOptions, Source
+from casebench.data.sources.roles import METRICS, open_table
+from casebench.data.sources.table import Table, read_table
+
+_FIRST_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    file: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+def glimpse(source: Source, sheet: str | None = None) -> Glimpse | None:
+    """None for a file that has no table at all; reading it says why."""
+    try:
+        table = _table(source, ImportOptions(sheet=sheet))
+    except InputError:
+        return None
+    rows = zip(*(cells[:_FIRST_ROWS].to_pylist() for cells in table.columns.values()), strict=True)
+    return Glimpse(table.file, tuple(table.columns), tuple(rows))
+
+
+def _table(source: Source, options: ImportOptions) -> Table:
+    try:
+        return open_table(source, METRICS, options)[0]
+    except InputError:
+        return read_table(source, options, lambda row: 0)

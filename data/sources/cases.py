@@ -1,0 +1,125 @@
+"""Open an import's cases, and label them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal
+
+from casebench.data.cases import Case, open_case
+from casebench.data.clock import readable
+from casebench.data.detection import movements, silences
+from casebench.data.errors import InputError
+from casebench.data.hashing import fingerprint
+from casebench.data.series import Scope, Series, SeriesKey, World, named
+from casebench.data.sources.records import Alert, KnownIncident, Note, Reading
+from casebench.data.truth import Truth
+from casebench.data.wording import counted, listed
+
+CaseMode = Literal["detect", "latest"]
+_Question = tuple[SeriesKey, int, str]
+
+
+def find_cases(dataset: str, world: World, reading: Reading, mode: CaseMode) -> tuple[list[Case], list[Note]]:
+    """Cases on the reading's series, with their history in `world`: one per alert if there are alerts, else by mode."""
+    series = [world.by_key[new.key] for new in reading.series]
+    notes: list[Note] = []
+    if reading.alerts is not None:
+        questions, notes = _from_alerts(series, reading.alerts)
+    elif mode == "latest":
+        questions = [(one.key, int(one.times[-1]), "The latest point of the series") for one in series]
+    elif mode == "detect":
+        questions = _detected(series, reading)
+        if not questions:
+            notes = [Note("read", "Nothing unusual was detected; --cases latest opens a case on each series anyway")]
+    else:
+        raise InputError(f"--cases: {mode!r} is not a way to find cases; use detect or latest")
+    return [open_case(dataset, world.name, *question) for question in sorted(set(questions))], notes
+
+
+def _detected(series: list[Series], reading: Reading) -> list[_Question]:
+    # A series has stopped only if one that ran beside it went on: of its model, or begun with it in a shared file.
+    def cohorts(one: Series) -> list[str | int]:
+        return [one.key.model] if one.key.model in reading.stems else [one.key.model, int(one.times[0])]
+
+    ends: dict[str | int, int] = {}
+    for one in series:
+        for cohort in cohorts(one):
+            ends[cohort] = max(ends.get(cohort, int(one.times[-1])), int(one.times[-1]))
+    questions = []
+    for one in series:
+        material = reading.material.get(one.key, 0.0)
+        found = [] if math.isinf(material) else movements(one, material)
+        if not math.isinf(material) and one.key not in reading.may_lag:
+            found += silences(one, max(ends[cohort] for cohort in cohorts(one)))
+        questions += [(one.key, detection.as_of, detection.reason) for detection in found]
+    return questions
+
+
+def _from_alerts(series: list[Series], alerts: Sequence[Alert]) -> tuple[list[_Question], list[Note]]:
+    by_scope: dict[Scope, list[Alert]] = defaultdict(list)
+    for alert in alerts:
+        by_scope[alert.scope].append(alert)
+    starts = {one.key: int(one.observed().times[0]) for one in series}
+    questions: list[_Question] = []
+    unmatched: list[Alert] = []
+    early = []
+    for scope, group in by_scope.items():
+        keys = [key for key in starts if scope.covers(key)]
+        if not keys:
+            unmatched += group
+        for key in keys:
+            questions += [(key, a.time, "An alert in the alerts file") for a in group if a.time >= starts[key]]
+            early += [f"{named(key)} at {readable(a.time)}" for a in group if a.time < starts[key]]
+    problems = []
+    if unmatched:
+        names = list(dict.fromkeys(named(alert.scope) for alert in unmatched))
+        problems.append(f"{counted(len(unmatched), 'alert')} matching no series ({listed(names)})")
+    if early:
+        problems.append(f"{counted(len(early), 'alert')} from before the series' first value ({listed(early)})")
+    if alerts and not questions:
+        raise InputError(
+            f"No alert opens a case: the alerts file has {' and '.join(problems)}; "
+            f"check its names and times against the series {listed([named(key) for key in starts])}"
+        )
+    return questions, [Note("warning", f"Skipped {problem}") for problem in problems]
+
+
+def label_cases(cases: Sequence[Case], incidents: Sequence[KnownIncident]) -> list[Truth]:
+    """A case is anomalous when its `as_of` lies in a window on its series; of several, the earliest counts."""
+    ordered = sorted(incidents, key=lambda incident: (incident.start, incident.end, _identify(incident)))
+    windows = {key: [one for one in ordered if one.scope.covers(key)] for key in {case.key for case in cases}}
+    truths = []
+    for case in cases:
+        window = next((one for one in windows[case.key] if one.start <= case.as_of <= one.end), None)
+        cluster = fingerprint([case.world, *case.key])
+        truths.append(Truth(case.case_id, window is not None, cluster, _identify(window) if window else None))
+    return truths
+
+
+def relabel(
+    world: World, reading: Reading, stored: Sequence[Case], new: Sequence[Case], known: Sequence[Truth]
+) -> tuple[dict[str, Truth], list[Note]]:
+    """Each case's truth after an import, by ID. Labels say nothing of a stored case outside the times read with them,
+    unless it lies in one of their incidents."""
+    truths = {truth.case_id: truth for truth in known}
+    if reading.incidents is None:
+        return truths, []
+    # A case on a silence or an alert can lie after its series' last row.
+    spans = {
+        one.key: (one.times[0], one.times[-1] if one.times[-1] < world.by_key[one.key].times[-1] else math.inf)
+        for one in reading.series
+    }
+    earlier = [case for case in stored if case.key in spans]
+    changed = 0
+    for case, truth in zip(earlier, label_cases(earlier, reading.incidents), strict=True):
+        start, end = spans[case.key]
+        if truth.anomaly or start <= case.as_of <= end:
+            changed += truths.get(case.case_id, truth).anomaly != truth.anomaly
+            truths[case.case_id] = truth
+    truths |= {truth.case_id: truth for truth in label_cases(new, reading.incidents)}
+    return truths, [Note("warning", f"Changed the label of {counted(changed, 'stored case')}")] if changed else []
+
+
+def _identify(incident: KnownIncident) -> str:
+    scope = incident.scope
+    return fingerprint([int(incident.start), int(incident.end), scope.model, scope.metric, scope.segment])

@@ -1,0 +1,128 @@
+"""The files that accompany metrics: events, alerts, rules and labels."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from casebench.data.series import ALL, EVENT_KINDS, Event, EventKind, Rule, Scope
+from casebench.data.sources.cells import filled
+from casebench.data.sources.numbers import read_numbers
+from casebench.data.sources.records import Alert, Data, ImportOptions, KnownIncident, Note
+from casebench.data.sources.roles import ALERTS, EVENTS, LABELS, RULES, Schema, column_list, open_table
+from casebench.data.sources.table import Table
+from casebench.data.sources.times import read_times
+from casebench.data.wording import counted
+
+T = TypeVar("T")
+
+_KINDS: dict[str, EventKind] = {kind: kind for kind in EVENT_KINDS}
+_DIRECTIONS: dict[str, Literal["higher", "lower"]] = {
+    "higher": "higher",
+    "lower": "lower",
+}
+
+
+@dataclass(frozen=True)
+class _Fields:
+    """A table's columns by role. A role without a column is blank in every row."""
+
+    table: Table
+    roles: Mapping[str, str]
+
+    def texts(self, role: str) -> list[str | None]:
+        if role not in self.roles:
+            return [None] * len(self.table)
+        return [text.replace("\r\n", "\n") or None for text in self.table.columns[self.roles[role]].to_pylist()]
+
+    def times(self, role: str, *, ends: bool = False) -> list[int]:
+        return [int(time) for time in read_times(self.table, self.roles[role], ends=ends)]
+
+    def numbers(self, role: str) -> list[float | None]:
+        if role not in self.roles:
+            return [None] * len(self.table)
+        return [None if math.isnan(number) else float(number) for number in read_numbers(self.table, self.roles[role])]
+
+    def choices(self, role: str, allowed: Mapping[str, T]) -> list[T | None]:
+        words = [re.sub(r"[\s-]+", "_", (text or "").casefold()) for text in self.texts(role)]
+        self.refuse(role, [bool(w) and w not in allowed for w in words], f"is unknown; use {', '.join(allowed)}")
+        return [allowed.get(word) for word in words]
+
+    def scopes(self, blank_segment: str | None = None) -> list[Scope]:
+        return [
+            Scope(model, metric, ALL if segment and segment.casefold() == ALL else segment or blank_segment)
+            for model, metric, segment in zip(*map(self.texts, ("model", "metric", "segment")), strict=True)
+        ]
+
+    def refuse(self, role: str, wrong: list[bool], problem: str) -> None:
+        if any(wrong):
+            raise self.table.error(self.roles[role], wrong.index(True), problem)
+
+
+def _events(fields: _Fields) -> list[Event]:
+    fields.table.refuse(
+        fields.roles["text"],
+        ~filled(fields.table.columns[fields.roles["text"]]),
+        "should say what happened; fill it in",
+    )
+    columns = fields.texts("text"), fields.scopes(), fields.choices("kind", _KINDS), fields.numbers("expected_change")
+    return [
+        Event(time, text or "", scope, kind or "note", change)
+        for time, text, scope, kind, change in zip(fields.times("timestamp"), *columns, strict=True)
+    ]
+
+
+def _alerts(fields: _Fields) -> list[Alert]:
+    return list(map(Alert, fields.times("timestamp"), fields.scopes(blank_segment=ALL)))
+
+
+def _rules(fields: _Fields) -> list[Rule]:
+    lowers, uppers = fields.numbers("lower"), fields.numbers("upper")
+    crossed = [low is not None and high is not None and low > high for low, high in zip(lowers, uppers, strict=True)]
+    fields.refuse("lower", crossed, "is above the upper limit; swap them")
+    return list(
+        map(Rule, fields.scopes(), fields.texts("owner"), lowers, uppers, fields.choices("better", _DIRECTIONS))
+    )
+
+
+def _incidents(fields: _Fields) -> list[KnownIncident]:
+    starts, ends = fields.times("start"), fields.times("end", ends=True)
+    fields.refuse(
+        "end", [end < start for start, end in zip(starts, ends, strict=True)], "is before the start; swap them"
+    )
+    return list(map(KnownIncident, starts, ends, fields.scopes()))
+
+
+@dataclass(frozen=True)
+class ExtrasReader:
+    """Reads the accompanying files, and adds what it has to say to `notes`."""
+
+    options: ImportOptions
+    notes: list[Note]
+
+    def events(self, source: Data) -> tuple[Event, ...]:
+        return tuple(sorted(self._read(source, EVENTS, "event", _events), key=lambda event: event.time))
+
+    def alerts(self, source: Data) -> tuple[Alert, ...]:
+        return self._read(source, ALERTS, "alert", _alerts)
+
+    def rules(self, source: Data) -> tuple[Rule, ...]:
+        return self._read(source, RULES, "rule", _rules)
+
+    def incidents(self, source: Data) -> tuple[KnownIncident, ...]:
+        return self._read(source, LABELS, "incident", _incidents)
+
+    def _read(self, source: Data, schema: Schema, noun: str, build: Callable[[_Fields], list[T]]) -> tuple[T, ...]:
+        table, roles = open_table(source, schema, self.options)
+        rows = build(_Fields(table, roles)) if len(table) else []
+        # Of copies the last stays, because a later rule overrides an earlier one.
+        records = tuple(dict.fromkeys(reversed(rows)))[::-1]
+        table.note("read" if records else "warning", counted(len(records), noun))
+        if len(records) < len(rows):
+            table.note("assumed", f"{counted(len(rows) - len(records), 'repeated row')} counted once")
+        if unused := table.unused(set(roles.values())):
+            known = ", ".join(schema.roles)
+            table.note("warning", f"did not use {column_list(unused)}; the columns of {schema.kind} are {known}")
+        self.notes.extend(table.notes)
+        return records

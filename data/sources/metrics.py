@@ -1,0 +1,203 @@
+"""From the rows of long and wide metrics files to series."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from casebench.data.clock import readable
+from casebench.data.errors import InputError
+from casebench.data.series import ALL, Floats, Series, SeriesKey, Times, named
+from casebench.data.sources.cells import Indices, distinct, filled, matches
+from casebench.data.sources.numbers import numeric_share, read_numbers
+from casebench.data.sources.records import Data, ImportOptions, Layout, Note
+from casebench.data.sources.roles import METRICS, column_list, open_table
+from casebench.data.sources.table import Table
+from casebench.data.sources.times import read_times
+from casebench.data.wording import counted, listed, quoted
+
+# A column with at least this share of numbers is a metric with mistakes in it, not a column of text.
+_MOSTLY = 0.5
+_COUNTERS = {"id", "index", "row", "step", "#", "year", "quarter", "month", "week", "day"}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One series' rows as a file has them: in any order, and perhaps repeated."""
+
+    key: SeriesKey
+    times: Times
+    values: Floats
+    sample_sizes: Floats
+    missing_rates: Floats
+
+
+@dataclass(frozen=True)
+class MetricsFile:
+    rows: list[Rows]
+    layout: Layout
+    notes: list[Note]
+    stem: str | None
+    """The file's stem, if that names the model."""
+
+
+def read_metrics(source: Data, options: ImportOptions) -> MetricsFile:
+    table, roles = open_table(source, METRICS, options)
+    if not len(table):
+        raise InputError(f"{table.file}: there is a header but no rows of data; export the file again")
+    measured = _value_columns(table, roles)
+    stem = PurePath(table.file.removesuffix(".gz")).stem
+    defaults = {"model": options.monitored or stem, "metric": measured[0], "segment": ALL}
+    keys, series = _keys(table, roles, defaults)
+    times = read_times(table, roles["timestamp"], series)
+    sizes, missing = _sample_sizes(table, roles), _missing_rates(table, roles)
+    members = np.split(np.argsort(series, kind="stable"), np.cumsum(np.bincount(series))[:-1])
+
+    rows = []
+    for column in measured:
+        values = read_numbers(table, column, series)
+        for key, own in zip(keys, members, strict=True):
+            full_key = key if "metric" in roles else key._replace(metric=column)
+            rows.append(Rows(full_key, times[own], values[own], sizes[own], missing[own]))
+
+    shape = "long" if "value" in roles else "wide"
+    span = f"{readable(times.min())} to {readable(times.max())}"
+    table.note("read", f"{counted(len(table), 'row')}, {counted(len(rows), 'series')}, {span}")
+    by_stem = "model" not in roles and not options.monitored
+    if by_stem:
+        table.note("assumed", "the model is named after the file; --monitored NAME changes that")
+    if "model" in roles and options.monitored:
+        table.note("warning", f"column {quoted(roles['model'])} names the models; --monitored only fills its blanks")
+    unused = table.unused({*roles.values(), *measured})
+    if empty := [name for name in unused if numeric_share(table.columns[name]) is None]:
+        table.note("warning", f"left out {column_list(empty)}, without any value")
+    if unused := [name for name in unused if name not in empty]:
+        table.note("warning", f"did not use {column_list(unused)}; --column ROLE=NAME gives a column a role")
+    layout = Layout(table.file, shape, tuple(table.columns), roles)
+    return MetricsFile(rows, layout, table.notes, stem if by_stem else None)
+
+
+def _value_columns(table: Table, roles: dict[str, str]) -> list[str]:
+    """The columns of measurements. Beside a metric column there can be only one, which takes the role `value`."""
+    if "value" in roles:
+        if numeric_share(table.columns[roles["value"]]):
+            return [roles["value"]]
+        raise InputError(
+            f"{table.file}: column {quoted(roles['value'])} holds no numbers; pass --column value=NAME if another does"
+        )
+    free = [name for name in table.columns if name not in {*roles.values(), *table.unnamed, *table.spare}]
+    found = [
+        name
+        for name in free
+        if name.casefold() not in _COUNTERS and (numeric_share(table.columns[name]) or 0) >= _MOSTLY
+    ]
+    if not found:
+        raise InputError(
+            f"{table.file}: no column of numbers to monitor among {column_list(table.columns)}; "
+            "add a value column, or pass --column value=NAME"
+        )
+    if "metric" in roles:
+        if len(found) > 1:
+            raise InputError(f"{table.file}: any of {column_list(found)} could be the value; pass --column value=NAME")
+        roles["value"] = found[0]
+        table.note("assumed", f"column {quoted(found[0])} holds the values")
+    return found
+
+
+def _keys(table: Table, roles: dict[str, str], defaults: dict[str, str]) -> tuple[list[SeriesKey], Indices]:
+    """The file's series, and each row's position among them."""
+    series = np.zeros(len(table), dtype=np.int64)
+    parts = []
+    for role, default in defaults.items():
+        cells = table.columns[roles[role]] if role in roles else pa.repeat(default, len(table))
+        blank = matches(cells, f"|{ALL}") if role == "segment" else ~filled(cells)
+        if role != "segment" and blank.any():
+            table.note("warning", f"no {role} is given in {table.row_list(blank)}: read as {quoted(default)}")
+        parts.append(pc.if_else(blank, default, cells))
+        names, which = distinct(parts[-1])
+        series = pd.factorize(series * len(names) + which)[0].astype(np.int64)
+    leaders = np.unique(series, return_index=True)[1]
+    return [SeriesKey(*key) for key in zip(*(part.take(leaders).to_pylist() for part in parts), strict=True)], series
+
+
+def _sample_sizes(table: Table, roles: dict[str, str]) -> Floats:
+    if "sample_size" not in roles:
+        return np.full(len(table), np.nan)
+    sizes = read_numbers(table, roles["sample_size"], counts=True)
+    table.refuse(roles["sample_size"], sizes < 0, "is negative; a sample size counts records")
+    return sizes
+
+
+def _missing_rates(table: Table, roles: dict[str, str]) -> Floats:
+    if "missing_rate" not in roles:
+        return np.full(len(table), np.nan)
+    column = roles["missing_rate"]
+    rates = read_numbers(table, column)
+    if "%" in column and not matches(table.columns[column], ".*%").any():
+        # A cell that a workbook shows as 5% holds 0.05.
+        if table.workbook and not (rates > 1).any():
+            table.note("warning", f"{quoted(column)} is read as percent cells, where 0.05 is 5%; check that it is")
+        else:
+            table.note("assumed", f"{quoted(column)} is in % (converted to fractions)")
+            rates = rates / 100
+    table.refuse(column, (rates < 0) | (rates > 1), "is not a share from 0 to 1; write 5% as 0.05 or with its sign")
+    return rates
+
+
+def build_series(rows: Iterable[Rows]) -> tuple[list[Series], list[Note]]:
+    """Join, sort and deduplicate the rows of all files."""
+    by_key = defaultdict(list)
+    for part in rows:
+        by_key[part.key].append(part)
+    series, empty, conflicts = [], [], []
+    copies = gaps = 0
+    for key, parts in sorted(by_key.items()):
+        built, differing, identical = _collapse(key, parts)
+        absent = int(np.isnan(built.values).sum())
+        if absent == len(built):
+            empty.append(named(key))
+            continue
+        series.append(built)
+        copies, gaps = copies + identical, gaps + absent
+        if len(differing):
+            conflicts.append(f"{named(key)} at {listed([readable(t) for t in differing[:3]], 3, len(differing))}")
+    notes = []
+    if gaps:
+        notes.append(Note("read", f"{counted(gaps, 'observation')} without a value, kept as missing"))
+    if copies:
+        notes.append(Note("assumed", f"{counted(copies, 'repeated row')} with no other value counted once"))
+    if conflicts:
+        advice = "--timezone separates a clock change, and --column segment=NAME separates groups"
+        notes.append(Note("warning", f"Averaged different values at repeated times: {listed(conflicts)}; {advice}"))
+    if empty:
+        notes.append(Note("warning", f"Left out {counted(len(empty), 'series')} without any value: {listed(empty)}"))
+    return series, notes
+
+
+def _collapse(key: SeriesKey, parts: Sequence[Rows]) -> tuple[Series, Times, int]:
+    """A series, the times that had different values, and the number of other rows that were repeats."""
+    times = np.concatenate([part.times for part in parts])
+    fields = np.hstack([(part.values, part.sample_sizes, part.missing_rates) for part in parts])
+    order = np.argsort(times, kind="stable")
+    times, fields = times[order], fields[:, order]
+    differing, identical = times[:0], 0
+    if (np.diff(times) == 0).any():
+        # Exact copies go first, and the rest is sorted, so that neither copies nor row order change an average.
+        frame = pd.DataFrame(fields.T, columns=["value", "size", "missing"]).assign(time=times).drop_duplicates()
+        by_time = frame.sort_values(list(frame.columns)).groupby("time")
+        low, high = by_time.min(), by_time.max()
+        rows_per_time = np.unique(times, return_counts=True)[1]
+        conflict = (low["value"] < high["value"]).to_numpy()
+        times, fields = low.index.to_numpy(np.int64), by_time.mean().where(low < high, low).to_numpy().T
+        differing, identical = times[conflict], int((rows_per_time[~conflict] - 1).sum())
+    values, sizes, missing = (np.array(field) for field in fields)
+    return Series(key, times, values, _if_any(sizes), _if_any(missing)), differing, identical
+
+
+def _if_any(numbers: Floats) -> Floats | None:
+    return None if np.isnan(numbers).all() else numbers

@@ -1,0 +1,93 @@
+"""What the user says about a prediction log, and the windows that follow from it."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from casebench.data import clock
+from casebench.data.errors import InputError
+from casebench.data.series import Times
+from casebench.data.windows import FIRST_WINDOW
+from casebench.data.wording import counted, quoted
+
+FEWEST_ROWS = 30
+"""With fewer, a window's statistics are mostly chance, and the formulas for their errors fail."""
+_SPANS = {"minute": clock.MINUTE, "hour": clock.HOUR, "day": clock.DAY, "week": clock.WEEK}
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_SPELLINGS = {"min": "minute", "mo": "month", "daily": "day"} | {
+    spelling: unit for unit in (*_SPANS, *_MONTHS) for spelling in (unit, f"{unit}s", f"{unit}ly")
+}
+# "m" is left out: it means minutes to some tools and months to others.
+_SPELLINGS |= {unit[0]: unit for unit in ("hour", "day", "week", "quarter", "year")}
+_A_MONDAY = clock.from_iso("2000-01-03")
+
+
+@dataclass(frozen=True)
+class WindowGrid:
+    """Numbered windows, each `span` microseconds or `months` calendar months long."""
+
+    span: int = 0
+    months: int = 0
+    origin: int = _A_MONDAY
+
+    @property
+    def length(self) -> str:
+        """As `--every` takes it, in the largest unit that fits: `7d` and `weekly` are both "1 week"."""
+        total, units = (self.months, _MONTHS) if self.months else (self.span, _SPANS)
+        unit = next(unit for unit in reversed(units) if total % units[unit] == 0)
+        return counted(total // units[unit], unit).replace(",", "")
+
+    def number_sql(self, moment: str) -> str:
+        if self.months:
+            stamp = f"make_timestamp({moment})"
+            return f"floor(((year({stamp}) - 1970) * 12 + month({stamp}) - 1) / {self.months})::BIGINT"
+        return f"floor(({moment} - {self.origin}) / {self.span})::BIGINT"
+
+    def starts(self, numbers: Times) -> Times:
+        if self.months:
+            return (numbers * self.months).astype("datetime64[M]").astype("datetime64[us]").astype(np.int64)
+        return self.origin + numbers * self.span
+
+
+@dataclass(frozen=True)
+class PredictionLog:
+    """The files and options of `casebench import-predictions`."""
+
+    file: str | Path
+    reference: str | Path
+    score: str
+    target: str | None = None
+    targets: str | Path | None = None
+    id: str | None = None
+    window_rows: int | None = None
+    time: str | None = None
+    every: str | None = None
+    segment: str | None = None
+    monitored: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.window_rows is None) == (self.time is None and self.every is None):
+            raise InputError("Give either --window-rows N, or --time COLUMN with --every PERIOD, but not both.")
+        if (self.time is None) != (self.every is None):
+            raise InputError("--time and --every go together, as in --time scored_at --every day.")
+        if self.window_rows is not None and self.window_rows < FEWEST_ROWS:
+            raise InputError(f"--window-rows must be at least {FEWEST_ROWS}, not {self.window_rows}.")
+        if self.targets is not None and self.id is None:
+            raise InputError("--targets needs --id, the column that links a target to its prediction.")
+        if self.monitored is not None and not self.monitored.strip():
+            raise InputError("--monitored is empty. Give the model's name, or leave the option out.")
+
+    @property
+    def model(self) -> str:
+        return (self.monitored or Path(self.file).stem).strip()
+
+    def grid(self) -> WindowGrid:
+        if self.every is None:
+            return WindowGrid(clock.DAY, origin=FIRST_WINDOW)
+        found = re.fullmatch(r"([1-9]\d{0,3})? ?([a-z]+)", self.every.strip().lower())
+        if not found or found[2] not in _SPELLINGS:
+            raise InputError(f"--every: {quoted(self.every)} is not a period; use one like hour, day, 2w or month.")
+        count, unit = int(found[1] or 1), _SPELLINGS[found[2]]
+        return WindowGrid(count * _SPANS.get(unit, 0), count * _MONTHS.get(unit, 0))

@@ -1,0 +1,53 @@
+"""Read all the files of one import."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from casebench.data.errors import InputError
+from casebench.data.sources.extras import ExtrasReader
+from casebench.data.sources.metrics import build_series, read_metrics
+from casebench.data.sources.records import Data, ImportOptions, Note, Reading
+from casebench.data.sources.zones import find_zone
+from casebench.data.wording import listed
+
+_NO_OPTIONS = ImportOptions()
+
+
+def read_files(
+    metrics: Sequence[Data],
+    *,
+    events: Data | None = None,
+    alerts: Data | None = None,
+    labels: Data | None = None,
+    rules: Data | None = None,
+    options: ImportOptions = _NO_OPTIONS,
+) -> Reading:
+    """Read every file, or raise an `InputError` about the first thing that cannot be used."""
+    if not metrics:
+        raise InputError("No metrics file was given; name at least one")
+    if options.decimal not in (None, ".", ","):
+        raise InputError("--decimal: the decimal mark is '.' or ','")
+    if options.timezone:
+        find_zone(options.timezone)
+    files = [read_metrics(source, options) for source in metrics]
+    series, joining = build_series(rows for file in files for rows in file.rows)
+    notes = _condensed([(file.layout.file, note) for file in files for note in file.notes]) + joining
+    extras = ExtrasReader(options, notes)
+    return Reading(
+        series=tuple(series),
+        events=() if events is None else extras.events(events),
+        rules=() if rules is None else extras.rules(rules),
+        alerts=None if alerts is None else extras.alerts(alerts),
+        incidents=None if labels is None else extras.incidents(labels),
+        notes=tuple(notes),
+        layouts=tuple(file.layout for file in files),
+        stems=frozenset(file.stem for file in files if file.stem),
+    )
+
+
+def _condensed(notes: list[tuple[str, Note]]) -> list[Note]:
+    """Say once what holds for several files."""
+    files = defaultdict(list)
+    for file, note in notes:
+        files[note.level, note.text.removeprefix(f"{file}: ")].append(file)
+    return [Note(level, f"{listed(names, most=3)}: {text}") for (level, text), names in files.items()]

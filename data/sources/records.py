@@ -1,0 +1,92 @@
+"""What goes into an import and what comes out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from casebench.data.series import Event, Rule, Scope, Series, SeriesKey
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that is already in memory."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+
+Source = str | Path | Upload
+Data = Source | pd.DataFrame
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """Answers to what a file cannot say. `columns` maps a role to a column of the metrics files, or to "" for none."""
+
+    monitored: str | None = None
+    timezone: str | None = None
+    day_first: bool | None = None
+    decimal: Literal[".", ","] | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class Note:
+    """One thing that an import read, assumed or wants checked."""
+
+    level: Literal["read", "assumed", "warning"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Alert:
+    """A request for a case on every series in `scope`."""
+
+    time: int
+    scope: Scope
+
+
+@dataclass(frozen=True)
+class KnownIncident:
+    """A labelled window. Both bounds are inclusive."""
+
+    start: int
+    end: int
+    scope: Scope
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a metrics file was understood: `shape` is `long` or `wide`, and `roles` maps a role to its column."""
+
+    file: str
+    shape: str
+    columns: tuple[str, ...]
+    roles: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Everything in an import's files. `alerts` and `incidents` are None when no such file was given."""
+
+    series: tuple[Series, ...]
+    events: tuple[Event, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    alerts: tuple[Alert, ...] | None = None
+    incidents: tuple[KnownIncident, ...] | None = None
+    notes: tuple[Note, ...] = ()
+    layouts: tuple[Layout, ...] = ()
+    stems: frozenset[str] = frozenset()
+    """The models that took their name from a file's name."""
+    material: Mapping[SeriesKey, float] = field(default_factory=dict)
+    """The smallest change in a series that deserves a case."""
+    may_lag: frozenset[SeriesKey] = frozenset()
+    """Series whose values arrive late, so that a silence is no news."""
+    window_rows: int | None = None
+    """Set when the times only stand for numbered windows of this many predictions."""
+    every: str | None = None
+    """The length of a dated prediction log's windows, in one spelling for each length."""

@@ -1,0 +1,111 @@
+"""A finding: its verdict, its facts apart from its hypotheses, and its citations."""
+
+import re
+
+import streamlit as st
+
+from casebench.core.agents.finding import Finding
+from casebench.core.checks.citations import label
+from casebench.core.domain.result import Result
+from casebench.core.render import words
+from casebench.core.render.fields import field_words, value_words
+from casebench.core.review.dossier import Dossier
+from casebench.data.mechanisms import MEANINGS
+from casebench.data.wording import plain
+from casebench.pages.review.evidence import evidence_buttons
+from casebench.pages.shell.text import Content, Html, badge, bullets, muted, paragraph, section, show, table, tag
+
+
+def verdict_sentence(result: Result) -> str:
+    finding = result.finding
+    if finding is None:
+        return "No finding: the analyst gave no usable answer."
+    meaning = MEANINGS["incomplete_evidence" if finding.abstained else finding.anomaly_type]
+    return f"{words.VERDICT_WORDS[finding.verdict]}: {meaning}."
+
+
+def claim(dossier: Dossier, text: str, *, marked: bool = True) -> Html:
+    """An agent's sentence, with evidence named by title instead of ID, and marked if a check failed on it."""
+    titles = {item.evidence_id: item.title for item in dossier.evidence}
+    parts = re.split(f"({'|'.join(map(re.escape, titles))})", text) if titles else [text]
+    named = (tag("span", titles[part], css="cite") if part in titles else part for part in parts)
+    return tag("span", *named, " ", *(_failures(dossier.result, text) if marked else ()))
+
+
+def finding_panel(dossier: Dossier) -> None:
+    result, finding = dossier.result, dossier.result.finding
+    if finding is None:
+        known = result.handoff.known if result.handoff else None
+        show(section("What is known", paragraph(known), muted(result.failure)))
+        evidence_buttons(dossier, dossier.evidence, "cited")
+        return
+    show(paragraph(claim(dossier, finding.summary)))
+    _citations(dossier, finding)
+    facts = _listed(dossier, "Facts", finding.observations, "The finding states no facts.")
+    guesses = _listed(dossier, "Hypotheses, not established", finding.possible_explanations, "It offers none.")
+    steps = _listed(dossier, "Suggested next steps", finding.next_steps, "") if finding.next_steps else None
+    show(tag("div", facts, tag("div", guesses, steps), css="pair"))
+
+
+def reasoning_panel(dossier: Dossier) -> None:
+    """The mechanisms that were weighed, the values that were quoted, and the analyst's view of its own answer."""
+    if (finding := dossier.result.finding) is None:
+        show(muted("There is no finding, so nothing was weighed or quoted."))
+        return
+    titles = {item.evidence_id: item.title for item in dossier.evidence}
+    weighed = [
+        (
+            words.mechanism_words(hypothesis.mechanism),
+            words.percent(hypothesis.probability),
+            plain(hypothesis.status),
+            ", ".join(titles.get(name, name) for name in hypothesis.evidence_ids),
+        )
+        for hypothesis in finding.hypotheses
+    ]
+    quoted = [
+        (
+            titles.get(quote.evidence_id, quote.evidence_id),
+            field_words(quote.field),
+            tag(
+                "span",
+                value_words(quote.field, quote.value, dossier.dataset),
+                " ",
+                *_failures(dossier.result, label(quote)),
+            ),
+        )
+        for quote in finding.supporting_evidence
+    ]
+    rating = (
+        f"The analyst rates its evidence as {finding.evidence_sufficiency}, "
+        f"and the risk of an unsupported claim as {finding.unsupported_claim_risk}."
+    )
+    show(
+        paragraph(rating),
+        section("Weighed", table(("Mechanism", "Probability", "Status", "Evidence"), weighed)) if weighed else None,
+        section("Quoted", table(("Evidence", "Measure", "Quoted as"), quoted)) if quoted else None,
+    )
+
+
+def _citations(dossier: Dossier, finding: Finding) -> None:
+    prose = " ".join([finding.summary, *finding.observations, *finding.possible_explanations, *finding.next_steps])
+    cited = [item for item in dossier.evidence if item.evidence_id in finding.cited_ids or item.evidence_id in prose]
+    with st.container(gap=None):
+        show(section("Cited evidence", None if cited else muted("The finding cites no evidence of this case.")))
+        evidence_buttons(dossier, cited, "cited")
+    faulted = {
+        name: None
+        for check in dossier.result.checks
+        if check.name in ("evidence_exists", "evidence_retrieved")
+        for name in check.claims
+    }
+    if faulted:
+        show(bullets(claim(dossier, name) for name in faulted))
+
+
+def _listed(dossier: Dossier, title: str, texts: list[str], when_empty: str) -> Html:
+    return section(title, bullets(claim(dossier, text) for text in texts) if texts else muted(when_empty))
+
+
+def _failures(result: Result, claimed: str) -> list[Content]:
+    failed = (check for check in result.checks if claimed in check.claims)
+    return [badge(f"Failed: {words.CHECK_WORDS[check.name].lower()}", "red") for check in failed]

@@ -1,0 +1,200 @@
+"""The steps of the tour. What they say of a case is read from its stored result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import streamlit as st
+
+from casebench.core.render import words
+from casebench.core.render.fields import field_words, value_words
+from casebench.core.review.decisions import Ruling, decide, list_decisions
+from casebench.core.review.dossier import Dossier, view_of
+from casebench.core.review.record import verify_record
+from casebench.core.workflows.tour import ANNOUNCED, Tour, release_notes
+from casebench.data import clock
+from casebench.data.mechanisms import MEANINGS
+from casebench.data.wording import counted
+from casebench.pages.review.finding import claim, verdict_sentence
+from casebench.pages.review.side_by_side import side_by_side
+from casebench.pages.shell.badges import action_badge, status_badge
+from casebench.pages.shell.charts import case_figure, draw
+from casebench.pages.shell.context import reviewer
+from casebench.pages.shell.recording import has_report, show_report, write
+from casebench.pages.shell.text import Html, badge, headline, muted, notice, paragraph, section, show, table, tag
+
+_ALWAYS_SHOWN = ("times", "expected_changes", "texts")
+_VISITOR = "Tour visitor"
+_REASON, _OVERRIDE = "tour-reason", "tour-override"
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    draw: Callable[[Tour], None]
+
+
+def _twins(tour: Tour) -> None:
+    twins = tour.twins
+    sigmas = abs(twins.harmless.case.baseline.sigmas or 0)
+    headline(
+        "Two alerts look the same. Only one is a problem.",
+        f"A threshold rule fires on both, at {sigmas:.1f} standard deviations "
+        f"({words.series_words(twins.harmless.case.case.key)}). The analyst also reads what was announced.",
+    )
+    pair = (twins.harmless, twins.harmful)
+    show(tag("div", *map(_twin_heading, ("Harmless", "Harmful"), pair), css="pair"))
+    for column, dossier in zip(st.columns(2, gap="medium"), pair, strict=True):
+        with column:
+            _chart(tour, dossier, 240)
+    ours, theirs, dataset = twins.harmless_note, twins.harmful_note, twins.harmless.dataset
+    fields = [field for field in ours if field in _ALWAYS_SHOWN or ours[field] != theirs.get(field)]
+    rows = [
+        [name]
+        + [
+            tag("mark" if ours[field] != theirs.get(field) else "span", value_words(field, note.get(field), dataset))
+            for field in fields
+        ]
+        for name, note in (("Harmless", ours), ("Harmful", theirs))
+    ]
+    show(section("The one fact that differs: a release note", table(["", *map(field_words, fields)], rows, "twins")))
+
+
+def _architectures(tour: Tour) -> None:
+    asking, given = tour.compared
+    headline(
+        "Two kinds of agent work on the same case.",
+        "The single-shot analyst gets its evidence in one prompt. The tool-using one has to ask for it, and here made "
+        f"{counted(len(asking.result.calls), 'call')}. Both face the same checks, and they reach the same verdict "
+        f"on {tour.same_verdicts} of these {tour.cases} practice cases.",
+    )
+    side_by_side(asking, given)
+
+
+def _invented(tour: Tour) -> None:
+    dossier = tour.invented
+    headline(
+        "A finding cites evidence that does not exist, and is caught.",
+        "Plain code checks every finding. One that fails cannot close its case, however sure it sounds.",
+    )
+    notice(
+        tag("strong", "Simulated fault. "),
+        "The citation was added on purpose, to show the checks at work. No language model made it up.",
+        tone="amber",
+    )
+    finding, checks = st.columns(2, gap="medium")
+    titles = {item.evidence_id: item.title for item in dossier.evidence}
+    cited = [
+        (titles.get(name, name), badge("Exists", "green") if name in titles else badge("No such evidence", "red"))
+        for name in (dossier.result.finding.cited_ids if dossier.result.finding else ())
+    ]
+    with finding:
+        show(section("The finding", _verdict(dossier), _summary(dossier)), section("It cites", table((), cited)))
+    with checks:
+        show(section("The checks", _checks(dossier)))
+
+
+def _override(tour: Tour) -> None:
+    dossier, truth = tour.mistaken, tour.truth
+    headline(
+        "The analyst got this one wrong. Overrule it.",
+        f"Checks show that a finding is grounded, not that it is true: {tour.mistakes} of these {tour.cases} practice "
+        "cases got the wrong verdict. So a person has the last word.",
+    )
+    case, side = st.columns([3, 2], gap="medium")
+    with case:
+        show(_verdict(dossier), _summary(dossier))
+        _chart(tour, dossier, 230)
+    with side:
+        meaning = " and ".join(MEANINGS[mechanism] for mechanism in truth.mechanisms)
+        notes = release_notes(dossier)[-1:] if truth.scenario in ANNOUNCED else []
+        show(
+            section(
+                "What the generator planted",
+                paragraph(f"{words.VERDICT_WORDS[truth.anomaly]}: {meaning}."),
+                *(tag("p", f"The latest release note: “{note['texts']}”", css="cite") for note in notes),
+            )
+        )
+        _override_form(tour)
+
+
+def _override_form(tour: Tour) -> None:
+    with st.form("tour-override"):
+        st.text_area("Why is the finding wrong?", key=_REASON, height=68, placeholder="Your reason goes on the record")
+        st.form_submit_button("Reject the finding", on_click=_reject, args=(tour,), width="stretch")
+    name = reviewer() or _VISITOR
+    if has_report(_OVERRIDE):
+        show_report(_OVERRIDE)
+    elif own := [decision for decision in list_decisions(tour.store) if decision.ruling.reviewer == name]:
+        notice(f"Your override is entry {own[-1].seq} of the practice record.", tone="green")
+
+
+def _reject(tour: Tour) -> None:
+    reason = st.session_state[_REASON]
+    write(_OVERRIDE, lambda name: decide(tour.store, tour.mistaken, Ruling("reject", name, reason)), unnamed=_VISITOR)
+
+
+def _record(tour: Tour) -> None:
+    headline(
+        "Every decision goes on a record that shows tampering.",
+        "An entry keeps who decided what, with the finding and evidence they saw, and the hash of the entry before it.",
+    )
+    decisions, chain = list_decisions(tour.store), verify_record(tour.store)
+    if not chain.ok:
+        notice(f"The chain is broken. {chain.problem}", tone="red")
+    elif not decisions:
+        notice("The practice record is empty. Overrule the finding in step 4, and your entry will be here.")
+        return
+    else:
+        notice(tag("strong", "The chain is intact. "), "Every entry was hashed again just now.", tone="green")
+    rows = [
+        (
+            str(decision.seq),
+            clock.minute(decision.decided_at),
+            decision.ruling.reviewer,
+            words.VERDICT_WORDS[decision.basis.agent_verdict],
+            tag("span", action_badge(decision.ruling.action), words.VERDICT_WORDS[decision.anomaly]),
+            decision.ruling.note,
+        )
+        for decision in decisions
+    ]
+    kept = "Keep it somewhere else. Checked against it later, even a record that was cut short or rewritten shows."
+    show(
+        section("The practice record", table(("Entry", "When", "Who", "The analyst said", "Decision", "Reason"), rows)),
+        section("Head hash", paragraph(tag("code", chain.head)), muted(kept)),
+    )
+
+
+def _verdict(dossier: Dossier) -> Html:
+    return paragraph(status_badge(dossier.result.disposition), tag("strong", verdict_sentence(dossier.result)))
+
+
+def _twin_heading(name: str, dossier: Dossier) -> Html:
+    title = tag("h2", name, " ", status_badge(dossier.result.disposition))
+    return tag("section", title, tag("div", _summary(dossier), css="small"))
+
+
+def _summary(dossier: Dossier) -> Html | None:
+    return paragraph(claim(dossier, finding.summary)) if (finding := dossier.result.finding) else None
+
+
+def _checks(dossier: Dossier) -> Html:
+    rows = [
+        (words.CHECK_WORDS[check.name], badge("Passed", "green") if check.passed else badge("Failed", "red"))
+        for check in dossier.result.checks
+    ]
+    return table((), rows)
+
+
+def _chart(tour: Tour, dossier: Dossier, height: int) -> None:
+    figure = case_figure(view_of(tour.store, dossier.case))
+    described = "The series up to the flagged point, against its expected range"
+    draw(figure, described, height, f"tour-chart-{dossier.result.case_id}")
+
+
+STEPS = (
+    Step("Twin alerts", _twins),
+    Step("Two architectures", _architectures),
+    Step("An invented citation", _invented),
+    Step("Your override", _override),
+    Step("The record", _record),
+)

@@ -1,0 +1,111 @@
+"""What was said in a run, turn by turn. All of it is shown as text."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+import streamlit as st
+
+from casebench.core.domain.runs import Run
+from casebench.core.providers.protocol import END_TURN, TOOL_USE, Message, Prompt, Reply
+from casebench.core.render import words
+from casebench.core.review.case_record import read_case_record
+from casebench.core.review.dossier import transcript_at
+from casebench.core.workflows.workspace import Store
+from casebench.data.hashing import fingerprint
+from casebench.data.mechanisms import MECHANISMS
+from casebench.data.wording import counted, plain
+from casebench.pages.review.blind import hides_agent
+from casebench.pages.shell.context import reviewer
+from casebench.pages.shell.links import link
+from casebench.pages.shell.text import (
+    Content,
+    Html,
+    badge,
+    bullets,
+    muted,
+    notice,
+    paragraph,
+    section,
+    show,
+    table,
+    tag,
+)
+
+# A model can nest without end. No answer that fits the schema is deeper.
+_DEEPEST = 5
+
+
+def transcripts(store: Store, run: Run) -> None:
+    # The label and the bound stay the same while a run grows, so the choice does too.
+    key = f"transcript-{fingerprint(run.name)}"
+    place = st.number_input(f"Result, of {run.planned:,}", 1, max(run.planned, 1), key=key, width=200)
+    if (found := transcript_at(store, run, place - 1)) is None:
+        show(muted("The run has not got this far yet."))
+        return
+    dossier, transcript = found
+    result = dossier.result
+    about = f"Trial {result.trial}, attempt {dossier.attempt}, {result.latency:.2f} seconds."
+    show(paragraph(tag("strong", words.series_words(dossier.case.case.key)), " ", tag("span", about, css="muted")))
+    link(
+        "case", "Open the case", ":material/arrow_forward:", run=run.name, case=result.case_id, trial=str(result.trial)
+    )
+    if hides_agent(dossier, read_case_record(store, dossier, reviewer())):
+        notice("This case is reviewed blind. Give your own verdict on it first.")
+        return
+    for failure in filter(None, (result.failure, result.review_failure)):
+        notice(failure, tone="amber")
+    show(
+        conversation("Analyst", run.spec.producer, transcript.analyst),
+        conversation("Reviewer agent", run.spec.review_producer, transcript.reviewer),
+    )
+
+
+def conversation(speaker: str, producer: str, messages: Sequence[Message]) -> Html | None:
+    rows = (
+        (badge("Was sent"), tag("div", *_sent(message)))
+        if isinstance(message, Prompt)
+        else (badge("Replied", "blue"), tag("div", *_replied(message)))
+        for message in messages
+    )
+    return section(speaker, muted(f"This is {producer}."), table((), rows, css="turns")) if messages else None
+
+
+def folded(title: str, text: str) -> Html:
+    return tag("details", tag("summary", title), tag("pre", text, css="verbatim"))
+
+
+def _sent(prompt: Prompt) -> Iterator[Html]:
+    for result in prompt.tool_results:
+        yield folded("A tool's error" if result.is_error else "A tool's result", result.content)
+    if prompt.text:
+        yield folded(f"A prompt of {counted(len(prompt.text), 'character')}", prompt.text)
+
+
+def _replied(reply: Reply) -> Iterator[Content]:
+    yield from (muted(f"An attempt failed: {reason}") for reason in reply.retried)
+    try:
+        yield _fields(json.loads(reply.text))
+        yield folded("As it was written", reply.text)
+    except (ValueError, RecursionError):
+        yield paragraph(reply.text) if reply.text else None
+    for call in reply.tool_calls:
+        yield tag("div", paragraph("Called ", tag("strong", call.name.replace("_", " "))), _fields(call.arguments))
+    if reply.stop_reason not in (END_TURN, TOOL_USE):
+        yield badge(f"Ended early: {reply.stop_reason.replace('_', ' ')}", "amber")
+
+
+def _fields(value: object, depth: int = 0) -> Content:
+    if isinstance(value, dict | list) and depth == _DEEPEST:
+        return "…"
+    if isinstance(value, dict):
+        named = ((tag("dt", plain(str(key))), tag("dd", _fields(each, depth + 1))) for key, each in value.items())
+        return tag("dl", *(part for pair in named for part in pair), css="fields")
+    if isinstance(value, list):
+        if value and all(isinstance(each, str) and each in MECHANISMS for each in value):
+            return ", ".join(map(words.mechanism_words, value))
+        if len(value) > 1:
+            return bullets(_fields(each, depth + 1) for each in value)
+        return _fields(value[0], depth + 1) if value else "–"
+    if known := next((name for name in MECHANISMS if name == value), None):
+        return words.mechanism_words(known)
+    return "–" if value is None else "Yes" if value is True else "No" if value is False else str(value)

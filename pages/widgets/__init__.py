@@ -1,1 +1,0 @@
-"""Charts and panels that the pages share."""
