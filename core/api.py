@@ -1,46 +1,68 @@
 """Casebench from Python. It calls what the commands call, and returns DataFrames and plain values."""
 
 import warnings
-from collections.abc import Sequence
+from inspect import isfunction
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import pandas as pd
 
+from casebench.core.domain.decisions import Action, Ruling
 from casebench.core.domain.queue import Status
-from casebench.core.domain.spec import PROMPTS_HAVE_NO_EFFECT
+from casebench.core.domain.spec import DEFAULT_CONCURRENCY, RUN_OPTIONS
 from casebench.core.evaluation.comparison import compare_report
 from casebench.core.evaluation.labels import Labels
 from casebench.core.evaluation.reports import score_report
-from casebench.core.keywords import File, ImportKeywords, PredictionKeywords, RunKeywords, Table, check_keywords
 from casebench.core.lab.report import build_report
 from casebench.core.release.certify import certify_report
 from casebench.core.release.contract import load_contract
 from casebench.core.release.gate import evaluate
 from casebench.core.release.sign_off import sign_offs
 from casebench.core.render.exports import open_export
+from casebench.core.render.front_ends import PYTHON
 from casebench.core.render.gate import gate_data
 from casebench.core.render.report import check_output, save_report
-from casebench.core.review.decisions import Action, Ruling, decide
+from casebench.core.review.decisions import decide
 from casebench.core.review.dossier import open_dossier
-from casebench.core.review.queue import status_counts
 from casebench.core.review.record import verify_record
-from casebench.core.runs.estimate import estimate_run
-from casebench.core.runs.options import choose_mode, choose_spec
+from casebench.core.runs.options import choose_mode
 from casebench.core.runs.replay import replay_report, replay_run
-from casebench.core.runs.runner import DEFAULT_CONCURRENCY, execute_run
 from casebench.core.scoring.certification import DEFAULT_ALPHA
 from casebench.core.scoring.paired import DEFAULT_MARGIN
 from casebench.core.support.formats import to_frame
+from casebench.core.support.names import check_options
 from casebench.core.workflows import triage
-from casebench.core.workflows.datasets import DEFAULT_CASES, CaseMode, Imported, generate_dataset, import_reading
+from casebench.core.workflows.datasets import (
+    DEFAULT_CASES,
+    CaseMode,
+    Imported,
+    generate_dataset,
+    import_reading,
+    read_import,
+)
+from casebench.core.workflows.runs import forecast, perform, request_run
 from casebench.core.workflows.workspace import back_up, delete_dataset, delete_run, open_store, restore
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import Mechanism, Severity
-from casebench.data.sources import ImportOptions, Reading, read_files
 from casebench.data.sources.predictions import PredictionLog, read_predictions
+from casebench.data.sources.records import Data
+from casebench.data.terms import speaking
+
+File = str | Path
 
 
+def _in_python_terms(workspace: "type[Workspace]") -> "type[Workspace]":
+    """Messages from its methods name keywords, and `help()` lists a run's options as they are declared."""
+    workspace.run.__doc__ = f"{workspace.run.__doc__}\n" + "".join(
+        f"        {name}: {declared.title}. {declared.description}\n" for name, declared in RUN_OPTIONS.items()
+    )
+    for name, method in list(vars(workspace).items()):
+        if isfunction(method):
+            setattr(workspace, name, speaking(PYTHON)(method))
+    return workspace
+
+
+@_in_python_terms
 class Workspace:
     """A workspace folder: the given one, else $CASEBENCH_WORKSPACE, else the one in your data folder.
 
@@ -65,17 +87,13 @@ class Workspace:
         """Make synthetic cases whose truth is known, and return their number."""
         return generate_dataset(self._store, dataset, cases=cases, seed=seed, fresh=fresh, challenge=challenge).cases
 
-    def import_files(
-        self, *files: Table, dataset: str, cases: CaseMode = "detect", **options: Unpack[ImportKeywords]
-    ) -> dict[str, Any]:
+    def import_files(self, *files: Data, dataset: str, cases: CaseMode = "detect", **options: Any) -> dict[str, Any]:
         """Import files or DataFrames. Returns the counts `cases`, `new_cases` and `changed_cases`, and `notes`.
 
         The options are `events`, `alerts`, `labels`, `rules`, `monitored`, `timezone`, `day_first`, `decimal`,
         `sheet` and `columns` (a dict from role to column), as in `casebench import`.
         """
-        imported = import_reading(self._store, dataset, _read(files, options), cases)
-        _warn(imported)
-        return _counts(imported)
+        return _reported(import_reading(self._store, dataset, read_import(files, options), cases))
 
     def import_predictions(
         self,
@@ -85,18 +103,16 @@ class Workspace:
         reference: File,
         score: str,
         cases: CaseMode = "detect",
-        **options: Unpack[PredictionKeywords],
+        **options: Any,
     ) -> dict[str, Any]:
         """Derive metrics from a prediction log. Returns what `import_files` does.
 
         The options are `target`, `targets`, `id`, `window_rows`, `time`, `every`, `segment` and `monitored`, as in
         `casebench import-predictions`.
         """
-        check_keywords(options, PredictionKeywords)
+        check_options(options, list(PredictionLog.__annotations__)[3:])
         reading = read_predictions(PredictionLog(file, reference, score, **options))
-        imported = import_reading(self._store, dataset, reading, cases)
-        _warn(imported)
-        return _counts(imported)
+        return _reported(import_reading(self._store, dataset, reading, cases))
 
     def run(
         self,
@@ -110,53 +126,35 @@ class Workspace:
         max_cost: float | None = None,
         concurrency: int = DEFAULT_CONCURRENCY,
         scheduler: str | None = None,
-        **options: Unpack[RunKeywords],
+        **options: Any,
     ) -> dict[Status, int]:
         """Investigate a dataset's cases, and return how many have each status.
 
-        The options are `architecture`, `provider`, `model`, `base_url`, `prompt`, `review_agent`, `review_model`,
-        `tool_budget`, `withheld` (a list of evidence kinds), `anomaly_confidence`, `dismissal_confidence`, `faults`,
-        `fault_seed`, `trials`, `limit`, `regression`, `certificate` and `audit_share`, as in `casebench run`. Live
-        calls need `confirm=True`: without it, the `InputError` says what would go where, and the estimated cost.
+        Live calls need `confirm=True`: without it, the `InputError` says what would go where, and the estimated cost.
         """
-        check_keywords(options, RunKeywords)
-        store, mode = self._store, choose_mode(resume=resume, new=new, retry_failed=retry_failed)
-        spec = choose_spec(store, name, mode, **options)
-        if spec.live and confirm is not True and (estimate := estimate_run(store, name, dataset, spec, mode)).cases:
+        mode = choose_mode(resume=resume, new=new, retry_failed=retry_failed)
+        options |= {"max_cost": max_cost, "concurrency": concurrency, "scheduler": scheduler}
+        request, doubts = request_run(self._store, name, dataset, mode, options)
+        if request.spec.live and confirm is not True and (estimate := forecast(self._store, request)).cases:
             raise InputError("\n".join([*estimate.lines, "Nothing was sent or stored. Pass confirm=True to go ahead."]))
-        if options.get("prompt") and not spec.live:
-            warnings.warn(PROMPTS_HAVE_NO_EFFECT, stacklevel=2)
-        run = execute_run(
-            store,
-            name,
-            dataset,
-            spec,
-            mode,
-            concurrency=concurrency,
-            confirm=confirm,
-            max_cost=max_cost,
-            scheduler=scheduler,
-        )
-        return status_counts(self._store, run.name)
+        for doubt in doubts:
+            warnings.warn(doubt, stacklevel=3)
+        return perform(self._store, request, confirm=confirm).counts
 
     def triage(
         self,
-        *files: Table,
+        *files: Data,
         sample: bool = False,
         dataset: str | None = None,
         cases: CaseMode = "detect",
-        **options: Unpack[ImportKeywords],
+        **options: Any,
     ) -> pd.DataFrame:
         """Import as `import_files` does, investigate what is new, and return the findings that need attention.
 
         The most urgent comes first. The run has the dataset's name: "triage", or "sample" for the bundled sample.
         """
-        if sample and (files or options):
-            raise InputError("The sample brings its own files. Leave out either it, or your files and their options.")
-        reading = triage.read_sample() if sample else _read(files, options)
-        default = triage.SAMPLE_DATASET if sample else triage.DEFAULT_DATASET
-        done = triage.triage(self._store, default if dataset is None else dataset, reading, cases)
-        _warn(done.imported)
+        done = triage.triage(self._store, *triage.choose_input(files, options, sample, dataset), cases)
+        _reported(done.imported)
         rows = [row for status in triage.NEEDS_ATTENTION for row in triage.most_urgent(self._store, done.run, status)]
         order = pd.DataFrame([(row.case_id, row.trial) for row in rows], columns=["case_id", "trial"])
         return order.astype({"case_id": "str", "trial": "Int64"}).merge(self.findings(done.run.name))
@@ -242,6 +240,7 @@ class Workspace:
         return dict(vars(back_up(self._store, Path(file))))
 
     @classmethod
+    @speaking(PYTHON)
     def restore(cls, file: File, folder: File | None = None, *, replace: bool = False) -> "Workspace":
         """Check a backup, and open it as the workspace in `folder`. `replace` moves an existing one's files aside."""
         return cls(restore(Path(file), folder, replace=replace).folder)
@@ -255,36 +254,9 @@ class Workspace:
         delete_dataset(self._store, dataset, confirm=confirm)
 
 
-def _read(files: Sequence[Table], options: ImportKeywords) -> Reading:
-    check_keywords(options, ImportKeywords)
-    how = ImportOptions(
-        options.get("monitored"),
-        options.get("timezone"),
-        options.get("day_first"),
-        options.get("decimal"),
-        options.get("columns") or {},
-        options.get("sheet"),
-    )
-    return read_files(
-        files,
-        events=options.get("events"),
-        alerts=options.get("alerts"),
-        labels=options.get("labels"),
-        rules=options.get("rules"),
-        options=how,
-    )
-
-
-def _counts(imported: Imported) -> dict[str, Any]:
-    return {
-        "cases": imported.dataset.cases,
-        "new_cases": imported.new_cases,
-        "changed_cases": imported.changed_cases,
-        "notes": [note.text for note in imported.notes],
-    }
-
-
-def _warn(imported: Imported) -> None:
+def _reported(imported: Imported) -> dict[str, Any]:
     for note in imported.notes:
         if note.level == "warning":
-            warnings.warn(note.text, stacklevel=3)
+            warnings.warn(note.text, stacklevel=4)
+    counts = {"cases": imported.dataset.cases, "new_cases": imported.new_cases, "changed_cases": imported.changed_cases}
+    return counts | {"notes": [note.text for note in imported.notes]}

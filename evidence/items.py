@@ -1,27 +1,12 @@
 """The evidence item, and a case's items as they are stored and shown to agents."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any
 
 from casebench.data.hashing import fingerprint, sha256
-
-Kind = Literal[
-    "metric_snapshot",
-    "data_quality",
-    "triggered_checks",
-    "historical_baseline",
-    "seasonality",
-    "recovery",
-    "release_notes",
-    "validation_rule",
-    "segment_comparison",
-    "related_metrics",
-    "peer_models",
-]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 
 Scalar = str | int | float | bool | None
 Value = Scalar | Sequence[Scalar]
@@ -36,10 +21,10 @@ NO_VALUE = "The series has no value up to this time."
 
 @dataclass(frozen=True)
 class EvidenceItem:
-    """Measurements of one kind. Keys that end in `_z` are in standard deviations of the series' usual noise."""
+    """Measurements of one kind, which declares what they mean."""
 
     evidence_id: str
-    kind: Kind
+    kind: str
     title: str
     values: dict[str, Any]
     source: str
@@ -55,7 +40,7 @@ class EvidenceItem:
 Evidence = tuple[EvidenceItem, ...]
 
 
-def evidence_id(case_id: str, kind: Kind) -> str:
+def evidence_id(case_id: str, kind: str) -> str:
     return ID_PREFIX + fingerprint([case_id, kind], 14)
 
 
@@ -78,3 +63,9 @@ def parse(text: str) -> Evidence:
 def version(rendered: str) -> str:
     """The content hash by which runs and decisions pin a case's evidence."""
     return sha256(rendered)[:24]
+
+
+def as_rows(values: Mapping[str, Value]) -> list[Mapping[str, Scalar]]:
+    """The rows of an item that holds a table, which it keeps as one list for each column."""
+    columns = {name: column for name, column in values.items() if isinstance(column, list)}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -79,8 +79,8 @@ def main() -> None:
 def _verdict(dossier: Dossier, record: CaseRecord, reopened: Reopening | None) -> Html:
     result, finding = dossier.result, dossier.result.finding
     waits = reopened or record.blind_required
-    status = status_badge("decided" if record.decisions else "escalated" if waits else result.disposition)
-    if record.decisions and record.decisions[-1].awaiting_second:
+    status = status_badge("decided" if record.settlement else "escalated" if waits else result.disposition)
+    if record.settlement == "awaiting_second":
         status = badge("Waits for a second person", "amber")
     return _heading(
         dossier,

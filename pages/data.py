@@ -9,6 +9,7 @@ import streamlit as st
 from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import RunSpec
+from casebench.core.render.front_ends import CONTROLS
 from casebench.core.review.queue import status_counts
 from casebench.core.runs.runner import execute_run
 from casebench.core.support.progress import Progress
@@ -18,14 +19,14 @@ from casebench.core.workflows.workspace import Store, find_dataset, list_dataset
 from casebench.data import clock
 from casebench.data.sources import Note, Reading
 from casebench.data.wording import counted, plain
-from casebench.pages.setup.upload import choose_files, in_page_words, note_line, read_and_preview
+from casebench.pages.setup.upload import choose_files, note_line, read_and_preview
 from casebench.pages.shell.context import reviewer
 from casebench.pages.shell.jobs import Job, watch
 from casebench.pages.shell.links import link, page_file
 from casebench.pages.shell.text import Content, badge, headline, muted, notice, paragraph, section, show, table, tag
 
 JOB = "data-job"
-_MODES: dict[CaseMode, str] = {"detect": "Where a series looks unusual", "latest": "At each series' last point"}
+_MODES: dict[CaseMode, str] = {"detect": "Where a series looks unusual", "latest": CONTROLS["cases", "latest"]}
 _MOST_CASES = 100_000
 
 
@@ -134,7 +135,7 @@ def _open_queue(made: Made) -> None:
 
 def _report(job: Job[Made]) -> None:
     if (made := job.outcome) is None:
-        notice(in_page_words(job.failure or ""), tone="red")
+        notice(job.failure, tone="red")
         return
     text = f"The dataset “{made.dataset.name}” has {counted(made.dataset.cases, 'case')}."
     if not made.dataset.cases:

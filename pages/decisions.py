@@ -8,7 +8,7 @@ import streamlit as st
 from casebench.core.domain.record import RecordSummary
 from casebench.core.render.exports import export_bytes
 from casebench.core.review.record import Verification, opinions, record_summary, verify_record
-from casebench.core.review.settings import second_person, set_second_person
+from casebench.core.review.settings import is_on, switch
 from casebench.core.support.formats import Format
 from casebench.core.workflows.workspace import Store, open_store
 from casebench.data import clock
@@ -21,7 +21,7 @@ from casebench.pages.shell.recording import show_report, write
 from casebench.pages.shell.text import headline, muted, notice, section, show, tag
 
 _VERIFIED, _KEPT, _RULE = "verified", "kept-head", "second-person"
-_VIEWS = {"trail": "Trail", "agreement": "Agreement", "rules": "Rules"}
+_VIEWS = {"entries": "Entries", "agreement": "Agreement", "rules": "Rules"}
 _FORMATS: dict[Format, str] = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet"}
 
 
@@ -36,7 +36,7 @@ def main() -> None:
         st.button("Verify again", icon=":material/verified:", on_click=st.session_state.pop, args=(_VERIFIED, None))
         _check_kept_head(store, summary)
         _exports(store, possible=verification.ok and summary.decisions > 0)
-    if view == "trail":
+    if view == "entries":
         if summary.entries:
             entry_list(store, summary)
     elif not verification.ok:
@@ -97,11 +97,11 @@ def _exports(store: Store, possible: bool) -> None:
 
 def _rules(store: Store) -> None:
     def change() -> None:
-        write(_RULE, partial(set_second_person, store, st.session_state[_RULE]))
+        write(_RULE, partial(switch, store, "second_person", st.session_state[_RULE]))
 
     effect = "It holds for everyone in this workspace. A change goes on the record, under your name."
     show(section("The two-person rule", muted(effect)))
-    st.session_state[_RULE] = second_person(store)
+    st.session_state[_RULE] = is_on(store, "second_person")
     label = "Dismissing a high-severity finding waits for a second person"
     st.toggle(label, key=_RULE, on_change=change, disabled=not reviewer())
     show_report(_RULE)

@@ -1,15 +1,14 @@
 """Method: how it works, and what it does not show. Every list and number comes from the code that uses it."""
 
 from collections.abc import Iterable
-from typing import get_args
 
 from casebench.core.checks.escalation import TRIGGER_WORDS, TRIGGERS, Policy
-from casebench.core.checks.submission import CheckName
+from casebench.core.checks.suite import CHECKS
 from casebench.core.render import words
 from casebench.data.mechanisms import ANOMALIES, BENIGN, MEANINGS, MECHANISMS, Mechanism
-from casebench.data.wording import plain
-from casebench.evidence.items import KINDS
-from casebench.evidence.tools import DEFAULT_BUDGET, TOOLS
+from casebench.evidence.kinds import KINDS
+from casebench.evidence.tools import TOOLS
+from casebench.evidence.tools.executor import DEFAULT_BUDGET
 from casebench.pages.shell.text import Html, Tone, bullets, headline, muted, paragraph, section, show, tag
 
 _ACTORS: dict[str, Tone] = {"Code": "grey", "Agent": "blue", "Person": "amber"}
@@ -49,13 +48,12 @@ def main() -> None:
 
 def _diagram() -> Html:
     policy = Policy()
-    checks = get_args(CheckName)
     steps = [
         _step(
             "Code",
             "Measure",
             f"{len(KINDS)} kinds of evidence, built from observations and release notes, never from labels.",
-            map(plain, KINDS),
+            (kind.title for kind in KINDS.values()),
         ),
         _step(
             "Agent",
@@ -67,7 +65,7 @@ def _diagram() -> Html:
                 "A reviewer agent then audits the finding, and cannot change it",
             ],
         ),
-        _step("Code", "Check", f"{len(checks)} checks, with no model.", (words.CHECK_WORDS[name] for name in checks)),
+        _step("Code", "Check", f"{len(CHECKS)} checks, with no model.", (check.label for check in CHECKS)),
         _step(
             "Code",
             "Route",

@@ -9,8 +9,10 @@ import streamlit as st
 from casebench.core.domain.runs import Run, Spend, Totals
 from casebench.core.render.words import origin
 from casebench.core.runs.estimate import dollars
+from casebench.core.runs.plan import Mode
 from casebench.core.workflows import background
-from casebench.core.workflows.background import Launch, RunStatus, State
+from casebench.core.workflows.background import RunStatus, State
+from casebench.core.workflows.runs import RunRequest
 from casebench.core.workflows.workspace import (
     Store,
     get_dataset,
@@ -23,7 +25,7 @@ from casebench.core.workflows.workspace import (
 )
 from casebench.data import clock
 from casebench.data.wording import counted, plain
-from casebench.pages.setup.launching import in_page_words, launcher, new_run
+from casebench.pages.setup.launching import launcher, new_run
 from casebench.pages.setup.manifest import manifest, reproduce
 from casebench.pages.setup.transcript import transcripts
 from casebench.pages.shell.context import chosen_run_name, reviewer
@@ -96,7 +98,7 @@ def _watch(store: Store, drawn: Listed) -> None:
     if now.active:
         st.progress(min(1.0, run.done / max(run.planned, 1)))
     if status.reason:
-        notice(in_page_words(status.reason), tone="amber")
+        notice(status.reason, tone="amber")
     with st.container(horizontal=True, vertical_alignment="center"):
         link("runs", "New run", ":material/add:", view="new")
         link("queue", "Open its queue", ":material/inbox:", run=run.name)
@@ -120,14 +122,14 @@ def _continue(store: Store, chosen: Listed) -> None:
     run = chosen.run
     if chosen.active or (run.finished and not chosen.totals.failed):
         return
-    action: background.Action = "retry" if run.finished else "resume"
+    mode: Mode = "retry" if run.finished else "resume"
     with st.container(border=True):
         show(tag("strong", "Try the failed cases again" if run.finished else "Resume: finish what is missing"))
         if refusal := background.refusal(run.spec):
             flag = tag("code", "--retry-failed" if run.finished else "--resume")
             show(muted(refusal, " Repeat its command with ", flag, "."))
         else:
-            launcher(store, Launch(run.name, run.dataset, run.spec, action))
+            launcher(store, RunRequest(run.name, run.dataset, run.spec, mode))
 
 
 def _details(store: Store, run: Run, every: int | None) -> None:
@@ -145,7 +147,7 @@ def _all_runs(store: Store) -> None:
         for place, each in enumerate(_listed(store).values(), 1):
             run, status = each.run, each.status
             about = f"{plain(run.spec.architecture)}, on {run.dataset}, by {run.spec.producer}"
-            why = tag("div", in_page_words(status.reason), css="small") if status.reason else None
+            why = tag("div", status.reason, css="small") if status.reason else None
             row = tag(
                 "div",
                 tag("div", badge(plain(status.state), _TONES[status.state])),

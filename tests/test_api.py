@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import casebench
-from casebench.core import keywords
-from casebench.core.cli.sources import Sources
 from casebench.core.domain.spec import RunSpec
+from casebench.data.terms import flag_of
+from support.surface import commands
 from support.workspaces import metrics_csv
 
 DOCS = Path(__file__).parents[1] / "docs" / "reference.md"
@@ -43,13 +43,31 @@ def test_a_slip_in_a_keyword_or_a_head_is_bad_input(reviewed):
     workspace = casebench.Workspace(reviewed.folder)
     with pytest.raises(casebench.InputError, match='no option "event"'):
         workspace.import_files("metrics.csv", dataset="risk", event="notes.csv")
-    with pytest.raises(casebench.InputError, match="--withhold cannot be 'notes'"):
+    with pytest.raises(casebench.InputError, match=r"^withheld cannot be 'notes'"):
         workspace.run("risk", "second", withheld="notes")
     with pytest.raises(casebench.InputError, match="64 hexadecimal"):
         workspace.verify("typo")
 
 
-def test_the_keywords_are_those_of_the_commands_and_the_package_lists_its_names():
-    assert keywords.RunKeywords.__annotations__.keys() == RunSpec.model_fields.keys()
-    assert keywords.ImportKeywords.__annotations__.keys() == Sources.__annotations__.keys()
+def test_the_keywords_are_those_of_the_commands_and_the_package_lists_its_names(tmp_path):
+    workspace, flags = casebench.Workspace(tmp_path), {path: set(each["options"]) for path, each in commands().items()}
+
+    def keywords(method, *given, **named):
+        with pytest.raises(casebench.InputError) as refused:
+            method(*given, **named, unknown=1)
+        return str(refused.value).partition("Choose from: ")[2].rstrip(".").split(", ")
+
+    of_run, common = keywords(workspace.run, "risk", "new"), {"--dataset", "--workspace"}
+    assert set(of_run) >= RunSpec.model_fields.keys()
+    assert flags["run"] - set(map(flag_of, of_run)) == {
+        *common,
+        "--name",
+        "--yes",
+        "--resume",
+        "--new",
+        "--retry-failed",
+    }
+    assert all(f"{name}: " in workspace.run.__doc__ for name in of_run)
+    of_import = set(map(flag_of, keywords(workspace.import_files, dataset="risk")))
+    assert flags["import"] ^ of_import == {*common, "--cases", "--month-first"}
     assert set(casebench.__all__) <= set(dir(casebench))

@@ -9,7 +9,7 @@ from casebench.core.agents.conversation import DEADLINE_SECONDS, Conversation, T
 from casebench.core.agents.finding import Finding, Review
 from casebench.core.providers.protocol import Provider
 from casebench.evidence.items import Evidence
-from casebench.evidence.tools import DEFAULT_BUDGET, LoggedCall, ToolExecutor
+from casebench.evidence.tools.executor import DEFAULT_BUDGET, LoggedCall, ToolExecutor
 
 Architecture = Literal["tool-using", "single-shot"]
 

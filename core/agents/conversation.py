@@ -24,7 +24,8 @@ from casebench.core.providers.protocol import (
     total_usage,
 )
 from casebench.data.errors import RunStopped
-from casebench.evidence.tools import TOOLS, ToolExecutor
+from casebench.evidence.tools import TOOLS
+from casebench.evidence.tools.executor import ToolExecutor
 
 DEADLINE_SECONDS = 600.0
 FAILED = "failed"

@@ -4,6 +4,7 @@ import re
 
 from casebench.core.agents.finding import Finding, Quote
 from casebench.core.checks.submission import Submission
+from casebench.evidence.items import Evidence
 
 # The look-behind follows the first letters, so that the search can skip ahead to them.
 _MENTION = re.compile(r"[Ee][Vv](?<![A-Za-z0-9]..)[-‐‑–_]([A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*)")
@@ -15,6 +16,11 @@ def all_cited(submission: Submission, finding: Finding) -> list[str]:
     texts = (*statements(finding), *finding.next_steps, finding.abstention_reason or "")
     mentioned = [found[0] for found in _MENTION.finditer("\n".join(texts)) if _is_citation(found, submission)]
     return list(dict.fromkeys(finding.cited_ids + mentioned))
+
+
+def cited_items(submission: Submission, finding: Finding) -> Evidence:
+    cited = all_cited(submission, finding)
+    return tuple(item for item in submission.evidence if item.evidence_id in cited)
 
 
 def statements(finding: Finding) -> tuple[str, ...]:

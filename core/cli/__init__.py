@@ -39,9 +39,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _execute(arguments: Sequence[str]) -> int:
-    command = build_command()
+    command = build_command(arguments := with_default_command(arguments))
     try:
-        with command.make_context("casebench", with_default_command(arguments)) as context:
+        with command.make_context("casebench", arguments) as context:
             command.invoke(context)
     except typer.Exit as leaving:
         return leaving.exit_code

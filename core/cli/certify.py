@@ -54,15 +54,15 @@ def auto_dismissal_command(
 
     While it is off, undecided dismissals go to people. A change is an entry in the record.
     """
-    from casebench.core.runs.audits import auto_dismissal, set_auto_dismissal
+    from casebench.core.review.settings import is_on, switch
     from casebench.core.workflows.workspace import open_store
 
     if state and not reviewer:
         raise InputError("The switch goes on the record under a name. Add --reviewer NAME.")
     store = open_store(workspace)
     if state and reviewer:
-        set_auto_dismissal(store, state == "on", reviewer)
-    if auto_dismissal(store):
+        switch(store, "auto_dismissal", state == "on", reviewer)
+    if is_on(store, "auto_dismissal"):
         say("Auto-dismissal is on, except in runs whose certificate was revoked.")
     else:
         say("Auto-dismissal is off. Every undecided dismissal goes to a person.")

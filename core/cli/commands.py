@@ -26,7 +26,7 @@ from casebench.core.cli import (
     triage,
     upkeep,
 )
-from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.options import WorkspaceOption, flattened
 from casebench.core.cli.terminal import say
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -41,6 +41,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "replay": replay.replay_command,
     "decide": review.decide_command,
     "settings": review.settings_command,
+    "record verify": review.verify_command,
     "audit verify": review.verify_command,
     "export": exports.export_command,
     "case-file": exports.case_file_command,
@@ -67,21 +68,24 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "delete dataset": upkeep.delete_dataset_command,
 }
 GROUPS = {
-    "audit": "Check the record of decisions.",
+    "record": "Check the record of decisions.",
+    "audit": "Another name for `record`.",
     "regression": "Keep cases to try every new agent on.",
     "delete": "Delete a run or a dataset.",
 }
 _HELP_FLAGS = ["-h", "--help"]
 
 
-def build_command() -> TyperGroup:
+def build_command(arguments: Sequence[str] | None = None) -> TyperGroup:
+    """Given `arguments`, only a command that they name gets its options, some of which are slow to load."""
     # Plain help, because loading rich's renderer would double the time that it takes.
     root = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": _HELP_FLAGS})
     root.callback()(_before_command)
     groups = {"": root} | {name: typer.Typer(help=text, rich_markup_mode=None) for name, text in GROUPS.items()}
     for path, function in COMMANDS.items():
         group, _, name = path.rpartition(" ")
-        groups[group].command(name)(function)
+        asked = arguments is None or name in arguments
+        groups[group].command(name, help=function.__doc__)(flattened(function) if asked else lambda: None)
     for name in GROUPS:
         root.add_typer(groups[name], name=name)
     return cast(TyperGroup, typer.main.get_command(root))

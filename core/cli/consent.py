@@ -12,22 +12,6 @@ if TYPE_CHECKING:
     from casebench.core.domain.runs import Spend
     from casebench.core.runs.estimate import Forecast
 
-ProviderOption = Annotated[
-    str | None,
-    Option(
-        metavar="NAME",
-        help="anthropic, openai, or your own package.module:factory. Default: offline (not a language model).",
-    ),
-]
-ModelOption = Annotated[str | None, Option(metavar="NAME", help="The provider's model.")]
-BaseUrlOption = Annotated[str | None, Option(metavar="URL", help="The server, if it is not the provider's own.")]
-ReviewModelOption = Annotated[
-    str | None, Option(metavar="NAME", help="The reviewer agent's model. Default: the analyst's.")
-]
-ConcurrencyOption = Annotated[int, Option(metavar="N", help="Cases in flight, for a provider that waits.")]
-MaxCostOption = Annotated[
-    float | None, Option(metavar="USD", help="Stop before the total, with what was spent earlier, could pass this.")
-]
 YesOption = Annotated[bool, Option("--yes", help="Make live calls without asking first.")]
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from casebench.core.cli.options import WorkspaceOption, command_line
-from casebench.core.cli.sources import CasesOption, Sources, with_sources
+from casebench.core.cli.sources import CasesOption, SourceOptions, with_roles
 from casebench.core.cli.terminal import progress_bars, say, say_table, tell
 from casebench.core.support.names import checked_name
 from casebench.data import clock
@@ -16,13 +16,12 @@ if TYPE_CHECKING:
     from casebench.core.workflows.datasets import Imported
 
 
-@with_sources
 def import_command(
     files: Annotated[list[Path], Argument(metavar="FILE", help="Metrics files, long or wide.")],
     dataset: Annotated[str, Option(metavar="NAME", help="The dataset to create or extend.")],
     cases: CasesOption = "detect",
     *,
-    sources: Sources,
+    sources: SourceOptions,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Import metric histories, and open cases on them.
@@ -31,11 +30,11 @@ def import_command(
     A wide one has a time column and one column per metric. An import is all or nothing. Importing again adds what is
     new, and cases keep their IDs and decisions.
     """
-    from casebench.core.workflows.datasets import import_reading
+    from casebench.core.workflows.datasets import import_reading, read_import
     from casebench.core.workflows.workspace import open_store
 
     dataset = checked_name("dataset", dataset)
-    reading = sources.read(files)
+    reading = read_import(files, with_roles(sources))
     with progress_bars() as progress:
         imported = import_reading(open_store(workspace), dataset, reading, cases, progress)
     report_import(imported)

@@ -53,10 +53,10 @@ def gate_command(
     contract, store = load_contract(spec), open_store(workspace)
     gate = evaluate(store, run, contract, challenge)
     if junit is not None:
-        refuse_database(store, junit, "--junit")
+        refuse_database(store, junit, "junit")
         if junit.resolve() == Path(spec).resolve():
             raise InputError(f"--junit would overwrite {junit}, which the gate reads. Choose another file.")
-        write_whole(junit, lambda sink: sink.write(gate_junit(gate).encode()), "--junit")
+        write_whole(junit, lambda sink: sink.write(gate_junit(gate).encode()), "junit")
     signed = sign_offs(store, gate)
     for line in [json.dumps(gate_data(gate, signed))] if as_json else gate_text(gate, signed).splitlines():
         say(line)
@@ -79,7 +79,7 @@ def sign_off_command(
     contract = load_contract(spec)
     entry = sign_off(open_store(workspace), run, contract, reviewer, challenge)
     say(f'{entry.actor} signed off "{run}" under "{contract.name}": entry {entry.seq}, {entry.hash}')
-    for title, key in (("Limits:", "limits"), ("Not pinned:", "unpinned")):
+    for title, lines in (("Limits:", entry.limits), ("Not pinned:", entry.unpinned)):
         say(title)
-        for line in entry.fields[key]:
+        for line in lines:
             say(f"  {line}")

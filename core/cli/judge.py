@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from casebench.core.cli.consent import BaseUrlOption, ModelOption, YesOption, get_consent, report_spend
-from casebench.core.cli.options import JsonOption, WorkspaceOption
+from casebench.core.cli.consent import YesOption, get_consent, report_spend
+from casebench.core.cli.options import JsonOption, WorkspaceOption, run_options
 from casebench.core.cli.terminal import progress_bars, say, say_indented, say_table, tell
 from casebench.core.scoring.figures import estimate, number
 from casebench.data.errors import InputError, RunStopped
@@ -20,8 +20,8 @@ def judge_command(
     provider: Annotated[
         str | None, Option(metavar="NAME", help="anthropic, openai, or your own package.module:factory.")
     ] = None,
-    model: ModelOption = None,
-    base_url: BaseUrlOption = None,
+    *,
+    server: Annotated[dict[str, Any], run_options("model", "base_url")],
     limit: Annotated[int | None, Option(metavar="N", help="Only N cases; those that people rated come first.")] = None,
     ratings: Annotated[
         Path | None, Option(metavar="FILE", help="People's ratings, to measure agreement: case_id, criterion, rating.")
@@ -54,7 +54,7 @@ def judge_command(
         tell(f"Wrote {rows:,} rows to {template}. Rate each yes, no or insufficient evidence; then use --ratings.")
         return
 
-    spec = choose_judge(provider, model, base_url, max_cost)
+    spec = choose_judge(provider, **server, max_cost=max_cost)
     batch = findings_to_judge(open_store(workspace), [run] if other is None else [run, other])
     rated = read_ratings(ratings, batch.findings) if ratings else []
     batch = batch.first(limit, rated)

@@ -2,12 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from casebench.core.cli import consent
-from casebench.core.cli.options import JsonOption, WorkspaceOption
+from casebench.core.cli.options import JsonOption, WorkspaceOption, run_options
 from casebench.core.cli.terminal import progress_bars, say, say_indented, say_table, tell, warn
 
 
@@ -20,12 +20,9 @@ def study_command(
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Also write an HTML report, and JSON beside it.")
     ] = None,
-    provider: consent.ProviderOption = None,
-    model: consent.ModelOption = None,
-    base_url: consent.BaseUrlOption = None,
-    review_model: consent.ReviewModelOption = None,
-    concurrency: consent.ConcurrencyOption = 8,
-    max_cost: consent.MaxCostOption = None,
+    *,
+    answering: Annotated[dict[str, Any], run_options("provider", "model", "base_url", "review_model")],
+    limits: Annotated[dict[str, Any], run_options("concurrency", "max_cost")],
     yes: consent.YesOption = False,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
@@ -42,27 +39,16 @@ def study_command(
     from casebench.core.workflows.study import estimate_study, plan_study, run_study, with_provider
     from casebench.core.workflows.workspace import open_store, spent
 
-    planned = with_provider(
-        load_grid(grid), provider=provider, model=model, base_url=base_url, review_model=review_model
-    )
+    planned = with_provider(load_grid(grid), **answering)
     for condition in planned.conditions:
-        check_limits(condition.spec, concurrency, max_cost)
+        check_limits(condition.spec, **limits)
     if output:
         check_output(output)
     store = open_store(workspace)
-    consent.get_consent(estimate_study(store, planned, dataset=dataset, cases=cases), max_cost, yes)
+    consent.get_consent(estimate_study(store, planned, dataset=dataset, cases=cases), limits["max_cost"], yes)
     with progress_bars() as progress:
         try:
-            study = run_study(
-                store,
-                planned,
-                dataset=dataset,
-                cases=cases,
-                progress=progress,
-                concurrency=concurrency,
-                confirm=True,
-                max_cost=max_cost,
-            )
+            study = run_study(store, planned, dataset=dataset, cases=cases, progress=progress, confirm=True, **limits)
         finally:
             consent.report_spend(spent(store, *plan_study(store, planned, dataset, cases).live_runs))
         names = [condition["run"] for condition in study["conditions"]]

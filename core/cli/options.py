@@ -1,10 +1,15 @@
 """Options that several commands share."""
 
 import shlex
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, cast, get_args
 
 from typer import Option
+
+from casebench.data.terms import flag_of
 
 WorkspaceOption = Annotated[
     Path | None,
@@ -25,3 +30,46 @@ LabelsOption = Annotated[
 def command_line(workspace: Path | None, *words: str) -> str:
     """A command to suggest, which can be pasted as it stands."""
     return shlex.join(["casebench", *words, *(["--workspace", str(workspace)] if workspace else [])])
+
+
+@dataclass(frozen=True)
+class OptionGroup:
+    """Annotates a parameter that stands for several options, and gets their values by name."""
+
+    parameters: Callable[[], Iterable[Parameter]]
+
+
+def run_options(*names: str) -> OptionGroup:
+    """Those that a run declares, or some of them. One that is left out is None, so a continued run keeps its own."""
+
+    def parameters() -> Iterator[Parameter]:
+        from casebench.core.domain.spec import RUN_OPTIONS, Limits
+
+        for name in names or RUN_OPTIONS:
+            declared = RUN_OPTIONS[name]
+            kind: Any = list[str] if declared.default == () else declared.annotation
+            default = declared.default if name in Limits.model_fields or kind is bool else None
+            text = f"{declared.title}. {declared.description}" + (" Repeatable." if declared.default == () else "")
+            text += f" Default: {declared.default}." if declared.default and default is None else ""
+            shown = Option(flag_of(name), metavar=cast(Any, declared.json_schema_extra)["metavar"], help=text)
+            yield Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind | None, shown])
+
+    return OptionGroup(parameters)
+
+
+def flattened(command: Callable[..., None]) -> Callable[..., None]:
+    """With each `OptionGroup` spelled out, since typer reads only flat signatures."""
+    parameters, groups = [], {}
+    for name, own in signature(command).parameters.items():
+        group = next((each for each in get_args(own.annotation) if isinstance(each, OptionGroup)), None)
+        if group:
+            groups[name] = list(group.parameters())
+        parameters += [each.replace(kind=each.KEYWORD_ONLY) for each in groups.get(name, [own])]
+
+    def flat(**given: Any) -> None:
+        grouped = {name: {each.name: given.pop(each.name) for each in group} for name, group in groups.items()}
+        command(**given, **grouped)
+
+    vars(flat)["__signature__"] = Signature(parameters)
+    flat.__annotations__ = {each.name: each.annotation for each in parameters}
+    return flat

@@ -34,7 +34,7 @@ def list_command(
     store = open_store(workspace)
     cases = regression_set(store, get_dataset(store, dataset).name)
     if rows := [[name, "in the set" if name in cases.members else "removed, but seen"] for name in sorted(cases.seen)]:
-        say_table(["Case", "Standing"], rows)
+        say_table(["Case", "State"], rows)
     else:
         tell("The regression set is empty. Add cases with `casebench regression add`.")
 

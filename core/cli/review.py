@@ -1,4 +1,4 @@
-"""`decide`, `settings` and `audit verify`."""
+"""`decide`, `settings` and `record verify`."""
 
 import re
 from typing import Annotated, Literal
@@ -35,7 +35,8 @@ def decide_command(
 
     The record is append-only. A change of mind is a new entry, and the same decision twice in a row is stored once.
     """
-    from casebench.core.review.decisions import Ruling, decide
+    from casebench.core.domain.decisions import Ruling
+    from casebench.core.review.decisions import decide
     from casebench.core.review.dossier import open_dossier
     from casebench.core.workflows.workspace import open_store
 
@@ -59,15 +60,15 @@ def settings_command(
 
     A change is an entry in the record.
     """
-    from casebench.core.review import settings
+    from casebench.core.review.settings import is_on, switch
     from casebench.core.workflows.workspace import open_store
 
     if second_person and not reviewer:
         raise InputError("A change of settings goes on the record under a name. Add --reviewer NAME.")
     store = open_store(workspace)
     if second_person and reviewer:
-        settings.set_second_person(store, second_person == "on", reviewer)
-    if settings.second_person(store):
+        switch(store, "second_person", second_person == "on", reviewer)
+    if is_on(store, "second_person"):
         say("Second person: on. The dismissal of a high-severity finding waits for a second person.")
     else:
         say("Second person: off. One person can dismiss any finding.")
@@ -75,13 +76,13 @@ def settings_command(
 
 def verify_command(
     head: Annotated[
-        str | None, Option(metavar="HASH", help="A head that was printed earlier. It must still be in the chain.")
+        str | None, Option(metavar="HASH", help="A head that was printed earlier. It must still be in the record.")
     ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Check that no decision was changed, removed or reordered.
 
-    Exits 1 if one was. A chain that was cut short or rewritten whole still holds together, so keep the head that this
+    Exits 1 if one was. A record that was cut short or rewritten whole still holds together, so keep the head that this
     prints somewhere else, and pass it as --head next time.
     """
     from casebench.core.review.record import verify_record

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -25,15 +25,6 @@ from casebench.data.errors import InputError
 
 DEFAULT_PORT = 8501
 _APP = Path(__file__).resolve().parents[2] / "app.py"
-_UNSEEN: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-# On another core, while the server and the browser start. The first page waits for it, and takes over if it fails.
-_BUILD_DEMO = """
-import sys
-from casebench.core.workflows.demo import build_demo, finish_demo
-from casebench.core.workflows.workspace import open_store
-build_demo(store := open_store(sys.argv[1]))
-finish_demo(store)
-"""
 # Runs beside the server, which takes over this process: it waits for the port and then opens the page.
 _OPEN_WHEN_READY = """
 import socket, sys, time, webbrowser
@@ -58,7 +49,7 @@ def app_command(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
 ) -> None:
     """Open the workbench. An empty workspace gets the demo."""
-    from casebench.core.workflows.demo import needs_demo
+    from casebench.core.workflows.demo import needs_demo, start_demo
     from casebench.core.workflows.workspace import WORKSPACE_VARIABLE, open_store, workspace_folder
 
     folder = workspace_folder(workspace)
@@ -67,12 +58,12 @@ def app_command(
     store = open_store(folder)
     if needs_demo(store):
         tell("Building the demo, which takes a few seconds.")
-        subprocess.Popen([sys.executable, "-P", "-c", _BUILD_DEMO, store.folder], **_UNSEEN)
+        start_demo(store)
     url = sign_in.origin if sign_in else f"http://{f'[{host}]' if ':' in host else host}:{port}"
     tell(f"Casebench is at {url} (Ctrl+C stops it).")
     if not no_browser and _has_display():
         opener = [sys.executable, "-I", "-c", _OPEN_WHEN_READY, host, str(port), url]
-        subprocess.Popen(opener, **_UNSEEN)
+        subprocess.Popen(opener, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _become(server_command(host, port, folder, sign_in), {**os.environ, WORKSPACE_VARIABLE: str(store.folder)})
 
 

@@ -1,18 +1,14 @@
 """The options that say what to import beside the metrics, and how to read it. `import` and `triage` share them."""
 
 import inspect
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from casebench.core.cli.options import OptionGroup
 from casebench.data.errors import InputError
-
-if TYPE_CHECKING:
-    from casebench.data.sources import Reading
 
 _SCOPE = "optional model, metric, segment"
 CasesOption = Annotated[
@@ -22,7 +18,7 @@ CasesOption = Annotated[
 
 
 @dataclass(frozen=True)
-class Sources:
+class _Sources:
     events: Annotated[
         Path | None, Option(metavar="FILE", help=f"Release notes: timestamp, text; {_SCOPE}, kind, expected_change.")
     ] = None
@@ -64,39 +60,17 @@ class Sources:
         ),
     ] = None
 
-    def read(self, files: Sequence[Path]) -> "Reading":
-        from casebench.data.sources import ImportOptions, read_files
 
-        how = ImportOptions(self.monitored, self.timezone, self.day_first, self.decimal, self._roles(), self.sheet)
-        return read_files(
-            files, events=self.events, alerts=self.alerts, labels=self.labels, rules=self.rules, options=how
-        )
-
-    def _roles(self) -> dict[str, str]:
-        roles: dict[str, str] = {}
-        for pair in self.columns or ():
-            role, equals, name = pair.partition("=")
-            if not equals:
-                raise InputError(f'--column takes ROLE=NAME, such as timestamp=Week, not "{pair}".')
-            if roles.setdefault(role.strip(), name) != name:
-                raise InputError(f'--column gives the role "{role}" to two columns. Choose one.')
-        return roles
+SourceOptions = Annotated[dict[str, Any], OptionGroup(lambda: inspect.signature(_Sources).parameters.values())]
 
 
-def with_sources(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows typer the fields of `Sources` in place of the parameter `sources`, since it reads only flat signatures."""
-    shared = inspect.signature(Sources).parameters
-    parameters = [
-        each.replace(kind=each.KEYWORD_ONLY)
-        for name, own in inspect.signature(command).parameters.items()
-        for each in (shared.values() if name == "sources" else [own])
-    ]
-
-    @wraps(command)
-    def flat(**given: Any) -> None:
-        sources = Sources(**{name: given.pop(name) for name in shared})
-        command(sources=sources, **given)
-
-    vars(flat)["__signature__"] = inspect.Signature(parameters)
-    flat.__annotations__ = {each.name: each.annotation for each in parameters}
-    return flat
+def with_roles(sources: dict[str, Any]) -> dict[str, Any]:
+    """With the pairs of --column as a mapping."""
+    roles: dict[str, str] = {}
+    for pair in sources["columns"] or ():
+        role, equals, name = pair.partition("=")
+        if not equals:
+            raise InputError(f'--column takes ROLE=NAME, such as timestamp=Week, not "{pair}".')
+        if roles.setdefault(role.strip(), name) != name:
+            raise InputError(f'--column gives the role "{role}" to two columns. Choose one.')
+    return sources | {"columns": roles or None}

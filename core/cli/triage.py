@@ -8,11 +8,9 @@ from typer import Argument, Option
 from casebench.core.cli.datasets import report_import
 from casebench.core.cli.options import WorkspaceOption, command_line
 from casebench.core.cli.runs import report_run
-from casebench.core.cli.sources import CasesOption, Sources, with_sources
+from casebench.core.cli.sources import CasesOption, SourceOptions, with_roles
 from casebench.core.cli.terminal import progress_bars, say, say_indented
-from casebench.core.support.names import checked_name
 from casebench.data import clock
-from casebench.data.errors import InputError
 
 if TYPE_CHECKING:
     from casebench.core.domain.queue import QueueRow
@@ -22,7 +20,6 @@ _MOST_FILES_LISTED = 5
 _HEADINGS = {"escalated": "For a person to review", "auto_confirmed": "Auto-confirmed anomalies, for their owners"}
 
 
-@with_sources
 def triage_command(
     files: Annotated[list[Path] | None, Argument(metavar="FILE", help="Metrics files, long or wide.")] = None,
     sample: Annotated[bool, Option("--sample", help="Use the bundled fictional sample in place of files.")] = False,
@@ -32,7 +29,7 @@ def triage_command(
     top: Annotated[int, Option(metavar="N", min=0, help="How many cases of each kind to print.")] = 10,
     cases: CasesOption = "detect",
     *,
-    sources: Sources,
+    sources: SourceOptions,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Import files, and print what needs attention and why.
@@ -43,16 +40,7 @@ def triage_command(
     from casebench.core.workflows import triage
     from casebench.core.workflows.workspace import open_store
 
-    if sample and (files or sources != Sources()):
-        raise InputError("--sample brings its own files. Leave out either it, or your files and their options.")
-    if files:
-        reading = sources.read(files)
-    elif sample:
-        reading = triage.read_sample()
-    else:
-        raise InputError("Name at least one metrics file, or try `casebench triage --sample`.")
-    default = triage.SAMPLE_DATASET if sample else triage.DEFAULT_DATASET
-    name = checked_name("dataset", default if dataset is None else dataset)
+    name, reading = triage.choose_input(files or (), with_roles(sources), sample, dataset)
     store = open_store(workspace)
     with progress_bars() as progress:
         done = triage.triage(store, name, reading, cases, progress)

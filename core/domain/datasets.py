@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from casebench.data.cases import Case
-from casebench.evidence.current import RuleBaseline
+from casebench.evidence.analysis.rule_baseline import RuleBaseline
 
 DatasetSource = Literal["synthetic", "imported"]
 

@@ -12,7 +12,7 @@ from casebench.core.agents.finding import Finding, Review
 from casebench.core.checks.escalation import Disposition, Handoff, Trigger
 from casebench.core.checks.submission import CheckResult
 from casebench.core.providers.protocol import Message, Prompt, Reply, ToolCall, ToolResult, Usage
-from casebench.evidence.tools import LoggedCall
+from casebench.evidence.tools.executor import LoggedCall
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,41 @@
 """What a run is asked to do."""
 
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import PydanticCustomError
 
 from casebench.core.agents.architectures import Architecture
-from casebench.core.agents.prompts import DEFAULT_PROMPT
+from casebench.core.agents.prompts import BUNDLED, DEFAULT_PROMPT
 from casebench.core.checks.escalation import Policy
 from casebench.data.errors import InputError
-from casebench.evidence.items import Kind
-from casebench.evidence.tools import DEFAULT_BUDGET
+from casebench.data.terms import option
+from casebench.evidence.kinds import KINDS
+from casebench.evidence.tools.executor import DEFAULT_BUDGET
 
 OFFLINE = "offline"
+DEFAULT_CONCURRENCY = 8
 EXTENT = frozenset({"trials", "limit", "regression"})
 """The settings that say how much is measured, and not what is."""
 OF_A_PROVIDER = ("model", "base_url", "review_model")
 """The settings that mean nothing under another provider."""
-PROMPTS_HAVE_NO_EFFECT = (
-    "Prompts have no effect on the offline analyst, which is not a language model. Name one with --provider."
-)
+
+
+def _option(label: str, about: str, metavar: str | None = None, *, on_form: bool = True, **rules: Any) -> Any:
+    """The one declaration of a run's option. Its flag, its keyword and its control on the page are made from it."""
+    return Field(title=label, description=about, json_schema_extra={"metavar": metavar, "on_form": on_form}, **rules)
+
+
+def _known_kind(name: str) -> str:
+    if name not in KINDS:
+        raise PydanticCustomError("kind", f"choose from: {', '.join(KINDS)}")
+    return name
+
+
+_Name = Annotated[str, Field(min_length=1)]
+_PROMPTS = ", ".join(BUNDLED)
 
 
 class RunSpec(BaseModel):
@@ -28,39 +43,53 @@ class RunSpec(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    architecture: Architecture = "tool-using"
-    provider: str = OFFLINE
-    model: str | None = Field(default=None, min_length=1)
-    base_url: str | None = None
-    prompt: str = Field(default=DEFAULT_PROMPT, min_length=1)
-    """A bundled prompt's name, or a file's."""
-    review_agent: Literal["same", "offline", "none"] = "same"
-    review_model: str | None = Field(default=None, min_length=1)
-    """The reviewer's model, if it is not the analyst's."""
-    tool_budget: int = Field(default=DEFAULT_BUDGET, ge=0, le=100)
-    withheld: tuple[Kind, ...] = ()
-    """Evidence kinds that neither agent gets."""
-    faults: float = Field(default=0.0, ge=0, le=1)
-    """The share of findings that get a simulated fault."""
-    fault_seed: int = 0
-    trials: int = Field(default=1, ge=1, le=1000)
-    limit: int | None = Field(default=None, ge=1)
-    regression: bool = False
-    """Only the cases of the dataset's regression set."""
-    anomaly_confidence: float = Field(default=Policy().anomaly_confidence, ge=0, le=1)
-    dismissal_confidence: float = Field(default=Policy().dismissal_confidence, ge=0, le=1)
-    certificate: str | None = Field(default=None, min_length=1)
-    """The run whose certificate set `dismissal_confidence`."""
-    audit_share: float = Field(default=0.1, gt=0, le=1)
-    """The share of a certified run's dismissals that people review blind."""
+    architecture: Annotated[
+        Architecture, _option("Architecture", "The analyst fetches evidence with tools, or gets it all in one prompt.")
+    ] = "tool-using"
+    provider: Annotated[
+        str, _option("Provider", "anthropic, openai, your own package.module:factory, or offline statistics.", "NAME")
+    ] = OFFLINE
+    model: Annotated[_Name | None, _option("Model", "The provider's model.", "NAME")] = None
+    base_url: Annotated[str | None, _option("Server address", "The server, if not the provider's own.", "URL")] = None
+    prompt: Annotated[_Name, _option("Prompt", f"A file, or one of: {_PROMPTS}.", "NAME")] = DEFAULT_PROMPT
+    review_agent: Annotated[
+        Literal["same", "offline", "none"], _option("Reviewer agent", "Which provider reviews each finding.")
+    ] = "same"
+    review_model: Annotated[_Name | None, _option("Reviewer's model", "If it is not the analyst's.", "NAME")] = None
+    tool_budget: Annotated[int, _option("Tool calls per case", "In each trial.", "N", ge=0, le=100)] = DEFAULT_BUDGET
+    withheld: Annotated[
+        tuple[Annotated[str, AfterValidator(_known_kind)], ...],
+        _option("Evidence to withhold", f"From both agents: {', '.join(KINDS)}.", "KIND"),
+    ] = ()
+    faults: Annotated[
+        float, _option("Simulated faults", "The share of findings to spoil.", "RATE", on_form=False, ge=0, le=1)
+    ] = 0.0
+    fault_seed: Annotated[int, _option("Seed of the faults", "Chooses which findings.", "N", on_form=False)] = 0
+    trials: Annotated[int, _option("Trials per case", "How often each is investigated.", "N", ge=1, le=1000)] = 1
+    limit: Annotated[int | None, _option("Only the first cases", "Of the dataset.", "N", ge=1)] = None
+    regression: Annotated[bool, _option("Only the dataset's regression set", "See `casebench regression`.")] = False
+    anomaly_confidence: Annotated[
+        float, _option("Confidence to confirm", "An anomaly below it goes to a person.", "P", ge=0, le=1)
+    ] = Policy().anomaly_confidence
+    dismissal_confidence: Annotated[
+        float, _option("Confidence to dismiss", "A dismissal below it goes to a person.", "P", ge=0, le=1)
+    ] = Policy().dismissal_confidence
+    certificate: Annotated[
+        _Name | None, _option("Certificate", "Dismiss at the confidence certified for this run.", "RUN", on_form=False)
+    ] = None
+    audit_share: Annotated[
+        float, _option("Share audited", "Of certified dismissals, reviewed blind.", "SHARE", on_form=False, gt=0, le=1)
+    ] = 0.1
 
     @field_validator("model", "base_url", "review_model")
     @classmethod
     def _needs_a_provider(cls, value: str | None, info: ValidationInfo) -> str | None:
         if value is not None and info.data.get("provider") == OFFLINE:
-            raise PydanticCustomError("offline", "the offline analyst uses no model or server; name a --provider")
+            raise PydanticCustomError(
+                "offline", f"the offline analyst uses no model or server; name a {option('provider')}"
+            )
         if value is not None and info.field_name == "review_model" and info.data.get("review_agent") != "same":
-            raise PydanticCustomError("reviewer", "it needs --review-agent same")
+            raise PydanticCustomError("reviewer", f"it needs {option('review_agent', 'same')}")
         return value
 
     @field_validator("base_url")
@@ -118,13 +147,40 @@ class RunSpec(BaseModel):
         return {name: (ours[name], theirs[name]) for name in ours if ours[name] != theirs[name]}
 
 
-def make_spec(**options: Any) -> RunSpec:
-    """A spec from a user's options, or an InputError that names the wrong one."""
+class Limits(BaseModel):
+    """How one attempt at a run is carried out. They change no result, and are not stored."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    max_cost: Annotated[
+        float | None, _option("Cost limit", "In US dollars, for all that was ever spent on it.", "USD")
+    ] = None
+    concurrency: Annotated[int, _option("Cases at once", "For a provider that waits.", "N")] = DEFAULT_CONCURRENCY
+    scheduler: Annotated[
+        str | None, _option("Dask cluster", "For an offline run. Needs the dask extra.", "ADDRESS", on_form=False)
+    ] = None
+
+
+RUN_OPTIONS = RunSpec.model_fields | Limits.model_fields
+_Options = TypeVar("_Options", RunSpec, Limits)
+
+
+def checked_options(declared: type[_Options], given: Mapping[str, object]) -> _Options:
+    """From a user's options, or an InputError that names the wrong one."""
     try:
-        return RunSpec(**options)
+        return declared.model_validate(given)
     except ValidationError as error:
         problem = error.errors()[0]
-        option = str(problem["loc"][0]).replace("_", "-").replace("withheld", "withhold")
+        name, why = str(problem["loc"][0]), problem["msg"]
         # A refused address is not repeated, since it may hold a password.
-        value = "that" if option == "base-url" else repr(problem["input"])
-        raise InputError(f"--{option} cannot be {value}: {problem['msg'].lower()}.") from None
+        value = "that" if name == "base_url" else repr(problem["input"])
+        raise InputError(f"{option(name)} cannot be {value}: {why[:1].lower()}{why[1:]}.") from None
+
+
+def make_spec(**options: object) -> RunSpec:
+    return checked_options(RunSpec, options)
+
+
+def prompts_have_no_effect() -> str:
+    remedy = f"Name one with {option('provider')}."
+    return f"Prompts have no effect on the offline analyst, which is not a language model. {remedy}"

@@ -18,6 +18,7 @@ from casebench.core.store.datasets import get_dataset
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
+from casebench.data.terms import action, option
 from casebench.data.wording import plain
 
 LISTED_FLIPS = 500
@@ -41,7 +42,7 @@ def compare_report(
     if one.empty:
         raise InputError(
             f'The runs "{first}" (dataset "{runs[0].dataset}") and "{second}" (dataset "{runs[1].dataset}") have no '
-            "case in common, so they cannot be paired. Compare two runs on one dataset; `casebench runs` lists them."
+            f"case in common, so they cannot be paired. Compare two runs on one dataset; {action('runs')} lists them."
         )
     cases = pair_cases(one, other)
     one_trial = all(run.spec.trials == 1 for run in runs)
@@ -75,7 +76,9 @@ def compare_report(
 
 def check_margin(margin: float) -> None:
     if not 0.0001 <= margin < 1:
-        raise InputError(f"--margin is a share from 0.0001 to below 1, such as 0.02 for 2 points, not {margin:g}.")
+        raise InputError(
+            f"{option('margin')} is a share from 0.0001 to below 1, such as 0.02 for 2 points, not {margin:g}."
+        )
 
 
 def changes(first: Run, second: Run, *, same_evidence: bool = True) -> list[dict[str, Any]]:
@@ -183,7 +186,9 @@ def _warnings(runs: tuple[Run, Run], report: dict[str, Any]) -> list[str]:
             f"{report['cases']:,} that they have in common."
         )
     warnings += [
-        f'The run "{run.name}" is not finished. Continue it with --resume.' for run in runs if not run.finished
+        f'The run "{run.name}" is not finished. Continue it with {option("resume", True)}.'
+        for run in runs
+        if not run.finished
     ]
     confounds = [setting_words(change["what"]).lower() for change in report["changes"] if change["confounds"]]
     if len(confounds) > 1:

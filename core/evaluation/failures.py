@@ -16,7 +16,7 @@ from casebench.core.scoring.scores import is_true
 from casebench.core.scoring.traces import Trace, Traces
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
-from casebench.evidence.items import Kind
+from casebench.evidence.kinds import KINDS
 from casebench.evidence.tools import TOOLS
 
 FailureKind = Literal["malformed", "not_fetched", "misjudged", "withheld", "out_of_budget", "undetectable", "missing"]
@@ -44,21 +44,9 @@ BLAME_WORDS: dict[Blame, str] = {
     "data": "the data",
     "run": "the unfinished run",
 }
-ALWAYS_NEEDED: Kind = "historical_baseline"
+ALWAYS_NEEDED: str = "historical_baseline"
 """No movement can be judged without it. It is all that is asked for where the labels name no mechanism."""
-NEEDED: dict[str, Kind] = {
-    "data_quality": "data_quality",
-    "small_sample": "data_quality",
-    "incomplete_evidence": "data_quality",
-    "segment_failure": "segment_comparison",
-    "metric_contradiction": "related_metrics",
-    "population_shock": "peer_models",
-    "masked_shift": "seasonality",
-    "seasonality": "seasonality",
-    "recovery": "recovery",
-    "definition_change": "release_notes",
-    "planned_change": "release_notes",
-}
+NEEDED: dict[str, str] = {mechanism: kind.name for kind in KINDS.values() for mechanism in kind.shows}
 """The further evidence that shows each mechanism."""
 _AMPLE_BUDGET = sum(bool(tool.kinds) for tool in TOOLS)
 """With this many calls, all the evidence can be fetched."""
@@ -71,7 +59,7 @@ class Failure:
     case_id: str
     trial: int
     kind: FailureKind
-    lacking: tuple[Kind, ...]
+    lacking: tuple[str, ...]
     scenario: str | None
     difficulty: str | None
     dismissed: bool
@@ -153,7 +141,7 @@ def _failures(rows: pd.DataFrame, traces: Traces, spec: RunSpec) -> list[Failure
     return found
 
 
-def _with_evidence(lacking: Sequence[Kind], done: Trace, spec: RunSpec) -> FailureKind:
+def _with_evidence(lacking: Sequence[str], done: Trace, spec: RunSpec) -> FailureKind:
     if not lacking:
         return "misjudged"
     if set(lacking) & set(spec.withheld):

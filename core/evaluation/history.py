@@ -16,6 +16,7 @@ from casebench.core.scoring.pairing import accuracy_difference, common_rows, pai
 from casebench.core.store.runs import get_run, list_runs
 from casebench.core.store.workspace import Store
 from casebench.data import clock
+from casebench.data.terms import option
 
 _SAMPLING = EXTENT | {"fault_seed"}
 """Runs that differ only in these measure the same configuration."""
@@ -71,7 +72,8 @@ def history_answer(report: Report) -> str:
     if not others:
         return f'No other finished run has the settings of "{report["run"]}". Run them again to start a history.'
     if len(runs) == 1:
-        return f'"{report["run"]}" is not finished, so it cannot be held against "{others[0]}". Use --resume.'
+        remedy = f"Use {option('resume', True)}."
+        return f'"{report["run"]}" is not finished, so it cannot be held against "{others[0]}". {remedy}'
     tested = sum(run["verdict"] is not None for run in runs)
     if not tested:
         return f"{len(runs)} runs have these settings, but no two share a labelled case, so none can be tested."

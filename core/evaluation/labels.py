@@ -7,13 +7,15 @@ from typing import Literal, get_args
 import pandas as pd
 
 from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.entries import Decision
 from casebench.core.domain.runs import Run
-from casebench.core.review.decisions import Decision, list_decisions
 from casebench.core.store.datasets import get_dataset
+from casebench.core.store.record import read_record
 from casebench.core.store.regression import regression_set
 from casebench.core.store.results import outcomes
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 
 Labels = Literal["auto", "truth", "decisions"]
 LABELS: tuple[Labels, ...] = get_args(Labels)
@@ -51,9 +53,9 @@ def labelled(store: Store, run: Run, labels: Labels = "auto", *, brief: bool = F
     source: LabelSource = "imported labels" if imported else "synthetic truth"
     warnings = _about(dataset) + _about_regression_set(store, run, table)
     if labels == "decisions" or (labels == "auto" and not table["labelled"].any()):
-        standing = _standing(store, table)
-        table, source = _with_decisions(table, standing), "human decisions"
-        warnings += _about_decisions(table, standing)
+        settled = _settled(store, table)
+        table, source = _with_decisions(table, settled), "human decisions"
+        warnings += _about_decisions(table, settled)
     return from_outcomes(table, source, imported=imported, warnings=warnings)
 
 
@@ -82,7 +84,9 @@ def from_outcomes(
     if missing.any():
         notes.append(f"{missing.sum():,} of {len(rows):,} results are missing, and count as failures.")
     if not rows["decidable"].any():
-        notes.append("No case has a known answer, so accuracy is not defined. Import with --labels, or decide cases.")
+        notes.append(
+            f"No case has a known answer, so accuracy is not defined. Import with {option('labels')}, or decide cases."
+        )
     return Labelled(rows, source if rows["labelled"].any() else "none", (*warnings, *notes))
 
 
@@ -118,21 +122,20 @@ def _about_regression_set(store: Store, run: Run, table: pd.DataFrame) -> list[s
     ]
 
 
-def _standing(store: Store, table: pd.DataFrame) -> dict[str, Decision]:
-    """Each case's last decision, unless it leaves the case open."""
-    last = {decision.case_id: decision for decision in list_decisions(store)}
-    cases = table["case_id"][table["case_id"].isin(last)].unique()
-    return {case: last[case] for case in cases if last[case].anomaly is not None and not last[case].awaiting_second}
+def _settled(store: Store, table: pd.DataFrame) -> dict[str, Decision]:
+    with read_record(store) as record:
+        settled = {decision.case_id: decision for decision in record.settled_cases()}
+    return {case: settled[case] for case in table["case_id"][table["case_id"].isin(settled)].unique()}
 
 
-def _with_decisions(table: pd.DataFrame, standing: dict[str, Decision]) -> pd.DataFrame:
+def _with_decisions(table: pd.DataFrame, settled: dict[str, Decision]) -> pd.DataFrame:
     cases = table["case_id"]
     return table.assign(
         episode=table["incident"],
         **dict.fromkeys(_ONLY_IN_TRUTH),
-        labelled=cases.isin(standing),
-        anomaly=cases.map({case: decision.anomaly for case, decision in standing.items()}),
-        true_severity=cases.map({case: _severity(decision) for case, decision in standing.items()}),
+        labelled=cases.isin(settled),
+        anomaly=cases.map({case: decision.anomaly for case, decision in settled.items()}),
+        true_severity=cases.map({case: _severity(decision) for case, decision in settled.items()}),
     )
 
 
@@ -142,8 +145,8 @@ def _severity(decision: Decision) -> str | None:
     return decision.basis.agent_severity if decision.ruling.action == "approve" else decision.ruling.severity
 
 
-def _about_decisions(table: pd.DataFrame, standing: dict[str, Decision]) -> list[str]:
-    decisions, cases = list(standing.values()), table["case_id"].nunique()
+def _about_decisions(table: pd.DataFrame, settled: dict[str, Decision]) -> list[str]:
+    decisions, cases = list(settled.values()), table["case_id"].nunique()
     decided, warnings = len(decisions), []
     if 0 < decided < cases:
         escalated = sum(decision.basis.disposition == "escalated" for decision in decisions)
@@ -155,7 +158,7 @@ def _about_decisions(table: pd.DataFrame, standing: dict[str, Decision]) -> list
         )
     if revealed := sum(decision.truth_revealed for decision in decisions):
         warnings.append(f"{revealed:,} of {decided:,} decisions were made after a look at the truth.")
-    versions = table["case_id"].map({case: each.basis.evidence_version for case, each in standing.items()})
+    versions = table["case_id"].map({case: each.basis.evidence_version for case, each in settled.items()})
     other = table["labelled"] & table["evidence_version"].notna() & (versions != table["evidence_version"])
     if stale := table["case_id"][other].nunique():
         warnings.append(f"{stale:,} of {decided:,} decisions were made on other evidence than this run saw.")

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
+from casebench.core.domain.entries import RegressionChange
 from casebench.core.store.cases import get_case
 from casebench.core.store.record import write_record
-from casebench.core.store.regression import REGRESSION, regression_set, set_in
+from casebench.core.store.regression import regression_set, set_in
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
 
@@ -19,5 +20,5 @@ def set_membership(store: Store, actor: str, case_ids: Iterable[str], *, member:
         members = {name: set_in(record, name).members for name in set(datasets.values())}
         changed = [case_id for case_id, name in datasets.items() if (case_id in members[name]) != member]
         for case_id in changed:
-            record.append(REGRESSION, actor, case_id, {"dataset": datasets[case_id], "member": member})
+            record.append(RegressionChange(actor, case_id, datasets[case_id], member))
     return len(changed)

@@ -19,6 +19,7 @@ from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 from casebench.core.support.progress import Progress, silent
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 from casebench.evidence import items
 
 Change = Literal["same", "flipped", "abstained", "failed"]
@@ -80,7 +81,7 @@ def counterfactual_report(
     """What `casebench counterfactuals --json` prints."""
     run = get_run(store, name)
     if limit is not None and limit < 1:
-        raise InputError(f"--limit must be at least 1, not {limit}.")
+        raise InputError(f"{option('limit')} must be at least 1, not {limit}.")
     if run.spec.live:
         raise InputError(f'Counterfactuals of "{name}" would call {run.spec.provider} again. Choose an offline run.')
     pipeline = make_pipeline(run.spec, prompts=run.prompts)

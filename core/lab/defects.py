@@ -9,9 +9,9 @@ from random import Random
 from typing import Any
 
 from casebench.core.agents.finding import Finding, Hypothesis, Quote, Review, parse_answer
-from casebench.core.checks.submission import CheckName, Submission
+from casebench.core.checks.submission import Submission
 from casebench.evidence.items import evidence_id
-from casebench.evidence.tools import LoggedCall
+from casebench.evidence.tools.executor import LoggedCall
 
 Plant = Callable[[Submission, Finding, Random], Submission | None]
 """None where the finding offers no place for the defect."""
@@ -37,7 +37,7 @@ class Defect:
     """`check` is the one that is meant to see it, if any is."""
 
     name: str
-    check: CheckName | None
+    check: str | None
     plant: Plant
     in_prose: bool = False
     """It is planted in the reworded findings too."""
@@ -194,11 +194,11 @@ def _ignoring(sound: Submission, finding: Finding, random: Random) -> Submission
     return _with(sound, dismissed.finding, observations=[], supporting_evidence=quotes, evidence_ids=cited)
 
 
-def _in_prose(name: str, check: CheckName | None, pattern: str, rewrite: Callable[..., str]) -> Defect:
+def _in_prose(name: str, check: str | None, pattern: str, rewrite: Callable[..., str]) -> Defect:
     return Defect(name, check, partial(_rewriting, pattern, rewrite), in_prose=True)
 
 
-_NUMERIC: CheckName = "numeric_consistency"
+_NUMERIC: str = "numeric_consistency"
 DEFECTS = (
     Defect("Invented ID in the citations", "evidence_exists", partial(_citing, "evidence_ids")),
     Defect("Invented ID in a quote", "evidence_exists", partial(_citing, "supporting_evidence")),

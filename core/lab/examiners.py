@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import pandas as pd
 
 from casebench.core.agents.architectures import Reviewer
 from casebench.core.agents.prompts import Prompts
-from casebench.core.checks.submission import CheckName, Submission
-from casebench.core.checks.suite import run_checks
+from casebench.core.checks.submission import Submission
+from casebench.core.checks.suite import CHECKS, run_checks
 from casebench.core.domain.datasets import StoredCase
 from casebench.core.domain.runs import Spend
 from casebench.core.domain.spec import RunSpec
@@ -37,7 +37,7 @@ _WHAT_IS_SENT = (
     "The reviewer's prompt; each case's model, metric, segment and time; the evidence that the run did not withhold; "
     "and findings on it, sound and spoiled. Labels and decisions are never sent."
 )
-_CHECKS: tuple[CheckName, ...] = get_args(CheckName)
+_CHECKS: tuple[str, ...] = tuple(check.name for check in CHECKS)
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,13 @@ class CatchRates:
     defect: str | None
     """None for a clean control."""
     wording: str
-    meant_for: CheckName | None
+    meant_for: str | None
     """The check that should see the defect. None for a control, and for a defect that no check can see."""
     findings: int
     objected: int
     """Findings that failed at least one check."""
     any_check: Estimate
-    by_check: dict[CheckName, Estimate]
+    by_check: dict[str, Estimate]
     reviewer: Estimate
     """Of the findings on which it answered. It is not asked about a defect outside what it is sent."""
 
@@ -87,7 +87,7 @@ class _Mark(NamedTuple):
     defect: Defect | None
     wording: str
     world: str
-    failed: frozenset[CheckName]
+    failed: frozenset[str]
     reviewer_objected: bool | None
 
 
@@ -126,7 +126,7 @@ def examine(
 
 
 def sound_submissions(
-    store: Store, cases: Sequence[StoredCase], withheld: Sequence[items.Kind] = ()
+    store: Store, cases: Sequence[StoredCase], withheld: Sequence[str] = ()
 ) -> Iterator[tuple[str, Submission]]:
     """Each with its world, since cases of one world are not independent."""
     analyst = make_pipeline(RunSpec()).analyst

@@ -23,6 +23,7 @@ from casebench.core.store.workspace import Store
 from casebench.core.support.parallel import stop_on_signals
 from casebench.core.support.progress import Progress, silent
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 
 _ANSWER_TOKENS = 70 * len(RUBRIC)
 """A sentence and a rating for each criterion."""
@@ -46,7 +47,7 @@ class FindingsToJudge:
     def first(self, limit: int | None, preferring: Sequence[PersonRating] = ()) -> "FindingsToJudge":
         """Cases that people rated come first, so that a limit does not waste their work."""
         if limit is not None and limit < 1:
-            raise InputError(f"--limit must be at least 1, not {limit}.")
+            raise InputError(f"{option('limit')} must be at least 1, not {limit}.")
         rated = {rating.case_id for rating in preferring}
         chosen = sorted(self.findings, key=lambda case_id: case_id not in rated)[:limit]
         return FindingsToJudge(self.runs, {case_id: self.findings[case_id] for case_id in chosen}, self.left_out)
@@ -95,8 +96,8 @@ def choose_judge(provider: str | None, model: str | None, base_url: str | None, 
     """Who judges, as a spec: it checks the options, and knows the price and the name in words."""
     if provider is None or provider == OFFLINE:
         raise InputError(
-            "There is no offline judge: rating prose takes a language model. Name one with --provider, or write a "
-            "sheet for people to rate with --template FILE."
+            f"There is no offline judge: rating prose takes a language model. Name one with {option('provider')}, or "
+            f"write a sheet for people to rate with {option('template', 'FILE')}."
         )
     spec = make_spec(provider=provider, model=model or default_model(provider), base_url=base_url, review_agent="none")
     check_cap(spec, max_cost)

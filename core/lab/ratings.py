@@ -9,6 +9,7 @@ from casebench.core.agents.judge import RUBRIC, UNSURE, as_written
 from casebench.core.support.formats import ColumnType, PagedRows, save
 from casebench.data.errors import InputError
 from casebench.data.sources.formats import load, read_grid
+from casebench.data.terms import option
 
 _NEEDED = ("case_id", "criterion", "rating")
 _SPELLINGS = {UNSURE: UNSURE} | dict.fromkeys(("yes", "true", "1"), "yes") | dict.fromkeys(("no", "false", "0"), "no")
@@ -25,7 +26,9 @@ class PersonRating:
 def write_template(findings: Mapping[str, Finding], path: Path) -> int:
     """A row for each finding and criterion, showing a person what the judge is shown. Returns the number of rows."""
     if path.exists():
-        raise InputError(f"{path} exists, and may hold someone's ratings. Choose another file for --template.")
+        raise InputError(
+            f"{path} exists, and may hold someone's ratings. Choose another file for {option('template')}."
+        )
     rows = [
         {"case_id": case_id, "criterion": criterion, "rating": "", "rater": "", "meaning": meaning}
         | {field: _cell(value) for field, value in as_written(finding).items()}
@@ -42,7 +45,9 @@ def read_ratings(path: Path, case_ids: Collection[str]) -> list[PersonRating]:
     header, *rows = list(zip(*columns, strict=True)) or [()]
     names = [_word(name) for name in header]
     if missing := [name for name in _NEEDED if name not in names]:
-        raise InputError(f"{path}: there is no column {', '.join(missing)}. --template writes a sheet to fill in.")
+        raise InputError(
+            f"{path}: there is no column {', '.join(missing)}. {option('template')} writes a sheet to fill in."
+        )
     ratings: dict[tuple[str, str, str], PersonRating] = {}
     for number, row in enumerate(rows, 2):
         cells, place = dict(zip(names, row, strict=True)), f"{path}, row {number}"

@@ -16,6 +16,7 @@ from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 from casebench.core.support.progress import Progress, silent
 from casebench.data.errors import InputError
+from casebench.data.terms import action
 
 COUNTERFACTUAL_CASES = 200
 """Enough for an interval of about ±7 points, in a few seconds."""
@@ -26,7 +27,7 @@ SIDE_BY_SIDE = 3
 def build_report(store: Store, names: Sequence[str], *, progress: Progress = silent) -> Report:
     """Each dataset is reported apart, with the first of its runs as the baseline."""
     if not names:
-        raise InputError("A report needs at least one run. `casebench runs` lists them.")
+        raise InputError(f"A report needs at least one run. List them with {action('runs')}.")
     by_dataset: dict[str, list[Run]] = {}
     for name in dict.fromkeys(names):
         run = get_run(store, name)

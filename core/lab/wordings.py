@@ -13,9 +13,9 @@ from typing import Any
 
 from casebench.core.agents.finding import Finding
 from casebench.evidence.items import UNAVAILABLE, Evidence
+from casebench.evidence.kinds import KINDS
 
 _SENTENCES = 5
-_TABLES = {"segment_comparison": "segments", "related_metrics": "metrics", "peer_models": "models"}
 
 TERSE = """\
 Latest: {value}; expected: {expected_value}; z = {latest_z}.
@@ -118,7 +118,7 @@ def reworded(finding: Finding, evidence: Evidence, wordings: Sequence[str], rand
 def _fields(evidence: Evidence, random: Random) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for item in (item for item in evidence if UNAVAILABLE not in item.values):
-        if (names := _TABLES.get(item.kind)) is None:
+        if (names := KINDS[item.kind].compares) is None:
             fields |= item.values
         elif rows := [row for row, name in enumerate(item.values.get(names, ())) if name != "all"]:
             row = random.choice(rows)

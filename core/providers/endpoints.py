@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from casebench.core.support.names import LOOPBACK_HOSTS
 from casebench.data.errors import InputError
+from casebench.data.terms import option, passing
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def address(provider: str, base_url: str | None) -> str:
     if os.environ.get(variable, "").rstrip("/") not in ("", HOSTED[provider].url):
         raise InputError(
             f"{variable} is set, but a run has to record where its data goes. "
-            f"Pass that address as --base-url, or unset {variable} to use {HOSTED[provider].url}."
+            f"Pass that address as {option('base_url')}, or unset {variable} to use {HOSTED[provider].url}."
         )
     return HOSTED[provider].url
 
@@ -58,7 +59,7 @@ def checked_url(base_url: str) -> str:
     """No message repeats the address, since it may hold a secret."""
     if any(sign in base_url for sign in "@?#"):
         raise InputError(
-            "--base-url is stored with the run, so it cannot hold a user name, a password or a query. "
+            f"{option('base_url')} is stored with the run, so it cannot hold a user name, a password or a query. "
             f"Put the server's key in {SERVER_KEY_VARIABLE}."
         )
     try:
@@ -67,7 +68,7 @@ def checked_url(base_url: str) -> str:
     except ValueError:
         usable = False
     if not usable or not base_url.isprintable() or " " in base_url:
-        raise InputError("--base-url must be an http or https address, such as http://127.0.0.1:8080/v1.")
+        raise InputError(f"{option('base_url')} must be an http or https address, such as http://127.0.0.1:8080/v1.")
     return base_url.rstrip("/")
 
 
@@ -77,7 +78,9 @@ def find_endpoint(provider: str, base_url: str | None) -> Endpoint:
     variable = f"{provider.upper()}_API_KEY" if hosted else SERVER_KEY_VARIABLE
     key = os.environ.get(variable, "").strip()
     if hosted and not key:
-        raise InputError(f"--provider {provider} needs a key. Set {variable}, or pass --base-url for your own server.")
+        raise InputError(
+            f"The provider {provider} needs a key. Set {variable}, or {passing('base_url')} for your own server."
+        )
     if not all("!" <= character <= "~" for character in key):
         raise InputError(f"{variable} holds a space or a character that no key has. Copy the key again.")
     headers = f"{provider.upper()}_CUSTOM_HEADERS"

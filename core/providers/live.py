@@ -22,6 +22,7 @@ from casebench.core.providers.protocol import (
     total_usage,
 )
 from casebench.data.errors import RunStopped
+from casebench.data.terms import option
 from casebench.data.wording import encodable
 
 ATTEMPTS = 5
@@ -137,10 +138,12 @@ class LiveProvider:
         if status == 403:
             return RunStopped(f'{url} refused access to "{self.model}" ({said}). Check what {variable} may use.')
         if status == 404 or (status == 400 and _NO_MODEL.search(response.text)):
-            also = "" if self.endpoint.hosted else " and --base-url"
-            return RunStopped(f'{url} has no model "{self.model}" ({said}). Check --model{also}.')
+            also = "" if self.endpoint.hosted else f" and {option('base_url')}"
+            return RunStopped(f'{url} has no model "{self.model}" ({said}). Check {option("model")}{also}.')
         if 300 <= status < 400:
-            return RunStopped(f"{url} redirects elsewhere (HTTP {status}). Pass the final address as --base-url.")
+            return RunStopped(
+                f"{url} redirects elsewhere (HTTP {status}). Pass the final address as {option('base_url')}."
+            )
         if status in _PASSING_STATUSES or status >= 500:
             return _Setback(f"The server answered {said}.", wait=_retry_after(response))
         return ProviderFailure(f"The server refused the request with {said}.")

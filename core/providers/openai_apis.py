@@ -11,7 +11,7 @@ import openai
 from casebench.core.providers.endpoints import Endpoint
 from casebench.core.providers.live import Dialect, Tokens, http_client, transport_error
 from casebench.core.providers.protocol import END_TURN, MAX_OUTPUT_TOKENS, TOOL_USE, Message, Reply, Request, ToolCall
-from casebench.evidence.tools import Tool
+from casebench.evidence.tools.tool import Tool
 
 _STOP_REASONS = {
     "stop": END_TURN,

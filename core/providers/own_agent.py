@@ -8,6 +8,7 @@ from pathlib import Path
 
 from casebench.core.providers.protocol import Provider
 from casebench.data.errors import CasebenchError, InputError
+from casebench.data.terms import option
 
 _NAME = re.compile(r"\w+(\.\w+)*:\w+")
 
@@ -26,24 +27,26 @@ def load_own_agent(name: str, model: str | None) -> Provider:
         factory = getattr(importlib.import_module(module_name), factory_name, None)
     except Exception as error:
         raise InputError(
-            f"--provider {name}: importing {module_name} failed with {type(error).__name__}: {error}. "
+            f"The provider {name}: importing {module_name} failed with {type(error).__name__}: {error}. "
             "The module must be installed, or be in the current directory."
         ) from error
     if not callable(factory):
-        raise InputError(f"--provider {name}: {module_name} has no function or class called {factory_name}.")
+        raise InputError(f"The provider {name}: {module_name} has no function or class called {factory_name}.")
     try:
         parameters = list(inspect.signature(factory).parameters.values())
         if model and not parameters:
-            raise InputError(f"--provider {name}: {factory_name} takes no argument, so it cannot be given --model.")
+            raise InputError(
+                f"The provider {name}: {factory_name} takes no argument, so it cannot be given {option('model')}."
+            )
         required = bool(parameters) and parameters[0].default is inspect.Parameter.empty
         provider: Provider = factory(model) if model or required else factory()
     except CasebenchError:
         raise
     except Exception as error:
-        raise InputError(f"--provider {name}: {factory_name} failed with {type(error).__name__}: {error}.") from error
+        raise InputError(f"The provider {name}: {factory_name} failed with {type(error).__name__}: {error}.") from error
     if not callable(getattr(provider, "complete", None)):
         raise InputError(
-            f"--provider {name}: {factory_name} returned {type(provider).__name__}. "
+            f"The provider {name}: {factory_name} returned {type(provider).__name__}. "
             "It must return an object with a complete(request) method."
         )
     return provider

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from casebench.evidence.tools import Tool
+from casebench.evidence.tools.tool import Tool
 
 AgentJob = Literal["analyst", "reviewer", "judge"]
 END_TURN = "end_turn"

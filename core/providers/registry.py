@@ -8,6 +8,7 @@ from casebench.core.providers.own_agent import load_own_agent, names_own_agent
 from casebench.core.providers.prices import price_of
 from casebench.core.providers.protocol import Provider
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 
 if TYPE_CHECKING:
     from casebench.core.providers.live import Dialect
@@ -36,7 +37,9 @@ def make_provider(name: str, model: str | None = None, base_url: str | None = No
 
     model = model or default_model(name)
     if not model:
-        raise InputError(f"--provider {name} needs --model, with the name by which the server knows the model.")
+        raise InputError(
+            f"The provider {name} needs {option('model')}, with the name by which the server knows the model."
+        )
     endpoint = find_endpoint(name, base_url)
     price = price_of(model, None if endpoint.hosted else endpoint.url)
     return LiveProvider(_dialect(name, endpoint, model), endpoint, model, price)
@@ -49,7 +52,7 @@ def _check(name: str, base_url: str | None) -> None:
             "or package.module:factory for your own agent."
         )
     if base_url and name not in HOSTED:
-        raise InputError(f"--base-url goes with --provider {' or '.join(HOSTED)}, not with {name}.")
+        raise InputError(f"{option('base_url')} goes with {option('provider')} {' or '.join(HOSTED)}, not with {name}.")
 
 
 def _dialect(name: str, endpoint: Endpoint, model: str) -> "Dialect":
@@ -60,7 +63,7 @@ def _dialect(name: str, endpoint: Endpoint, model: str) -> "Dialect":
         if host.extra is None or error.name != host.extra:
             raise
         raise InputError(
-            f"--provider {name} needs the {host.extra} package, which is an optional extra. "
+            f"The provider {name} needs the {host.extra} package, which is an optional extra. "
             f'In the Casebench folder, run: pip install -e ".[{host.extra}]"'
         ) from None
     dialect: Dialect = module.dialect(endpoint, model)

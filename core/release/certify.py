@@ -2,36 +2,29 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.entries import SYSTEM, BlindSample, Certificate
 from casebench.core.domain.runs import Run
 from casebench.core.evaluation.labels import BIASED_SAMPLE, Labelled, Labels, labelled
-from casebench.core.runs.audits import BLIND_SAMPLE, audit_of, queue_blind, sampled, sampling_rank
-from casebench.core.runs.certificates import (
-    CERTIFICATE,
-    SYSTEM,
-    Certificate,
-    Terms,
-    certificates,
-    issued_for,
-    scope_of,
-    source_of,
-)
+from casebench.core.runs.audits import audit_of, queue_blind, sampled, sampling_rank
+from casebench.core.runs.certificates import Issued, certificates, issued_for, scope_of, source_of
 from casebench.core.scoring import certification
 from casebench.core.scoring.certification import DEFAULT_ALPHA
 from casebench.core.scoring.scores import is_true
 from casebench.core.scoring.thresholds import GRID, can_close
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.record import list_entries, read_record, write_record
+from casebench.core.store.record import list_entries, read_record, whole_entry, write_record
 from casebench.core.store.results import planned_cases
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 
 REPEATED_LOOKS = (
     "The 95% holds for a sample whose size was fixed beforehand. Extending one until it passes weakens the claim."
@@ -59,7 +52,7 @@ class Assessment:
     incidents: int
     steps: list[ThresholdStep]
     more_needed: int
-    terms: Terms | None
+    terms: Certificate | None
     reason: str | None
     cases: list[str]
     warnings: list[str]
@@ -69,7 +62,7 @@ def assess(store: Store, run: Run, alpha: float = DEFAULT_ALPHA, labels: Labels 
     """Nothing is stored."""
     if not _SMALLEST_ALPHA <= alpha < 1:
         raise InputError(
-            f"--alpha cannot be {alpha:g}. Give a share from {_SMALLEST_ALPHA:g} to below 1, such as 0.05."
+            f"{option('alpha')} cannot be {alpha:g}. Give a share from {_SMALLEST_ALPHA:g} to below 1, such as 0.05."
         )
     dataset, found = get_dataset(store, run.dataset), labelled(store, run, labels)
     rows, unusable = _fair_rows(store, run, found)
@@ -88,7 +81,9 @@ def assess(store: Store, run: Run, alpha: float = DEFAULT_ALPHA, labels: Labels 
     if passed := [step for step in useful if step.accepted]:
         best = passed[-1]
         tolerated = certification.tolerated_share(alpha, float(is_true(rows["anomaly"]).mean()), best.dismissed_share)
-        terms = Terms(
+        terms = Certificate(
+            SYSTEM,
+            run.name,
             *(run.name, run.spec, run.manifest.pins, source_of(dataset), scope, found.source, alpha, best.threshold),
             *(incidents, best.misses, best.dismissed_share, tolerated, certification.audits_to_notice(tolerated)),
         )
@@ -128,7 +123,7 @@ def try_thresholds(rows: pd.DataFrame, alpha: float, *, imported: bool) -> tuple
     ]
 
 
-def issue(store: Store, assessment: Assessment, actor: str) -> Certificate:
+def issue(store: Store, assessment: Assessment, actor: str) -> Issued:
     """Issuing the same terms twice in a row stores them once."""
     actor, terms = checked_name("reviewer", actor), assessment.terms
     if terms is None:
@@ -142,7 +137,7 @@ def issue(store: Store, assessment: Assessment, actor: str) -> Certificate:
         last = next(reversed(certificates(record, terms.run)), None)
         if last and last.terms == terms and not last.revocation:
             return last
-        record.append(CERTIFICATE, actor, terms.run, terms.fields, assessment.cases)
+        record.append(replace(terms, actor=actor), assessment.cases)
         return certificates(record, terms.run)[-1]
 
 
@@ -150,9 +145,11 @@ def queue_sample(store: Store, run: Run, size: int, actor: str) -> int:
     """Queue a seeded random sample of all the run's cases, blind. A larger size extends it. Returns its size."""
     actor = checked_name("reviewer", actor)
     if size < 1:
-        raise InputError(f"--queue-sample must be at least 1, not {size}.")
+        raise InputError(f"{option('queue_sample')} must be at least 1, not {size}.")
     if not run.finished:
-        raise InputError(f'The run "{run.name}" is not finished. Continue it with --resume, then queue the sample.')
+        raise InputError(
+            f'The run "{run.name}" is not finished. Continue it with {option("resume", True)}, then queue the sample.'
+        )
     cases = sorted(
         (each.case.case_id for each in planned_cases(store, run)), key=lambda case: sampling_rank(run.dataset, case)
     )
@@ -194,14 +191,14 @@ def certify_report(
         "notes": notes,
         "steps": [vars(step) for step in found.steps],
         "queued": queued,
-        "entry": certificate.entry.seq if certificate else None,
+        "entry": certificate.terms.seq if certificate else None,
         "revoked": bool(certificate and certificate.revocation),
         "audit": audit,
         "warnings": found.warnings,
     }
 
 
-def terms_words(terms: Terms) -> list[str]:
+def terms_words(terms: Certificate) -> list[str]:
     """The claim first, then what it rests on, what it saves and how it is checked."""
     noticing = "That share is so large that audits can do little to check it."
     if terms.audits_to_notice:
@@ -218,7 +215,7 @@ def terms_words(terms: Terms) -> list[str]:
 
 def _unfit(run: Run, dataset: Dataset) -> str | None:
     if not run.finished:
-        return "The run is not finished. Continue it with --resume."
+        return f"The run is not finished. Continue it with {option('resume', True)}."
     if dataset.details.get("challenge") or run.spec.regression:
         return "Challenge and regression sets are chosen for being hard, and say nothing of a usual workload."
     if run.manifest.later_pins:
@@ -247,17 +244,16 @@ def _fair_rows(store: Store, run: Run, found: Labelled) -> tuple[pd.DataFrame, s
 
 def _draws(store: Store, run: Run) -> int:
     """How often the run's sample for labelling was drawn or extended."""
-    return sum(entry.fields["for"] is None for entry in list_entries(store, BLIND_SAMPLE, run.name))
+    return sum(sample.certificate is None for sample in list_entries(store, BlindSample, run.name))
 
 
 def _revocations(store: Store, scope: str) -> set[int]:
     """The entries of the scope's revoked certificates."""
     with read_record(store) as record:
-        return {each.entry.seq for each in certificates(record) if each.terms.scope == scope and each.revocation}
+        return {each.terms.seq for each in certificates(record) if each.terms.scope == scope and each.revocation}
 
 
 def _spent_cases(store: Store, scope: str) -> set[str]:
     """Those behind a revoked certificate. Another alpha or another run's name must not bring it back."""
-    ended = _revocations(store, scope)
-    entries = list_entries(store, CERTIFICATE, snapshots=True) if ended else []
-    return {case for entry in entries if entry.seq in ended for case in json.loads(entry.snapshot)}
+    entries = (whole_entry(store, seq) for seq in _revocations(store, scope))
+    return {case for entry in entries if entry for case in json.loads(entry.snapshot)}

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
-from casebench.core.domain.record import StoredEntry
+from casebench.core.domain.entries import Registration
 from casebench.core.store.record import list_entries, write_record
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
@@ -14,7 +14,6 @@ from casebench.core.support.toml_files import bundled_in, parse_toml, read_sourc
 from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
 
-REGISTRATION = "contract"
 BUNDLED = ("demo-assisted", "demo-unattended")
 
 FigureName = Literal[
@@ -119,18 +118,16 @@ def parse_contract(content: bytes, place: str) -> Contract:
         raise InputError(f"{place}: {'; '.join(map(_problem, error.errors()))}. See docs/evaluating.md.") from None
 
 
-def register(store: Store, contract: Contract, actor: str | None = None) -> StoredEntry:
+def register(store: Store, contract: Contract, actor: str | None = None) -> Registration:
     """Put the terms and their hash in the record, by default in the owner's name. The first time stands."""
     actor = checked_name("reviewer", contract.owner if actor is None else actor)
     with write_record(store) as record:
-        if earlier := record.entries(REGISTRATION, contract.hash):
-            return earlier[0]
-        body = {"name": contract.name, "owner": contract.owner, "scope": contract.scope}
-        return record.append(REGISTRATION, actor, contract.hash, body, contract.model_dump(mode="json"))
+        entry = Registration(actor, contract.hash, contract.name, contract.owner, contract.scope)
+        return record.last(Registration, contract.hash) or record.append(entry, contract.model_dump(mode="json"))
 
 
 def registered_at(store: Store, contract: Contract) -> int | None:
-    return next((entry.recorded_at for entry in list_entries(store, REGISTRATION, contract.hash)), None)
+    return next((entry.recorded_at for entry in list_entries(store, Registration, contract.hash)), None)
 
 
 def _bundled() -> dict[str, str]:

@@ -21,6 +21,7 @@ from casebench.core.store import runs
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 from casebench.data.wording import counted
 
 ATTEMPT_RULE = (
@@ -67,7 +68,9 @@ def evaluate(store: Store, name: str, contract: Contract, challenge: str | None 
     """`challenge` names the run on the challenge dataset. Without it, the latest with the same settings is taken."""
     run = runs.get_run(store, name)
     if challenge is not None and contract.challenge is None:
-        raise InputError(f'The contract "{contract.name}" has no [challenge] table. Add one, or leave out --challenge.')
+        raise InputError(
+            f'The contract "{contract.name}" has no [challenge] table. Add one, or leave out {option("challenge")}.'
+        )
     now = versions_now(run)
     wanted: list[tuple[str, CaseSet, Run | None]] = [("representative", contract.representative, run)]
     if asked := contract.challenge:
@@ -143,11 +146,12 @@ def _complete(store: Store, group: str, run: Run, trials: int) -> Criterion:
     missing = distinct(each.case.case_id for each, _ in runs.would_plan(store, run.name, run.dataset, run.spec))
     errored = distinct(each.case.case_id for each, _ in runs.failed(store, run))
     asked, lacking, failed = counted(trials, "trial"), counted(len(missing), "case"), counted(len(errored), "case")
+    some = f"{option('limit')} or {option('regression', True)}"
     problems = {
-        "The run was limited to some of the cases. Start one without --limit or --regression.": _partial(run),
+        f"The run was limited to some of the cases. Start one without {some}.": _partial(run),
         f"The contract asks for {asked}, and the run has {run.spec.trials}.": run.spec.trials < trials,
         f"A result on the current evidence is missing for {lacking}. Finish the run, or start a new one.": len(missing),
-        f"An error left {failed} without a finding or a review. Use --retry-failed.": len(errored),
+        f"An error left {failed} without a finding or a review. Use {option('retry_failed', True)}.": len(errored),
         "The run has no cases.": not run.cases,
     }
     if reason := " ".join(text for text, holds in problems.items() if holds):

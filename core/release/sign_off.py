@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from casebench.core.domain.record import StoredEntry
+from casebench.core.domain.entries import SignOff
 from casebench.core.domain.runs import Run
 from casebench.core.release.contract import Contract
 from casebench.core.release.gate import Gate, evaluate
@@ -17,8 +17,6 @@ from casebench.core.support.names import checked_name
 from casebench.data import clock
 from casebench.data.errors import CasebenchError
 
-SIGN_OFF = "sign_off"
-
 
 class NotPassed(CasebenchError):
     """Nothing was signed."""
@@ -27,7 +25,7 @@ class NotPassed(CasebenchError):
 
 
 @dataclass(frozen=True)
-class SignOff:
+class Signed:
     """`changes` says what is no longer as it was signed. With any, the sign-off is out of date."""
 
     reviewer: str
@@ -42,48 +40,39 @@ class SignOff:
         return f"Out of date: {signed} {' '.join(self.changes)}" if self.changes else f"{signed} It is up to date."
 
 
-def sign_off(store: Store, run: str, contract: Contract, reviewer: str, challenge: str | None = None) -> StoredEntry:
+def sign_off(store: Store, run: str, contract: Contract, reviewer: str, challenge: str | None = None) -> SignOff:
     """Judge the run again, and sign only a pass. Signing the same thing twice stores it once."""
     reviewer = checked_name("reviewer", reviewer)
     gate = evaluate(store, run, contract, challenge)
     if gate.result != "pass":
         unmet = ", ".join(dict.fromkeys(each.name.replace("_", " ") for each in gate.criteria if each.result != "pass"))
         raise NotPassed(f'Only a pass can be signed, and the result of "{run}" is: {gate.result} ({unmet}).')
-    body = {
-        "contract": contract.name,
-        "contract_hash": contract.hash,
-        "scope": contract.scope,
-        "owner": contract.owner,
-        "producer": gate.run.spec.producer,
-        "registered_before_run": gate.registered_before_run,
-        "runs": [each.name for each in gate.runs],
-        "results_hash": state_hash(store, [each.name for each in gate.runs]),
-        **gate.versions,
-        "unpinned": list(gate.unpinned),
-        "limits": list(gate.limits),
-    }
+    names = [each.name for each in gate.runs]
+    entry = SignOff(
+        *(reviewer, run, contract.name, contract.hash, contract.scope, contract.owner, gate.run.spec.producer),
+        *(gate.registered_before_run, names, state_hash(store, names), list(gate.unpinned), list(gate.limits)),
+        **dict[str, Any](gate.versions),
+    )
     with write_record(store) as record:
-        for entry in record.entries(SIGN_OFF, run):
-            if (entry.actor, entry.fields) == (reviewer, body):
-                return entry
-        return record.append(SIGN_OFF, reviewer, run, body, _snapshot(gate))
+        same = (each for each in record.entries(SignOff, run) if (each.actor, each) == (reviewer, entry))
+        return next(same, None) or record.append(entry, _snapshot(gate))
 
 
-def sign_offs(store: Store, gate: Gate) -> list[SignOff]:
+def sign_offs(store: Store, gate: Gate) -> list[Signed]:
     """Those under this contract's name, newest first, each held against the gate's run as it is today."""
-    entries = [each for each in list_entries(store, SIGN_OFF) if each.fields.get("contract") == gate.contract.name]
+    entries = [each for each in list_entries(store, SignOff) if each.contract == gate.contract.name]
     known = list_runs(store) if entries else []
     return [
-        SignOff(
+        Signed(
             each.actor, clock.readable(each.recorded_at), each.subject, each.hash, _changes(store, each, gate, known)
         )
         for each in reversed(entries)
     ]
 
 
-def _changes(store: Store, entry: StoredEntry, gate: Gate, known: Sequence[Run]) -> tuple[str, ...]:
-    fields, found = entry.fields, []
-    signed = {part: fields.get(part, "1") for part in gate.versions}
+def _changes(store: Store, entry: SignOff, gate: Gate, known: Sequence[Run]) -> tuple[str, ...]:
+    found = []
+    signed = {part: getattr(entry, part) for part in gate.versions}
     if parts := changed(signed, gate.versions):
         where = "since" if entry.subject == gate.run.name else f'in "{gate.run.name}"'
         found.append(f"Changed {where}: {', '.join(parts)}.")
@@ -91,9 +80,9 @@ def _changes(store: Store, entry: StoredEntry, gate: Gate, known: Sequence[Run])
         later = run.created_at > entry.recorded_at and same_settings(run.spec, gate.run.spec)
         if later and (others := [part for part in run_differs(run, signed) if part not in parts]):
             found.append(f'Changed in the later run "{run.name}": {", ".join(others)}.')
-    if fields["contract_hash"] != gate.contract.hash:
+    if entry.contract_hash != gate.contract.hash:
         found.append("The contract's terms have changed.")
-    if fields["results_hash"] != state_hash(store, fields["runs"]):
+    if entry.results_hash != state_hash(store, entry.runs):
         found.append("The results, cases or labels that were signed have changed.")
     return tuple(found)
 

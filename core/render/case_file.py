@@ -7,23 +7,26 @@ from markupsafe import Markup
 
 from casebench.core.checks.escalation import TRIGGER_WORDS
 from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.entries import Decision
 from casebench.core.domain.result import Result
 from casebench.core.domain.runs import Run
 from casebench.core.render import fields, words
 from casebench.core.render.html import render_document
 from casebench.core.render.html.svg import Plot
-from casebench.core.review.decisions import DECISION, decision_from, list_decisions
+from casebench.core.review.decisions import list_decisions
 from casebench.core.review.dossier import Dossier, view_of
 from casebench.core.store.cases import get_case
 from casebench.core.store.datasets import find_dataset
-from casebench.core.store.record_search import whole_entry
+from casebench.core.store.record import whole_entry
 from casebench.core.store.runs import find_run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
 from casebench.data.series import SeriesKey
+from casebench.data.terms import action
 from casebench.evidence import items
 from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.charts import BAND_SIGMAS, picture_of
+from casebench.evidence.kinds import KINDS
 
 
 def case_file_html(store: Store, dossier: Dossier) -> str:
@@ -34,11 +37,11 @@ def case_file_html(store: Store, dossier: Dossier) -> str:
 def decision_file_html(store: Store, seq: int) -> str:
     """The case file from a decision's own copy of the finding and evidence, whatever has happened to them since."""
     entry = whole_entry(store, seq)
-    if entry is None or entry.kind != DECISION:
-        raise InputError(f"Entry {seq} is not a decision. `casebench export decisions` lists them.")
+    if entry is None or entry.kind != Decision.kind:
+        raise InputError(f"Entry {seq} is not a decision. List them with {action('export decisions')}.")
     if entry.hash != entry.expected_hash():
         raise InputError(f"Entry {seq} was changed after it was written. Restore decisions.duckdb from a backup.")
-    basis, snapshot = decision_from(entry).basis, json.loads(entry.snapshot)
+    basis, snapshot = Decision.read(entry).basis, json.loads(entry.snapshot)
     result, evidence = Result.from_json(json.dumps(snapshot["result"])), items.parse(json.dumps(snapshot["evidence"]))
     return _document(store, find_run(store, basis.run), basis.run, basis.key, basis.as_of, result, evidence, seq)
 
@@ -66,6 +69,7 @@ def _document(
         "case_file.html",
         words=words,
         fields=fields,
+        kinds=KINDS,
         run=run,
         run_name=run_name,
         dataset=dataset,

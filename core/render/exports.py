@@ -113,7 +113,8 @@ def _decisions(store: Store, run: str) -> Iterator[Page]:
     outdated, _ = entries_page(store, EntryFilter(mark="evidence_changed"), size=len(decisions) + 1)
     changed = {row.entry.seq for row in outdated}
     yield [
-        vars(decision) | vars(decision.ruling) | vars(decision.basis) | {"evidence_changed": decision.seq in changed}
+        {**vars(decision), **vars(decision.ruling), **vars(decision.basis)}
+        | {"case_id": decision.case_id, "decided_at": decision.recorded_at, "evidence_changed": decision.seq in changed}
         for decision in decisions
         if run in ("", decision.basis.run)
     ]

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from casebench.core.release.criteria import UNPROVEN
 from casebench.core.release.gate import ATTEMPT_RULE, Gate, JudgedSet
-from casebench.core.release.sign_off import SignOff
+from casebench.core.release.sign_off import Signed
 from casebench.data.wording import counted, inert, listed
 
 _LISTED_CASES = 10
@@ -35,7 +35,7 @@ def set_words(judged: JudgedSet) -> str:
     )
 
 
-def gate_data(gate: Gate, signed: Sequence[SignOff]) -> dict[str, Any]:
+def gate_data(gate: Gate, signed: Sequence[Signed]) -> dict[str, Any]:
     """What `casebench gate --json` prints."""
     report = {
         "result": gate.result,
@@ -56,12 +56,12 @@ def gate_data(gate: Gate, signed: Sequence[SignOff]) -> dict[str, Any]:
     return dict(json.loads(json.dumps(report, allow_nan=False)))
 
 
-def gate_text(gate: Gate, signed: Sequence[SignOff]) -> str:
+def gate_text(gate: Gate, signed: Sequence[Signed]) -> str:
     """Safe to show in a terminal."""
     return "".join(inert(line) + "\n" for line in _lines(gate, signed))
 
 
-def _lines(gate: Gate, signed: Sequence[SignOff]) -> list[str]:
+def _lines(gate: Gate, signed: Sequence[Signed]) -> list[str]:
     lines = [gate_summary(gate), f"Findings are by {gate.run.spec.producer}."]
     lines += [f"Scope: {gate.contract.scope}", f"Owner: {gate.contract.owner}", gate.registration, ""]
     for each in gate.criteria:

@@ -11,6 +11,7 @@ from casebench.core.scoring import figures
 from casebench.core.scoring.figures import Report
 from casebench.core.support.atomic import write_whole
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 
 _START_OF_A_REPORT = re.compile(rb'\{\s*"datasets":\s*\[\s*\{\s*"dataset": ".*",\s*"kind":')
 
@@ -30,9 +31,11 @@ def check_output(path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report's name must end in .html, and {path} does not. The JSON is written beside it.")
     if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Choose another --output.")
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Choose another {option('output')}.")
     if not _replaceable(beside := path.with_suffix(".json")):
-        raise InputError(f"The report's JSON would replace {beside}, which is no report. Choose another --output.")
+        raise InputError(
+            f"The report's JSON would replace {beside}, which is no report. Choose another {option('output')}."
+        )
 
 
 def save_report(report: Report, path: Path) -> tuple[Path, Path]:

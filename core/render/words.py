@@ -1,10 +1,11 @@
 """Plain words for what a reviewer reads, the same on the pages and in a case file."""
 
-from casebench.core.checks.submission import CheckName
+from casebench.core.checks.suite import CHECKS
 from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.decisions import Action
+from casebench.core.domain.entries import Decision
 from casebench.core.domain.queue import Mark, Reopening, Status
 from casebench.core.domain.runs import Run
-from casebench.core.review.decisions import Action, Decision
 from casebench.data import clock
 from casebench.data.mechanisms import Mechanism
 from casebench.data.series import ALL, SeriesKey
@@ -34,16 +35,7 @@ ACTION_WORDS: dict[Action, str] = {
     "revise": "Revised",
     "uncertain": "Marked uncertain",
 }
-CHECK_WORDS: dict[CheckName, str] = {
-    "schema": "Well-formed answer",
-    "evidence_exists": "Cited evidence exists",
-    "evidence_retrieved": "Cited evidence was read",
-    "numeric_consistency": "Numbers match the evidence",
-    "high_severity_review": "High severity asks for review",
-    "causal_wording": "No unsupported cause",
-    "reviewer_compatibility": "Reviewer agent is consistent",
-    "tool_call_limit": "Within the tool budget",
-}
+CHECK_WORDS = {check.name: check.label for check in CHECKS}
 VERDICT_WORDS = {True: "Anomaly", False: "Not an anomaly", None: "No verdict"}
 _MECHANISM_WORDS = {"data_quality": "Data quality problem", "other": "Another cause"}
 

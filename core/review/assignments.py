@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
+from casebench.core.domain.entries import Assignment
 from casebench.core.store.record import write_record
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
-
-ASSIGNMENT = "assignment"
 
 
 def assign(store: Store, case_ids: Iterable[str], assignee: str | None, actor: str) -> int:
@@ -16,8 +15,7 @@ def assign(store: Store, case_ids: Iterable[str], assignee: str | None, actor: s
     changed = 0
     with write_record(store) as record:
         for case_id in case_ids:
-            earlier = record.entries(ASSIGNMENT, case_id)
-            if assignee != (earlier[-1].fields["assignee"] if earlier else None):
-                record.append(ASSIGNMENT, actor, case_id, {"assignee": assignee})
+            if assignee != (earlier.assignee if (earlier := record.last(Assignment, case_id)) else None):
+                record.append(Assignment(actor, case_id, assignee))
                 changed += 1
     return changed

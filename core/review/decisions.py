@@ -2,85 +2,24 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import replace
 from itertools import takewhile
-from typing import Any, Literal, get_args
 
-from casebench.core.domain.record import StoredEntry
-from casebench.core.review import settings
-from casebench.core.review.blind import BLIND_VERDICT, verdict_among
+from casebench.core.domain.decisions import ACTIONS, Basis, Ruling
+from casebench.core.domain.entries import Decision
+from casebench.core.review.blind import blind_verdict_of
 from casebench.core.review.dossier import Dossier
-from casebench.core.review.reveals import REVEAL, revealed_cases
-from casebench.core.review.settings import SECOND_PERSON, SETTING
+from casebench.core.review.reveals import revealed_cases
 from casebench.core.runs.audits import revoke_if_due
 from casebench.core.store.findings import BriefFinding, findings_unless_busy
 from casebench.core.store.record import list_entries, write_record
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name, person
 from casebench.data.errors import InputError
-from casebench.data.mechanisms import ANOMALIES, BENIGN, MECHANISMS, SEVERITIES, Mechanism, Severity
-from casebench.data.series import SeriesKey
+from casebench.data.mechanisms import ANOMALIES, BENIGN, MECHANISMS, SEVERITIES, Mechanism
 from casebench.evidence.items import render
 
-DECISION = "decision"
-Action = Literal["approve", "reject", "revise", "uncertain"]
-ACTIONS: tuple[Action, ...] = get_args(Action)
 _UNDECIDABLE: Mechanism = "incomplete_evidence"
-_MARKS = ("awaiting_second", "truth_revealed", "blind", "blind_verdict")
-
-
-@dataclass(frozen=True)
-class Ruling:
-    """What a reviewer enters. `verdict`, `severity` and `mechanism` are the corrections of a `revise`."""
-
-    action: Action
-    reviewer: str
-    note: str = ""
-    verdict: bool | None = None
-    severity: Severity | None = None
-    mechanism: Mechanism | None = None
-
-
-@dataclass(frozen=True)
-class Basis:
-    """What a decision was made on. Stored as JSON, so a new field needs a default."""
-
-    dataset: str
-    model: str
-    metric: str
-    segment: str
-    as_of: int
-    run: str
-    trial: int
-    attempt: int
-    evidence_version: str
-    disposition: str
-    agent_verdict: bool | None
-    agent_severity: Severity | None
-
-    @property
-    def key(self) -> SeriesKey:
-        return SeriesKey(self.model, self.metric, self.segment)
-
-
-@dataclass(frozen=True)
-class Decision:
-    """`anomaly` is what the reviewer holds to be so, None if that is left open."""
-
-    seq: int
-    case_id: str
-    decided_at: int
-    ruling: Ruling
-    basis: Basis
-    anomaly: bool | None
-    hash: str
-    awaiting_second: bool = False
-    """A dismissal that does not count until a second person makes it too."""
-    truth_revealed: bool = False
-    """The reviewer had looked at the case's truth."""
-    blind: bool = False
-    """The reviewer gave `blind_verdict` before the agent's was shown."""
-    blind_verdict: bool | None = None
 
 
 class Conflict(InputError):
@@ -108,42 +47,29 @@ def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None =
     serious = basis.agent_severity == "high" or findings is None or any(each.high_severity for each in findings)
     snapshot = {"result": json.loads(dossier.result.to_json()), "evidence": json.loads(render(dossier.evidence))}
     with write_record(store) as record:
-        earlier = [decision_from(entry) for entry in record.entries(DECISION, case_id)]
+        earlier = record.entries(Decision, case_id)
         if seen is not None:
             unseen = [decision for decision in earlier if decision.seq > seen]
             if saved := next((each for each in unseen if (each.ruling, each.basis) == (ruling, basis)), None):
                 return saved
             _refuse_if_changed(dossier, findings, unseen)
-        guarded = serious and anomaly is False and settings.is_on(record.entries(SETTING, SECOND_PERSON))
+        guarded = serious and anomaly is False and record.is_on("second_person")
         waits = guarded and not _seconded(earlier, ruling, basis)
         if earlier and (earlier[-1].ruling, earlier[-1].basis, earlier[-1].awaiting_second) == (ruling, basis, waits):
             return earlier[-1]
-        own = verdict_among(record.entries(BLIND_VERDICT, case_id), ruling.reviewer)
-        body = {
-            "ruling": asdict(ruling),
-            "basis": asdict(basis),
-            "anomaly": anomaly,
-            "awaiting_second": waits,
-            "truth_revealed": case_id in revealed_cases(record.entries(REVEAL, person(ruling.reviewer))),
-            "blind": bool(own and own.blind),
-            "blind_verdict": own.anomaly if own and own.blind else None,
-        }
-        entry = record.append(DECISION, ruling.reviewer, case_id, body, snapshot)
+        own, revealed = blind_verdict_of(record, ruling.reviewer, case_id), revealed_cases(record, ruling.reviewer)
+        decision = Decision(ruling.reviewer, case_id, ruling, basis, anomaly, waits, case_id in revealed)
+        if own and own.blind:
+            decision = replace(decision, blind=True, blind_verdict=own.anomaly)
+        decision = record.append(decision, snapshot)
         # In the same transaction, so that no crash can come between an audit and the revocation that it causes.
         revoke_if_due(record)
-        return decision_from(entry)
+        return decision
 
 
 def list_decisions(store: Store, case_id: str | None = None) -> list[Decision]:
     """Oldest first. A case's last decision is the one that stands."""
-    return [decision_from(entry) for entry in list_entries(store, DECISION, case_id)]
-
-
-def decision_from(entry: StoredEntry) -> Decision:
-    body: dict[str, Any] = entry.fields
-    ruling, basis = Ruling(**body["ruling"]), Basis(**body["basis"])
-    marks = {name: body[name] for name in _MARKS if name in body}
-    return Decision(entry.seq, entry.subject, entry.recorded_at, ruling, basis, body["anomaly"], entry.hash, **marks)
+    return list_entries(store, Decision, case_id)
 
 
 def _refuse_if_changed(dossier: Dossier, findings: Sequence[BriefFinding] | None, unseen: Sequence[Decision]) -> None:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from casebench.core.domain.decisions import Ruling
+from casebench.core.domain.entries import Decision
 from casebench.core.domain.queue import QueueRow
 from casebench.core.domain.runs import Run
-from casebench.core.review.decisions import Conflict, Decision, Ruling, decide
+from casebench.core.review.decisions import Conflict, decide
 from casebench.core.review.dossier import dossier_in
 from casebench.core.store.queue import list_queue, neighbours, queue_models, shown_trial, status_counts
 from casebench.core.store.reopening import reopening_of

@@ -14,7 +14,7 @@ __all__ = ["Verification", "entries_page", "known_reviewers", "opinions", "recor
 
 @dataclass(frozen=True)
 class Verification:
-    """`entries` and `head` describe the part of the chain that holds."""
+    """`entries` and `head` describe the part of the record that holds."""
 
     entries: int
     head: str
@@ -26,7 +26,7 @@ class Verification:
 
 
 def verify_record(store: Store, kept_head: str | None = None) -> Verification:
-    """A chain whose tail was cut off, or that was rewritten whole, still holds. Only `kept_head` shows that."""
+    """A record whose tail was cut off, or that was rewritten whole, still holds. Only `kept_head` shows that."""
     count, head = 0, GENESIS
     wanted = head if kept_head is None else kept_head.strip().lower()
     # A slip in copying must not read as tampering.
@@ -43,5 +43,5 @@ def verify_record(store: Store, kept_head: str | None = None) -> Verification:
         count, head = entry.seq, entry.hash
         found = found or head == wanted
     if not found:
-        return Verification(count, head, "The kept head hash is not in this chain: entries were cut off or rewritten.")
+        return Verification(count, head, "The kept head hash is not in this record: entries were cut off or rewritten.")
     return Verification(count, head)

@@ -1,31 +1,30 @@
 """Who has looked at the truth. It is kept in the record, and marks that reviewer's later decisions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from casebench.core.domain.record import StoredEntry
+from casebench.core.domain.entries import Reveal
 from casebench.core.store.cases import list_truth
-from casebench.core.store.record import list_entries, write_record
+from casebench.core.store.record import RecordReader, read_record, write_record
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name, person
 from casebench.data.truth import Truth
-
-REVEAL = "reveal"
 
 
 def record_reveal(store: Store, reviewer: str, case_ids: Collection[str]) -> None:
     """Call it before showing the truth of these cases. Only what is new is recorded."""
     reviewer = checked_name("reviewer", reviewer)
     with write_record(store) as record:
-        if new := sorted(set(case_ids) - revealed_cases(record.entries(REVEAL, person(reviewer)))):
-            record.append(REVEAL, reviewer, person(reviewer), {"case_ids": new})
+        if new := sorted(set(case_ids) - revealed_cases(record, reviewer)):
+            record.append(Reveal(reviewer, person(reviewer), new))
 
 
 def has_revealed(store: Store, reviewer: str, case_id: str) -> bool:
-    return case_id in revealed_cases(list_entries(store, REVEAL, person(reviewer)))
+    with read_record(store) as record:
+        return case_id in revealed_cases(record, reviewer)
 
 
-def revealed_cases(reveals: Sequence[StoredEntry]) -> set[str]:
-    return {case_id for entry in reveals for case_id in entry.fields["case_ids"]}
+def revealed_cases(record: RecordReader, reviewer: str) -> set[str]:
+    return {case_id for reveal in record.entries(Reveal, person(reviewer)) for case_id in reveal.case_ids}
 
 
 def reveal_truth(store: Store, reviewer: str, dataset: str, case_id: str) -> Truth | None:

@@ -1,22 +1,16 @@
-"""Checking on a certificate while it is in use: blind samples, the sequential test, revocation and the switch."""
+"""Checking on a certificate while it is in use: blind samples, the sequential test and revocation."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from casebench.core.domain.entries import SYSTEM, BlindRequired, BlindSample, Revocation
 from casebench.core.domain.runs import Run
-from casebench.core.review.blind import require_blind
-from casebench.core.review.settings import SETTING, is_on
-from casebench.core.runs.certificates import SYSTEM, Certificate, certificates, used_by
+from casebench.core.runs.certificates import Issued, certificates, used_by
 from casebench.core.scoring.certification import REVOKE_AT, wealth
 from casebench.core.store.queue import undecided_dismissals
-from casebench.core.store.record import RecordReader, RecordWriter, list_entries, read_record, write_record
-from casebench.core.store.reopening import AUTO_DISMISSAL, REVOCATION
+from casebench.core.store.record import RecordReader, RecordWriter, read_record, write_record
 from casebench.core.store.workspace import Store
-from casebench.core.support.names import checked_name
 from casebench.data.hashing import fingerprint
-
-BLIND_SAMPLE = "blind_sample"
-"""One kind for audits and for samples to label, so that the trail does not say which cases were dismissed."""
 
 
 @dataclass(frozen=True)
@@ -36,16 +30,16 @@ def sampling_rank(seed: str, case_id: str) -> float:
 
 def sampled(record: RecordReader, run: str | None, certificate: str | None) -> set[str]:
     """The cases drawn for the certificate of that key, or, with None, for labelling."""
-    samples = (entry.fields for entry in record.entries(BLIND_SAMPLE, run))
-    return {case for sample in samples if sample["for"] == certificate for case in sample["cases"]}
+    samples = (sample for sample in record.entries(BlindSample, run) if sample.certificate == certificate)
+    return {case for sample in samples for case in sample.cases}
 
 
 def queue_blind(store: Store, run: str, cases: Collection[str], actor: str, certificate: str | None = None) -> None:
-    # The sample comes first: if the rest is cut short, no decision on these cases goes uncounted.
     with write_record(store) as record:
         if new := set(cases) - sampled(record, run, certificate):
-            record.append(BLIND_SAMPLE, actor, run, {"cases": sorted(new), "for": certificate})
-    require_blind(store, actor, cases)
+            record.append(BlindSample(actor, run, sorted(new), certificate))
+        for case_id in sorted(set(cases) - {each.subject for each in record.entries(BlindRequired)}):
+            record.append(BlindRequired(actor, case_id))
 
 
 def draw_audits(store: Store, run: Run) -> None:
@@ -60,19 +54,15 @@ def draw_audits(store: Store, run: Run) -> None:
         revoke_if_due(record)
 
 
-def audit_of(store: Store, certificate: Certificate) -> Audit:
+def audit_of(store: Store, certificate: Issued) -> Audit:
     with read_record(store) as record:
         return _audit(record, certificate)
 
 
-def _audit(record: RecordReader, certificate: Certificate) -> Audit:
-    """A case counts once, by the first decision that settles it. A decision that leaves it open does not count."""
+def _audit(record: RecordReader, certificate: Issued) -> Audit:
+    """A case counts once, by the first decision that settles it."""
     cases = sampled(record, None, certificate.key)
-    missed: dict[str, bool] = {}
-    for entry in record.entries("decision") if cases else ():
-        if entry.subject in cases and (body := entry.fields)["anomaly"] is not None and not body["awaiting_second"]:
-            missed.setdefault(entry.subject, body["anomaly"])
-    outcomes = list(missed.values())
+    outcomes = [bool(decision.anomaly) for decision in record.first_settlements(cases)]
     path = [1.0, *wealth(outcomes, certificate.terms.tolerated_share).tolist()]
     audited = next((count for count, value in enumerate(path) if value >= REVOKE_AT), len(outcomes))
     return Audit(len(cases), audited, sum(outcomes[:audited]), path[audited])
@@ -86,21 +76,5 @@ def revoke_if_due(record: RecordWriter) -> None:
         if certificate.revocation or terms.scope in ended:
             continue
         if (audit := _audit(record, certificate)).evidence >= REVOKE_AT:
-            body = {"entry": certificate.entry.seq, "of": terms.run, "tolerated_share": terms.tolerated_share}
-            record.append(REVOCATION, SYSTEM, terms.scope, body | vars(audit))
+            record.append(Revocation(SYSTEM, terms.scope, terms.seq, terms.run, terms.tolerated_share, **vars(audit)))
             ended.add(terms.scope)
-
-
-def auto_dismissal(store: Store) -> bool:
-    """It is on until a person switches it off."""
-    changes = list_entries(store, SETTING, AUTO_DISMISSAL)
-    return not changes or is_on(changes)
-
-
-def set_auto_dismissal(store: Store, on: bool, actor: str) -> None:
-    """For every run of the workspace. Switching it on undoes no revocation."""
-    actor = checked_name("reviewer", actor)
-    with write_record(store) as record:
-        changes = record.entries(SETTING, AUTO_DISMISSAL)
-        if (not changes or is_on(changes)) != on:
-            record.append(SETTING, actor, AUTO_DISMISSAL, {"on": on})

@@ -3,63 +3,30 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from casebench.core.agents.prompts import Prompts
 from casebench.core.domain.datasets import Dataset
-from casebench.core.domain.manifest import Pins
-from casebench.core.domain.record import StoredEntry
+from casebench.core.domain.entries import SYSTEM, Certificate, CertificateUse, Revocation
 from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import EXTENT, OFFLINE, RunSpec
 from casebench.core.runs.pins import current_pins
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.record import RecordReader, read_record, write_record
-from casebench.core.store.reopening import CERTIFICATE_USED, REVOCATION
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
-from casebench.data.hashing import fingerprint
+from casebench.data.hashing import fingerprint, sha256
+from casebench.data.terms import action, option
 
-CERTIFICATE = "certificate"
-SYSTEM = "Casebench"
-"""The actor of an entry that no person made."""
 _FREE_OPTIONS = {*EXTENT, "anomaly_confidence", "dismissal_confidence", "certificate", "audit_share", "prompt"}
 """These cannot add a miss at the certified threshold. A prompt is pinned by its text, not by its name."""
 
 
 @dataclass(frozen=True)
-class Terms:
-    """What is claimed, and of what. `scope` names the configuration and the data source together."""
+class Issued:
+    """A certificate on the record, and what became of it."""
 
-    run: str
-    spec: RunSpec
-    pins: Pins
-    source: str
-    scope: str
-    labels: str
-    alpha: float
-    threshold: float
-    incidents: int
-    misses: int
-    dismissed_share: float
-    tolerated_share: float
-    audits_to_notice: int | None
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        return dict(_TERMS.dump_python(self, mode="json"))
-
-
-_TERMS = TypeAdapter(Terms)
-
-
-@dataclass(frozen=True)
-class Certificate:
-    """A revocation ends every certificate of its scope that was issued before it."""
-
-    entry: StoredEntry
-    terms: Terms
-    revocation: StoredEntry | None
+    terms: Certificate
+    revocation: Revocation | None
     key: str
     """The same for the same terms, so that issuing them again neither redraws nor restarts the audit."""
 
@@ -87,39 +54,38 @@ def scope_of(run: Run, dataset: Dataset) -> str:
     return fingerprint([configuration(run.spec), prompts, source_of(dataset)])
 
 
-def certificates(record: RecordReader, run: str | None = None) -> list[Certificate]:
+def certificates(record: RecordReader, run: str | None = None) -> list[Issued]:
     """Oldest first."""
-    found, keys = [], dict[Terms, str]()
-    for entry in record.entries(CERTIFICATE, run):
-        terms = _TERMS.validate_python(entry.fields)
-        later = (each for each in record.entries(REVOCATION, terms.scope) if each.seq > entry.seq)
+    found, keys = [], dict[Certificate, str]()
+    for terms in record.entries(Certificate, run):
+        later = (each for each in record.entries(Revocation, terms.scope) if each.seq > terms.seq)
         # From the terms as they were first stored, since a later release may spell them with further fields.
-        found.append(Certificate(entry, terms, next(later, None), keys.setdefault(terms, fingerprint(entry.fields))))
+        found.append(Issued(terms, next(later, None), keys.setdefault(terms, sha256(terms.stored_body)[:16])))
     return found
 
 
-def issued_for(store: Store, run: str) -> Certificate | None:
+def issued_for(store: Store, run: str) -> Issued | None:
     """The latest one that rests on this run's labels."""
     with read_record(store) as record:
         return next(reversed(certificates(record, run)), None)
 
 
-def used_by(store: Store, run: Run) -> Certificate | None:
+def used_by(store: Store, run: Run) -> Issued | None:
     if run.spec.certificate is None:
         return None
     with read_record(store) as record:
-        used = [entry.fields["entry"] for entry in record.entries(CERTIFICATE_USED, run.name)][-1:]
-        return next((each for each in certificates(record, run.spec.certificate) if each.entry.seq in used), None)
+        use, issued = record.last(CertificateUse, run.name), certificates(record, run.spec.certificate)
+    return next((each for each in issued if use and each.terms.seq == use.entry), None)
 
 
-def get_certificate(store: Store, run: str) -> Certificate:
+def get_certificate(store: Store, run: str) -> Issued:
     if certificate := issued_for(store, run):
         return certificate
     get_run(store, run)
-    raise InputError(f'The run "{run}" has no certificate. Get one with `casebench certify`.')
+    raise InputError(f'The run "{run}" has no certificate. Get one with {action("certify")}.')
 
 
-def admitted(store: Store, dataset: str, spec: RunSpec, prompts: Prompts, continued: Run | None) -> Certificate | None:
+def admitted(store: Store, dataset: str, spec: RunSpec, prompts: Prompts, continued: Run | None) -> Issued | None:
     """The certificate that a run goes by, or an InputError if it may not.
 
     A run that has begun may go on after a revocation, since its dismissals then go to people.
@@ -135,15 +101,15 @@ def admitted(store: Store, dataset: str, spec: RunSpec, prompts: Prompts, contin
     return certificate
 
 
-def record_use(store: Store, run: Run, certificate: Certificate) -> None:
+def record_use(store: Store, run: Run, certificate: Issued) -> None:
     terms = certificate.terms
-    body = {"entry": certificate.entry.seq, "of": terms.run, "scope": terms.scope, "audit_share": run.spec.audit_share}
+    use = CertificateUse(SYSTEM, run.name, terms.seq, terms.run, terms.scope, run.spec.audit_share)
     with write_record(store) as record:
-        if [entry.fields for entry in record.entries(CERTIFICATE_USED, run.name)][-1:] != [body]:
-            record.append(CERTIFICATE_USED, SYSTEM, run.name, body)
+        if record.last(CertificateUse, run.name) != use:
+            record.append(use)
 
 
-def _objection(certificate: Certificate, dataset: Dataset, spec: RunSpec, prompts: Prompts) -> str | None:
+def _objection(certificate: Issued, dataset: Dataset, spec: RunSpec, prompts: Prompts) -> str | None:
     terms = certificate.terms
     if certificate.revocation:
         return f"was revoked in entry {certificate.revocation.seq}. Certify on new labels, or run without it."
@@ -155,7 +121,7 @@ def _objection(certificate: Certificate, dataset: Dataset, spec: RunSpec, prompt
     ]:
         return f"holds for another configuration: {'; '.join(changes)}. Use its options, or certify this one."
     if spec.dismissal_confidence != terms.threshold:
-        return f"sets the dismissal confidence to {terms.threshold:g}. Leave out --dismissal-confidence."
+        return f"sets the dismissal confidence to {terms.threshold:g}. Leave out {option('dismissal_confidence')}."
     if pins := current_pins(terms.spec, prompts).changed_from(terms.pins):
         return f"is out of date: {', '.join(pins).replace('_', ' ')} changed. Start a new run, and certify that."
     if dataset.evidence_pin != terms.pins.evidence:

@@ -23,6 +23,7 @@ from casebench.core.providers.protocol import (
     total_usage,
 )
 from casebench.data.errors import InputError, RunStopped
+from casebench.data.terms import option
 
 Prices = dict[AgentJob, Price | None]
 _FRAMING_TOKENS = 1000
@@ -51,11 +52,12 @@ def check_cap(spec: RunSpec, max_cost: float | None) -> None:
     if max_cost is None:
         return
     if not 0 <= max_cost < math.inf:
-        raise InputError(f"--max-cost is an amount in US dollars, and cannot be {max_cost:g}.")
+        raise InputError(f"{option('max_cost')} is an amount in US dollars, and cannot be {max_cost:g}.")
     if spec.live and (unpriced := [job for job, price in prices_of(spec).items() if price is None]):
         what = spec.review_model if unpriced == ["reviewer"] else spec.producer
         raise InputError(
-            f"--max-cost cannot be kept: there is no price for {what}. Bound the run with --limit instead."
+            f"{option('max_cost')} cannot be kept: there is no price for {what}. Bound the run with {option('limit')} "
+            "instead."
         )
 
 
@@ -161,7 +163,9 @@ class Meter:
             # A call that is still out may come back cheaper than its reserve.
             self._wait_until(lambda: fits() or self._in_flight.keys() <= self._paused)
             if not fits():
-                raise CapReached(f"The next call could cost up to ${worst:,.4f}, which --max-cost leaves no room for.")
+                raise CapReached(
+                    f"The next call could cost up to ${worst:,.4f}, which {option('max_cost')} leaves no room for."
+                )
             self._paused.remove(case)
             self._in_flight[case] = self._in_flight.get(case, 0.0) + worst
 

@@ -9,11 +9,15 @@ from casebench.core.runs.plan import Mode
 from casebench.core.store.runs import find_run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 
 
 def choose_mode(*, resume: bool = False, new: bool = False, retry_failed: bool = False) -> Mode:
     if retry_failed and (resume or new):
-        raise InputError("--retry-failed redoes failed cases and no others. Give it without --resume and --new.")
+        raise InputError(
+            f"{option('retry_failed', True)} redoes failed cases and no others. Give it without "
+            f"{option('resume', True)} and {option('new', True)}."
+        )
     return "retry" if retry_failed else "update" if new else "resume" if resume else "start"
 
 
@@ -23,7 +27,10 @@ def choose_spec(store: Store, name: str, mode: Mode = "resume", /, **options: An
     spec = revised(run.spec if run else RunSpec(), **options)
     if spec.certificate is None:
         if options.get("audit_share") is not None:
-            raise InputError("--audit-share is the share of a certificate's dismissals to audit. Add --certificate.")
+            raise InputError(
+                f"{option('audit_share')} is the share of a certificate's dismissals to audit. Add "
+                f"{option('certificate')}."
+            )
         return spec
     if options.get("dismissal_confidence") is not None or (run and run.done and run.spec.certificate):
         return spec
@@ -32,7 +39,7 @@ def choose_spec(store: Store, name: str, mode: Mode = "resume", /, **options: An
 
 def revised(spec: RunSpec, **options: Any) -> RunSpec:
     """With the options that are not None, and with the provider's default model spelled out, so that it is pinned."""
-    given = {option: value for option, value in options.items() if value is not None}
+    given = {name: value for name, value in options.items() if value is not None}
     if "withheld" in given:
         kinds = given["withheld"]
         given["withheld"] = [kinds] if isinstance(kinds, str) else sorted(set(kinds))

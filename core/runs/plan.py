@@ -15,6 +15,7 @@ from casebench.core.store.datasets import get_dataset
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 
 Mode = Literal["start", "resume", "update", "retry"]
 """`resume` finishes the cases that the run began with; `update` also takes in new cases and changed evidence; `retry`
@@ -48,7 +49,9 @@ def _plan(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode) -> P
     if run is None or (run.unstarted and mode == "start"):
         return Plan(name, dataset, spec, mode, load_prompts(spec.prompt), None)
     if mode == "start":
-        raise InputError(f'The run "{name}" already exists. Choose another name, or continue it with --resume.')
+        raise InputError(
+            f'The run "{name}" already exists. Choose another name, or continue it with {option("resume", True)}.'
+        )
     if not (changes := _changes(run, stored, spec, mode)):
         return Plan(name, dataset, spec, mode, run.prompts, run)
     if run.unstarted and mode != "retry":
@@ -77,7 +80,7 @@ def store_plan(store: Store, plan: Plan) -> tuple[Run, Todo]:
 
 
 def _changes(run: Run, dataset: Dataset, spec: RunSpec, mode: Mode) -> list[str]:
-    changes = [f"{option} was {old!r}, now {new!r}" for option, (old, new) in run.spec.differences(spec).items()]
+    changes = [f"{name} was {old!r}, now {new!r}" for name, (old, new) in run.spec.differences(spec).items()]
     if run.dataset != dataset.name:
         changes.append(f"dataset was {run.dataset!r}, now {dataset.name!r}")
     if changes:

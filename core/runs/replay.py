@@ -22,6 +22,7 @@ from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 from casebench.core.support.progress import Progress, silent
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 from casebench.evidence import items
 
 WHOLE_RUN = "(the run)"
@@ -75,7 +76,7 @@ def replay_run(store: Store, name: str, progress: Progress = silent) -> Replay:
             reasons[key] = reasons.get(key) or replayer.problem(rows, page.receipts.get(key), evidence)
             progress(f"Replaying {name}", min(len(reasons), run.done), run.done)
     if not reasons:
-        raise InputError(f'The run "{name}" has no results to replay. Continue it with `casebench run --resume`.')
+        raise InputError(f'The run "{name}" has no results to replay. Continue it with {option("resume", True)}.')
 
     mismatches = [Mismatch(str(case_id), trial, reason) for (case_id, trial), reason in reasons.items() if reason]
     if data_hash(str(stored.evidence_version) for stored in plan) != run.manifest.data:

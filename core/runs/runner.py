@@ -11,7 +11,7 @@ from casebench.core.agents.prompts import Prompts
 from casebench.core.domain.datasets import StoredCase
 from casebench.core.domain.manifest import Pins
 from casebench.core.domain.runs import Run, Spend
-from casebench.core.domain.spec import RunSpec
+from casebench.core.domain.spec import DEFAULT_CONCURRENCY, RunSpec
 from casebench.core.providers.protocol import Provider
 from casebench.core.runs.audits import draw_audits
 from casebench.core.runs.meter import Abandoned, CapReached, Meter, check_cap, committed, metered, prices_of
@@ -28,8 +28,8 @@ from casebench.core.support.parallel import as_finished, stop_on_signals
 from casebench.core.support.progress import Progress, silent
 from casebench.core.support.workers import WorkerLost, connect, on_cluster, on_cores, workers_for
 from casebench.data.errors import InputError, RunStopped
+from casebench.data.terms import option
 
-DEFAULT_CONCURRENCY = 8
 _BATCH_CASES = 200
 _Job = tuple[StoredCase, CaseInput]
 _Groups = Generator[list[ResultRow], None, None]
@@ -81,8 +81,8 @@ def execute_run(
                 return _finished(run)
             if not confirm:
                 raise InputError(
-                    f'The run "{name}" would send evidence to {spec.producer}, which nobody has confirmed. Use '
-                    "`casebench run`, or confirm=True in Python."
+                    f'The run "{name}" would send evidence to {spec.producer}, which nobody has confirmed. Add '
+                    f"{option('confirm', True)}."
                 )
         pipeline = make_pipeline(spec, provider, prompts=plan.prompts)
         run, todo = store_plan(store, plan)
@@ -99,16 +99,19 @@ def execute_run(
                 groups = on_cores(work, _batches(store, todo), workers, stop)
             else:
                 groups = _in_turn(store, name, pipeline, todo, stop)
-            hint = hint or f"Continue with {'--retry-failed' if mode == 'retry' else '--resume'}"
+            hint = hint or f"Continue with {option('retry_failed' if mode == 'retry' else 'resume', True)}"
             _store_all(store, run, groups, len(todo), meter, progress, hint)
     return _finished(runs.get_run(store, name))
 
 
 def check_limits(spec: RunSpec, concurrency: int, max_cost: float | None, scheduler: str | None = None) -> None:
     if concurrency < 1:
-        raise InputError(f"--concurrency must be at least 1, not {concurrency}.")
+        raise InputError(f"{option('concurrency')} must be at least 1, not {concurrency}.")
     if scheduler is not None and spec.live:
-        raise InputError("--scheduler is for offline runs. A live run waits on its provider: raise --concurrency.")
+        raise InputError(
+            f"{option('scheduler')} is for offline runs. A live run waits on its provider: raise "
+            f"{option('concurrency')}."
+        )
     check_cap(spec, max_cost)
 
 
@@ -120,7 +123,9 @@ def run_task(name: str) -> str:
 def _finished(run: Run) -> Run:
     """Retrying the failed cases leaves those that were never begun."""
     if not run.finished:
-        raise Paused(f"The run has only {run.done} of its {run.planned} results.", "Continue with --resume")
+        raise Paused(
+            f"The run has only {run.done} of its {run.planned} results.", f"Continue with {option('resume', True)}"
+        )
     return run
 
 
@@ -137,7 +142,7 @@ def _store_all(
                 done += len(rows)
                 progress(f"Running {run.name}", done, run.planned)
     except CapReached as reached:
-        why, hint = f" {reached}", f"{hint} and a higher --max-cost"
+        why, hint = f" {reached}", f"{hint} and a higher {option('max_cost')}"
     except WorkerLost as lost:
         raise RunStopped(f"Stopped after {done} of {run.planned} results. {lost} {hint}.") from lost
     finally:

@@ -9,7 +9,7 @@ from casebench.core.store.cases import load_evidence
 from casebench.core.store.workspace import Store
 from casebench.data.hashing import fingerprint
 from casebench.evidence import items
-from casebench.evidence.tools import LoggedCall
+from casebench.evidence.tools.executor import LoggedCall
 
 _ATTEMPTS = "(SELECT * FROM results WHERE run = $1 UNION ALL SELECT * FROM earlier_results WHERE run = $1)"
 

@@ -20,6 +20,7 @@ from casebench.core.support.access import REVIEWERS_FILE
 from casebench.core.support.atomic import flush
 from casebench.data import clock
 from casebench.data.errors import InputError, WorkspaceError
+from casebench.data.terms import option
 
 _MANIFEST_FILE = "casebench-backup.json"
 _SCRATCH = ".casebench-"
@@ -95,7 +96,7 @@ def restore(file: Path, folder: str | Path | None = None, *, replace: bool = Fal
         except OSError as error:
             raise WorkspaceError(
                 f"Cannot restore into {store.folder}: {error.strerror}. Free some space, or choose another folder "
-                "with --workspace."
+                f"with {option('folder')}."
             ) from error
     return Restored(store.folder, manifest.made_at, contents, aside, kept)
 
@@ -199,8 +200,8 @@ def _exchange(store: Store, copy: Store, replace: bool) -> Path | None:
         aside, earlier = None, _files(store)
         if earlier and not replace:
             raise InputError(
-                f"There is already a workspace in {store.folder}. Choose another folder with --workspace, or add "
-                "--replace, which moves its files aside."
+                f"There is already a workspace in {store.folder}. Choose another folder with {option('folder')}, or "
+                f"add {option('replace', True)}, which moves its files aside."
             )
         if earlier:
             aside = Path(mkdtemp(prefix=f"replaced-{datetime.now(UTC):%Y%m%d-%H%M%S}-", dir=store.folder))

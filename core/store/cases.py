@@ -9,8 +9,9 @@ from casebench.core.store.workspace import Store
 from casebench.data.cases import Case
 from casebench.data.errors import InputError
 from casebench.data.series import SeriesKey
+from casebench.data.terms import action
 from casebench.data.truth import Truth
-from casebench.evidence.current import RuleBaseline
+from casebench.evidence.analysis.rule_baseline import RuleBaseline
 
 CASE_COLUMNS = "dataset, case_id, world, model, metric, segment, as_of, origin, owner, baseline, baseline_z"
 _TRUTH_COLUMNS = [field.name for field in fields(Truth)]
@@ -32,7 +33,7 @@ def get_case(store: Store, case_id: str) -> StoredCase:
     query = f"SELECT {CASE_COLUMNS}, position, evidence_key, evidence_version FROM cases WHERE case_id = ?"
     if rows := store.work.rows(query, case_id):
         return stored_case(rows[0])
-    raise InputError(f'There is no case "{case_id}". `casebench export cases DATASET` lists them.')
+    raise InputError(f'There is no case "{case_id}". List them with {action("export cases")}.')
 
 
 def load_evidence(store: Store, keys: Collection[int]) -> dict[int, str]:

@@ -18,6 +18,7 @@ import pyarrow as pa
 from casebench.core.store.locks import locked
 from casebench.core.support.atomic import flush
 from casebench.data.errors import WorkspaceError
+from casebench.data.terms import action, option
 
 Cursor = duckdb.DuckDBPyConnection
 Columns = Mapping[str, Any]
@@ -40,8 +41,13 @@ def engine() -> Cursor:
 def damaged(path: Path, problem: str) -> WorkspaceError:
     return WorkspaceError(
         f"{path} {problem}. Nothing was overwritten. Put a sound copy back, restore a backup with "
-        "`casebench restore FILE --replace`, or start afresh in another folder with --workspace."
+        f"{action('restore')} and {option('replace', True)}, or start afresh in another folder with {option('folder')}."
     )
+
+
+def foreign_entry(where: str) -> WorkspaceError:
+    finding = f"Find it with {action('record verify')}"
+    return WorkspaceError(f"{where} holds an entry that Casebench did not write. {finding}.")
 
 
 def _quoted(path: Path) -> str:
@@ -167,10 +173,7 @@ class Database:
             yield
         except (OSError, duckdb.Error) as error:
             if "Malformed JSON" in str(error):
-                raise WorkspaceError(
-                    f"The workspace {self.path.parent} holds an entry that Casebench did not write. "
-                    "`casebench audit verify` finds it in the record."
-                ) from error
+                raise foreign_entry(f"The workspace {self.path.parent}") from error
             # DuckDB reports a failed checksum under the base class of its errors.
             if not isinstance(error, _FILE_ERRORS) and type(error) is not duckdb.Error:
                 raise

@@ -15,6 +15,7 @@ from casebench.core.support.versions import pin
 from casebench.data import clock
 from casebench.data.errors import InputError, WorkspaceError
 from casebench.data.series import World
+from casebench.data.terms import action
 from casebench.data.truth import Truth
 from casebench.evidence.items import version
 
@@ -38,7 +39,7 @@ def get_dataset(store: Store, name: str) -> Dataset:
     if dataset := find_dataset(store, name):
         return dataset
     names = ", ".join(dataset.name for dataset in list_datasets(store))
-    remedy = f"The datasets are: {names}." if names else "Make one with `casebench import` or `casebench generate`."
+    remedy = f"The datasets are: {names}." if names else f"Make one with {action('import')} or {action('generate')}."
     raise InputError(f'There is no dataset "{name}". {remedy}')
 
 

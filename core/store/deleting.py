@@ -8,6 +8,7 @@ from casebench.core.store.datasets import get_dataset
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
+from casebench.data.terms import action, option
 
 _RUN_TABLES = ("plans", "results", "earlier_results", "receipts", "interruptions")
 _REVISION_TABLES = ("worlds", "series", "case_rows", "evidence", "truth_rows", "revisions")
@@ -41,7 +42,7 @@ def delete_dataset(store: Store, name: str, *, confirm: bool) -> None:
         if runs := cursor.execute("SELECT name FROM runs WHERE dataset = ? ORDER BY created_at", [name]).fetchall():
             raise InputError(
                 f'The dataset "{name}" has runs: {", ".join(run for (run,) in runs)}. Delete them first, with '
-                "`casebench delete run`."
+                f"{action('delete run')}."
             )
         _require(confirm, f'the dataset "{name}" and its cases ({dataset.cases:,})')
         revisions = "SELECT revision FROM revisions WHERE dataset = ?"
@@ -70,4 +71,4 @@ def _refuse_if_cited(record: Cursor, what: str, condition: str, *parameters: obj
 
 def _require(confirm: bool, what: str) -> None:
     if confirm is not True:
-        raise InputError(f"This would delete {what} for good. To go ahead, add --yes (confirm=True in Python).")
+        raise InputError(f"This would delete {what} for good. To go ahead, add {option('confirm', True)}.")

@@ -5,27 +5,27 @@ from contextlib import contextmanager
 
 from casebench.core.store.database import Cursor
 from casebench.core.store.ranking import ranking
+from casebench.core.store.record import settlement
 from casebench.core.store.reopening import reopening_in
 from casebench.core.store.workspace import Store
 
-_QUEUE = """
-    WITH standing AS (
+_QUEUE = f"""
+    WITH latest AS (
         SELECT subject AS case_id, max(seq) AS decision_seq, arg_max(actor, seq) AS reviewer, arg_max(body, seq) AS body
         FROM record.entries WHERE kind = 'decision' GROUP BY subject
     ), decided AS (
         SELECT case_id, decision_seq, reviewer, body ->> '$.ruling.action' AS action,
-               (body ->> '$.anomaly') IS NULL AS left_open,
-               body ->> '$.basis.evidence_version' AS decided_on, body ->> '$.awaiting_second' AS awaiting
-        FROM standing
+               {settlement()} AS settlement, body ->> '$.basis.evidence_version' AS decided_on
+        FROM latest
     ), assigned AS (
         SELECT subject AS case_id, arg_max(body, seq) ->> '$.assignee' AS assignee
         FROM record.entries WHERE kind = 'assignment' GROUP BY subject
     ), queue AS NOT MATERIALIZED (
-        SELECT ranked.*, action, reviewer, decision_seq, assignee, left_open,
-               coalesce(awaiting = 'true', false) AS awaiting_second,
+        SELECT ranked.*, action, reviewer, decision_seq, assignee, settlement = 'uncertain' AS left_open,
+               coalesce(settlement = 'awaiting_second', false) AS awaiting_second,
                coalesce(decided_on <> current_version, false) AS evidence_changed,
-               if(action IS NULL AND disposition = 'auto_dismissed', {reopened}, NULL) AS reopened,
-               CASE WHEN reopened IS NOT NULL OR awaiting = 'true' THEN 'escalated' WHEN action IS NULL THEN disposition
+               if(action IS NULL AND disposition = 'auto_dismissed', {{reopened}}, NULL) AS reopened,
+               CASE WHEN reopened IS NOT NULL OR awaiting_second THEN 'escalated' WHEN action IS NULL THEN disposition
                     ELSE 'decided' END AS status
         FROM ranked LEFT JOIN decided USING (case_id) LEFT JOIN assigned USING (case_id)
     )

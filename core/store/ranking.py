@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 from casebench.core.store.cache import cached
+from casebench.core.store.record import settlement
 from casebench.core.store.workspace import Store
 
 SHOWN_FIRST = "disposition <> 'escalated', verdict DESC, trial"
@@ -13,9 +14,8 @@ _RUNS_KEPT = 3
 _BATCH_ROWS = 16_384
 """Several batches let a query use several cores."""
 _ONE_TRIAL = f"QUALIFY row_number() OVER (PARTITION BY case_id ORDER BY {SHOWN_FIRST}) = 1"
-_BLIND = """SELECT subject FROM entries WHERE kind = 'blind_required'
-            EXCEPT SELECT subject FROM entries WHERE kind = 'decision'
-                   AND (body ->> '$.anomaly') IS NOT NULL AND (body ->> '$.awaiting_second') = 'false'"""
+_BLIND = f"""SELECT subject FROM entries WHERE kind = 'blind_required'
+             EXCEPT SELECT subject FROM entries WHERE kind = 'decision' AND {settlement()} = 'settled'"""
 """Until a decision settles it, the next reviewer must not see the finding either."""
 
 # A case with no verdict could be anything, so it ranks with the medium ones. Confidence counts in tenths, or age

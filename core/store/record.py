@@ -1,49 +1,89 @@
-"""The append-only record. Each entry's hash covers its content and the hash before it."""
+"""Reading and appending to the record."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, replace
+from typing import TypeVar
 
+from casebench.core.domain.decisions import Settlement
+from casebench.core.domain.entries import SETTING_DEFAULTS, Decision, Entry, Setting, SettingName
 from casebench.core.domain.record import GENESIS, StoredEntry
-from casebench.core.store.database import Cursor
+from casebench.core.store.database import Cursor, foreign_entry
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.hashing import canonical
+from casebench.data.series import SeriesKey
 
 _PAGE_ENTRIES = 1000
 _LIGHT = "seq, kind, recorded_at, actor, subject, body, '', previous, hash"
+_ON_SUBJECT = "AND subject = ? ORDER BY seq"
+_LAST = "QUALIFY seq = max(seq) OVER (PARTITION BY subject)"
+_Kind = TypeVar("_Kind", bound=Entry)
+
+
+def settlement(body: str = "body") -> str:
+    """SQL for the `Settlement` of a decision with this JSON body. Nothing else decides whether a case is settled."""
+    return f"""CASE WHEN ({body} ->> '$.awaiting_second') = 'true' THEN 'awaiting_second'
+                    WHEN ({body} ->> '$.anomaly') IS NULL THEN 'uncertain' ELSE 'settled' END"""
 
 
 class RecordReader:
-    """The record, held for several reads."""
+    """The record, held for several reads. Entries come oldest first."""
 
     def __init__(self, cursor: Cursor) -> None:
         self._cursor = cursor
 
-    def entries(self, kind: str, subject: str | None = None) -> list[StoredEntry]:
-        return _entries(self._cursor, kind, subject, snapshots=False)
+    def entries(self, kind: type[_Kind], subject: str | None = None) -> list[_Kind]:
+        return self._select(kind, "ORDER BY seq") if subject is None else self._select(kind, _ON_SUBJECT, subject)
 
-    def latest_with_basis(self, kind: str, basis: Mapping[str, str], but: str, most: int) -> list[StoredEntry]:
-        """The last entry on each subject except `but`, where the body's `basis` has these values. Oldest first."""
-        matches = " AND ".join("(body ->> ?) = ?" for _ in basis)
-        query = f"""SELECT {_LIGHT} FROM entries WHERE kind = ? AND subject <> ? AND {matches}
-                    QUALIFY seq = max(seq) OVER (PARTITION BY subject) ORDER BY seq DESC LIMIT {most:d}"""
-        pairs = [part for name, value in basis.items() for part in (f"$.basis.{name}", value)]
-        return [StoredEntry(*row) for row in reversed(self._cursor.execute(query, [kind, but, *pairs]).fetchall())]
+    def last(self, kind: type[_Kind], subject: str) -> _Kind | None:
+        return next(iter(self._select(kind, f"{_ON_SUBJECT} DESC LIMIT 1", subject)), None)
+
+    def is_on(self, name: SettingName) -> bool:
+        return change.on if (change := self.last(Setting, name)) else SETTING_DEFAULTS[name]
+
+    def settlement_of(self, case_id: str) -> Settlement | None:
+        """By the case's last decision, if it has one."""
+        query = f"SELECT arg_max({settlement()}, seq) FROM entries WHERE kind = 'decision' AND subject = ?"
+        found: Settlement | None = self._cursor.execute(query, [case_id]).fetchall()[0][0]
+        return found
+
+    def settled_cases(self) -> list[Decision]:
+        """Each case's last decision, where that settles it."""
+        return self._select(Decision, f"{_LAST} AND {settlement()} = 'settled' ORDER BY seq")
+
+    def first_settlements(self, case_ids: Collection[str]) -> list[Decision]:
+        """The decision that first settled each of these cases, whatever came later."""
+        rest = f"""AND subject IN (SELECT unnest(?::VARCHAR[])) AND {settlement()} = 'settled'
+                   QUALIFY seq = min(seq) OVER (PARTITION BY subject) ORDER BY seq"""
+        return self._select(Decision, rest, list(case_ids)) if case_ids else []
+
+    def latest_on_series(self, dataset: str, key: SeriesKey, but: str, most: int) -> list[Decision]:
+        """The last decision on each of a series' other cases."""
+        basis = " AND ".join(f"(body ->> '$.basis.{name}') = ?" for name in ("dataset", *key._fields))
+        rest = f"AND subject <> ? AND {basis} {_LAST} ORDER BY seq DESC LIMIT {most:d}"
+        return self._select(Decision, rest, but, dataset, *key)[::-1]
+
+    def _select(self, kind: type[_Kind], rest: str, *parameters: object) -> list[_Kind]:
+        rows = self._cursor.execute(f"SELECT {_LIGHT} FROM entries WHERE kind = ? {rest}", [kind.kind, *parameters])
+        try:
+            return [kind.read(StoredEntry(*row)) for row in rows.fetchall()]
+        except (ValueError, TypeError) as error:
+            raise foreign_entry("The workspace") from error
 
 
 class RecordWriter(RecordReader):
     """The record, held for one transaction, so that what it reads is still true when it appends."""
 
-    def append(self, kind: str, actor: str, subject: str, body: object, snapshot: object = None) -> StoredEntry:
+    def append(self, entry: _Kind, snapshot: object = None) -> _Kind:
+        """`snapshot` keeps what the entry was made on."""
         head = self._cursor.execute("SELECT seq, hash FROM entries ORDER BY seq DESC LIMIT 1").fetchone()
         seq, previous = head or (0, GENESIS)
-        entry = StoredEntry(
-            seq + 1, kind, clock.now(), actor, subject, canonical(body), canonical(snapshot), previous, ""
-        )
-        entry = replace(entry, hash=entry.expected_hash())
-        self._cursor.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(entry))
-        return entry
+        content = entry.actor, entry.subject, canonical(entry.body), canonical(snapshot)
+        stored = StoredEntry(seq + 1, entry.kind, clock.now(), *content, previous, "")
+        stored = replace(stored, hash=stored.expected_hash())
+        self._cursor.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(stored))
+        return replace(entry, seq=stored.seq, recorded_at=stored.recorded_at, hash=stored.hash, stored_body=stored.body)
 
 
 @contextmanager
@@ -58,10 +98,9 @@ def write_record(store: Store) -> Iterator[RecordWriter]:
         yield RecordWriter(cursor)
 
 
-def list_entries(store: Store, kind: str, subject: str | None = None, *, snapshots: bool = False) -> list[StoredEntry]:
-    """Oldest first."""
-    with store.record.read() as cursor:
-        return _entries(cursor, kind, subject, snapshots)
+def list_entries(store: Store, kind: type[_Kind], subject: str | None = None) -> list[_Kind]:
+    with read_record(store) as record:
+        return record.entries(kind, subject)
 
 
 def walk(store: Store) -> Iterator[StoredEntry]:
@@ -73,7 +112,6 @@ def walk(store: Store) -> Iterator[StoredEntry]:
         start += len(rows)
 
 
-def _entries(cursor: Cursor, kind: str, subject: str | None, snapshots: bool) -> list[StoredEntry]:
-    where, parameters = ("kind = ?", [kind]) if subject is None else ("kind = ? AND subject = ?", [kind, subject])
-    query = f"SELECT {'*' if snapshots else _LIGHT} FROM entries WHERE {where} ORDER BY seq"
-    return [StoredEntry(*row) for row in cursor.execute(query, parameters).fetchall()]
+def whole_entry(store: Store, seq: int) -> StoredEntry | None:
+    rows = store.record.rows("SELECT * FROM entries WHERE seq = ?", seq)
+    return StoredEntry(*rows[0]) if rows else None

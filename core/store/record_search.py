@@ -9,6 +9,7 @@ from casebench.core.domain.record import (
     RecordSummary,
     StoredEntry,
 )
+from casebench.core.store.record import settlement
 from casebench.core.store.workspace import Store
 
 _ENTRIES = """
@@ -19,7 +20,7 @@ _SEARCHED = f"""
     WITH searched AS (
         SELECT entry.*, fields ->> '$.ruling.action' AS action, fields ->> '$.basis.run' AS run,
                (fields ->> '$.basis.evidence_version') != cases.evidence_version AS evidence_changed,
-               (fields ->> '$.awaiting_second') = 'true' AND NOT superseded AS awaiting_second,
+               {settlement("fields")} = 'awaiting_second' AND NOT superseded AS awaiting_second,
                (fields ->> '$.truth_revealed') = 'true' AS truth_revealed, (fields ->> '$.blind') = 'true' AS blind,
                (fields ->> '$.anomaly') != (fields ->> '$.basis.agent_verdict') AS overrides,
                replace(lower(concat_ws(' ', actor, subject, hash, fields ->> '$.ruling.note', fields ->> '$.basis.run',
@@ -69,11 +70,6 @@ def known_reviewers(store: Store) -> list[str]:
     query = """SELECT actor FROM entries WHERE kind = 'decision'
                UNION SELECT body ->> '$.assignee' FROM entries WHERE kind = 'assignment'"""
     return sorted((name for (name,) in store.record.rows(query) if name), key=str.casefold)
-
-
-def whole_entry(store: Store, seq: int) -> StoredEntry | None:
-    rows = store.record.rows("SELECT * FROM entries WHERE seq = ?", seq)
-    return StoredEntry(*rows[0]) if rows else None
 
 
 def opinions(store: Store) -> list[Opinion]:

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
+from casebench.core.domain.entries import RegressionChange
 from casebench.core.store.record import RecordReader, read_record
 from casebench.core.store.workspace import Store
-
-REGRESSION = "regression_set"
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,5 @@ def regression_set(store: Store, dataset: str) -> RegressionSet:
 
 
 def set_in(record: RecordReader, dataset: str) -> RegressionSet:
-    changes = ((entry.subject, entry.fields) for entry in record.entries(REGRESSION))
-    last = {case_id: fields["member"] for case_id, fields in changes if fields["dataset"] == dataset}
+    last = {change.subject: change.member for change in record.entries(RegressionChange) if change.dataset == dataset}
     return RegressionSet(frozenset(case_id for case_id, member in last.items() if member), frozenset(last))

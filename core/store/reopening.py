@@ -4,17 +4,15 @@ from casebench.core.domain.queue import Reopening
 from casebench.core.store.database import Cursor
 from casebench.core.store.workspace import Store
 
-CERTIFICATE_USED, REVOCATION, AUTO_DISMISSAL = "certificate_used", "revocation", "auto_dismissal"
-
-_STATE = f"""
+_STATE = """
     WITH used AS (
-        SELECT arg_max(body, seq) AS body FROM record.entries WHERE kind = '{CERTIFICATE_USED}' AND subject = $run
+        SELECT arg_max(body, seq) AS body FROM record.entries WHERE kind = 'certificate_used' AND subject = $run
     )
-    SELECT EXISTS (FROM record.entries, used WHERE kind = '{REVOCATION}' AND subject = (used.body ->> '$.scope')
+    SELECT EXISTS (FROM record.entries, used WHERE kind = 'revocation' AND subject = (used.body ->> '$.scope')
                    AND seq > (used.body ->> '$.entry')::BIGINT)
                AND EXISTS (FROM runs WHERE name = $run AND (spec ->> '$.certificate') IS NOT NULL),
            (SELECT arg_max(body, seq) ->> '$.on' FROM record.entries
-            WHERE kind = 'setting' AND subject = '{AUTO_DISMISSAL}') = 'false'"""
+            WHERE kind = 'setting' AND subject = 'auto_dismissal') = 'false'"""
 
 
 def reopening_in(cursor: Cursor, run: str) -> Reopening | None:

@@ -14,6 +14,7 @@ from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.errors import InputError
 from casebench.data.hashing import sha256
+from casebench.data.terms import action
 from casebench.data.wording import encodable
 
 if TYPE_CHECKING:
@@ -129,7 +130,7 @@ def get_result(store: Store, run: str, case_id: str, trial: int = 1, *, transcri
         return found[0]
     of_trial = f" in trial {trial}" if trial != 1 else ""
     raise InputError(
-        f'The run "{run}" has no result for a case "{case_id}"{of_trial}. `casebench export findings` lists its cases.'
+        f'The run "{run}" has no result for a case "{case_id}"{of_trial}. List them with {action("export findings")}.'
     )
 
 

@@ -14,6 +14,7 @@ from casebench.core.store.regression import regression_set
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.errors import InputError
+from casebench.data.terms import action
 
 _MANIFEST = TypeAdapter(Manifest)
 _PROMPTS = TypeAdapter(Prompts)
@@ -59,7 +60,7 @@ def get_run(store: Store, name: str) -> Run:
     if run := find_run(store, name):
         return run
     names = ", ".join(run.name for run in list_runs(store))
-    remedy = f"The runs are: {names}." if names else "Start one with `casebench run`."
+    remedy = f"The runs are: {names}." if names else f"Start one with {action('run')}."
     raise InputError(f'There is no run "{name}". {remedy}')
 
 
@@ -130,10 +131,7 @@ def _regression_cases(store: Store, name: str | None, dataset: str) -> list[str]
     planned = [case for (case,) in store.work.rows("SELECT case_id FROM plans WHERE run = ? ORDER BY position", name)]
     if cases := planned + sorted(regression_set(store, dataset).members.difference(planned)):
         return cases
-    raise InputError(
-        f'The regression set of "{dataset}" is empty. Add cases on the Failures page, or with '
-        "`casebench regression add`."
-    )
+    raise InputError(f'The regression set of "{dataset}" is empty. Add cases with {action("regression add")}.')
 
 
 def _plan(cursor: Cursor, name: str, dataset: str, limit: int | None, only: list[str] | None) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from casebench.core.store.database import Cursor, Database
 from casebench.data.errors import WorkspaceError
+from casebench.data.terms import option
 
 _RESULT_COLUMNS = """
     run VARCHAR, position INTEGER, case_id VARCHAR, trial INTEGER, attempt INTEGER, stored_at BIGINT,
@@ -90,7 +91,9 @@ def _version(cursor: Cursor, database: Database) -> int:
     if not tables:
         return 0
     if "format" not in tables:
-        raise WorkspaceError(f"{database.path} is not a Casebench database. Choose another folder with --workspace.")
+        raise WorkspaceError(
+            f"{database.path} is not a Casebench database. Choose another folder with {option('folder')}."
+        )
     version: int = cursor.execute("SELECT version FROM format").fetchall()[0][0]
     if version > FORMAT_VERSION:
         raise WorkspaceError(

@@ -15,6 +15,7 @@ from casebench.core.store.database import Cursor, Database, damaged, engine
 from casebench.core.store.locks import locked
 from casebench.data.errors import InputError, WorkspaceError
 from casebench.data.hashing import fingerprint
+from casebench.data.terms import action, option
 
 WORKSPACE_VARIABLE = "CASEBENCH_WORKSPACE"
 _PROBING = "probe of a task"
@@ -125,7 +126,7 @@ def _version_at(database: Database, _stamp: object) -> int:
 def _bring_up_to_date(store: Store) -> None:
     if store.restoring.exists():
         raise WorkspaceError(
-            f"A restore into {store.folder} was cut short. Run `casebench restore FILE --replace` again."
+            f"A restore into {store.folder} was cut short. Repeat {action('restore')} with {option('replace', True)}."
         )
     files = list(zip((store.work, store.record), (schema.WORK, schema.RECORD), _versions(store), strict=True))
     # A first start that was cut short leaves one file too, but with nothing in it.
@@ -147,5 +148,5 @@ def _is_used(store: Store, database: Database) -> bool:
 
 def _unusable(folder: Path, error: OSError) -> WorkspaceError:
     full = error.errno == errno.ENOSPC
-    remedy = "Free some space, and try again." if full else "Choose another folder with --workspace."
+    remedy = "Free some space, and try again." if full else f"Choose another folder with {option('folder')}."
     return WorkspaceError(f"Cannot write to the workspace {folder}: {error.strerror}. {remedy}")

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import IO
 
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 
 
-def write_whole(path: Path, fill: Callable[[IO[bytes]], int], option: str = "--output") -> int:
+def write_whole(path: Path, fill: Callable[[IO[bytes]], int], named: str = "output") -> int:
     """A file appears whole or not at all, and a failure leaves an earlier one as it was."""
     try:
         if path.exists() and not path.is_file():
@@ -30,7 +31,7 @@ def write_whole(path: Path, fill: Callable[[IO[bytes]], int], option: str = "--o
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}. Choose another {option}.") from error
+        raise InputError(f"Cannot write {path}: {error.strerror or error}. Choose another {option(named)}.") from error
     return written
 
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 from casebench.core.support.atomic import write_whole
 from casebench.data import clock
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,8 +71,8 @@ def save(table: PagedRows, file_format: Format, path: Path) -> int:
 def format_of(path: Path) -> Format:
     if path.suffix.lower() in _OTHER_ENDINGS:
         raise InputError(
-            f"Cannot write {path}: there is no {path.suffix} format. End --output in .csv, .jsonl or .parquet, "
-            "or keep the name and give --format."
+            f"Cannot write {path}: there is no {path.suffix} format. End {option('output')} in .csv, .jsonl or "
+            f".parquet, or keep the name and give {option('format')}."
         )
     return _ENDINGS.get(path.suffix.lower(), "csv")
 

@@ -1,5 +1,7 @@
 """The names that people give to datasets, runs and themselves, and those of this machine."""
 
+from collections.abc import Collection
+
 from casebench.data.errors import InputError
 
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
@@ -18,3 +20,8 @@ def checked_name(what: str, name: str) -> str:
 def person(name: str) -> str:
     """One key for all the ways to space and capitalise a name."""
     return " ".join(name.split()).casefold()
+
+
+def check_options(given: Collection[str], known: Collection[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        raise InputError(f'There is no option "{unknown[0]}". Choose from: {", ".join(known)}.')

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import TypeVar
@@ -49,7 +50,7 @@ def as_finished(
                 inbox.put((item,))
                 unfinished += 1
                 if started < threads:
-                    threading.Thread(target=serve, daemon=True).start()
+                    threading.Thread(target=copy_context().run, args=[serve], daemon=True).start()
                     started += 1
             if not unfinished:
                 break

@@ -18,6 +18,7 @@ from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Any, TypeVar
 
 from casebench.data.errors import InputError, RunStopped, WorkspaceError
+from casebench.data.terms import option
 
 Batch = TypeVar("Batch")
 Outcome = TypeVar("Outcome")
@@ -89,11 +90,13 @@ def on_cores(
 @contextmanager
 def connect(address: str) -> Iterator[Cluster]:
     if not address.strip():
-        raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786.")
+        raise InputError(f"{option('scheduler')} needs an address, such as tcp://127.0.0.1:8786.")
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('--scheduler needs Dask. In the Casebench folder, run: pip install -e ".[dask]"') from None
+        raise InputError(
+            f'{option("scheduler")} needs Dask. In the Casebench folder, run: pip install -e ".[dask]"'
+        ) from None
     try:
         client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:

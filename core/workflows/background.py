@@ -1,9 +1,10 @@
-"""Runs started from the workbench. Each is `casebench run` in a process of its own, so it outlives tab and server.
+"""Runs started from the workbench. Each has a process of its own, so it outlives tab and server.
 
 No process ID is kept, since it could come to name another process. A lock says that a run is alive, and a file asks
 it to stop, on which it signals itself.
 """
 
+import json
 import os
 import re
 import signal
@@ -13,42 +14,35 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from pydantic import TypeAdapter
 
 from casebench.core.agents.prompts import BUNDLED
 from casebench.core.domain.runs import Run, Totals
 from casebench.core.domain.spec import RunSpec
 from casebench.core.providers.registry import PROVIDERS
-from casebench.core.render.command import run_arguments
-from casebench.core.runs.estimate import Forecast, estimate_run
-from casebench.core.runs.runner import DEFAULT_CONCURRENCY, check_limits, run_task
+from casebench.core.render.front_ends import PAGE_TERMS
+from casebench.core.runs.estimate import Forecast
+from casebench.core.runs.runner import check_limits, run_task
 from casebench.core.store.runs import find_run
 from casebench.core.store.workspace import Store, open_store
+from casebench.core.support.atomic import write_whole
 from casebench.core.support.names import checked_name
+from casebench.core.support.processes import spawn
+from casebench.core.workflows.runs import RunRequest, forecast, perform
 from casebench.data import clock
-from casebench.data.errors import InputError, WorkspaceError
+from casebench.data.errors import CasebenchError, InputError, WorkspaceError
 from casebench.data.hashing import fingerprint
+from casebench.data.terms import speaking
 
-Action = Literal["start", "resume", "retry"]
 State = Literal["running", "stopping", "finished", "stopped"]
 # A pattern, not a URL parser: parsers disagree about which host an address with "@" or "\" in it names.
 _LOOPBACK = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?(/[\w./-]*)?", re.ASCII)
-_ERROR = re.compile(r"^(?:Error: |(?=Unexpected error: ))(.*)", re.MULTILINE)
 _POLL_SECONDS = 0.1
 # Nearly all of a start is importing, which takes seconds on a busy machine.
 _START_SECONDS = 120
-
-
-@dataclass(frozen=True)
-class Launch:
-    """All that a person confirms."""
-
-    name: str
-    dataset: str
-    spec: RunSpec
-    action: Action = "start"
-    max_cost: float | None = None
-    concurrency: int = DEFAULT_CONCURRENCY
+_REQUEST = TypeAdapter(RunRequest)
 
 
 @dataclass(frozen=True)
@@ -58,6 +52,13 @@ class RunStatus:
     state: State
     reason: str | None = None
     cancellable: bool = False
+
+
+class _Ending(NamedTuple):
+    """When the last attempt began or failed, and why it failed."""
+
+    at: int
+    error: str | None
 
 
 def refusal(spec: RunSpec) -> str | None:
@@ -74,23 +75,21 @@ def refusal(spec: RunSpec) -> str | None:
     return None
 
 
-def estimate(store: Store, launch: Launch) -> Forecast:
-    _check(store, launch)
-    return estimate_run(store, launch.name, launch.dataset, launch.spec, launch.action)
+def estimate(store: Store, request: RunRequest) -> Forecast:
+    _check(store, request)
+    return forecast(store, request)
 
 
-def start(store: Store, launch: Launch, *, confirmed: bool = False) -> None:
+def start(store: Store, request: RunRequest, *, confirmed: bool = False) -> None:
     """Returns once the run is under way. `confirmed` says that a person has agreed to the estimate of a live run."""
-    name = launch.name
+    name = request.name
     with store.exclusive(f'start of the run "{name}"', wait=False):
-        _check(store, launch)
-        if launch.spec.live and not confirmed:
+        _check(store, request)
+        if request.spec.live and not confirmed:
             raise InputError("A run on a language model starts only once its estimate is confirmed.")
         if store.is_busy(_task(name)) or store.is_busy(run_task(name)):
             raise InputError(f'The run "{name}" is already under way.')
-        process = _spawn(store, launch)
-        # Waiting is what frees a child that has ended.
-        threading.Thread(target=process.wait, daemon=True).start()
+        process = _spawn(store, request)
         deadline = time.monotonic() + _START_SECONDS
         while process.returncode is None and not (store.is_busy(_task(name)) and find_run(store, name)):
             if time.monotonic() > deadline:
@@ -98,7 +97,7 @@ def start(store: Store, launch: Launch, *, confirmed: bool = False) -> None:
                 raise WorkspaceError(f'The run "{name}" did not start in {_START_SECONDS} seconds. Try again.')
             time.sleep(_POLL_SECONDS)
     if find_run(store, name) is None:
-        raise InputError(_last_error(store, name) or f"The run did not start. See {_file(store, name, 'log')}.")
+        raise InputError(_ending(store, name).error or f"The run did not start. See {_file(store, name, 'log')}.")
 
 
 def cancel(store: Store, name: str) -> None:
@@ -114,52 +113,36 @@ def status(store: Store, run: Run, totals: Totals) -> RunStatus:
         return RunStatus("stopping") if asked.exists() else RunStatus("running", cancellable=True)
     if store.is_busy(run_task(run.name)):
         return RunStatus("running")
-    log, reason = _file(store, run.name, "log"), None
-    # A log that is older than the last result is not about the last attempt.
-    if log.exists() and log.stat().st_mtime * clock.SECOND + clock.SECOND > totals.last_stored_at:
-        reason = "It was cancelled." if asked.exists() and not run.finished else _last_error(store, run.name)
+    ending, reason = _ending(store, run.name), None
+    # One that is older than the last result is not about the last attempt.
+    if ending.at >= totals.last_stored_at:
+        reason = "It was cancelled." if asked.exists() and not run.finished else ending.error
     if run.finished:
         return RunStatus("finished", reason)
     return RunStatus("stopped", reason or "It was stopped in a terminal, or its process was ended.")
 
 
-def _check(store: Store, launch: Launch) -> None:
-    if checked_name("run", launch.name) != launch.name:
+def _check(store: Store, request: RunRequest) -> None:
+    if checked_name("run", request.name) != request.name:
         raise InputError("The run's name cannot begin or end with a space.")
-    run = find_run(store, launch.name)
-    # The command takes an option that is left out from the run of that name, so that run's spec counts too.
-    if reason := refusal(launch.spec) or (refusal(run.spec) if run else None):
+    run = find_run(store, request.name)
+    if reason := refusal(request.spec) or (refusal(run.spec) if run else None):
         raise InputError(reason)
-    if run and launch.action != "start" and (run.dataset, run.spec) != (launch.dataset, launch.spec):
+    if run and request.mode != "start" and (run.dataset, run.spec) != (request.dataset, request.spec):
         raise InputError(f'The run "{run.name}" has other settings now. Reload the page.')
-    if run and launch.action == "start":
+    if run and request.mode == "start":
         raise InputError(f'The run "{run.name}" already exists. Choose another name.')
-    check_limits(launch.spec, launch.concurrency, launch.max_cost)
+    check_limits(request.spec, **request.limits.model_dump())
 
 
-def _spawn(store: Store, launch: Launch) -> "subprocess.Popen[bytes]":
-    arguments = [*run_arguments(launch.name, launch.dataset, launch.spec), f"--concurrency={launch.concurrency}"]
-    arguments += {"start": [], "resume": ["--resume"], "retry": ["--retry-failed"]}[launch.action]
-    arguments += [] if launch.max_cost is None else [f"--max-cost={launch.max_cost}"]
-    arguments += ["--yes"] if launch.spec.live else []
-    if any("\0" in argument for argument in arguments):
-        raise InputError("A setting holds a null character. Type it again.")
-    # -P keeps files in the server's working folder from being imported.
-    command = [sys.executable, "-P", "-m", __name__, str(store.folder), launch.name, *arguments]
-    log = _file(store, launch.name, "log")
+def _spawn(store: Store, request: RunRequest) -> "subprocess.Popen[bytes]":
+    log = _file(store, request.name, "log")
     try:
         log.parent.mkdir(exist_ok=True)
-        _file(store, launch.name, "stop").unlink(missing_ok=True)
+        _file(store, request.name, "stop").unlink(missing_ok=True)
+        _end(store, request.name, None)
         with log.open("wb") as errors:
-            return subprocess.Popen(
-                [*command, f"--workspace={store.folder}"],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=errors,
-                env={**os.environ, "PYTHONIOENCODING": "utf-8"},
-                start_new_session=True,
-                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-            )
+            return spawn(__name__, {"folder": str(store.folder), "request": _REQUEST.dump_python(request)}, errors)
     except OSError as error:
         raise WorkspaceError(f"Cannot start the run: {error.strerror}. Check that {log.parent} is writable.") from error
 
@@ -168,13 +151,17 @@ def _task(name: str) -> str:
     return f"background {run_task(name)}"
 
 
-def _file(store: Store, name: str, kind: Literal["log", "stop"]) -> Path:
+def _file(store: Store, name: str, kind: Literal["log", "stop", "json"]) -> Path:
     return store.folder / "logs" / f"{fingerprint(name)}.{kind}"
 
 
-def _last_error(store: Store, name: str) -> str | None:
-    errors = _ERROR.findall(_file(store, name, "log").read_text(encoding="utf-8", errors="replace"))
-    return errors[-1] if errors else None
+def _end(store: Store, name: str, error: str | None) -> None:
+    write_whole(_file(store, name, "json"), lambda sink: sink.write(json.dumps([clock.now(), error]).encode()))
+
+
+def _ending(store: Store, name: str) -> _Ending:
+    file = _file(store, name, "json")
+    return _Ending(*json.loads(file.read_bytes())) if file.exists() else _Ending(-1, None)
 
 
 def _stop_when_asked(request: Path) -> None:
@@ -187,18 +174,18 @@ def _stop_when_asked(request: Path) -> None:
         os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _run_detached(folder: str, name: str, *arguments: str) -> int:
-    from casebench.core.cli import main
-
-    store = open_store(folder)
-    with store.exclusive(_task(name)):
-        threading.Thread(target=_stop_when_asked, args=[_file(store, name, "stop")], daemon=True).start()
+def _run_detached(folder: str, request: object) -> None:
+    store, asked = open_store(folder), _REQUEST.validate_python(request)
+    with store.exclusive(_task(asked.name)), speaking(PAGE_TERMS):
+        threading.Thread(target=_stop_when_asked, args=[_file(store, asked.name, "stop")], daemon=True).start()
         try:
-            return main(arguments)
-        finally:
-            # `status` compares its time with the last result's.
-            _file(store, name, "log").touch()
+            perform(store, asked, confirm=True)
+        except CasebenchError as error:
+            _end(store, asked.name, str(error))
+        except Exception as error:
+            _end(store, asked.name, f"Unexpected error: {type(error).__name__}: {error}.")
+            raise
 
 
 if __name__ == "__main__":
-    sys.exit(_run_detached(*sys.argv[1:]))
+    _run_detached(**json.load(sys.stdin))

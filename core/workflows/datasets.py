@@ -1,7 +1,7 @@
 """Making datasets: generated or imported cases get their evidence and go into the store."""
 
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -12,21 +12,33 @@ from casebench.core.store.cases import list_cases, list_truth
 from casebench.core.store.datasets import drafting, find_dataset, get_dataset
 from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store
-from casebench.core.support.names import checked_name
+from casebench.core.support.names import check_options, checked_name
 from casebench.core.support.progress import Progress, silent
 from casebench.core.support.workers import Batch, Outcome, WorkerLost, on_cores, workers_for
 from casebench.data.cases import Case
 from casebench.data.errors import InputError, RunStopped
 from casebench.data.series import World
 from casebench.data.sources import CaseMode as CaseMode
-from casebench.data.sources import Note, Reading, find_cases, merge_periods, merge_world, relabel
+from casebench.data.sources import (
+    Data,
+    ImportOptions,
+    Note,
+    Reading,
+    find_cases,
+    merge_periods,
+    merge_world,
+    read_files,
+    relabel,
+)
 from casebench.data.synthetic import DEFAULT_CASES as DEFAULT_CASES
 from casebench.data.synthetic import Exam, plant
+from casebench.data.terms import option
 from casebench.data.truth import Truth
+from casebench.evidence.analysis.rule_baseline import rule_baseline
 from casebench.evidence.build import build_evidence
-from casebench.evidence.current import rule_baseline
 from casebench.evidence.items import render
 
+_FURTHER_FILES = ("events", "alerts", "labels", "rules")
 _BATCH_CASES = 300
 _SPARKLINE_POINTS = 40
 _COPIED_POINTS = 10_000_000
@@ -56,7 +68,7 @@ def generate_dataset(
     """Asking again for the same dataset changes nothing. A `fresh` one has a seed that is recorded nowhere."""
     name = checked_name("dataset", name)
     if fresh and seed is not None:
-        raise InputError("--fresh draws its own seed; leave out --seed.")
+        raise InputError(f"{option('fresh', True)} draws its own seed; leave out {option('seed')}.")
     if seed is not None and seed < 0:
         raise InputError(f"The seed must be 0 or more, not {seed}.")
     exam = Exam(name, cases, secrets.randbits(128) if fresh else seed or 0, challenge, wide=fresh)
@@ -76,6 +88,14 @@ def generate_dataset(
         draft.publish("synthetic", details)
     progress("Generating cases", cases, cases)
     return get_dataset(store, name)
+
+
+def read_import(files: Sequence[Data], options: Mapping[str, Any]) -> Reading:
+    """`options` names the further files, and says how to read them all. None is one that was not given."""
+    check_options(options, [*_FURTHER_FILES, *ImportOptions.__annotations__])
+    how = {name: value for name, value in options.items() if value is not None}
+    further = {role: how.pop(role, None) for role in _FURTHER_FILES}
+    return read_files(files, **further, options=ImportOptions(**how))
 
 
 def import_reading(

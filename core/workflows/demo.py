@@ -1,10 +1,14 @@
 """The demo: synthetic cases and offline runs, made on a first start."""
 
+import json
+import sys
+
 from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.datasets import list_datasets
 from casebench.core.store.runs import find_run, list_runs
-from casebench.core.store.workspace import Store
+from casebench.core.store.workspace import Store, open_store
+from casebench.core.support.processes import spawn
 from casebench.core.support.progress import Progress, silent
 from casebench.core.workflows.datasets import generate_dataset
 
@@ -58,3 +62,13 @@ def finish_demo(store: Store, progress: Progress = silent) -> None:
     with store.exclusive("rest of the demo"):
         for name in missing_demo_runs(store):
             execute_run(store, name, DEMO, _LATER_RUNS[name], "update", progress=progress)
+
+
+def start_demo(store: Store) -> None:
+    """On another core, while the server and the browser start. The first page waits, and takes over if this fails."""
+    spawn(__name__, str(store.folder))
+
+
+if __name__ == "__main__":
+    build_demo(empty := open_store(json.load(sys.stdin)))
+    finish_demo(empty)

@@ -13,6 +13,7 @@ from casebench.core.store.workspace import Store, open_store
 from casebench.core.support.progress import Progress, silent
 from casebench.core.workflows.datasets import generate_dataset
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 
 DEFAULT_CASES = 200
 
@@ -44,7 +45,7 @@ def prepare_exam(
     if spec.live and cases is None:
         raise InputError(
             f'The reviewer agent of "{run}" is {spec.producer}, which would be asked some {len(DEFECTS)} times per '
-            "case. Say how many cases with --cases."
+            f"case. Say how many cases with {option('cases')}."
         )
     chosen = planned_cases(store, stored)[: cases or DEFAULT_CASES]
     sound = tuple(sound_submissions(store, chosen, stored.spec.withheld))

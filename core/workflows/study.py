@@ -7,14 +7,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from casebench.core.agents.prompts import DEFAULT_PROMPT
-from casebench.core.domain.spec import PROMPTS_HAVE_NO_EFFECT
+from casebench.core.domain.spec import DEFAULT_CONCURRENCY, prompts_have_no_effect
 from casebench.core.lab.contrast import contrast
 from casebench.core.lab.grid import Condition, StudyGrid
 from casebench.core.runs.estimate import Forecast, combined, estimate_run
 from casebench.core.runs.meter import committed, prices_of
 from casebench.core.runs.options import revised
 from casebench.core.runs.pipeline import make_pipeline
-from casebench.core.runs.runner import DEFAULT_CONCURRENCY, Paused, check_limits, execute_run
+from casebench.core.runs.runner import Paused, check_limits, execute_run
 from casebench.core.store.datasets import get_dataset, list_datasets
 from casebench.core.store.runs import list_runs
 from casebench.core.store.spending import spent
@@ -23,6 +23,7 @@ from casebench.core.support.names import checked_name
 from casebench.core.support.progress import Progress, silent
 from casebench.core.workflows.datasets import generate_dataset
 from casebench.data.errors import InputError, RunStopped
+from casebench.data.terms import option
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def with_provider(grid: StudyGrid, **options: str | None) -> StudyGrid:
     for condition in grid.conditions:
         with _naming(condition):
             if condition.spec.own_agent:
-                raise InputError("a grid file cannot load code. Name your agent with --provider.")
+                raise InputError(f"a grid file cannot load code. Name your agent with {option('provider')}.")
             unreviewed = {} if condition.spec.review_agent == "same" else {"review_model": None}
             conditions.append(Condition(condition.name, revised(condition.spec, **options | unreviewed)))
     return replace(grid, conditions=tuple(conditions))
@@ -53,7 +54,7 @@ def with_provider(grid: StudyGrid, **options: str | None) -> StudyGrid:
 def plan_study(store: Store, grid: StudyGrid, dataset: str | None = None, cases: int | None = None) -> StudyPlan:
     """`cases` sizes a generated dataset, or takes the first of a given one."""
     if cases is not None and cases < 1:
-        raise InputError(f"--cases must be at least 1, not {cases}.")
+        raise InputError(f"{option('cases')} must be at least 1, not {cases}.")
     given = dataset or grid.dataset
     if given:
         dataset = get_dataset(store, given).name
@@ -105,7 +106,7 @@ def run_study(
             check_limits(condition.spec, concurrency, max_cost)
             if name not in finished:
                 if condition.spec.live and not confirm:
-                    raise InputError("its live calls were not confirmed. Run the study with `casebench study`.")
+                    raise InputError(f"its live calls were not confirmed. Add {option('confirm', True)}.")
                 make_pipeline(condition.spec)
 
     if layout.generate:
@@ -132,7 +133,7 @@ def run_study(
     progress("Running conditions", len(layout.runs), len(layout.runs))
     study = {"study": grid.name, **contrast(store, {name: each.name for name, each in layout.runs.items()})}
     if any(not each.spec.live and each.spec.prompt != DEFAULT_PROMPT for each in grid.conditions):
-        study["warnings"] = [PROMPTS_HAVE_NO_EFFECT, *study["warnings"]]
+        study["warnings"] = [prompts_have_no_effect(), *study["warnings"]]
     return study
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from casebench.core.domain.result import Result
 from casebench.core.domain.spec import RunSpec
-from casebench.core.render.fields import as_rows
 from casebench.core.review.dossier import Dossier, open_dossier
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.cases import list_truth
@@ -16,7 +15,7 @@ from casebench.core.store.workspace import Store, open_store
 from casebench.core.workflows.datasets import generate_dataset
 from casebench.data.errors import WorkspaceError
 from casebench.data.truth import Truth
-from casebench.evidence.items import Scalar
+from casebench.evidence.items import Scalar, as_rows
 
 FOLDER = "tour-practice"
 PRACTICE = "practice"

@@ -1,6 +1,8 @@
 """Triage: import, investigate what is new, and list what needs attention."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from casebench.core.domain.queue import QueueFilter, QueueRow, Status
 from casebench.core.domain.runs import Run
@@ -11,10 +13,12 @@ from casebench.core.store.runs import find_run
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
 from casebench.core.support.progress import Progress, silent
-from casebench.core.workflows.datasets import CaseMode, Imported, import_reading
+from casebench.core.workflows.datasets import CaseMode, Imported, import_reading, read_import
 from casebench.data.errors import InputError
 from casebench.data.samples import sample_file
-from casebench.data.sources import Reading, read_files
+from casebench.data.sources import Reading
+from casebench.data.sources.records import Data
+from casebench.data.terms import option
 
 DEFAULT_DATASET = "triage"
 SAMPLE_DATASET = "sample"
@@ -30,8 +34,20 @@ class Triage:
 
 
 def read_sample() -> Reading:
-    events, labels, rules = map(sample_file, ("events", "labels", "rules"))
-    return read_files([sample_file("metrics")], events=events, labels=labels, rules=rules)
+    return read_import([sample_file("metrics")], {role: sample_file(role) for role in ("events", "labels", "rules")})
+
+
+def choose_input(
+    files: Sequence[Data], options: Mapping[str, Any], sample: bool, dataset: str | None
+) -> tuple[str, Reading]:
+    """The dataset's name, and what the files or the sample hold."""
+    if sample and (files or any(value is not None for value in options.values())):
+        raise InputError(f"{option('sample', True)} brings its own files. Leave out either it or your files.")
+    if not (sample or files):
+        raise InputError(f"Name at least one metrics file, or try {option('sample', True)}.")
+    default = SAMPLE_DATASET if sample else DEFAULT_DATASET
+    reading = read_sample() if sample else read_import(files, options)
+    return checked_name("dataset", default if dataset is None else dataset), reading
 
 
 def triage(
@@ -40,7 +56,9 @@ def triage(
     """The dataset has one run of its own name, which each call brings up to date."""
     name = checked_name("dataset", dataset)
     if (earlier := find_run(store, name)) and earlier.dataset != name:
-        raise InputError(f'The run "{name}" belongs to the dataset "{earlier.dataset}". Choose another --dataset.')
+        raise InputError(
+            f'The run "{name}" belongs to the dataset "{earlier.dataset}". Choose another {option("dataset")}.'
+        )
     imported = import_reading(store, name, reading, mode, progress)
     spec = choose_spec(store, name)
     run = execute_run(store, name, name, spec, "update", progress=progress, hint="Triage again to continue")

@@ -11,6 +11,7 @@ from casebench.core.store.runs import get_run, list_runs
 from casebench.core.store.spending import spent
 from casebench.core.store.workspace import WORKSPACE_VARIABLE, Store, open_store, unopened_store, workspace_folder
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 
 __all__ = [
     "WORKSPACE_VARIABLE",
@@ -39,10 +40,10 @@ def existing_store(workspace: Path | None) -> Store:
     """For a check or a copy: a mistyped folder must not give a nightly job a sound result on nothing."""
     store = unopened_store(workspace)
     if not (store.work.path.exists() or store.record.path.exists()):
-        raise InputError(f"There is no workspace in {store.folder}. Name its folder with --workspace.")
+        raise InputError(f"There is no workspace in {store.folder}. Name its folder with {option('folder')}.")
     return open_store(workspace)
 
 
-def refuse_database(store: Store, output: Path, option: str = "--output") -> None:
+def refuse_database(store: Store, output: Path, named: str = "output") -> None:
     if output.resolve() in (store.work.path, store.record.path):
-        raise InputError(f"{output} is one of the workspace's databases. Choose another {option}.")
+        raise InputError(f"{output} is one of the workspace's databases. Choose another {option(named)}.")

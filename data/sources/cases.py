@@ -12,6 +12,7 @@ from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
 from casebench.data.series import Scope, Series, SeriesKey, World, named
 from casebench.data.sources.records import Alert, KnownIncident, Note, Reading
+from casebench.data.terms import option
 from casebench.data.truth import Truth
 from casebench.data.wording import counted, listed
 
@@ -30,9 +31,14 @@ def find_cases(dataset: str, world: World, reading: Reading, mode: CaseMode) -> 
     elif mode == "detect":
         questions = _detected(series, reading)
         if not questions:
-            notes = [Note("read", "Nothing unusual was detected; --cases latest opens a case on each series anyway")]
+            notes = [
+                Note(
+                    "read",
+                    f"Nothing unusual was detected; {option('cases', 'latest')} opens a case on each series anyway",
+                )
+            ]
     else:
-        raise InputError(f"--cases: {mode!r} is not a way to find cases; use detect or latest")
+        raise InputError(f"{option('cases')}: {mode!r} is not a way to find cases; use detect or latest")
     return [open_case(dataset, world.name, *question) for question in sorted(set(questions))], notes
 
 

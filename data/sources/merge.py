@@ -10,6 +10,7 @@ from casebench.data.clock import readable
 from casebench.data.errors import InputError
 from casebench.data.series import Floats, Series, SeriesKey, Times, World, named
 from casebench.data.sources.records import Note, Reading
+from casebench.data.terms import option, passing
 from casebench.data.windows import window_name
 from casebench.data.wording import counted, listed, quoted
 
@@ -22,7 +23,9 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
     window_rows = reading.window_rows
     if stored is not None and stored.window_rows != window_rows:
         held = f"windows of {stored.window_rows:,} rows" if stored.window_rows else "dated series"
-        raise InputError(f"The dataset {quoted(name)} holds {held}, and this import does not; choose another --dataset")
+        raise InputError(
+            f"The dataset {quoted(name)} holds {held}, and this import does not; choose another {option('dataset')}"
+        )
     before = stored or World(name, ())
     series = dict(before.by_key)
     added, replaced, revisions = 0, 0, []
@@ -63,7 +66,7 @@ def merge_periods(name: str, stored: Mapping[str, str], reading: Reading) -> dic
         if (held := periods.setdefault(model, reading.every)) != reading.every:
             raise InputError(
                 f"The dataset {quoted(name)} holds windows of {held} for {quoted(model)}, and this import has "
-                f"windows of {reading.every}; pass --every {quoted(held)}, or choose another --dataset"
+                f"windows of {reading.every}; {passing('every', quoted(held))}, or choose another {option('dataset')}"
             )
     return periods
 
@@ -103,7 +106,7 @@ def _repeated_stems(before: World, reading: Reading) -> list[Note]:
         Note(
             "warning",
             f"{quoted(new)} is a new model named after its file, but it repeats the values of {quoted(old)}; "
-            f"to extend that model, pass --monitored {quoted(old)}",
+            f"to extend that model, {passing('monitored', quoted(old))}",
         )
         for new, old in twins.items()
     ]

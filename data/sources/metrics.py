@@ -19,6 +19,7 @@ from casebench.data.sources.records import Data, ImportOptions, Layout, Note
 from casebench.data.sources.roles import METRICS, column_list, open_table
 from casebench.data.sources.table import Table
 from casebench.data.sources.times import read_times
+from casebench.data.terms import option, passing
 from casebench.data.wording import counted, listed, quoted
 
 # A column with at least this share of numbers is a metric with mistakes in it, not a column of text.
@@ -70,14 +71,18 @@ def read_metrics(source: Data, options: ImportOptions) -> MetricsFile:
     table.note("read", f"{counted(len(table), 'row')}, {counted(len(rows), 'series')}, {span}")
     by_stem = "model" not in roles and not options.monitored
     if by_stem:
-        table.note("assumed", "the model is named after the file; --monitored NAME changes that")
+        table.note("assumed", f"the model is named after the file; {option('monitored', 'NAME')} changes that")
     if "model" in roles and options.monitored:
-        table.note("warning", f"column {quoted(roles['model'])} names the models; --monitored only fills its blanks")
+        table.note(
+            "warning", f"column {quoted(roles['model'])} names the models; {option('monitored')} only fills its blanks"
+        )
     unused = table.unused({*roles.values(), *measured})
     if empty := [name for name in unused if numeric_share(table.columns[name]) is None]:
         table.note("warning", f"left out {column_list(empty)}, without any value")
     if unused := [name for name in unused if name not in empty]:
-        table.note("warning", f"did not use {column_list(unused)}; --column ROLE=NAME gives a column a role")
+        table.note(
+            "warning", f"did not use {column_list(unused)}; {option('columns', ('ROLE', 'NAME'))} gives a column a role"
+        )
     layout = Layout(table.file, shape, tuple(table.columns), roles)
     return MetricsFile(rows, layout, table.notes, stem if by_stem else None)
 
@@ -88,7 +93,8 @@ def _value_columns(table: Table, roles: dict[str, str]) -> list[str]:
         if numeric_share(table.columns[roles["value"]]):
             return [roles["value"]]
         raise InputError(
-            f"{table.file}: column {quoted(roles['value'])} holds no numbers; pass --column value=NAME if another does"
+            f"{table.file}: column {quoted(roles['value'])} holds no numbers; {passing('columns', ('value', 'NAME'))} "
+            "if another does"
         )
     free = [name for name in table.columns if name not in {*roles.values(), *table.unnamed, *table.spare}]
     found = [
@@ -99,11 +105,13 @@ def _value_columns(table: Table, roles: dict[str, str]) -> list[str]:
     if not found:
         raise InputError(
             f"{table.file}: no column of numbers to monitor among {column_list(table.columns)}; "
-            "add a value column, or pass --column value=NAME"
+            f"add a value column, or {passing('columns', ('value', 'NAME'))}"
         )
     if "metric" in roles:
         if len(found) > 1:
-            raise InputError(f"{table.file}: any of {column_list(found)} could be the value; pass --column value=NAME")
+            raise InputError(
+                f"{table.file}: any of {column_list(found)} could be the value; {passing('columns', ('value', 'NAME'))}"
+            )
         roles["value"] = found[0]
         table.note("assumed", f"column {quoted(found[0])} holds the values")
     return found
@@ -172,7 +180,8 @@ def build_series(rows: Iterable[Rows]) -> tuple[list[Series], list[Note]]:
     if copies:
         notes.append(Note("assumed", f"{counted(copies, 'repeated row')} with no other value counted once"))
     if conflicts:
-        advice = "--timezone separates a clock change, and --column segment=NAME separates groups"
+        by_group = option("columns", ("segment", "NAME"))
+        advice = f"{option('timezone')} separates a clock change, and {by_group} separates groups"
         notes.append(Note("warning", f"Averaged different values at repeated times: {listed(conflicts)}; {advice}"))
     if empty:
         notes.append(Note("warning", f"Left out {counted(len(empty), 'series')} without any value: {listed(empty)}"))

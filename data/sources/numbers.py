@@ -12,6 +12,7 @@ from casebench.data.sources.cells import Cells, Indices, Mask, distinct, filled,
 from casebench.data.sources.limits import MAX_NUMBER
 from casebench.data.sources.table import Table
 from casebench.data.sources.units import FRACTION, unit_of
+from casebench.data.terms import option, passing
 from casebench.data.wording import listed, quoted
 
 _ABSENT = r"|n/?a|n\.a\.?|<na>|nan|null|none|nil|missing|undefined|no data|\\n|[-–—.?]|--+|#n/a|#nv"
@@ -136,7 +137,9 @@ def _proof(digits: Cells) -> dict[str, Mask]:
 def _decimal_mark(table: Table, column: str, digits: Cells, counts: bool) -> str:
     proof = _proof(digits)
     if mark := table.options.decimal:
-        table.refuse(column, proof[_OTHER[mark]], f"does not fit --decimal '{mark}'; correct it, or change the option")
+        table.refuse(
+            column, proof[_OTHER[mark]], f"does not fit {option('decimal')} '{mark}'; correct it, or change the option"
+        )
         return mark
     if proof["."].any():
         example = quoted(table.columns[column][first(proof["."])].as_py())
@@ -166,4 +169,5 @@ def _settle(table: Table, column: str, digits: Cells, either: Mask, counts: bool
     if written == "." and table.separator != ";":
         return "."
     whole, fraction = example.replace(written, ""), example.replace(written, ".")
-    raise table.error(column, first(either), f"could be {fraction} or {whole}; pass --decimal '.' or --decimal ','")
+    remedy = f"{passing('decimal', repr('.'))} or {option('decimal', repr(','))}"
+    raise table.error(column, first(either), f"could be {fraction} or {whole}; {remedy}")

@@ -8,6 +8,7 @@ from casebench.data.sources.extras import ExtrasReader
 from casebench.data.sources.metrics import build_series, read_metrics
 from casebench.data.sources.records import Data, ImportOptions, Note, Reading
 from casebench.data.sources.zones import find_zone
+from casebench.data.terms import option
 from casebench.data.wording import listed
 
 _NO_OPTIONS = ImportOptions()
@@ -26,7 +27,7 @@ def read_files(
     if not metrics:
         raise InputError("No metrics file was given; name at least one")
     if options.decimal not in (None, ".", ","):
-        raise InputError("--decimal: the decimal mark is '.' or ','")
+        raise InputError(f"{option('decimal')}: the decimal mark is '.' or ','")
     if options.timezone:
         find_zone(options.timezone)
     files = [read_metrics(source, options) for source in metrics]

@@ -10,6 +10,7 @@ from casebench.data.sources.dates import looks_like_dates
 from casebench.data.sources.records import Data, ImportOptions
 from casebench.data.sources.table import Table, read_table
 from casebench.data.sources.typed import INDEX
+from casebench.data.terms import option, passing
 from casebench.data.wording import listed, quoted
 
 ROLES = ("timestamp", "value", "model", "metric", "segment", "sample_size", "missing_rate")
@@ -75,7 +76,7 @@ def open_table(source: Data, schema: Schema, options: ImportOptions) -> tuple[Ta
         _complete_timestamp(table, roles)
     for role in schema.required:
         if role not in roles:
-            remedy = f"pass --column {role}=NAME" if schema is METRICS else f"name one of them {role}"
+            remedy = passing("columns", (role, "NAME")) if schema is METRICS else f"name one of them {role}"
             raise InputError(f"{table.file}: no {role} column among {column_list(table.columns)}; {remedy}")
     return table, roles
 
@@ -105,16 +106,17 @@ def _chosen(table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
     roles: dict[str, str] = {}
     for role, name in chosen.items():
         if role not in ROLES:
-            raise InputError(f"--column: {quoted(role)} is not a role; choose from {', '.join(ROLES)}")
+            raise InputError(f"{option('columns')}: {quoted(role)} is not a role; choose from {', '.join(ROLES)}")
         if not name:
             continue
         column = name if name in table.columns else next((c for c in table.columns if _plain(c) == _plain(name)), None)
         if column is None:
             raise InputError(
-                f"{table.file}: no column {quoted(name)} for --column {role}; choose from {column_list(table.columns)}"
+                f"{table.file}: no column {quoted(name)} for {option('columns')} {role}; choose from "
+                f"{column_list(table.columns)}"
             )
         if column in roles.values():
-            raise InputError(f"{table.file}: --column gives {quoted(column)} two roles; give it one")
+            raise InputError(f"{table.file}: {option('columns')} gives {quoted(column)} two roles; give it one")
         roles[role] = column
     return roles
 

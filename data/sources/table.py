@@ -20,6 +20,7 @@ from casebench.data.sources.formats import load, read_grid
 from casebench.data.sources.records import Data, ImportOptions, Note, Upload
 from casebench.data.sources.typed import read_frame
 from casebench.data.sources.workbooks import SheetChoice
+from casebench.data.terms import option
 from casebench.data.wording import counted, listed, quoted
 
 # Titles and export details take a few rows, never this many.
@@ -119,7 +120,7 @@ def read_table(
     for note in grid.notes:
         table.note(note.level, note.text)
     if options.sheet and kind == "metrics" and not grid.workbook:
-        table.note("warning", "this is no workbook, so --sheet does not apply")
+        table.note("warning", f"this is no workbook, so {option('sheet')} does not apply")
     for remark in grid.remarks:
         table.note("assumed", remark)
     if above := [row + 1 for row in top if row < start]:

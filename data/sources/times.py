@@ -14,6 +14,7 @@ from casebench.data.sources.cells import Cells, Indices, Mask, distinct, filled,
 from casebench.data.sources.dates import FIRST_YEAR, LAST_YEAR, Day, parse_day
 from casebench.data.sources.table import Table
 from casebench.data.sources.zones import offset_of, to_utc
+from casebench.data.terms import option, passing
 from casebench.data.wording import quoted
 
 _REMEDY = "is not a date or time; write it like 2026-03-02 or 2026-03-02 09:30"
@@ -49,9 +50,11 @@ def read_times(table: Table, column: str, series: Indices | None = None, *, ends
     if table.options.timezone:
         return to_utc(table, times, local, series, table.options.timezone)
     if not local.all():
-        table.note("warning", f"no zone is given in {table.row_list(local)}: read as UTC; --timezone changes that")
+        table.note(
+            "warning", f"no zone is given in {table.row_list(local)}: read as UTC; {option('timezone')} changes that"
+        )
     elif timed:
-        table.note("assumed", "times without a zone are UTC; --timezone changes that")
+        table.note("assumed", f"times without a zone are UTC; {option('timezone')} changes that")
     return times
 
 
@@ -119,7 +122,8 @@ def _read_spelled(table: Table, column: str) -> tuple[Times, Mask]:
     table.refuse(
         column,
         np.array([offset is None for offset in offsets])[zone][which],
-        "has a zone that is unknown or has several meanings; write it like +01:00, or remove it and pass --timezone",
+        "has a zone that is unknown or has several meanings; write it like +01:00, or remove it and "
+        f"{passing('timezone')}",
     )
     return days + (clock - np.array(offsets, dtype=np.int64)[zone])[which], ~filled(part["zone"])[which]
 
@@ -136,12 +140,12 @@ def _read_days(table: Table, column: str, texts: list[str], which: Indices) -> T
 
     day_first = table.options.day_first
     if day_first is None and _year_may_lead(texts, days):
-        remedy = "write years with four digits or, if the year is last, pass --day-first or --month-first"
+        remedy = f"write years with four digits or, if the year is last, {_either_order()}"
         raise table.error(column, 0, f"could have the year first or last; {remedy}")
     if day_first is not None:
-        option = "--day-first" if day_first else "--month-first"
+        given = option("day_first", day_first)
         wrong = only_month_first if day_first else only_day_first
-        table.refuse(column, wrong, f"does not fit {option}; correct it, or change the option")
+        table.refuse(column, wrong, f"does not fit {given}; correct it, or change the option")
     elif differ.any():
         # Dates with points have the day first wherever they are written.
         dotted = np.array([text.count(".") >= 2 for text in texts])[which]
@@ -151,7 +155,7 @@ def _read_days(table: Table, column: str, texts: list[str], which: Indices) -> T
         elif not only_month_first.any():
             either = days[which[first(differ)]]
             readings = f"{either.month_first:%B} or {either.day_first:%B}"
-            raise table.error(column, first(differ), f"could be {readings}; pass --day-first or --month-first")
+            raise table.error(column, first(differ), f"could be {readings}; {_either_order()}")
         table.note("assumed", f"dates in {quoted(column)} have the {'day' if day_first else 'month'} first")
     chosen: list[date | None] = [day.day_first if day_first else day.month_first for day in days]
     return np.array(chosen, dtype="datetime64[D]").astype(np.int64)[which] * DAY
@@ -165,3 +169,7 @@ def _year_may_lead(texts: list[str], days: list[Day]) -> bool:
         return False
     trailing = [last for day in days if (last := day.day_first or day.month_first)]
     return all("-" in text for text in texts) or 2 * (max(leading) - min(leading)) < max(trailing) - min(trailing)
+
+
+def _either_order() -> str:
+    return f"{passing('day_first', True)} or {option('day_first', False)}"

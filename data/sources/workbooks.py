@@ -14,6 +14,7 @@ from casebench.data.sources.cells import CellGrid
 from casebench.data.sources.limits import MAX_SHEET_CELLS, check_shape, check_size, check_unpacked
 from casebench.data.sources.records import Note, Upload
 from casebench.data.sources.typed import grid_of_rows
+from casebench.data.terms import option
 from casebench.data.wording import listed, quoted
 
 _TOP_ROWS = 50
@@ -45,7 +46,7 @@ def read_workbook(file: Upload, choice: SheetChoice) -> CellGrid:
         raise InputError(damaged) from error
     note = Note("read", f"sheet {quoted(sheet.name)}")
     if others and not choice.name:
-        remedy = "--sheet NAME" if choice.kind == "metrics" else f"naming a sheet {quoted(choice.kind)}"
+        remedy = option("sheet", "NAME") if choice.kind == "metrics" else f"naming a sheet {quoted(choice.kind)}"
         note = Note("assumed", f"read {note.text}, not {listed([quoted(n) for n in others])}; {remedy} changes that")
     return replace(grid_of_rows(file.name, rows), notes=(note,), workbook=True)
 
@@ -85,7 +86,9 @@ def _choose(file: str, book: CalamineWorkbook, choice: SheetChoice) -> tuple[Cal
     wanted = (choice.name or choice.kind).strip().casefold()
     name = next((name for name in names if name.strip().casefold() == wanted), None)
     if name is None and choice.name:
-        raise InputError(f"{file}: no sheet {quoted(choice.name)}; give --sheet one of {listed(names, most=12)}")
+        raise InputError(
+            f"{file}: no sheet {quoted(choice.name)}; give {option('sheet')} one of {listed(names, most=12)}"
+        )
     if name is None:
         name = names[0] if len(names) == 1 else _first_table(book, names, choice)
     return book.get_sheet_by_name(name), [other for other in names if other != name]

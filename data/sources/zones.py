@@ -11,6 +11,7 @@ from casebench.data.errors import InputError
 from casebench.data.series import Times
 from casebench.data.sources.cells import Indices, Mask
 from casebench.data.sources.table import Table
+from casebench.data.terms import option
 from casebench.data.wording import quoted
 
 # Names with several meanings, such as CST and IST, are left out on purpose.
@@ -30,7 +31,9 @@ def find_zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo("UTC" if name.casefold() == "utc" else name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise InputError(f"--timezone: {quoted(name)} is not a time zone; use a name such as Europe/Berlin") from None
+        raise InputError(
+            f"{option('timezone')}: {quoted(name)} is not a time zone; use a name such as Europe/Berlin"
+        ) from None
 
 
 def to_utc(table: Table, times: Times, local: Mask, series: Indices | None, zone_name: str) -> Times:

@@ -39,7 +39,7 @@ _ASKED_OF_A_SEGMENT = 0.2
 
 
 @dataclass(frozen=True)
-class Setting:
+class Backdrop:
     key: SeriesKey
     segments: tuple[SeriesKey, ...]
     """The whole population first. The case's own series is among them."""
@@ -57,7 +57,7 @@ class Setting:
         return self.segments + self.related + self.peers
 
 
-def draw_setting(dice: Random, ranges: Ranges, needs: Needs) -> Setting:
+def draw_setting(dice: Random, ranges: Ranges, needs: Needs) -> Backdrop:
     family = dice.choice(FAMILIES)
     metric = dice.choice(family.metrics[: family.asked])
     model, *peers = dice.sample(list(OWNERS), dice.choice((4, 4, 5)))
@@ -68,7 +68,7 @@ def draw_setting(dice: Random, ranges: Ranges, needs: Needs) -> Setting:
     cadence = dice.choice(family.cadences)
     shortest = max(SHORTEST_HISTORY, cadence.cyclic_length if Needs.CYCLES in needs else 0)
     length = dice.randint(max(shortest, cadence.lengths[0]), cadence.lengths[1]) * dice.uniform(*ranges.stretch)
-    return Setting(
+    return Backdrop(
         key=SeriesKey(model, metric, segment),
         segments=tuple(SeriesKey(model, metric, name) for name in (ALL, *names)),
         shares=(1.0, *(weight / sum(weights) for weight in weights)),

@@ -53,3 +53,9 @@ def slope(values: Floats) -> float:
     """Change per point: the median over pairs that lie half the series apart."""
     half = len(values) // 2
     return median(values[-half:] - values[:half]) / (len(values) - half)
+
+
+def run_length(values: "np.ndarray[tuple[int, ...], np.dtype[np.generic]]") -> int:
+    """How many values at the end equal the last."""
+    different = np.flatnonzero(values != values[-1])
+    return len(values) - 1 - int(different[-1]) if len(different) else len(values)

@@ -12,6 +12,7 @@ import numpy as np
 from casebench.data import clock
 from casebench.data.cases import Case
 from casebench.data.series import Floats, Series, Times, World
+from casebench.data.windows import DRIFT
 from casebench.evidence.analysis.movement import MIN_POINTS, Move, held_move
 from casebench.evidence.analysis.robust import early_part, median
 from casebench.evidence.analysis.seasons import MIN_SKILL, Season, find_seasons
@@ -164,3 +165,7 @@ def _analyse(series: Series, step: int) -> Analysis:
     pattern[settled_at:] += trend
     per_period = float(trend[-1] - trend[-2])
     return Analysis(times, values, pattern, scale, tuple(seasons), tuple(tested), per_period, settled_at)
+
+
+def is_feature_drift(series: Series) -> bool:
+    return series.sampling_errors is not None and series.key.metric.startswith(DRIFT)

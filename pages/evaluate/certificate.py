@@ -1,14 +1,13 @@
 """Certified auto-dismissal on a page: what can be certified, how its audit stands, and the switch."""
 
-import shlex
-
 import streamlit as st
 
 from casebench.core.domain.runs import Run
 from casebench.core.release.certify import Assessment, assess, issue, queue_sample, terms_words
-from casebench.core.render.command import run_arguments
-from casebench.core.runs.audits import audit_of, auto_dismissal, set_auto_dismissal
-from casebench.core.runs.certificates import Certificate, issued_for, used_by
+from casebench.core.render.command import run_command_line
+from casebench.core.review.settings import is_on, switch
+from casebench.core.runs.audits import audit_of
+from casebench.core.runs.certificates import Issued, issued_for, used_by
 from casebench.core.scoring.certification import DEFAULT_ALPHA, REVOKE_AT
 from casebench.core.workflows.workspace import Store
 from casebench.data.wording import counted
@@ -28,27 +27,26 @@ def certificate_panel(store: Store, run: Run) -> None:
     used = used_by(store, run)
     certificate = used or issued_for(store, run.name)
     if certificate:
-        _standing(store, run, certificate, used is not None)
+        _status(store, run, certificate, used is not None)
     answer = "" if used else _offer(store, run, certificate)
     if certificate:
         answer = "The certificate is revoked." if certificate.revocation else "The certificate is in force."
     with top:
         headline(answer, "Certified auto-dismissal: how much the agent may dismiss alone, and whether audits agree.")
-    _switch(store)
+    _auto_dismissal(store)
 
 
-def _standing(store: Store, run: Run, certificate: Certificate, in_use: bool) -> None:
-    terms, entry, revocation = certificate.terms, certificate.entry, certificate.revocation
+def _status(store: Store, run: Run, certificate: Issued, in_use: bool) -> None:
+    terms, revocation = certificate.terms, certificate.revocation
     claim, *details = terms_words(terms)
     audit = audit_of(store, certificate)
     whose = f"This run uses the certificate of {terms.run}" if in_use else "This run has a certificate"
     mark = badge("Revoked", "red") if revocation else badge("Certified", "green")
-    show(paragraph(mark, f" {whose}, issued by {entry.actor} in entry {entry.seq}."))
-    if revocation:
-        found = revocation.fields
+    show(paragraph(mark, f" {whose}, issued by {terms.actor} in entry {terms.seq}."))
+    if found := revocation:
         notice(
-            f"The certificate was revoked in entry {revocation.seq}: people found an anomaly in {found['misses']:,} of "
-            f"{counted(found['audited'], 'audited dismissal')}, where {found['tolerated_share']:.1%} were tolerated. "
+            f"The certificate was revoked in entry {revocation.seq}: people found an anomaly in {found.misses:,} of "
+            f"{counted(found.audited, 'audited dismissal')}, where {found.tolerated_share:.1%} were tolerated. "
             "The undecided dismissals of the runs that use it now go to people.",
             tone="red",
         )
@@ -66,11 +64,11 @@ def _standing(store: Store, run: Run, certificate: Certificate, in_use: bool) ->
         link("queue", "Open the queue", ":material/arrow_forward:", run=run.name)
     elif not revocation:
         chosen = {"certificate": run.name, "dismissal_confidence": terms.threshold, "limit": None}
-        arguments = run_arguments(f"{run.name}-certified", run.dataset, run.spec.model_copy(update=chosen))
-        show(muted("To use it:"), tag("code", shlex.join(["casebench", *arguments])))
+        command = run_command_line(f"{run.name}-certified", run.dataset, run.spec.model_copy(update=chosen))
+        show(muted("To use it:"), tag("code", command))
 
 
-def _offer(store: Store, run: Run, issued: Certificate | None) -> str:
+def _offer(store: Store, run: Run, issued: Issued | None) -> str:
     """Returns the answer in a sentence. It is repeated here only if a certificate takes the headline."""
     alpha = st.selectbox(
         "Share of real anomalies that may be dismissed unseen",
@@ -127,12 +125,12 @@ def _sample_form(store: Store, run: Run) -> None:
         st.button("Queue a random sample", key="certificate-queue", on_click=write, args=(_PLACE, *action))
 
 
-def _switch(store: Store) -> None:
-    on = auto_dismissal(store)
+def _auto_dismissal(store: Store) -> None:
+    on = is_on(store, "auto_dismissal")
     if on:
         show(muted("Switching auto-dismissal off sends the undecided dismissals of every run to people."))
     else:
         notice("Auto-dismissal is off. The undecided dismissals of every run go to people.", tone="amber")
-    action = (lambda name: set_auto_dismissal(store, not on, name), "The switch is on the record.")
+    action = (lambda name: switch(store, "auto_dismissal", not on, name), "The switch is on the record.")
     word = "off" if on else "on"
     st.button(f"Switch auto-dismissal {word}", key=f"auto-dismissal-{word}", on_click=write, args=(_PLACE, *action))

@@ -1,21 +1,22 @@
 """A run's failed cases, which are listed only on request because that gives away their truth; the regression set."""
 
 import math
-import shlex
 from collections.abc import Sequence
 
 import pandas as pd
 import streamlit as st
 
 from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.failures import FAILURE_KINDS, Blame, Failure
 from casebench.core.evaluation.regression import regression_set, set_membership
 from casebench.core.render import words
+from casebench.core.render.command import run_command_line
 from casebench.core.review.reveals import record_reveal
 from casebench.core.workflows.workspace import Store
 from casebench.data.series import SeriesKey
 from casebench.data.wording import counted, plain
-from casebench.evidence.build import TITLES
+from casebench.evidence.kinds import KINDS
 from casebench.pages.shell.context import reviewer
 from casebench.pages.shell.links import PAGE, link, pager, url_number, url_select
 from casebench.pages.shell.recording import agreed_to_reveal, show_report, write
@@ -63,7 +64,7 @@ def regression_panel(store: Store, run: Run) -> None:
         about = "It is empty. Add a failed case to try each new agent on it. That case is then never held out again."
         show(section("Regression set", muted(about)))
         return
-    command = shlex.join(["casebench", "run", "--dataset", run.dataset, "--name", "NAME", "--regression"])
+    command = run_command_line("NAME", run.dataset, RunSpec(regression=True))
     about = f"It holds {counted(len(cases.members), 'case')}. To run only the set: "
     show(section("Regression set", paragraph(about, tag("code", command))))
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -93,7 +94,7 @@ def _described(failure: Failure, row: pd.Series, run: Run) -> Html:
     if failure.kind == "undetectable":
         parts.append(f"The change is {abs(row['effect']):.3g}; the data can show {row['detection_limit']:.3g} or more.")
     elif failure.lacking:
-        parts.append(f"Never seen: {', '.join(TITLES[kind].lower() for kind in failure.lacking)}.")
+        parts.append(f"Never seen: {', '.join(KINDS[kind].title.lower() for kind in failure.lacking)}.")
     if run.spec.trials > 1:
         parts.append(f"Trial {failure.trial}.")
     title = tag("b", words.series_words(SeriesKey(row["model"], row["metric"], row["segment"])))

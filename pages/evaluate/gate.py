@@ -17,7 +17,7 @@ from casebench.core.release.contract import (
 )
 from casebench.core.release.criteria import Criterion, GateResult
 from casebench.core.release.gate import ATTEMPT_RULE, Gate, evaluate
-from casebench.core.release.sign_off import SignOff, sign_off, sign_offs
+from casebench.core.release.sign_off import Signed, sign_off, sign_offs
 from casebench.core.render.gate import gate_data, gate_junit, gate_summary, gate_text, set_words
 from casebench.core.review.reveals import record_reveal
 from casebench.core.workflows.workspace import Store
@@ -72,7 +72,7 @@ def _uploaded() -> Contract | None:
         return None
 
 
-def _actions(store: Store, gate: Gate, signed: list[SignOff]) -> None:
+def _actions(store: Store, gate: Gate, signed: list[Signed]) -> None:
     st.button(
         "Sign off",
         type="secondary" if signed else "primary",

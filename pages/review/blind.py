@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from casebench.core.domain.entries import BlindVerdict
 from casebench.core.render import words
-from casebench.core.review.blind import BlindVerdict, commit_verdict
+from casebench.core.review.blind import commit_verdict
 from casebench.core.review.case_record import CaseRecord
 from casebench.core.review.dossier import Dossier
 from casebench.core.review.reveals import has_revealed, reveal_truth

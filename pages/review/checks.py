@@ -7,8 +7,9 @@ from casebench.core.render.words import REOPENING_WORDS
 from casebench.core.review.dossier import Dossier
 from casebench.data.mechanisms import MECHANISMS
 from casebench.data.wording import counted, plain
-from casebench.evidence.current import RULE_SIGMAS
-from casebench.evidence.tools import TOOLS, CallStatus
+from casebench.evidence.analysis.rule_baseline import RULE_SIGMAS
+from casebench.evidence.tools import TOOLS
+from casebench.evidence.tools.tool import CallStatus
 from casebench.pages.review.finding import claim
 from casebench.pages.shell.text import Html, Tone, badge, bullets, muted, paragraph, section, show, table, tag
 

@@ -6,15 +6,19 @@ from contextlib import suppress
 import streamlit as st
 
 from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.decisions import Action, Ruling
+from casebench.core.domain.entries import Decision
 from casebench.core.render import words
+from casebench.core.render.front_ends import PAGE_TERMS
 from casebench.core.review.case_record import CaseRecord
-from casebench.core.review.decisions import Action, Conflict, Decision, Ruling, decide
+from casebench.core.review.decisions import Conflict, decide
 from casebench.core.review.dossier import Dossier
 from casebench.core.workflows.workspace import Store
 from casebench.data import clock
 from casebench.data.errors import CasebenchError
 from casebench.data.hashing import fingerprint
 from casebench.data.mechanisms import MECHANISMS, SEVERITIES
+from casebench.data.terms import speaking
 from casebench.data.wording import plain
 from casebench.pages.review import keys
 from casebench.pages.review.stepping import move_on, next_case
@@ -123,7 +127,7 @@ def series_history(decisions: Sequence[Decision], dataset: Dataset) -> Html:
 
 def _remarks(decision: Decision, dossier: Dossier) -> list[str]:
     basis = decision.basis
-    remarks = [words.conclusion(decision), clock.minute(decision.decided_at)]
+    remarks = [words.conclusion(decision), clock.minute(decision.recorded_at)]
     if basis.run != dossier.run.name:
         remarks.append(f"on run {basis.run}")
     elif basis.trial == dossier.result.trial and basis.attempt != dossier.attempt:
@@ -148,6 +152,7 @@ def _corrections(case_id: str) -> None:
             )
 
 
+@speaking(PAGE_TERMS)
 def _save(store: Store, dossier: Dossier, action: Action, record: CaseRecord) -> None:
     state, case_id = st.session_state, dossier.result.case_id
     verdict, severity, mechanism = (state.get(f"{field}-{case_id}") for field in _ENTERED)

@@ -7,11 +7,12 @@ from functools import partial
 import streamlit as st
 
 from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.decisions import ACTIONS
+from casebench.core.domain.entries import Decision
 from casebench.core.domain.record import ENTRY_MARKS, EntryFilter, EntryMark, ListedEntry, RecordSummary, StoredEntry
 from casebench.core.render import words
 from casebench.core.render.case_file import decision_file_html
 from casebench.core.render.entries import entry_words
-from casebench.core.review.decisions import ACTIONS, DECISION, Decision, decision_from
 from casebench.core.review.record import entries_page
 from casebench.core.workflows.workspace import Store, list_datasets, list_runs
 from casebench.data import clock
@@ -73,7 +74,7 @@ def _filters(summary: RecordSummary) -> EntryFilter:
 def _entry(store: Store, row: ListedEntry, origins: Mapping[str, str], datasets: Mapping[str, Dataset]) -> None:
     entry = row.entry
     try:
-        decision = decision_from(entry) if entry.kind == DECISION else None
+        decision = Decision.read(entry) if entry.kind == Decision.kind else None
         if decision:
             said = _decision(decision, row.marks, origins.get(decision.basis.run), datasets.get(decision.basis.dataset))
             content = _row(entry, action_badge(decision.ruling.action), said)

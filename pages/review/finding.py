@@ -8,7 +8,7 @@ from casebench.core.agents.finding import Finding
 from casebench.core.checks.citations import label
 from casebench.core.domain.result import Result
 from casebench.core.render import words
-from casebench.core.render.fields import field_words, value_words
+from casebench.core.render.fields import quoted_field, value_words
 from casebench.core.review.dossier import Dossier
 from casebench.data.mechanisms import MEANINGS
 from casebench.data.wording import plain
@@ -65,15 +65,13 @@ def reasoning_panel(dossier: Dossier) -> None:
     quoted = [
         (
             titles.get(quote.evidence_id, quote.evidence_id),
-            field_words(quote.field),
+            field.label,
             tag(
-                "span",
-                value_words(quote.field, quote.value, dossier.dataset),
-                " ",
-                *_failures(dossier.result, label(quote)),
+                "span", value_words(field, quote.value, dossier.dataset), " ", *_failures(dossier.result, label(quote))
             ),
         )
         for quote in finding.supporting_evidence
+        for field in [quoted_field(dossier.evidence, quote)]
     ]
     rating = (
         f"The analyst rates its evidence as {finding.evidence_sufficiency}, "

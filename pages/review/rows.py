@@ -8,10 +8,10 @@ import streamlit as st
 
 from casebench.core.checks.escalation import TRIGGER_WORDS, Trigger
 from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.decisions import ACTIONS
 from casebench.core.domain.queue import QueueRow, Status
 from casebench.core.render import words
 from casebench.core.render.words import REOPENING_WORDS
-from casebench.core.review.decisions import ACTIONS
 from casebench.data.series import ALL, SeriesKey
 from casebench.pages.review.blind import blind_mode
 from casebench.pages.shell.badges import STATUS_TONES, verdict_badge

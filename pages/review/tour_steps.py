@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from casebench.core.domain.decisions import Ruling
 from casebench.core.render import words
-from casebench.core.render.fields import field_words, value_words
-from casebench.core.review.decisions import Ruling, decide, list_decisions
+from casebench.core.render.fields import value_words
+from casebench.core.review.decisions import decide, list_decisions
 from casebench.core.review.dossier import Dossier, view_of
 from casebench.core.review.record import verify_record
 from casebench.core.workflows.tour import ANNOUNCED, Tour, release_notes
 from casebench.data import clock
 from casebench.data.mechanisms import MEANINGS
 from casebench.data.wording import counted
+from casebench.evidence.kinds import KINDS
 from casebench.pages.review.finding import claim, verdict_sentence
 from casebench.pages.review.side_by_side import side_by_side
 from casebench.pages.shell.badges import action_badge, status_badge
@@ -47,16 +49,18 @@ def _twins(tour: Tour) -> None:
         with column:
             _chart(tour, dossier, 240)
     ours, theirs, dataset = twins.harmless_note, twins.harmful_note, twins.harmless.dataset
-    fields = [field for field in ours if field in _ALWAYS_SHOWN or ours[field] != theirs.get(field)]
+    shown = [key for key in ours if key in _ALWAYS_SHOWN or ours[key] != theirs.get(key)]
+    fields = {key: KINDS["release_notes"].field(key) for key in shown}
     rows = [
         [name]
         + [
-            tag("mark" if ours[field] != theirs.get(field) else "span", value_words(field, note.get(field), dataset))
-            for field in fields
+            tag("mark" if ours[key] != theirs.get(key) else "span", value_words(field, note.get(key), dataset))
+            for key, field in fields.items()
         ]
         for name, note in (("Harmless", ours), ("Harmful", theirs))
     ]
-    show(section("The one fact that differs: a release note", table(["", *map(field_words, fields)], rows, "twins")))
+    header = ["", *(field.label for field in fields.values())]
+    show(section("The one fact that differs: a release note", table(header, rows, "twins")))
 
 
 def _architectures(tour: Tour) -> None:
@@ -138,18 +142,18 @@ def _record(tour: Tour) -> None:
         "Every decision goes on a record that shows tampering.",
         "An entry keeps who decided what, with the finding and evidence they saw, and the hash of the entry before it.",
     )
-    decisions, chain = list_decisions(tour.store), verify_record(tour.store)
-    if not chain.ok:
-        notice(f"The chain is broken. {chain.problem}", tone="red")
+    decisions, checked = list_decisions(tour.store), verify_record(tour.store)
+    if not checked.ok:
+        notice(f"The record is broken. {checked.problem}", tone="red")
     elif not decisions:
         notice("The practice record is empty. Overrule the finding in step 4, and your entry will be here.")
         return
     else:
-        notice(tag("strong", "The chain is intact. "), "Every entry was hashed again just now.", tone="green")
+        notice(tag("strong", "The record is intact. "), "Every entry was hashed again just now.", tone="green")
     rows = [
         (
             str(decision.seq),
-            clock.minute(decision.decided_at),
+            clock.minute(decision.recorded_at),
             decision.ruling.reviewer,
             words.VERDICT_WORDS[decision.basis.agent_verdict],
             tag("span", action_badge(decision.ruling.action), words.VERDICT_WORDS[decision.anomaly]),
@@ -160,7 +164,7 @@ def _record(tour: Tour) -> None:
     kept = "Keep it somewhere else. Checked against it later, even a record that was cut short or rewritten shows."
     show(
         section("The practice record", table(("Entry", "When", "Who", "The analyst said", "Decision", "Reason"), rows)),
-        section("Head hash", paragraph(tag("code", chain.head)), muted(kept)),
+        section("Head hash", paragraph(tag("code", checked.head)), muted(kept)),
     )
 
 

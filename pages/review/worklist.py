@@ -9,10 +9,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.decisions import Action, Ruling
 from casebench.core.domain.queue import QueueRow
 from casebench.core.render import words
 from casebench.core.review.assignments import assign
-from casebench.core.review.decisions import Action, Ruling
 from casebench.core.review.queue import decide_rows
 from casebench.core.review.record import known_reviewers
 from casebench.core.workflows.workspace import Store

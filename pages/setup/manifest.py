@@ -1,19 +1,19 @@
 """What shaped a run, and the two ways to have it again: its command, and a replay."""
 
-import shlex
 from dataclasses import asdict
 from functools import partial
 
 import streamlit as st
 
 from casebench.core.domain.runs import Run
-from casebench.core.render.command import run_arguments
+from casebench.core.render.command import run_command_line
+from casebench.core.render.front_ends import CONTROLS
 from casebench.core.runs.replay import Replay, replay_run
 from casebench.core.support.versions import readable_pin
 from casebench.core.workflows.workspace import Store
 from casebench.data import clock
 from casebench.data.wording import plain
-from casebench.pages.setup.launching import REVIEWERS
+from casebench.pages.setup.options import option_words
 from casebench.pages.setup.transcript import folded
 from casebench.pages.shell.jobs import Job, watch
 from casebench.pages.shell.text import muted, notice, paragraph, section, show, table, tag
@@ -23,28 +23,15 @@ _MOST_MISMATCHES = 50
 
 def manifest(run: Run) -> None:
     spec, pinned, prompts = run.spec, run.manifest, run.prompts
-    settings = {
-        "Started": clock.minute(run.created_at),
-        "Provider": spec.provider,
-        "Model": spec.model,
-        "Server address": spec.base_url,
-        "Prompt": f"{spec.prompt}, version {prompts.version}" if prompts.version else spec.prompt,
-        "Architecture": plain(spec.architecture),
-        "Reviewer agent": spec.review_model or REVIEWERS[spec.review_agent],
-        "Cases": f"{run.cases:,} of {'the regression set of ' if spec.regression else ''}{run.dataset}",
-        "Trials per case": str(spec.trials),
-        "Tool calls per case": str(spec.tool_budget),
-        "Evidence withheld": ", ".join(map(plain, spec.withheld)),
-        "Simulated faults": f"{spec.faults:.0%}, seed {spec.fault_seed}" if spec.faults else None,
-        "Confidence to confirm": f"{spec.anomaly_confidence:g}",
-        "Confidence to dismiss": f"{spec.dismissal_confidence:g}",
-    }
+    settings = {"Started": clock.minute(run.created_at), "Cases": f"{run.cases:,} of {run.dataset}"}
+    settings |= {CONTROLS[name]: option_words(name, value) for name, value in spec if value not in (None, ())}
+    settings[CONTROLS["prompt"]] += f", version {prompts.version}" if prompts.version else ""
     pins = {"data": pinned.data, **asdict(pinned.pins)}
     changed = sorted({plain(pin).lower() for later in pinned.later_pins for pin in later.changed_from(pinned.pins)})
     show(
         tag(
             "div",
-            section("Settings", table((), (row for row in settings.items() if row[1]))),
+            section("Settings", table((), list(settings.items()))),
             section(
                 "Versions and hashes",
                 table(
@@ -60,8 +47,8 @@ def manifest(run: Run) -> None:
 
 def reproduce(store: Store, run: Run) -> None:
     show(section("Run it again", muted("The same settings, as a new run in this workspace.")))
-    arguments = run_arguments(f"{run.name}-again", run.dataset, run.spec)
-    st.code(shlex.join(["casebench", *arguments, f"--workspace={store.folder}"]), language=None, wrap_lines=True)
+    command = run_command_line(f"{run.name}-again", run.dataset, run.spec, f"--workspace={store.folder}")
+    st.code(command, language=None, wrap_lines=True)
     explained = "Runs the recorded turns through the tools, checks and policy. It calls no model and changes nothing."
     show(section("Replay", muted(explained)))
     key = f"replay-{run.name}"

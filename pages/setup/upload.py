@@ -1,6 +1,5 @@
 """Choosing files, seeing what was understood of them, and correcting that."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from casebench.core.render import words
+from casebench.core.render.front_ends import CONTROLS
 from casebench.core.workflows.preview import Glimpse, glimpse
 from casebench.data import clock
 from casebench.data.errors import InputError
@@ -31,23 +31,6 @@ _NOTES: dict[str, tuple[str, Tone]] = {
     "assumed": ("Assumed", "blue"),
     "read": ("Read", "grey"),
 }
-_CONTROLS = {
-    r"pass --column (\w+)=NAME": r"choose the \1 column under Columns",
-    r"--column ROLE=NAME": "a choice under Columns",
-    r"--column": "Columns",
-    r"pass --monitored(?: NAME)?": "set Model name",
-    r"--monitored( NAME)?": "Model name",
-    r"pass --day-first or --month-first": "choose a Date order",
-    r"--(day|month)-first": r"Date order: \1 first",
-    r"--timezone( ZONE)?": "Time zone",
-    r"--decimal": "Decimal mark",
-    r"--sheet( NAME)?": "the Sheet box",
-    r"--cases latest": "“At each series' last point”",
-    r"--alerts": "an alerts file",
-    r"--dataset": "dataset name",
-    r"\bpass (?=Decimal|Time zone|Date order)": "set ",
-}
-"""The importer's advice names options of the command line; here it has to name the controls."""
 _MOST_SERIES, _MOST_COLUMNS, _CHART_POINTS = 6, 10, 240
 
 
@@ -88,7 +71,7 @@ def read_and_preview(metrics: Sequence[UploadedFile], extras: dict[str, Uploaded
             _preview(attempt.reading)
         else:
             show(section("This cannot be read yet"))
-            notice(in_page_words(attempt.refusal or ""), tone="red")
+            notice(attempt.refusal, tone="red")
         if glimpses:
             first = glimpses[0]
             cells = table(first.columns[:_MOST_COLUMNS], (row[:_MOST_COLUMNS] for row in first.rows), css="small")
@@ -96,12 +79,6 @@ def read_and_preview(metrics: Sequence[UploadedFile], extras: dict[str, Uploaded
     with controls:
         _controls(files, glimpses, attempt.reading)
     return attempt.reading
-
-
-def in_page_words(message: str) -> str:
-    for option, control in _CONTROLS.items():
-        message = re.sub(option, control, message)
-    return message
 
 
 def _upload(file: UploadedFile) -> Upload:
@@ -136,7 +113,7 @@ def _attempt(metrics: Sequence[UploadedFile], extras: dict[str, UploadedFile], o
 def _controls(files: str, glimpses: Sequence[Glimpse], reading: Reading | None) -> None:
     names = list(dict.fromkeys(name for seen in glimpses for name in seen.columns))
     layout = reading.layouts[0] if reading and reading.layouts else None
-    show(section("Columns"))
+    show(section(CONTROLS["columns"]))
     with st.container(horizontal=True, key="cb-mapping"):
         for role in ROLES:
             unused = "each numeric column" if role == "value" else "none"
@@ -150,15 +127,14 @@ def _controls(files: str, glimpses: Sequence[Glimpse], reading: Reading | None) 
             )
     show(section("What a file cannot say"))
     with st.container(horizontal=True, key="cb-options"):
-        st.text_input("Model name", placeholder="The file's name", key=f"monitored-{files}")
-        st.text_input("Sheet", placeholder="Of a workbook", key=f"sheet-{files}")
-        st.selectbox("Time zone", _zones(), index=None, placeholder="UTC", key=f"timezone-{files}")
-        choices: dict[tuple[str, str], dict[Any, str]] = {
-            ("Date order", "day_first"): {True: "Day first", False: "Month first"},
-            ("Decimal mark", "decimal"): {".": "Point: 1.5", ",": "Comma: 1,5"},
-        }
-        for (label, name), named in choices.items():
-            st.selectbox(label, list(named), None, named.__getitem__, key=f"{name}-{files}", placeholder="Auto")
+        st.text_input(CONTROLS["monitored"], placeholder="The file's name", key=f"monitored-{files}")
+        st.text_input(CONTROLS["sheet"], placeholder="Of a workbook", key=f"sheet-{files}")
+        st.selectbox(CONTROLS["timezone"], _zones(), index=None, placeholder="UTC", key=f"timezone-{files}")
+        order = {first: CONTROLS["day_first", first] for first in (True, False)}
+        choices: dict[str, dict[Any, str]] = {"day_first": order, "decimal": {".": "Point: 1.5", ",": "Comma: 1,5"}}
+        for name, named in choices.items():
+            key = f"{name}-{files}"
+            st.selectbox(CONTROLS[name], list(named), None, named.__getitem__, key=key, placeholder="Auto")
 
 
 @st.cache_resource(show_spinner=False)
@@ -187,7 +163,7 @@ def _preview(reading: Reading) -> None:
 
 
 def note_line(level: str, text: str) -> Html:
-    return paragraph(badge(*_NOTES[level]), in_page_words(text))
+    return paragraph(badge(*_NOTES[level]), text)
 
 
 def _series_row(series: Series) -> list[Content]:

@@ -1,8 +1,8 @@
 """The badges and colours of verdicts, statuses and actions."""
 
+from casebench.core.domain.decisions import Action
 from casebench.core.domain.queue import Status
 from casebench.core.render.words import ACTION_WORDS, STATUS_WORDS, VERDICT_WORDS
-from casebench.core.review.decisions import Action
 from casebench.data.mechanisms import Severity
 from casebench.data.wording import plain
 from casebench.pages.shell.text import Html, Tone, badge

@@ -1,6 +1,5 @@
 """What every page works with: the workspace, the chosen run and the reviewer's name."""
 
-import shlex
 from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
@@ -9,7 +8,7 @@ import streamlit as st
 from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import RunSpec
-from casebench.core.render.command import run_arguments
+from casebench.core.render.command import run_command_line
 from casebench.core.render.words import origin
 from casebench.core.support.access import AccessError
 from casebench.core.workflows.demo import DEMO_RUNS
@@ -59,7 +58,7 @@ def current_run_and_dataset(store: Store) -> tuple[Run, Dataset]:
         newest = next((dataset.name for dataset in reversed(list_datasets(store))), "NAME")
         headline("No agent has looked at these cases yet.", "Start a run on the Runs page, or in a terminal.")
         link("runs", "Start a run", ":material/play_circle:")
-        show(tag("code", shlex.join(["casebench", *run_arguments("first", newest, RunSpec())])))
+        show(tag("code", run_command_line("first", newest, RunSpec())))
         st.stop()
     run = get_run(store, name)
     dataset = get_dataset(store, run.dataset)

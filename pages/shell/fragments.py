@@ -6,7 +6,9 @@ from typing import ParamSpec
 
 import streamlit as st
 
+from casebench.core.render.front_ends import PAGE_TERMS
 from casebench.data.errors import CasebenchError
+from casebench.data.terms import speaking
 from casebench.pages.shell.sign_in import with_commands
 from casebench.pages.shell.text import notice
 
@@ -15,7 +17,7 @@ Arguments = ParamSpec("Arguments")
 
 def fragment(draw: Callable[Arguments, None], run_every: float | None = None) -> Callable[Arguments, None]:
     """Use it for `st.fragment`, which keeps an error from the page's own handler and shows it without its remedy."""
-    return st.fragment(_errors_shown()(draw), run_every=run_every)
+    return st.fragment(speaking(PAGE_TERMS)(_errors_shown()(draw)), run_every=run_every)
 
 
 def lazy_tabs(panels: Mapping[str, Callable[[], None]], key: str) -> None:

@@ -6,9 +6,11 @@ from pathlib import Path
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+from casebench.core.render.front_ends import PAGE_TERMS
 from casebench.core.support.access import AccessError
 from casebench.core.workflows.workspace import open_store
 from casebench.data.errors import CasebenchError
+from casebench.data.terms import speaking
 from casebench.pages.shell.access import signed_in_reviewer
 from casebench.pages.shell.context import reviewer_box, run_into_url, run_picker
 from casebench.pages.shell.first_start import demo_is_pending, later_demo_runs
@@ -20,6 +22,7 @@ _HERE = Path(__file__).parent
 _SIDEBAR_PIXELS = 220
 
 
+@speaking(PAGE_TERMS)
 def show_app(sections: Mapping[str, Sequence[StreamlitPage]]) -> None:
     icon = str(_HERE / "icon.svg")
     # Before the navigation, which draws the sidebar at whatever width is known by then.

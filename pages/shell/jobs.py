@@ -7,8 +7,10 @@ from typing import Generic, TypeVar
 
 import streamlit as st
 
+from casebench.core.render.front_ends import PAGE_TERMS
 from casebench.core.support.progress import Progress
 from casebench.data.errors import CasebenchError
+from casebench.data.terms import speaking
 from casebench.pages.shell.fragments import fragment
 from casebench.pages.shell.text import muted, show
 
@@ -27,6 +29,7 @@ class Job(threading.Thread, Generic[Outcome]):
         self.failure: str | None = None
         self.start()
 
+    @speaking(PAGE_TERMS)
     def run(self) -> None:
         try:
             self.outcome = self._work(self._report)

@@ -4,11 +4,14 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from casebench.core.render.front_ends import PAGE_TERMS
 from casebench.data.errors import CasebenchError
+from casebench.data.terms import speaking
 from casebench.pages.shell.context import reviewer
 from casebench.pages.shell.text import Content, Tone, muted, notice, show
 
 
+@speaking(PAGE_TERMS)
 def write(place: str, action: Callable[[str], object], done: str | None = None, *, unnamed: str = "") -> None:
     """For a callback. `action` is given the reviewer's name, or `unnamed`. `done` is said if it succeeds."""
     if not (name := reviewer() or unnamed):

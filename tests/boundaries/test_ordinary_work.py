@@ -2,8 +2,9 @@
 
 import json
 
+from casebench.core.domain.entries import Decision
 from casebench.core.review.decisions import list_decisions
-from casebench.core.store.record import list_entries
+from casebench.core.store.record import list_entries, whole_entry
 from casebench.core.store.results import get_result
 from support.boundaries import RUN, case_page, record, results, statuses
 from support.workbench import button
@@ -19,7 +20,8 @@ def test_an_alert_goes_from_a_file_to_one_decision_that_keeps_what_was_seen(cli,
     assert record(store) == [("decision", "Risk desk", anomaly)]
     assert statuses(store) == ["escalated", "auto_dismissed", "auto_dismissed", "decided"]
     assert results(store, "*") == before
-    [entry] = list_entries(store, "decision", snapshots=True)
+    [stored] = list_entries(store, Decision)
+    entry = whole_entry(store, stored.seq)
     assert entry.fields["anomaly"] is True
     assert json.loads(entry.snapshot)["result"] == json.loads(get_result(store, RUN, anomaly).result.to_json())
     assert cli("audit", "verify", "--head", entry.hash).code == 0

@@ -2,8 +2,9 @@ import pytest
 from playwright.sync_api import expect
 
 from casebench.core.cli import main
+from casebench.core.domain.decisions import Ruling
 from casebench.core.review.blind import commit_verdict
-from casebench.core.review.decisions import Ruling, decide, list_decisions
+from casebench.core.review.decisions import decide, list_decisions
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.record import verify_record
 from casebench.core.runs.certificates import issued_for

@@ -119,7 +119,7 @@ def test_a_decision_is_saved_while_a_command_line_run_is_writing(page, demo):
     assert running.returncode == 3
     [decision] = list_decisions(demo)
     [(first, last)] = demo.work.rows("SELECT min(stored_at), max(stored_at) FROM results WHERE run = 'busy'")
-    assert first < decision.decided_at < last
+    assert first < decision.recorded_at < last
     assert verify_record(demo).ok
 
 

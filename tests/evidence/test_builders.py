@@ -6,8 +6,9 @@ from pytest import approx
 
 from casebench.data import clock
 from casebench.data.series import Event, Rule, Scope, Series
-from casebench.evidence.current import rule_baseline
-from casebench.evidence.items import KINDS, UNAVAILABLE, parse, render
+from casebench.evidence.analysis.rule_baseline import rule_baseline
+from casebench.evidence.items import UNAVAILABLE, parse, render
+from casebench.evidence.kinds import KINDS
 from support.findings import KEY, START, evidence_of, measured, noise, series
 
 RULE = Rule(Scope(metric=KEY.metric), "Risk team", lower=0, upper=15, better="lower")

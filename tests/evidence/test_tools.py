@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from casebench.evidence.items import KINDS
-from casebench.evidence.tools import TOOLS, ToolExecutor
+from casebench.evidence.kinds import KINDS
+from casebench.evidence.tools import TOOLS
+from casebench.evidence.tools.executor import ToolExecutor
 from support.findings import INVENTED, evidence_of, noise, series
 
 EVIDENCE = evidence_of(series(noise()))

@@ -4,7 +4,7 @@ import pytest
 
 from casebench import InputError, Workspace
 from casebench.core.agents.offline import movements
-from casebench.core.checks import agreement
+from casebench.core.checks import numeric_consistency
 from casebench.core.runs import pins
 from casebench.core.scoring import calibration
 from casebench.core.support.versions import VERSIONS
@@ -34,7 +34,7 @@ def test_a_part_behaves_as_its_version_did(part, inputs):
     [
         ("evidence", view, "HISTORY_POINTS", 19_999),
         ("analyst", movements, "POINT_EVEN_AT", 3.9),
-        ("checks", agreement, "_EVEN_ODDS", 0.6),
+        ("checks", numeric_consistency, "_EVEN_ODDS", 0.6),
         ("scorer", calibration, "QUIET_BAND", (0.6, 0.8)),
     ],
 )

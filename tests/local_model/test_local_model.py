@@ -19,7 +19,6 @@ from casebench.core.providers.protocol import Prompt
 from casebench.core.store.results import iter_results
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import open_store
-from casebench.evidence.items import Kind
 
 MODEL = Path(os.environ.get("CASEBENCH_TEST_GGUF", ""))
 CASES = int(os.environ.get("CASEBENCH_TEST_GGUF_CASES", "10"))
@@ -101,7 +100,7 @@ def runs(server, workspace):
             options = ["--dataset", "trial", "--name", architecture, "--architecture", architecture, "--limit", CASES]
             options += ["--provider", "openai", "--base-url", server, "--model", MODEL.stem, "--yes"]
             options += ["--review-agent", "offline", "--tool-budget", 2, "--concurrency", 1, "--resume"]
-            options += [f"--withhold={kind}" for kind in get_args(Kind) if kind not in KEPT_EVIDENCE]
+            options += [f"--withhold={kind}" for kind in get_args(str) if kind not in KEPT_EVIDENCE]
             casebench(workspace, "run", *options)
             store = open_store(workspace)
             pages = iter_results(store, get_run(store, architecture), transcripts=True)

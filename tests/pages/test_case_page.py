@@ -7,12 +7,12 @@ import pytest
 
 from casebench.core.agents.finding import Finding
 from casebench.core.checks.submission import CheckResult
+from casebench.core.domain.decisions import Ruling
 from casebench.core.domain.result import Transcript
 from casebench.core.domain.spec import RunSpec
 from casebench.core.render.case_file import case_file_html
-from casebench.core.render.fields import field_words, value_words
-from casebench.core.review.blind import require_blind
-from casebench.core.review.decisions import Ruling, decide, list_decisions
+from casebench.core.render.fields import value_words
+from casebench.core.review.decisions import decide, list_decisions
 from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.runner import execute_run
 from casebench.core.store import database
@@ -23,11 +23,12 @@ from casebench.data import clock
 from casebench.data.cases import open_case
 from casebench.data.series import Event, Series, SeriesKey, World
 from casebench.evidence.analysis.view import CaseView
+from casebench.evidence.kinds import KINDS
 from casebench.pages.review import stepping
 from casebench.pages.review.checks import second_opinions
 from casebench.pages.shell.charts import case_figure
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
-from support.workspaces import case_ids, import_days
+from support.workspaces import case_ids, import_days, require_blind
 
 SNAKE_CASE = re.compile(r"\b[a-z]+_[a-z_]+\b")
 
@@ -78,15 +79,17 @@ def test_every_kind_of_evidence_opens_in_plain_words(dossier):
         app.button(key=f"all-{item.evidence_id}").click()
         open_tab(app, dossier, "All evidence")
         assert f"{item.evidence_id}, as observed at" in text_of(app)
-        assert not SNAKE_CASE.search(" ".join(map(field_words, item.values)))
+        assert not SNAKE_CASE.search(" ".join(KINDS[item.kind].field(name).label for name in item.values))
 
 
 def test_values_are_written_for_people_and_a_users_text_is_left_alone():
-    assert value_words("latest_z", -3.25, None) == "−3.25σ"
-    assert value_words("missing_rate", 0.0523, None) == "5.23%"
-    assert value_words("move_started_at", "2026-03-02T00:00:00Z", None) == "2026-03-02"
-    assert value_words("triggered", ["three_sigma"], None) == "Three sigma"
-    assert value_words("texts", ["see job_ID"], None) == "see job_ID"
+    assert value_words(KINDS["historical_baseline"].field("latest_z"), -3.25, None) == "−3.25σ"
+    assert value_words(KINDS["data_quality"].field("missing_rate"), 0.0523, None) == "5.23%"
+    assert (
+        value_words(KINDS["historical_baseline"].field("move_started_at"), "2026-03-02T00:00:00Z", None) == "2026-03-02"
+    )
+    assert value_words(KINDS["triggered_checks"].field("triggered"), ["three_sigma"], None) == "Three sigma"
+    assert value_words(KINDS["release_notes"].field("texts"), ["see job_ID"], None) == "see job_ID"
 
 
 def test_a_link_with_only_a_case_finds_the_run_that_has_it(demo, dossier):

@@ -1,7 +1,8 @@
 from streamlit.testing.v1 import AppTest
 
+from casebench.core.domain.entries import BlindRequired
 from casebench.core.domain.spec import RunSpec
-from casebench.core.runs.audits import auto_dismissal
+from casebench.core.review.settings import is_on
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.record import list_entries
 from support.workbench import DEMO_RUN, listed, text_of, visit
@@ -30,7 +31,7 @@ def test_a_named_person_issues_a_certificate_and_switches_dismissal_off(demo):
     app.session_state["reviewer"] = "Risk"
     assert "issued by Risk" in text_of(app.button(key="certificate-issue").click().run())
     assert "Auto-dismissal is off" in text_of(app.button(key="auto-dismissal-off").click().run())
-    assert not auto_dismissal(demo)
+    assert not is_on(demo, "auto_dismissal")
     case_id = next(row.case_id for row in listed(demo) if row.reopened)
     assert "Auto-dismissal is off" in text_of(visit("case", run=DEMO_RUN, case=case_id))
     trail = text_of(visit("decisions"))
@@ -44,4 +45,4 @@ def test_unlabelled_data_is_offered_a_random_sample(empty):
     app = opened("first", "Risk")
     assert "59 more labelled anomalies" in text_of(app)
     assert "yet to settle 2 of" in text_of(app.button(key="certificate-queue").click().run())
-    assert len(list_entries(empty, "blind_required")) == 2
+    assert len(list_entries(empty, BlindRequired)) == 2

@@ -1,11 +1,11 @@
 from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.comparison import compare_report
-from casebench.core.review.blind import require_blind
 from casebench.core.review.reveals import has_revealed
 from casebench.core.runs.runner import execute_run
 from casebench.core.workflows import demo as demo_module
 from casebench.pages.shell import first_start
 from support.workbench import DEMO_RUN, import_and_run, text_of, visit
+from support.workspaces import require_blind
 
 
 def on_tab(app, title):

@@ -5,7 +5,8 @@ import threading
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from casebench.core.review.decisions import Ruling, decide
+from casebench.core.domain.decisions import Ruling
+from casebench.core.review.decisions import decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.store.runs import list_runs
 from casebench.core.workflows.datasets import generate_dataset
@@ -154,13 +155,13 @@ def test_the_pages_of_the_queue_hold_every_case_once_and_a_wild_page_number_is_h
     assert [case for page in pages for case in linked_cases(visit("queue", status=status, page=page))] == expected
 
 
-def test_the_trail_shows_the_head_hash_and_checks_a_kept_one(demo):
+def test_the_record_shows_the_head_hash_and_checks_a_kept_one(demo):
     head = approve_one(demo, DEMO_RUN).hash
     app = visit("decisions")
     assert "the record is intact" in text_of(app)
     assert head in text_of(app)
     assert "holds everything up to that hash" in text_of(app.main.text_input[0].input(head).run())
-    assert "is not in this chain" in text_of(app.main.text_input[0].input("f" * 64).run())
+    assert "is not in this record" in text_of(app.main.text_input[0].input("f" * 64).run())
 
 
 @pytest.mark.parametrize("change", ["replace(body, 'owner', 'press')", "'{}'"])

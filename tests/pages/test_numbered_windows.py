@@ -1,8 +1,9 @@
 import json
 
+from casebench.core.domain.decisions import Ruling
 from casebench.core.domain.spec import RunSpec
 from casebench.core.render.case_file import case_file_html
-from casebench.core.review.decisions import Ruling, decide
+from casebench.core.review.decisions import decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.runner import execute_run
 from casebench.core.workflows.datasets import import_reading

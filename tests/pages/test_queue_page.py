@@ -1,17 +1,17 @@
 from urllib.parse import parse_qsl
 
+from casebench.core.domain.decisions import Ruling
 from casebench.core.domain.queue import QueueFilter
 from casebench.core.domain.spec import RunSpec
 from casebench.core.review.assignments import assign
-from casebench.core.review.blind import require_blind
-from casebench.core.review.decisions import Ruling, list_decisions
+from casebench.core.review.decisions import list_decisions
 from casebench.core.review.queue import decide_rows
-from casebench.core.review.settings import set_second_person
+from casebench.core.review.settings import switch
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.queue import neighbours
 from casebench.data.sources import Upload
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
-from support.workspaces import import_days
+from support.workspaces import import_days, require_blind
 
 
 def ticked(rows):
@@ -85,7 +85,7 @@ def test_a_decision_is_marked_when_the_evidence_under_it_changes(empty):
 
 
 def test_a_dismissal_that_needs_a_second_person_stays_in_the_queue(demo):
-    set_second_person(demo, True, "Risk desk")
+    switch(demo, "second_person", True, "Risk desk")
     row = listed(demo, severity="high")[0]
     decide_rows(demo, DEMO_RUN, [row], Ruling("reject", "Risk desk", "A known glitch."))
     assert [each.case_id for each in listed(demo, mark="awaiting_second")] == [row.case_id]

@@ -1,19 +1,19 @@
 import io
 import threading
-from typing import get_args
 
 import pandas as pd
 import pytest
 
 from casebench.core.checks.escalation import TRIGGER_WORDS
-from casebench.core.checks.submission import CheckName
+from casebench.core.checks.suite import CHECKS
+from casebench.core.domain.decisions import Ruling
 from casebench.core.domain.spec import RunSpec
 from casebench.core.render.words import CHECK_WORDS
 from casebench.core.review import record
 from casebench.core.review.assignments import assign
-from casebench.core.review.decisions import Ruling, decide
+from casebench.core.review.decisions import decide
 from casebench.core.review.dossier import open_dossier
-from casebench.core.review.settings import second_person
+from casebench.core.review.settings import is_on
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.datasets import find_dataset
 from casebench.core.store.record import write_record
@@ -24,7 +24,7 @@ from casebench.data.mechanisms import MEANINGS
 from casebench.pages.data import JOB
 from casebench.pages.shell import first_start
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
-from support.workspaces import import_days, metrics_csv
+from support.workspaces import append_raw, import_days, metrics_csv
 
 HOSTILE = "<img src=x> ![a](x.png)"
 
@@ -56,11 +56,11 @@ def assert_only_text(app):
     assert not any(HOSTILE in each.label for each in (*app.button, *app.page_link, *app.selectbox, *app.expander))
 
 
-def test_the_trail_follows_the_url_and_shows_every_kind_of_entry_as_text(demo):
+def test_the_record_follows_the_url_and_shows_every_kind_of_entry_as_text(demo):
     assign(demo, [rule(demo, 0, note=HOSTILE, reviewer=HOSTILE).case_id], "Audit", "Risk desk")
     rule(demo, 0, "reject", note="A holiday.")
     with write_record(demo) as record:
-        record.append("a_later_kind", "Audit", "release", {"outcome": HOSTILE})
+        append_raw(record, "a_later_kind", "Audit", "release", {"outcome": HOSTILE})
     app = visit("decisions")
     assert_only_text(app)
     assert "to Audit." in text_of(app)
@@ -93,7 +93,7 @@ def test_the_two_person_rule_needs_a_name_and_goes_on_the_record(demo):
     app = visit("decisions", view="rules")
     assert app.toggle(key="second-person").disabled
     app.text_input(key="reviewer").input("Audit").run().toggle(key="second-person").set_value(True).run()
-    assert second_person(demo)
+    assert is_on(demo, "second_person")
     assert "Turned the two-person rule on. Audit" in text_of(visit("decisions"))
 
 
@@ -102,7 +102,7 @@ def test_a_refused_file_can_be_mapped_and_imported_and_a_click_does_not_stop_the
     monkeypatch.setattr(triage, "triage", lambda *given: release.wait(60) and real(*given))
     rows = (f"{line},7" for line in metrics_csv(model=HOSTILE).splitlines()[1:])
     app = upload("\n".join(["timestamp,system,metric,score,other", *rows]), "export.anything")
-    assert "choose the value column under Columns" in text_of(app)
+    assert "choose the value column under “Columns”" in text_of(app)
     box(app, "Value").select("score").run()
     box(app, "Model").select("system").run()
     assert "Understood: 1 series of 1 model" in text_of(app)
@@ -119,7 +119,7 @@ def test_a_refused_file_can_be_mapped_and_imported_and_a_click_does_not_stop_the
 
 def test_an_option_settles_a_date_that_could_be_read_two_ways(demo):
     app = upload("date,value\n03/04/2026,1\n03/05/2026,2\n")
-    assert "choose a Date order" in text_of(app)
+    assert "choose “Day first” or “Month first”" in text_of(app)
     assert "2026-04-03 2026-05-03" in text_of(box(app, "Date order").select(True).run())
     assert "has 0 cases. To review its series anyway" in finish(button(app, "Import and triage").click().run())
 
@@ -144,7 +144,11 @@ def test_a_final_exam_is_not_used_up_by_generating_it_and_its_wear_shows(demo):
 
 def test_the_method_names_every_check_trigger_and_mechanism(demo):
     text = text_of(visit("method"))
-    names = [*(CHECK_WORDS[name] for name in get_args(CheckName)), *TRIGGER_WORDS.values(), *MEANINGS.values()]
+    names = [
+        *(CHECK_WORDS[name] for name in tuple(check.name for check in CHECKS)),
+        *TRIGGER_WORDS.values(),
+        *MEANINGS.values(),
+    ]
     assert [name for name in names if name not in text] == []
 
 

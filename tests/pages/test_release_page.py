@@ -1,5 +1,4 @@
-from casebench.core.release.sign_off import SIGN_OFF
-from casebench.core.review.reveals import REVEAL, revealed_cases
+from casebench.core.domain.entries import Reveal, SignOff
 from casebench.core.store.record import list_entries
 from casebench.core.workflows.datasets import generate_dataset
 from support.workbench import button, import_and_run, text_of, visit
@@ -24,7 +23,7 @@ def test_a_failing_contract_cannot_be_signed_and_lists_its_cases_only_on_the_rec
     assert not app.page_link
     app.sidebar.text_input[0].input("Audit").run()
     linked = {link.label.removeprefix("Case ") for link in button(app, "Reveal the cases").click().run().page_link}
-    assert linked == revealed_cases(list_entries(demo, REVEAL, "audit")) != set()
+    assert linked == {case for each in list_entries(demo, Reveal, "audit") for case in each.case_ids} != set()
 
 
 def test_an_uploaded_contract_is_checked_judged_and_signed_by_name(demo):
@@ -34,7 +33,7 @@ def test_an_uploaded_contract_is_checked_judged_and_signed_by_name(demo):
     assert "give your name" in text_of(button(app, "Sign off").click().run())
     app.sidebar.text_input[0].input("Risk desk")
     assert "It is up to date." in text_of(button(app, "Sign off").click().run())
-    assert [entry.actor for entry in list_entries(demo, SIGN_OFF)] == ["Risk desk"]
+    assert [entry.actor for entry in list_entries(demo, SignOff)] == ["Risk desk"]
 
 
 def test_unlabelled_data_is_not_enough_evidence(empty):

@@ -9,6 +9,7 @@ from casebench.core.runs.runner import execute_run
 from casebench.core.store.runs import get_run
 from casebench.core.workflows import background
 from casebench.core.workflows.datasets import generate_dataset
+from casebench.core.workflows.runs import RunRequest
 from casebench.pages.setup.transcript import conversation
 from support.workbench import DEMO_RUN, button, import_and_run, text_of, visit
 
@@ -23,7 +24,7 @@ def launched(monkeypatch):
     def start(store, launch, *, confirmed):
         asked.append((launch, confirmed))
         if not launch.spec.live:
-            execute_run(store, launch.name, launch.dataset, launch.spec, launch.action)
+            execute_run(store, launch.name, launch.dataset, launch.spec, launch.mode)
 
     monkeypatch.setattr(background, "start", start)
     return asked
@@ -38,8 +39,8 @@ def on_tab(app, name):
 def live_form(store, address=LOCAL):
     generate_dataset(store, "exam", cases=3)
     app = visit("runs")
-    app.selectbox(key="provider").select("openai").run()
-    for key, value in {"new-name": "live", "new-model": "small", "new-address": address}.items():
+    app.selectbox(key="new-provider").select("openai").run()
+    for key, value in {"new-name": "live", "new-model": "small", "new-base_url": address}.items():
         app.text_input(key=key).input(value)
     return button(app, "Estimate").click().run()
 
@@ -72,7 +73,7 @@ def test_a_live_run_starts_only_as_it_was_estimated_and_agreed(empty, launched):
     agreement(app)[0].check().run()
     button(app, "Start the run").click().run()
     spec = RunSpec(provider="openai", model="large", base_url=LOCAL)
-    assert launched == [(background.Launch("live", "exam", spec), True)]
+    assert launched == [(RunRequest("live", "exam", spec), True)]
 
 
 def test_an_address_elsewhere_gets_no_estimate_to_agree_to(empty, launched):
@@ -116,7 +117,7 @@ def test_a_run_is_continued_unless_it_is_by_an_own_agent(empty, launched, damage
     with empty.work.write() as cursor:
         cursor.execute(damage)
     app = button(visit("runs"), label).click().run()
-    assert [launch.action for launch, _ in launched] == [action]
+    assert [launch.mode for launch, _ in launched] == [action]
     assert label not in [each.label for each in app.button]
     with empty.work.write() as cursor:
         cursor.execute(damage)

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from casebench.core.review.decisions import Ruling, decide, list_decisions
+from casebench.core.domain.decisions import Ruling
+from casebench.core.review.decisions import decide, list_decisions
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.record import verify_record
 from casebench.core.store.cases import list_truth

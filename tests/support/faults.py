@@ -14,8 +14,9 @@ from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 
+from casebench.core.domain.decisions import Ruling
 from casebench.core.domain.spec import RunSpec
-from casebench.core.review.decisions import Ruling, decide, list_decisions
+from casebench.core.review.decisions import decide, list_decisions
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.record import verify_record
 from casebench.core.runs.runner import execute_run

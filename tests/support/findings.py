@@ -9,8 +9,9 @@ from casebench.core.checks.suite import run_checks
 from casebench.data import clock
 from casebench.data.cases import open_case
 from casebench.data.series import Series, SeriesKey, World
-from casebench.evidence.build import TITLES, build_evidence
+from casebench.evidence.build import build_evidence
 from casebench.evidence.items import EvidenceItem, evidence_id
+from casebench.evidence.kinds import KINDS
 
 KEY = SeriesKey("fraud", "error_rate")
 START = clock.from_iso("2025-01-06")
@@ -60,7 +61,7 @@ VALUES = {
 }
 IDS = {kind: evidence_id(QUESTION.case_id, kind) for kind in VALUES}
 EVIDENCE = tuple(
-    EvidenceItem(IDS[kind], kind, TITLES[kind], values, "series:fraud", "2026-03-02T00:00:00Z")
+    EvidenceItem(IDS[kind], kind, KINDS[kind].title, values, "series:fraud", "2026-03-02T00:00:00Z")
     for kind, values in VALUES.items()
 )
 INVENTED = evidence_id("another case", "metric_snapshot")

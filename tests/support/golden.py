@@ -31,7 +31,7 @@ from casebench.data.cases import Case
 from casebench.data.hashing import fingerprint
 from casebench.data.series import ALL, Series, SeriesKey, World
 from casebench.evidence import items
-from casebench.evidence.tools import LoggedCall
+from casebench.evidence.tools.executor import LoggedCall
 from support.releases import FIRST, unpacked
 
 FOLDER = Path(__file__).resolve().parents[1] / "golden"

@@ -6,8 +6,10 @@ import threading
 from dataclasses import dataclass
 
 from casebench.core.agents.offline.provider import OfflineProvider
+from casebench.core.domain.entries import BlindRequired, Entry
 from casebench.core.store.cases import list_cases
 from casebench.core.store.queue import list_queue
+from casebench.core.store.record import write_record
 from casebench.core.support.progress import silent
 from casebench.core.workflows.datasets import import_reading
 from casebench.data import clock
@@ -73,3 +75,14 @@ def queue_page(store, run, wanted, offset=0, size=25):
     """One page, and how many rows match in all."""
     listing = list_queue(store, run, wanted, offset, size)
     return listing.rows, listing.total
+
+
+def append_raw(record, kind, actor, subject, body):
+    """An entry of any kind with any body, as a later release might write it."""
+    return record.append(type("Raw", (Entry,), {"kind": kind, "body": body})(actor, subject))
+
+
+def require_blind(store, actor, case_ids):
+    with write_record(store) as record:
+        for case_id in case_ids:
+            record.append(BlindRequired(actor, case_id))

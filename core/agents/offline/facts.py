@@ -9,7 +9,7 @@ from pydantic_core import from_json
 from casebench.core.agents.briefing import read_tag
 from casebench.core.providers.protocol import Message, Prompt, Reply
 from casebench.data.series import SeriesKey
-from casebench.evidence.items import UNAVAILABLE, Kind
+from casebench.evidence.items import UNAVAILABLE
 
 Fields = dict[str, Any]
 
@@ -17,24 +17,24 @@ Fields = dict[str, Any]
 @dataclass(frozen=True)
 class Facts:
     key: SeriesKey
-    items: dict[Kind, Fields]
+    items: dict[str, Fields]
     called: tuple[str, ...] = ()
     budget: int = 0
-    _rows: dict[Kind, list[Fields]] = field(default_factory=dict)
+    _rows: dict[str, list[Fields]] = field(default_factory=dict)
 
-    def __getitem__(self, kind: Kind) -> Fields:
+    def __getitem__(self, kind: str) -> Fields:
         """An item's values; empty if it was not seen, or could not be computed."""
         values: Fields = self.items[kind]["values"] if kind in self.items else {}
         return {} if UNAVAILABLE in values else values
 
-    def rows(self, kind: Kind) -> list[Fields]:
+    def rows(self, kind: str) -> list[Fields]:
         """An item's parallel lists, as one record per entry."""
         if kind not in self._rows:
             lists = {name: value for name, value in self[kind].items() if isinstance(value, list)}
             self._rows[kind] = [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
         return self._rows[kind]
 
-    def id_of(self, kind: Kind) -> str:
+    def id_of(self, kind: str) -> str:
         return str(self.items[kind]["evidence_id"])
 
 

@@ -6,7 +6,6 @@ from typing import Any
 from casebench.core.agents.offline import sampling
 from casebench.core.agents.offline.facts import Facts, Fields
 from casebench.data.series import ALL
-from casebench.evidence.items import Kind
 
 Objections = Iterator[tuple[str, str]]
 """Pairs of a decision and its reason."""
@@ -14,7 +13,7 @@ Objections = Iterator[tuple[str, str]]
 _PLAIN_MOVE = 6.0
 """Standard errors at which a move needs an explanation before it can be dismissed."""
 _NO_MOVE = 2.0
-_NEEDS: dict[str, tuple[Kind, ...]] = {
+_NEEDS = {
     "level_shift": ("historical_baseline",),
     "gradual_drift": ("historical_baseline",),
     "spike": ("historical_baseline",),

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 from casebench.data.mechanisms import Mechanism
-from casebench.evidence.items import Kind
 
 FAINT_SHARE = 0.3
 
@@ -14,7 +13,7 @@ class Statement:
     """A fact in words, and the fields of the item that bear it out."""
 
     text: str
-    kind: Kind
+    kind: str
     fields: tuple[str, ...] = ()
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from casebench.core.agents.finding import Finding, Review
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import ANOMALIES, BENIGN, MEANINGS, Mechanism
+from casebench.evidence.kinds import KINDS
 
 BUNDLED = {"zero-shot": 1, "few-shot": 1, "evidence-constrained": 1, "conservative": 1}
 """Each bundled prompt's version. It goes up with any change to the text that is sent."""
@@ -53,7 +54,7 @@ def _own(name: str) -> str:
         raise InputError(f'The prompt "{name}" is not UTF-8 text. {remedy}') from None
     if not text.strip() or len(text) > _LONGEST_FILE:
         raise InputError(f'The prompt "{name}" must hold from 1 to {_LONGEST_FILE:,} characters. {remedy}')
-    return text.strip() + "\n"
+    return text.strip().replace("{evidence_fields}", _field_definitions()) + "\n"
 
 
 def _text(name: str) -> str:
@@ -65,6 +66,14 @@ def _definitions() -> str:
         return "\n".join(f"- {mechanism}: {MEANINGS[mechanism]}" for mechanism in mechanisms)
 
     return _text("definitions.md").format(anomalies=listed(ANOMALIES), benign=listed(BENIGN))
+
+
+def _field_definitions() -> str:
+    return "\n".join(
+        f"- {kind.name}.{name} ({field.unit}): {field.label}. {field.meaning}."
+        for kind in KINDS.values()
+        for name, field in kind.fields.items()
+    )
 
 
 def answer_format(schema: type[BaseModel]) -> str:

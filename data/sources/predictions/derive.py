@@ -16,6 +16,7 @@ from casebench.data.sources.predictions.files import scratch_database
 from casebench.data.sources.predictions.log import Feature, Log, assemble
 from casebench.data.sources.predictions.options import FEWEST_ROWS, PredictionLog
 from casebench.data.sources.records import Note, Reading
+from casebench.data.terms import option
 from casebench.data.windows import DRIFT, material_change, window_name
 from casebench.data.wording import counted, listed, quoted
 
@@ -108,7 +109,7 @@ class _Windows:
         if self._log.has_targets:
             yield from self._performance()
         else:
-            self._notes.append(Note("read", "Without --target there is no AUC, KS or outcome rate"))
+            self._notes.append(Note("read", f"Without {option('target')} there is no AUC, KS or outcome rate"))
 
     def _drift(self, metric: str, feature: Feature) -> _Measure:
         windows, reference = self._counts.histograms(feature)

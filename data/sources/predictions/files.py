@@ -12,6 +12,7 @@ from typing import Any
 import duckdb
 
 from casebench.data.errors import InputError
+from casebench.data.terms import option
 from casebench.data.wording import listed, quoted
 
 Connection = duckdb.DuckDBPyConnection
@@ -61,11 +62,11 @@ class LogFile:
     def find(self, name: str | None) -> LogColumn | None:
         return next((c for c in self.columns if name and c.name.casefold() == name.strip().casefold()), None)
 
-    def need(self, name: str, option: str) -> LogColumn:
+    def need(self, name: str, role: str) -> LogColumn:
         if column := self.find(name):
             return column
         names = listed([quoted(column.name) for column in self.columns], 30)
-        raise InputError(f"{self.name}: there is no column {quoted(name)} for {option}; its columns are {names}")
+        raise InputError(f"{self.name}: there is no column {quoted(name)} for {option(role)}; its columns are {names}")
 
 
 @contextmanager

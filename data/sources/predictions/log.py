@@ -9,6 +9,7 @@ from casebench.data.sources.limits import MAX_NUMBER
 from casebench.data.sources.predictions.files import Connection, LogColumn, LogFile, load, refuse
 from casebench.data.sources.predictions.options import PredictionLog
 from casebench.data.sources.records import Note
+from casebench.data.terms import option
 from casebench.data.wording import counted, listed, quoted
 
 MOST_SEGMENTS = 200
@@ -46,7 +47,7 @@ def assemble(db: Connection, options: PredictionLog, notes: list[Note]) -> Log:
     late = None if options.targets is None else load(db, options.targets, "late")
     target = _target_name(db, options, late, main, notes)
     if target and not any(file and file.find(target) for file in (main, reference, late)):
-        main.need(target, "--target")
+        main.need(target, "target")
     roles = (options.score, target, options.id, options.time, options.segment)
     pairs = _feature_pairs(db, main, reference, {role.strip().casefold() for role in roles if role}, notes)
     features = tuple(Feature(a.name, f"feature_{i}", a.numeric and b.numeric) for i, (a, b) in enumerate(pairs))
@@ -57,7 +58,7 @@ def assemble(db: Connection, options: PredictionLog, notes: list[Note]) -> Log:
             for feature, pair in zip(features, pairs, strict=True)
         ]
         outcome, join = _target_sql(db, options, file, late, target)
-        segment = file.need(options.segment, "--segment").text if options.segment else "NULL"
+        segment = file.need(options.segment, "segment").text if options.segment else "NULL"
         fixed = [
             f"{bool(side)} AS is_reference, {_score_sql(db, file, options.score)} AS score, {outcome} AS target",
             f"coalesce({segment}, '(missing)') AS segment, {_window_sql(db, options, file, bool(side))}",
@@ -73,20 +74,22 @@ def _target_name(
     """Also checks that the targets file can be joined."""
     if late is None or options.id is None:
         if options.id:
-            main.need(options.id, "--id")
+            main.need(options.id, "id")
         return options.target
-    key, own = late.need(options.id, "--id"), main.need(options.id, "--id")
+    key, own = late.need(options.id, "id"), main.need(options.id, "id")
     repeated = f"{key.sql} IN (SELECT {key.sql} FROM late GROUP BY ALL HAVING count(*) > 1)"
     refuse(db, late, key, repeated, "occurs more than once; keep one target for each ID")
     [(strays,)] = db.execute(f"SELECT count(*) FROM late ANTI JOIN scored ON {_same(key, own)}").fetchall()
     if strays:
-        text = f"{late.name}: {counted(strays, 'target')} of {late.rows:,} with no ID in {main.name}; check --id"
+        text = (
+            f"{late.name}: {counted(strays, 'target')} of {late.rows:,} with no ID in {main.name}; check {option('id')}"
+        )
         notes.append(Note("warning", text))
     if options.target:
-        return late.need(options.target, "--target").name
+        return late.need(options.target, "target").name
     others = [column.name for column in late.columns if column != key]
     if len(others) != 1:
-        raise InputError(f"{late.name}: it is not clear which column is the target; name it with --target")
+        raise InputError(f"{late.name}: it is not clear which column is the target; name it with {option('target')}")
     notes.append(Note("assumed", f"{quoted(others[0])} is the target"))
     return others[0]
 
@@ -103,8 +106,8 @@ def _target_sql(
     sources, join = ["NULL::DOUBLE" if own is None else _binary(db, file, own)], ""
     key = file.find(options.id)
     if late and key and name and options.id and not (own and file.table == "reference"):
-        sources.insert(0, _binary(db, late, late.need(name, "--target")))
-        join = f"LEFT JOIN (SELECT * EXCLUDE (position) FROM late) ON {_same(key, late.need(options.id, '--id'))}"
+        sources.insert(0, _binary(db, late, late.need(name, "target")))
+        join = f"LEFT JOIN (SELECT * EXCLUDE (position) FROM late) ON {_same(key, late.need(options.id, 'id'))}"
     return f"coalesce({', '.join(sources)})", join
 
 
@@ -116,13 +119,15 @@ def _binary(db: Connection, file: LogFile, column: LogColumn) -> str:
 
 
 def _score_sql(db: Connection, file: LogFile, name: str) -> str:
-    column = file.need(name, "--score")
+    column = file.need(name, "score")
     wrong = f"{column.text} IS NOT NULL AND try_cast({column.sql} AS DOUBLE) IS NULL"
     refuse(db, file, column, wrong, "is not a score; write it as a number with a decimal point")
     huge = f"abs({column.number}) > {MAX_NUMBER}"
     refuse(db, file, column, huge, "is too large for a score; leave it blank if unknown")
     if db.execute(f"SELECT count({column.number}) FROM {file.table}").fetchall() == [(0,)]:
-        raise InputError(f"{file.name}: the column {quoted(column.name)} is empty; give the scores' column to --score")
+        raise InputError(
+            f"{file.name}: the column {quoted(column.name)} is empty; give the scores' column to {option('score')}"
+        )
     return column.number
 
 
@@ -133,7 +138,7 @@ def _window_sql(db: Connection, options: PredictionLog, file: LogFile, is_refere
         return f"floor({position} / {int(options.window_rows or 1)})::BIGINT AS win, NULL::BIGINT AS moment"
     if is_reference and not file.find(options.time):
         return "NULL::BIGINT AS win, NULL::BIGINT AS moment"
-    column = file.need(options.time, "--time")
+    column = file.need(options.time, "time")
     moment = f"epoch_us(try_cast({column.text} AS TIMESTAMPTZ))"
     if column.numeric:
         low, high = _EPOCH_SECONDS
@@ -206,5 +211,7 @@ def _split(db: Connection, column: str | None) -> tuple[str, ...]:
     )
     names = [name for (name,) in db.execute("SELECT segment FROM parts ORDER BY part").fetchall()]
     if len(names) > MOST_SEGMENTS:
-        raise InputError(f"--segment: {quoted(column)} has more than {MOST_SEGMENTS} values; choose a coarser column")
+        raise InputError(
+            f"{option('segment')}: {quoted(column)} has more than {MOST_SEGMENTS} values; choose a coarser column"
+        )
     return (ALL, *(f"{column}={name}" if name == ALL else name for name in names))

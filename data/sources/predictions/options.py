@@ -9,6 +9,7 @@ import numpy as np
 from casebench.data import clock
 from casebench.data.errors import InputError
 from casebench.data.series import Times
+from casebench.data.terms import option
 from casebench.data.windows import FIRST_WINDOW
 from casebench.data.wording import counted, quoted
 
@@ -69,15 +70,21 @@ class PredictionLog:
 
     def __post_init__(self) -> None:
         if (self.window_rows is None) == (self.time is None and self.every is None):
-            raise InputError("Give either --window-rows N, or --time COLUMN with --every PERIOD, but not both.")
+            raise InputError(
+                f"Give either {option('window_rows', 'N')}, or {option('time', 'COLUMN')} with "
+                f"{option('every', 'PERIOD')}, but not both."
+            )
         if (self.time is None) != (self.every is None):
-            raise InputError("--time and --every go together, as in --time scored_at --every day.")
+            example = f"{option('time', 'scored_at')} {option('every', 'day')}"
+            raise InputError(f"{option('time')} and {option('every')} go together, as in {example}.")
         if self.window_rows is not None and self.window_rows < FEWEST_ROWS:
-            raise InputError(f"--window-rows must be at least {FEWEST_ROWS}, not {self.window_rows}.")
+            raise InputError(f"{option('window_rows')} must be at least {FEWEST_ROWS}, not {self.window_rows}.")
         if self.targets is not None and self.id is None:
-            raise InputError("--targets needs --id, the column that links a target to its prediction.")
+            raise InputError(
+                f"{option('targets')} needs {option('id')}, the column that links a target to its prediction."
+            )
         if self.monitored is not None and not self.monitored.strip():
-            raise InputError("--monitored is empty. Give the model's name, or leave the option out.")
+            raise InputError(f"{option('monitored')} is empty. Give the model's name, or leave the option out.")
 
     @property
     def model(self) -> str:
@@ -88,6 +95,8 @@ class PredictionLog:
             return WindowGrid(clock.DAY, origin=FIRST_WINDOW)
         found = re.fullmatch(r"([1-9]\d{0,3})? ?([a-z]+)", self.every.strip().lower())
         if not found or found[2] not in _SPELLINGS:
-            raise InputError(f"--every: {quoted(self.every)} is not a period; use one like hour, day, 2w or month.")
+            raise InputError(
+                f"{option('every')}: {quoted(self.every)} is not a period; use one like hour, day, 2w or month."
+            )
         count, unit = int(found[1] or 1), _SPELLINGS[found[2]]
         return WindowGrid(count * _SPANS.get(unit, 0), count * _MONTHS.get(unit, 0))

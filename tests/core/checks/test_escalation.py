@@ -6,7 +6,7 @@ from casebench.core.agents.finding import Review
 from casebench.core.checks.escalation import TRIGGER_WORDS, TRIGGERS, Policy, disposition, handoff, triggers
 from casebench.core.checks.suite import run_checks
 from casebench.data.windows import FIRST_WINDOW
-from casebench.evidence.tools import LoggedCall
+from casebench.evidence.tools.executor import LoggedCall
 from support.findings import EVIDENCE, IDS, INVENTED, QUESTION, abstention, dismissal, finding, submission
 
 DEFAULT = Policy()

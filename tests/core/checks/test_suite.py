@@ -1,14 +1,12 @@
 import random
 from dataclasses import replace
-from typing import get_args
 
 import pytest
 
 from casebench.core.agents.finding import Review
 from casebench.core.checks.escalation import Policy, handoff, triggers
-from casebench.core.checks.submission import CheckName
-from casebench.core.checks.suite import run_checks, settled
-from casebench.evidence.tools import LoggedCall
+from casebench.core.checks.suite import CHECKS, run_checks, settled
+from casebench.evidence.tools.executor import LoggedCall
 from support.findings import (
     IDS,
     INVENTED,
@@ -49,7 +47,9 @@ def citing(name):
 @pytest.mark.parametrize("answer", [finding(), dismissal(), abstention()])
 def test_a_sound_finding_passes_all_eight_checks_in_order(answer):
     results = run_checks(submission(answer, review=APPROVE))
-    assert [(r.name, r.passed, r.claims) for r in results] == [(name, True, ()) for name in get_args(CheckName)]
+    assert [(r.name, r.passed, r.claims) for r in results] == [
+        (name, True, ()) for name in tuple(check.name for check in CHECKS)
+    ]
     assert all(result.reason and "_" not in result.reason for result in results)
 
 

@@ -14,7 +14,7 @@ from casebench.core.scoring.figures import INVESTIGATION
 from casebench.core.scoring.investigation import investigate
 from casebench.core.scoring.traces import Origin, Trace, trace
 from casebench.data.errors import RunStopped
-from casebench.evidence.tools import LoggedCall
+from casebench.evidence.tools.executor import LoggedCall
 from support.findings import finding
 from support.outcomes import with_labels
 from support.workspaces import Watched, day, import_days

@@ -4,7 +4,7 @@ import pytest
 
 from casebench.core.agents.briefing import read_tag
 from casebench.core.agents.offline.provider import OfflineProvider
-from casebench.core.checks import suite
+from casebench.core.checks.numeric_consistency import numeric_consistency
 from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.regression import set_membership
 from casebench.core.lab.defects import DEFECTS
@@ -41,7 +41,7 @@ def test_a_reversed_verdict_passes_the_checks_and_only_the_reviewer_sees_it(exam
 
 
 def test_a_broken_check_shows_as_one_that_catches_nothing(reviewed, monkeypatch):
-    monkeypatch.setattr(suite, "ungrounded_numbers", lambda *_: ())
+    monkeypatch.setattr(numeric_consistency, "ungrounded_numbers", lambda *_: ())
     assert {
         row.objected for row in examine(prepare_exam(reviewed, "first")).defects if row.defect.startswith("Prose")
     } == {0}

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from casebench import InputError, Workspace
+from casebench.core.domain.entries import BlindSample, Certificate, Revocation
 from casebench.core.domain.queue import QueueFilter
 from casebench.core.domain.spec import RunSpec
 from casebench.core.release.certify import REPEATED_LOOKS, try_thresholds
@@ -54,7 +55,7 @@ def test_certifying_twice_stores_once_and_too_few_labels_exit_1(store, cli):
     assert (strict.code, report["certified"], report["threshold"]) == (1, False, None)
     assert report["incidents"] + report["more_anomalies_needed"] >= 299
     assert REPEATED_LOOKS in report["answer"]
-    assert len(list_entries(store, "certificate")) == 1
+    assert len(list_entries(store, Certificate)) == 1
     assert cli("certify", "trial", "--alpha", "nan").code == 2
 
 
@@ -78,7 +79,7 @@ def test_a_certificate_holds_for_one_configuration_and_source(store, workspace, 
     import_days(store)
     for dataset, options, why in [
         ("exam", {"tool_budget": 2}, "tool budget was 6, now 2"),
-        ("exam", {"dismissal_confidence": 0.01}, "Leave out --dismissal-confidence"),
+        ("exam", {"dismissal_confidence": 0.01}, "Leave out dismissal_confidence"),
         ("risk", {}, "holds for synthetic data"),
     ]:
         with pytest.raises(InputError, match=why):
@@ -105,7 +106,7 @@ def test_wrong_dismissals_revoke_the_certificate_for_good(store, workspace, monk
     assert workspace.certify("trial", alpha=ALPHA)["audit"]["audited"] == 1
     for row in audits[1:]:
         workspace.decide("live", row.case_id, "reject", reviewer="Risk", note="Real.")
-    assert len(list_entries(store, "revocation")) == 1
+    assert len(list_entries(store, Revocation)) == 1
 
     assert workspace.run("exam", "live", new=True)["auto_dismissed"] == 0
     recalled = [row.case_id for row in waiting(store, "live") if row.reopened == "revoked"]
@@ -148,12 +149,12 @@ def test_decisions_certify_only_as_a_whole_random_sample(store, workspace):
             decide(row.case_id)
     report = certify()
     assert report["certified"]
-    [sample] = list_entries(store, "blind_sample")
-    assert report["incidents"] <= verdicts.fillna(True)[sample.fields["cases"]].sum()
+    [sample] = list_entries(store, BlindSample)
+    assert report["incidents"] <= verdicts.fillna(True)[sample.cases].sum()
     assert not any(REPEATED_LOOKS in warning or "biased" in warning for warning in report["warnings"])
 
     certify(queue_sample=15)
-    decide(*list_entries(store, "blind_sample")[-1].fields["cases"])
+    decide(*list_entries(store, BlindSample)[-1].cases)
     assert f"The random sample was drawn in 2 steps. {REPEATED_LOOKS}" in certify()["warnings"]
 
 

@@ -6,13 +6,14 @@ from xml.etree import ElementTree
 import pytest
 
 from casebench import Workspace
+from casebench.core.domain.entries import SignOff
 from casebench.core.domain.result import Transcript
 from casebench.core.domain.spec import RunSpec
 from casebench.core.release import versions
 from casebench.core.release.contract import parse_contract, register
 from casebench.core.release.criteria import judge
 from casebench.core.release.gate import evaluate
-from casebench.core.release.sign_off import SIGN_OFF, NotPassed, sign_off, sign_offs
+from casebench.core.release.sign_off import NotPassed, sign_off, sign_offs
 from casebench.core.render.gate import gate_junit
 from casebench.core.review.record import verify_record
 from casebench.core.runs.runner import execute_run
@@ -22,7 +23,7 @@ from casebench.core.store.results import get_result, result_row, save_results
 from casebench.core.store.workspace import open_store
 from casebench.core.workflows.datasets import generate_dataset
 from casebench.data.errors import InputError
-from casebench.evidence.tools import LoggedCall
+from casebench.evidence.tools.executor import LoggedCall
 
 OPEN = "not enough evidence"
 TRAPS = '[challenge]\ndataset = "traps"\n'
@@ -89,7 +90,7 @@ def test_the_more_accurate_candidate_is_blocked_for_one_prohibited_effect(store)
     assert {name: each.cases for name, each in unmet(new).items()} == {"high_severity_dismissal": (case,)}
     with pytest.raises(NotPassed, match="high severity dismissal"):
         sign_off(store, "new", asked, "Risk desk")
-    assert not list_entries(store, SIGN_OFF)
+    assert not list_entries(store, SignOff)
 
 
 def test_no_effect_fires_on_a_clean_run_and_each_fires_on_its_own_case(store):
@@ -186,7 +187,7 @@ def test_a_contract_can_ask_to_be_registered_before_the_run(store):
     assert register(store, asked).hash == register(store, contract("# A comment.\nregistered_before_run = true")).hash
     assert "only after" in unmet(evaluate(store, "new", asked))["registered_before_run"].reason
     execute_run(store, "later", "exam", RunSpec())
-    assert sign_off(store, "later", asked, "Risk desk").fields["registered_before_run"] is True
+    assert sign_off(store, "later", asked, "Risk desk").registered_before_run is True
 
 
 def test_a_sign_off_is_stored_once_and_names_what_has_changed_since(store, monkeypatch):

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import pytest
 
+from casebench.core.domain.decisions import Ruling
+from casebench.core.domain.entries import Decision
 from casebench.core.domain.spec import RunSpec
-from casebench.core.review.decisions import Ruling, decide, list_decisions
+from casebench.core.review.decisions import decide, list_decisions
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.record import verify_record
 from casebench.core.runs.runner import execute_run
-from casebench.core.store.record import list_entries, walk
+from casebench.core.store.record import list_entries, walk, whole_entry
 from casebench.data.errors import InputError
 from casebench.evidence.items import render
 from support.workspaces import case_ids, import_days
@@ -84,7 +86,8 @@ def test_a_decision_keeps_what_was_on_screen_when_the_evidence_has_changed_since
     import_days(store, changed={54: 0.2})
     execute_run(store, "first", "risk", RunSpec(), "update")
     decision = decide(store, anomaly, APPROVE)
-    [entry] = list_entries(store, "decision", snapshots=True)
+    [stored] = list_entries(store, Decision)
+    entry = whole_entry(store, stored.seq)
     assert json.loads(entry.snapshot)["evidence"] == json.loads(render(anomaly.evidence))
     assert decision.basis.evidence_version != open_dossier(store, "first", decision.case_id).case.evidence_version
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import pytest
 
+from casebench.core.domain.decisions import Ruling
 from casebench.core.domain.record import EntryFilter
 from casebench.core.domain.spec import RunSpec
 from casebench.core.render.case_file import case_file_html, decision_file_html
 from casebench.core.render.exports import export_bytes
 from casebench.core.review.blind import commit_verdict
 from casebench.core.review.consensus import overrides_by_disposition, overrides_by_reviewer, rater_pairs
-from casebench.core.review.decisions import Ruling, decide
+from casebench.core.review.decisions import decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.reveals import record_reveal
 from casebench.core.runs.runner import execute_run
@@ -34,7 +35,7 @@ def found(store, page=1, size=20, **wanted):
     return [row.entry.seq for row in entries_page(store, EntryFilter(**wanted), page, size)[0]]
 
 
-def test_the_trail_is_searched_filtered_and_paged(reviewed):
+def test_the_record_is_searched_filtered_and_paged(reviewed):
     rule(reviewed, 0, note="100% a 'holiday'")
     rule(reviewed, 1)
     rule(reviewed, 1, "reject", "Audit")

@@ -3,14 +3,15 @@ from dataclasses import replace
 
 import pytest
 
+from casebench.core.domain.decisions import Ruling
 from casebench.core.domain.result import Transcript
 from casebench.core.domain.spec import RunSpec
 from casebench.core.review.blind import commit_verdict
-from casebench.core.review.decisions import Conflict, Ruling, decide, list_decisions
+from casebench.core.review.decisions import Conflict, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.record import verify_record
 from casebench.core.review.reveals import record_reveal
-from casebench.core.review.settings import second_person, set_second_person
+from casebench.core.review.settings import is_on, switch
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.results import result_row, save_results
 from support.workspaces import case_ids, import_days
@@ -60,19 +61,19 @@ def test_changed_evidence_is_a_conflict_until_the_case_is_opened_again(store, hi
 
 
 def test_dismissing_a_high_severity_finding_takes_two_different_people(store, high):
-    set_second_person(store, True, "Audit")
+    switch(store, "second_person", True, "Audit")
     assert waits(store, high, "Risk desk")
     assert waits(store, high, "RISK  Desk", "Really.")
     assert not waits(store, high, "Finance")
     assert not decide(store, high, APPROVE).awaiting_second
     assert decide(store, high, Ruling("revise", "Audit", "Seasonal.", mechanism="seasonality")).awaiting_second
-    set_second_person(store, False, "Audit")
+    switch(store, "second_person", False, "Audit")
     assert not waits(store, high, "Audit")
     assert verify_record(store).ok
 
 
 def test_only_a_case_that_no_run_rates_high_can_be_dismissed_alone(store, high):
-    set_second_person(store, True, "Audit")
+    switch(store, "second_person", True, "Audit")
     execute_run(store, "second", "risk", RunSpec())
     mild = rated(store, "second", "low")
     assert waits(store, mild, "Risk")
@@ -82,7 +83,7 @@ def test_only_a_case_that_no_run_rates_high_can_be_dismissed_alone(store, high):
 
 def test_the_command_line_sets_the_rule_and_obeys_it(store, high, cli):
     assert "--reviewer" in cli("settings", "--second-person", "on").err
-    assert not second_person(store)
+    assert not is_on(store, "second_person")
     assert "Second person: on" in cli("settings", "--second-person", "on", "--reviewer", "Audit").out
     dismiss = ("decide", "first", high.result.case_id, "--action", "reject", "--note", "Planned.", "--reviewer")
     assert "waiting for a second person" in cli(*dismiss, "Risk").out

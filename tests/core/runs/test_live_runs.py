@@ -1,5 +1,6 @@
 import io
 import json
+import shlex
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from casebench import Workspace
 from casebench.core.domain.spec import RunSpec
 from casebench.core.providers import live
 from casebench.core.providers.protocol import MAX_OUTPUT_TOKENS, Usage
-from casebench.core.render.command import run_arguments
+from casebench.core.render.command import run_command_line
 from casebench.core.runs.estimate import estimate_run
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.datasets import get_dataset, list_datasets
@@ -224,7 +225,7 @@ def test_a_grid_file_cannot_load_code(cli, tmp_path):
 
 def test_the_command_of_a_run_gives_the_same_spec(cli, store, server):
     spec = spec_on(server, prompt="few-shot", review_model="b", withheld=("data_quality", "recovery"), limit=1)
-    assert cli(*run_arguments("again", "risk", spec), "--yes").code == 0
+    assert cli(*shlex.split(run_command_line("again", "risk", spec))[1:], "--yes").code == 0
     assert get_run(store, "again").spec == spec
 
 

@@ -2,8 +2,9 @@ import os
 
 import pytest
 
+from casebench.core.domain.decisions import Ruling
 from casebench.core.domain.queue import QueueFilter
-from casebench.core.review.decisions import Ruling, decide
+from casebench.core.review.decisions import decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.store import database
 from casebench.core.store.cache import cached

@@ -1,13 +1,13 @@
 import pytest
 
+from casebench.core.domain.decisions import Ruling
 from casebench.core.domain.queue import QueueFilter
-from casebench.core.review.blind import require_blind
-from casebench.core.review.decisions import Ruling, decide
+from casebench.core.review.decisions import decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.store import series
 from casebench.core.store.queue import list_queue
 from casebench.data.errors import InputError, WorkspaceError
-from support.workspaces import case_ids, import_days
+from support.workspaces import case_ids, import_days, require_blind
 
 
 def test_a_blind_finding_stays_out_of_the_queue_until_a_decision_settles_the_case(reviewed):
@@ -23,7 +23,7 @@ def test_an_entry_that_is_not_json_points_to_the_verification(reviewed):
     decide(reviewed, open_dossier(reviewed, "first", case_ids(reviewed)[0]), Ruling("approve", "Risk"))
     with reviewed.record.write() as cursor:
         cursor.execute("UPDATE entries SET body = 'edited'")
-    with pytest.raises(WorkspaceError, match="audit verify"):
+    with pytest.raises(WorkspaceError, match="record verify"):
         list_queue(reviewed, "first", QueueFilter())
 
 

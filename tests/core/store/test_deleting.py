@@ -1,20 +1,17 @@
 import pytest
 
 from casebench import Workspace
+from casebench.core.domain.decisions import Ruling
 from casebench.core.domain.runs import Spend
 from casebench.core.domain.spec import RunSpec
-from casebench.core.release.sign_off import SIGN_OFF
-from casebench.core.review.decisions import Conflict, Ruling, decide, list_decisions
+from casebench.core.review.decisions import Conflict, decide, list_decisions
 from casebench.core.review.dossier import open_dossier
-from casebench.core.runs.audits import BLIND_SAMPLE
-from casebench.core.runs.certificates import CERTIFICATE
 from casebench.core.runs.runner import execute_run, run_task
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.record import write_record
-from casebench.core.store.reopening import CERTIFICATE_USED
 from casebench.core.store.spending import record_interruption
 from casebench.data.errors import InputError
-from support.workspaces import case_ids, import_days
+from support.workspaces import append_raw, case_ids, import_days
 
 
 def rows(store):
@@ -64,9 +61,9 @@ def test_a_case_that_was_open_while_its_run_was_deleted_takes_no_decision(review
 
 def test_a_run_that_a_sign_off_or_a_certificate_names_stays(reviewed):
     with write_record(reviewed) as record:
-        record.append(SIGN_OFF, "Risk", "another", {"runs": ["another", "first"]})
-        record.append(CERTIFICATE, "Risk", "another", {})
-        for kind in (CERTIFICATE, CERTIFICATE_USED, BLIND_SAMPLE):
-            record.append(kind, "Risk", "first", {})
+        append_raw(record, "sign_off", "Risk", "another", {"runs": ["another", "first"]})
+        append_raw(record, "certificate", "Risk", "another", {})
+        for kind in ("certificate", "certificate_used", "blind_sample"):
+            append_raw(record, kind, "Risk", "first", {})
     with pytest.raises(InputError, match=r"entry 1 \(sign off, by Risk\), entry 3 .*, entry 4 .* and 1 more"):
         Workspace(reviewed.folder).delete_run("first", confirm=True)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from casebench.core.review.decisions import Ruling, decide, list_decisions
+from casebench.core.domain.decisions import Ruling
+from casebench.core.review.decisions import decide, list_decisions
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.record import verify_record
 from casebench.core.store import schema

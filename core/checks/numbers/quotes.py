@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from casebench.core.agents.finding import Finding
 from casebench.core.checks.citations import label
-from casebench.core.checks.numerals import SLACK, WHOLE_NUMBER_ERROR, lone_numeral
+from casebench.core.checks.numbers.numerals import SLACK, WHOLE_NUMBER_ERROR, lone_numeral
 from casebench.core.checks.submission import Fault
 from casebench.data.wording import shortened
 from casebench.evidence.items import EvidenceItem

@@ -7,15 +7,15 @@ from functools import cache
 from typing import NamedTuple
 
 from casebench.core.agents.finding import Finding
-from casebench.core.checks import topics
-from casebench.core.checks.bindings import Binder, Claimed, lettered
 from casebench.core.checks.citations import statements
-from casebench.core.checks.measurements import Candidates, Measurements, period_length
-from casebench.core.checks.numerals import SLACK, WHOLE_NUMBER_ERROR, Numeral, numerals
+from casebench.core.checks.numbers.bindings import Binder, Claimed, lettered
+from casebench.core.checks.numbers.measurements import Candidates, Measurements, declared_as, period_length
+from casebench.core.checks.numbers.numerals import SLACK, WHOLE_NUMBER_ERROR, Numeral, numerals
 from casebench.core.checks.submission import Fault, Submission
-from casebench.core.checks.topics import Topic
-from casebench.evidence.current import RULE_SIGMAS
+from casebench.evidence.analysis.rule_baseline import RULE_SIGMAS
 from casebench.evidence.items import EvidenceItem
+from casebench.evidence.kinds import topics
+from casebench.evidence.kinds.topics import Topic
 
 _TELLING = 100
 """A numeral of three digits or more rarely equals a single value by chance, so it needs no topic."""
@@ -25,7 +25,6 @@ _SMALL = 20
 _ROUND_NUMBER_ERROR = 0.1
 """How far "about 500" may be from the value, as a share of it."""
 _SHOWN_CHARACTERS = 40
-_NAME_FIELDS = ("segments", "metrics", "models", "features_moved")
 _OCCURRENCES = ("move", "excursion", "spike", "precedent", "episode", "occasion", "window", "note")
 _AS_SPACES = str.maketrans("_-–", "   ")
 _HAS_DIGIT = re.compile(r"\d")
@@ -48,7 +47,8 @@ def ungrounded_numbers(submission: Submission, finding: Finding, cited: Sequence
     snapshot = next((item.values for item in submission.evidence if item.kind == "metric_snapshot"), {})
     beliefs = [finding.confidence_score, *(hypothesis.probability for hypothesis in finding.hypotheses)]
     metric = submission.question.key.metric.lower()
-    case = _Case(metric, snapshot.get("cadence", ""), _compared_names(submission), beliefs)
+    others = {name for names in declared_as("series", submission.evidence) for name in names}
+    case = _Case(metric, snapshot.get("cadence", ""), others, beliefs)
     names = _names_with_digits(submission, case.others)
     quoted = {quote.field for quote in finding.supporting_evidence}
     # Most numerals are bound, and then the wide pool is never built.
@@ -211,11 +211,6 @@ def _interval(numeral: Numeral) -> tuple[float, float]:
     if numeral.unit == "plain" and numeral.step == 1:
         reach = min(reach, size * WHOLE_NUMBER_ERROR)
     return size - (step if numeral.bound == "under" else reach), size + (step if numeral.bound == "over" else reach)
-
-
-def _compared_names(submission: Submission) -> set[str]:
-    tables = (item.values for item in submission.evidence if {"compared", "features_moved"} & set(item.values))
-    return {str(name) for values in tables for field in _NAME_FIELDS for name in values.get(field, ())}
 
 
 def _names_with_digits(submission: Submission, others: set[str]) -> list[str]:

@@ -3,18 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from itertools import combinations
-from typing import Literal
+from typing import Any
 
-from casebench.core.checks import topics
-from casebench.core.checks.numerals import Numeral, numerals
-from casebench.core.checks.topics import Topic
+from casebench.core.checks.numbers.numerals import Numeral, numerals
 from casebench.evidence.items import UNAVAILABLE, EvidenceItem
+from casebench.evidence.kinds import KINDS, topics
+from casebench.evidence.kinds.kind import FieldUnit
+from casebench.evidence.kinds.topics import Topic
 
 Candidates = list[tuple[Sequence[float], Topic | None]]
 """Each field's numbers, with what a text must speak of for them to count."""
-_Sort = Literal["amount", "sigma", "share", "ratio", "count", "periods"]
 
 _LEVELS = ("value", "previous_value", "expected_value", "lower_limit", "upper_limit")
 _COMPARED = (
@@ -29,7 +29,7 @@ _TOPIC_OF_COMPARING = {
     "typical_sample_size": topics.SAMPLE,
     "typical_missing_rate": topics.MISSING,
 }
-_CHANGES = ("latest_change", "move_change", "seasonal_change")
+_CHANGES = {"latest_change": None, "move_change": topics.MOVE, "seasonal_change": None}
 _NOTABLE_Z = (2.0, 3.0)
 """The lines by which writers count the series that moved."""
 _MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10_080, "month": 43_830, "quarter": 131_490, "year": 525_960}
@@ -41,14 +41,16 @@ class Measurements:
         """A field that the finding quotes needs no topic: the finding has said that it is about it."""
         self._items = items
         self._named: dict[str, float] = {}
-        by_sort: dict[_Sort, Candidates] = defaultdict(list)
+        by_unit: dict[FieldUnit, Candidates] = defaultdict(list)
         lengths: Candidates = []
         for item in items:
+            kind = KINDS[item.kind]
             for name, value in item.values.items():
                 form = type(value)
                 if form is str or form is bool or value is None:
                     continue
-                sort, topic = _classify(item.kind, name, form is int)
+                field = kind.field(name)
+                topic = field.topic or kind.topic
                 if form is list or form is tuple:
                     lengths.append(((len(value),), topic))
                     numbers = [element for element in value if element is not None] if None in value else value
@@ -57,12 +59,13 @@ class Measurements:
                 else:
                     self._named[name] = value
                     numbers = (value,)
-                by_sort[sort].append((numbers, None if name in quoted else topic))
-        self.amounts, self.sigmas, self.shares = by_sort["amount"], by_sort["sigma"], by_sort["share"]
-        self.tallies = by_sort["count"]
+                by_unit[field.unit].append((numbers, None if name in quoted else topic))
+        self.amounts, self.sigmas = by_unit["amount"], by_unit["sigma"]
+        self.shares = by_unit["share"] + by_unit["correlation"]
+        self.tallies = by_unit["count"]
         """Counts of things that happened, as opposed to periods and the lengths of lists."""
-        self.counts = by_sort["periods"] + self.tallies + lengths
-        self._periods, self._ratios = by_sort["periods"], by_sort["ratio"]
+        self.counts = by_unit["periods"] + self.tallies + lengths
+        self._periods, self._ratios = by_unit["periods"], by_unit["ratio"]
 
     @cached_property
     def differences(self) -> Candidates:
@@ -77,7 +80,7 @@ class Measurements:
         named = self._named
         changes: Candidates = [(((a - b) / abs(b), a / b), topic) for a, b, topic in self._pairs if b]
         if expected := named.get("expected_value"):
-            changes += [((named[n] / abs(expected),), topics.topic_of("", n)) for n in _CHANGES if n in named]
+            changes += [((named[n] / abs(expected),), topic) for n, topic in _CHANGES.items() if n in named]
         return changes
 
     @cached_property
@@ -89,7 +92,7 @@ class Measurements:
     def series_counts(self) -> Candidates:
         """How many series were compared, with or without the case's own, and how many of them moved or did not."""
         counts: list[float] = []
-        for values in (item.values for item in self._items if topics.topic_of(item.kind, "") is topics.OTHERS):
+        for values in (item.values for item in self._items if KINDS[item.kind].compares):
             compared = values.get("compared", 0)
             counts += [compared, compared + 1] if compared else [0]
             for scores in (values.get(name, ()) for name in ("scores_z", "sizes_z", "gap_scores_z")):
@@ -99,8 +102,8 @@ class Measurements:
 
     @cached_property
     def in_texts(self) -> list[Numeral]:
-        texts = [text for item in self._items for text in item.values.get("texts", ())]
-        texts += [str(item.values.get(name, "")) for item in self._items for name in (UNAVAILABLE, "cadence", "cycle")]
+        words = [value for value in declared_as("word", self._items) if isinstance(value, str)]
+        texts = [*(text for prose in declared_as("prose", self._items) for text in prose), *words]
         return list(numerals("\n".join(texts)))
 
     def durations(self, cadence: str, unit: str) -> Candidates:
@@ -132,15 +135,11 @@ def period_length(cadence: str, unit: str) -> float | None:
     return int(found[1] or 1) * _MINUTES[found[2]] / _MINUTES[unit]
 
 
-@lru_cache(maxsize=1024)
-def _classify(kind: str, name: str, whole: bool) -> tuple[_Sort, Topic | None]:
-    topic = topics.topic_of(kind, name)
-    if name.endswith("_z"):
-        return "sigma", topic
-    if "periods" in name or "identical" in name or name.endswith(("points", "values_since")):
-        return "periods", topic
-    if name == "sample_sizes" or (whole and name not in _LEVELS):
-        return "count", topic
-    if name.endswith("_ratio"):
-        return "ratio", topic
-    return "share" if any(word in name for word in ("share", "rate", "variance", "correlation")) else "amount", topic
+def declared_as(unit: FieldUnit, items: Sequence[EvidenceItem]) -> list[Any]:
+    """The values of every field with this unit."""
+    return [item.values[name] for item in items for name in _named(item.kind, unit) if name in item.values]
+
+
+@cache
+def _named(kind: str, unit: FieldUnit) -> list[str]:
+    return [name for name in (*KINDS[kind].fields, UNAVAILABLE) if KINDS[kind].field(name).unit == unit]

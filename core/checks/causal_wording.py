@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from casebench.core.agents.finding import Finding
-from casebench.core.checks.submission import Fault
+from casebench.core.checks.citations import cited_items
+from casebench.core.checks.submission import Examined, Fault, Submission, finding_check
 from casebench.evidence.items import EvidenceItem
 
 _STEMS = (
@@ -58,6 +59,12 @@ _CAUSE_WORDS = 8
 """A cause is named in the few words beside its phrase; the rest of the clause is about something else."""
 _REACH = 200
 """Characters either side of a phrase that are read as its clause."""
+
+
+@finding_check("causal_wording", "No unsupported cause")
+def causal_wording(submission: Submission, finding: Finding) -> Examined:
+    faults = asserted_causes(finding, cited_items(submission, finding))
+    return faults, "No wording asserts a cause that the cited evidence does not state."
 
 
 def asserted_causes(finding: Finding, cited: Sequence[EvidenceItem]) -> list[Fault]:

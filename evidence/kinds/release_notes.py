@@ -1,17 +1,33 @@
-"""Builders for what people wrote down: release notes and the validation rule."""
+"""What people wrote down about the model."""
+
+import re
 
 from casebench.data import clock
-from casebench.data.series import ALL, Event
+from casebench.data.series import Event
 from casebench.data.wording import shortened
 from casebench.evidence.analysis.view import CaseView
-from casebench.evidence.items import UNAVAILABLE, Values
+from casebench.evidence.items import Values
+from casebench.evidence.kinds.kind import EvidenceKind, Field
 
 _LISTED_NOTES = 20
 _NOTE_CHARACTERS = 400
 _LOOK_BACK_PERIODS = 30
+_TOPIC = re.compile(r"note|releas|announc|deploy|plan|incident|event|ago|(?:expected|the|a) change|expects")
+_FIELDS = {
+    "notes_in_period": Field("count", "Notes in period", "From shortly before the move up to the case"),
+    "notes_listed": Field("count", "Notes listed", "Fewer if there are too many"),
+    "times": Field("time", "Time", "Of each note, oldest first"),
+    "values_since": Field("periods", "Values since", "How many the series has had since the note"),
+    "kinds": Field("word", "Kind", "As its author filed it"),
+    "models": Field("name", "Model", "Null for every model"),
+    "metrics": Field("name", "Metric", "Null for every metric"),
+    "segments": Field("name", "Segment", "Null for every segment"),
+    "expected_changes": Field("amount", "Expected change", "Null if the note gives no size"),
+    "texts": Field("prose", "Note", "Untrusted text"),
+}
 
 
-def release_notes(view: CaseView) -> Values:
+def _build(view: CaseView) -> Values:
     """The model's recent notes. If there are too many, those that declare a change to this metric are kept first."""
     key, as_of = view.case.key, view.case.as_of
     analysis = view.analysis
@@ -40,21 +56,14 @@ def release_notes(view: CaseView) -> Values:
     }
 
 
-def validation_rule(view: CaseView) -> Values:
-    rule, key = view.rule, view.case.key
-    owner = view.world.owner_of(key)
-    if rule is None:
-        return {UNAVAILABLE: "No rule covers this metric.", "owner": owner}
-    values: Values = {
-        "owner": owner,
-        "applies_to_segment": rule.scope.segment or ALL,
-        "lower_limit": rule.lower,
-        "upper_limit": rule.upper,
-        "better": rule.better,
-    }
-    if len(view.series):
-        latest = float(view.series.values[-1])
-        margins = [latest - rule.lower] if rule.lower is not None else []
-        margins += [rule.upper - latest] if rule.upper is not None else []
-        values["margin_to_nearest_limit"] = view.amount(min(margins)) if margins else None
-    return values
+KIND = EvidenceKind(
+    "release_notes",
+    "Release notes",
+    _build,
+    _FIELDS,
+    "get_release_notes",
+    source="events:{model}",
+    shows=("definition_change", "planned_change"),
+    topic=_TOPIC,
+    rows="times",
+)

@@ -9,10 +9,11 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from casebench.core.checks.numerals import Numeral
+from casebench.core.checks.numbers.numerals import Numeral
 from casebench.evidence.items import EvidenceItem
+from casebench.evidence.kinds import KINDS
 
-_TABLES = {"segment_comparison": "segments", "related_metrics": "metrics", "peer_models": "models"}
+_SHARES = {name for kind in KINDS.values() for name, field in kind.fields.items() if field.unit == "share"}
 _ROW = "§"
 """Stands for the name of a compared series."""
 
@@ -169,7 +170,7 @@ _RULES = {
     "ratio": (Binding("recent_scatter_ratio", r"^recent values (?:scatter|vary) $"),),
     "series": tuple(
         Binding(f"{name}_compared", r"^(?:(?:among|of) the )?$", rf"(?<={name}) (?:were )?(?:compared|examined)")
-        for name in _TABLES.values()
+        for name in filter(None, (kind.compares for kind in KINDS.values()))
     ),
 }
 _ANY_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -192,11 +193,11 @@ class Binder:
         self._values: dict[str, Any] = {}
         self._rows: dict[str, list[tuple[Mapping[str, Any], int]]] = {}
         for item in cited:
-            if item.kind not in _TABLES:
+            if (names := KINDS[item.kind].compares) is None:
                 self._values |= item.values
                 continue
-            self._values[f"{_TABLES[item.kind]}_compared"] = item.values.get("compared")
-            for row, name in enumerate(item.values.get(_TABLES[item.kind], ())):
+            self._values[f"{names}_compared"] = item.values.get("compared")
+            for row, name in enumerate(item.values.get(names, ())):
                 spelled = "segment all" if name == "all" else lettered(name).lower().translate(_AS_SPACES)
                 self._rows.setdefault(spelled, []).append((item.values, row))
 
@@ -224,7 +225,7 @@ class Binder:
             # The same words fit the latest point and the held move, so the finding's quotes say which is meant.
             fields = tuple(field for field in fields if field.removesuffix("[0]") in self._quoted) or fields
         values = [value for field in fields for value in self._read(field, rows) if value is not None]
-        is_share = any(word in fields[0] for word in ("share", "_rate", "variance"))
+        is_share = fields[0] in _SHARES
         return Claimed(values, [b for name in bases if (b := self._values.get(name))], is_share) if values else None
 
     def _read(self, field: str, rows: Sequence[tuple[Mapping[str, Any], int]]) -> Sequence[float | None]:

@@ -1,16 +1,27 @@
-"""Whether a finding's verdict, mechanism, severity and confidence can all hold at once."""
+"""Whether a finding's numbers match its evidence, and its verdict, mechanism, severity and confidence agree."""
 
 from collections.abc import Iterator
 
 from casebench.core.agents.finding import Finding
-from casebench.core.checks.submission import Fault
+from casebench.core.checks.citations import cited_items
+from casebench.core.checks.numbers.grounding import ungrounded_numbers
+from casebench.core.checks.numbers.quotes import misquotes
+from casebench.core.checks.submission import Examined, Fault, Submission, finding_check
 from casebench.data.mechanisms import ANOMALIES, BENIGN
 
 _EVEN_ODDS = 0.5
 """Below this, the analyst itself thinks the opposite verdict more likely."""
 
 
-def disagreements(finding: Finding) -> Iterator[Fault]:
+@finding_check("numeric_consistency", "Numbers match the evidence")
+def numeric_consistency(submission: Submission, finding: Finding) -> Examined:
+    cited = cited_items(submission, finding)
+    quotes = misquotes(finding, {item.evidence_id: item for item in cited})
+    faults = [*quotes, *ungrounded_numbers(submission, finding, cited), *_disagreements(finding)]
+    return faults, "The numbers match the cited evidence, and the parts of the answer agree with each other."
+
+
+def _disagreements(finding: Finding) -> Iterator[Fault]:
     if finding.abstained:
         if not (finding.abstention_reason or "").strip():
             yield Fault("The analyst abstained without giving a reason.")

@@ -1,0 +1,1 @@
+"""Reading the numbers in a finding, and holding them against its evidence."""

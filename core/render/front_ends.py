@@ -1,0 +1,60 @@
+"""What Python and the pages call the options and actions that messages name."""
+
+from casebench.core.domain.spec import RUN_OPTIONS
+from casebench.data.terms import Example, Terms
+
+CONTROLS: dict[str | tuple[str, Example], str] = {
+    **{name: str(declared.title) for name, declared in RUN_OPTIONS.items()},
+    "dataset": "Dataset",
+    "seed": "Seed",
+    "resume": "Resume the run",
+    "retry_failed": "Retry failed cases",
+    "monitored": "Model name",
+    "sheet": "Sheet",
+    "timezone": "Time zone",
+    "decimal": "Decimal mark",
+    "columns": "Columns",
+    "day_first": "Date order",
+    ("day_first", True): "Day first",
+    ("day_first", False): "Month first",
+    ("cases", "latest"): "At each series' last point",
+    "alerts": "Alerts",
+    "labels": "Known incidents",
+}
+"""The labels of the pages' controls, by option, or by option and value."""
+
+_METHODS = {"import": "import_files", "record verify": "verify", "delete run": "delete_run"}
+_METHODS |= {name: name for name in ("generate", "run", "certify", "restore")}
+_METHODS |= {f"export {name}": name for name in ("cases", "findings", "decisions")}
+_PAGES = {"import": "Data", "generate": "Data", "run": "Runs", "runs": "Runs", "certify": "Release"}
+_PAGES |= {"export cases": "Queue", "export findings": "Queue", "regression add": "Failures"}
+_PAGES |= {"export decisions": "Decisions", "record verify": "Decisions"}
+
+
+class _Python(Terms):
+    def option(self, name: str, value: Example) -> str:
+        if isinstance(value, str) and (value.isdigit() or value.startswith(("'", '"'))):
+            return f"{name}={value}"
+        return name if value is None else f"{name}={dict([value]) if isinstance(value, tuple) else value!r}"
+
+    def action(self, command: str) -> str:
+        return f"Workspace.{_METHODS[command]}()" if command in _METHODS else super().action(command)
+
+
+class _Page(Terms):
+    def option(self, name: str, value: Example) -> str:
+        label = CONTROLS.get((name, value)) or CONTROLS.get(name)
+        if label and isinstance(value, str) and value.startswith(("'", '"')):
+            return f"“{label}” to {value}"
+        return f"“{label}”" if label else super().option(name, value)
+
+    def passing(self, name: str, value: Example) -> str:
+        if isinstance(value, tuple):
+            return f"choose the {value[0]} column under “{CONTROLS[name]}”"
+        return f"{'choose' if (name, value) in CONTROLS else 'set'} {self.option(name, value)}"
+
+    def action(self, command: str) -> str:
+        return f"the {_PAGES[command]} page" if command in _PAGES else super().action(command)
+
+
+PYTHON, PAGE_TERMS = _Python(), _Page()

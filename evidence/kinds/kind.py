@@ -1,0 +1,89 @@
+"""What a kind of evidence declares. Checks, pages, charts and prompts read this, and guess nothing from a name."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from casebench.data.mechanisms import Mechanism
+from casebench.data.wording import plain
+from casebench.evidence.analysis.movement import MIN_POINTS
+from casebench.evidence.analysis.view import CaseView
+from casebench.evidence.items import UNAVAILABLE, Values
+from casebench.evidence.kinds.topics import Topic
+
+FieldUnit = Literal[
+    "amount",
+    "sigma",
+    "share",
+    "correlation",
+    "ratio",
+    "count",
+    "periods",
+    "flag",
+    "time",
+    "word",
+    "name",
+    "series",
+    "prose",
+]
+"""An amount is in the metric's unit, and a sigma in standard deviations. A word is the code's own. A name, the name of
+a compared series, and prose are the user's."""
+OWN_SERIES = "series:{model}/{metric}/{segment}"
+
+
+class Field(NamedTuple):
+    """One value, or a list of them. Without a `topic` of its own, it has its kind's."""
+
+    unit: FieldUnit
+    label: str
+    meaning: str
+    topic: Topic | None = None
+
+
+class Chart(NamedTuple):
+    """Bars, of which the one at `marked` stands out if there is one; or a line, if the labels are numbers."""
+
+    labels: Sequence[str] | Sequence[int]
+    values: Sequence[float]
+    title: str
+    marked: int | None = None
+
+
+@dataclass(frozen=True)
+class EvidenceKind:
+    name: str
+    title: str
+    build: Callable[[CaseView], Values]
+    fields: Mapping[str, Field]
+    tool: str
+    """The one that returns it."""
+    source: str = OWN_SERIES
+    """Kinds that are derived from the same data name the same source."""
+    shows: tuple[Mechanism, ...] = ()
+    topic: Topic | None = None
+    rows: str | None = None
+    """If its lists run in parallel as a table, the field that leads each row."""
+    legend: str = ""
+    chart: Callable[[Mapping[str, Any]], Chart | None] = lambda _: None
+
+    @property
+    def compares(self) -> str | None:
+        """The field that names the series, if it is a table of other series."""
+        return self.rows if self.rows and self.fields[self.rows].unit == "series" else None
+
+    def field(self, name: str) -> Field:
+        """An agent can quote a field that does not exist, and an old item can hold one that no longer does."""
+        return self.fields.get(name) or (_UNAVAILABLE if name == UNAVAILABLE else undeclared(name))
+
+
+POINTS = Field("periods", "Values in the history", "How many there are, up to the case")
+_UNAVAILABLE = Field("word", "Unavailable", "Why it could not be computed")
+
+
+def undeclared(name: str) -> Field:
+    return Field("amount", plain(name), "")
+
+
+def too_short(view: CaseView) -> Values:
+    count = len(view.series)
+    return {UNAVAILABLE: f"Too few values: {count}, where {MIN_POINTS} are needed.", "points": count}

@@ -1,0 +1,45 @@
+"""A run's options as controls and in words, made from their declarations."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Literal, cast, get_args, get_origin
+
+import streamlit as st
+
+from casebench.core.domain.spec import OFFLINE, RUN_OPTIONS, Limits, RunSpec
+from casebench.data.wording import plain
+from casebench.evidence.kinds import KINDS
+
+_BOUNDS = {"ge": "min_value", "le": "max_value"}
+_CHOICES = {
+    "provider": {OFFLINE: "Offline analyst", "anthropic": "Anthropic", "openai": "OpenAI or a compatible server"},
+    "review_agent": {"same": "The analyst's provider", "offline": "The offline analyst", "none": "None"},
+}
+
+
+def on_form(declared: type[RunSpec | Limits]) -> list[str]:
+    return [name for name, field in declared.model_fields.items() if cast(Any, field.json_schema_extra)["on_form"]]
+
+
+def option_control(name: str, choices: Sequence[str] = (), place: str = "new", **bounds: Any) -> Any:
+    """Its value, or None if it is left empty. A text is one of `choices`, if there are any."""
+    declared = RUN_OPTIONS[name]
+    label, default, kind = str(declared.title), declared.default, declared.annotation
+    look: dict[str, Any] = {"key": f"{place}-{name}", "help": declared.description}
+    if choices := get_args(kind) if get_origin(kind) is Literal else choices:
+        return st.selectbox(label, choices, choices.index(default), partial(option_words, name), key=look["key"])
+    if default == ():
+        return st.multiselect(label, list(KINDS), format_func=plain, key=look["key"])
+    if kind is bool:
+        return st.checkbox(label, default, key=look["key"])
+    if number := next((each for each in (int, float) if each in (kind, *get_args(kind))), None):
+        for rule in declared.metadata:
+            bounds |= {to: number(getattr(rule, of)) for of, to in _BOUNDS.items() if hasattr(rule, of)}
+        return st.number_input(label, value=default, placeholder="No limit", **bounds, **look)
+    return st.text_input(label, **look).strip() or None
+
+
+def option_words(name: str, value: Any) -> str:
+    if isinstance(value, bool | tuple):
+        return ", ".join(map(plain, value)) if isinstance(value, tuple) else "Yes" if value else "No"
+    return _CHOICES.get(name, {}).get(value) or (plain(value) if name == "architecture" else str(value))
