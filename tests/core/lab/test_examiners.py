@@ -4,7 +4,7 @@ import pytest
 
 from casebench.core.agents.briefing import read_tag
 from casebench.core.agents.offline.provider import OfflineProvider
-from casebench.core.checks.numeric_consistency import numeric_consistency
+from casebench.core.checks import numeric_consistency
 from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.regression import set_membership
 from casebench.core.lab.defects import DEFECTS
