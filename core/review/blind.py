@@ -18,6 +18,5 @@ def commit_verdict(
 
 
 def blind_verdict_of(record: RecordReader, reviewer: str, case_id: str) -> BlindVerdict | None:
-    return next(
-        (each for each in record.entries(BlindVerdict, case_id) if person(each.actor) == person(reviewer)), None
-    )
+    own = (each for each in record.entries(BlindVerdict, case_id) if person(each.actor) == person(reviewer))
+    return next(own, None)

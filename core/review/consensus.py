@@ -31,8 +31,8 @@ class Pair:
 
 def overrides_by_disposition(opinions: Sequence[Opinion]) -> dict[str, Overrides]:
     """Each case counts once, by its last decision."""
-    standing = {each.case_id: each for each in opinions}.values()
-    return {name: _overrides(own) for name, own in _grouped(standing, lambda each: each.disposition).items()}
+    latest = {each.case_id: each for each in opinions}.values()
+    return {name: _overrides(own) for name, own in _grouped(latest, lambda each: each.disposition).items()}
 
 
 def overrides_by_reviewer(opinions: Sequence[Opinion]) -> dict[str, Overrides]:

@@ -12,8 +12,7 @@ from casebench.core.store.cases import load_evidence
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.findings import findings_on, findings_unless_busy
 from casebench.core.store.queue import neighbours
-from casebench.core.store.results import StoredResult, get_result
-from casebench.core.store.run_totals import case_at
+from casebench.core.store.results import StoredResult, case_at, get_result
 from casebench.core.store.runs import get_run
 from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store

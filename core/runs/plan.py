@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Literal
 
 from casebench.core.agents.prompts import BUNDLED, Prompts, load_prompts
-from casebench.core.domain.datasets import Dataset, StoredCase
+from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.certificates import admitted, record_use
 from casebench.core.runs.pins import current_pins
 from casebench.core.store import runs
 from casebench.core.store.datasets import get_dataset
+from casebench.core.store.runs import Todo
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
 from casebench.data.errors import InputError
@@ -20,8 +21,6 @@ from casebench.data.terms import option
 Mode = Literal["start", "resume", "update", "retry"]
 """`resume` finishes the cases that the run began with; `update` also takes in new cases and changed evidence; `retry`
 redoes the cases whose analyst or reviewer failed, and no others."""
-Todo = list[tuple[StoredCase, int]]
-"""Cases, each with a trial."""
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,12 @@ from casebench.core.runs.audits import draw_audits
 from casebench.core.runs.meter import Abandoned, CapReached, Meter, check_cap, committed, metered, prices_of
 from casebench.core.runs.pins import current_pins
 from casebench.core.runs.pipeline import CaseInput, Pipeline, make_pipeline
-from casebench.core.runs.plan import Mode, Todo, make_plan, still_to_do, store_plan
+from casebench.core.runs.plan import Mode, make_plan, still_to_do, store_plan
 from casebench.core.store import runs
 from casebench.core.store.cases import load_evidence
 from casebench.core.store.results import ResultRow, result_row, save_results
-from casebench.core.store.spending import record_interruption, spent
+from casebench.core.store.run_totals import record_interruption, spent
+from casebench.core.store.runs import Todo
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
 from casebench.core.support.parallel import as_finished, stop_on_signals

@@ -14,6 +14,7 @@ from casebench.data.truth import Truth
 from casebench.evidence.analysis.rule_baseline import RuleBaseline
 
 CASE_COLUMNS = "dataset, case_id, world, model, metric, segment, as_of, origin, owner, baseline, baseline_z"
+_CASES = f"SELECT {CASE_COLUMNS}, position, evidence_key, evidence_version FROM cases"
 _TRUTH_COLUMNS = [field.name for field in fields(Truth)]
 
 
@@ -25,13 +26,11 @@ def stored_case(row: Sequence[Any]) -> StoredCase:
 
 
 def list_cases(store: Store, dataset: str) -> list[StoredCase]:
-    query = f"SELECT {CASE_COLUMNS}, position, evidence_key, evidence_version FROM cases WHERE dataset = ?"
-    return [stored_case(row) for row in store.work.rows(query + " ORDER BY position", dataset)]
+    return [stored_case(row) for row in store.work.rows(f"{_CASES} WHERE dataset = ? ORDER BY position", dataset)]
 
 
 def get_case(store: Store, case_id: str) -> StoredCase:
-    query = f"SELECT {CASE_COLUMNS}, position, evidence_key, evidence_version FROM cases WHERE case_id = ?"
-    if rows := store.work.rows(query, case_id):
+    if rows := store.work.rows(f"{_CASES} WHERE case_id = ?", case_id):
         return stored_case(rows[0])
     raise InputError(f'There is no case "{case_id}". List them with {action("export cases")}.')
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 ResultRow = dict[str, Any]
 _PAGE_RESULTS = 1000
 _PAGE_TEXTS = 4000
+_ON_PAGE = "run = ? AND position >= ? AND position < ?"
 _DIGEST_LENGTH = 32
 _RESULT_DETAIL = "triggers, failed_checks, review, severity, mechanism, stored_at, evidence_key, denied_reads,"
 _TRUTH_DETAIL = "mechanisms, twin, injected, effect, detection_limit,"
@@ -136,33 +137,28 @@ def get_result(store: Store, run: str, case_id: str, trial: int = 1, *, transcri
 
 def iter_results(store: Store, run: Run, *, transcripts: bool = False) -> Iterator[list[StoredResult]]:
     """A run's results in order, a page at a time. The workspace is free between pages."""
-    step = max(1, _PAGE_RESULTS // run.spec.trials)
-    for start in range(0, run.cases, step):
-        yield _select(store, "run = ? AND position >= ? AND position < ?", (run.name, start, start + step), transcripts)
+    return (_select(store, _ON_PAGE, page, transcripts) for page in _pages(run, _PAGE_RESULTS))
 
 
 def iter_attempts(store: Store, run: Run) -> Iterator[list[tuple[StoredResult, bool]]]:
     """Every attempt with its transcript, and whether a later one replaced it."""
-    step = max(1, _PAGE_RESULTS // run.spec.trials)
-    for start in range(0, run.cases, step):
-        page = [
-            (stored, table != "results")
-            for table in ("earlier_results", "results")
-            for stored in _select(
-                store, "run = ? AND position >= ? AND position < ?", (run.name, start, start + step), True, table
-            )
-        ]
-        yield sorted(page, key=lambda each: (each[0].case.position, each[0].result.trial, each[0].attempt))
+    for page in _pages(run, _PAGE_RESULTS):
+        found = [(stored, True) for stored in _select(store, _ON_PAGE, page, True, "earlier_results")]
+        found += [(stored, False) for stored in _select(store, _ON_PAGE, page, True)]
+        yield sorted(found, key=lambda each: (each[0].case.position, each[0].result.trial, each[0].attempt))
 
 
 def iter_result_texts(store: Store, run: Run) -> Iterator[tuple[str, int, str, str]]:
     """Each result's case, trial, JSON and rendered evidence, unparsed. It reads a page at a time."""
-    query = "SELECT case_id, trial, result, evidence_key FROM results WHERE run = ? AND position >= ? AND position < ?"
-    step = max(1, _PAGE_TEXTS // run.spec.trials)
-    for start in range(0, run.cases, step):
-        rows = store.work.rows(query, run.name, start, start + step)
+    for page in _pages(run, _PAGE_TEXTS):
+        rows = store.work.rows(f"SELECT case_id, trial, result, evidence_key FROM results WHERE {_ON_PAGE}", *page)
         evidence = load_evidence(store, {row[-1] for row in rows})
         yield from ((case_id, trial, result, evidence[key]) for case_id, trial, result, key in rows)
+
+
+def _pages(run: Run, results: int) -> list[tuple[str, int, int]]:
+    step = max(1, results // run.spec.trials)
+    return [(run.name, start, start + step) for start in range(0, run.cases, step)]
 
 
 def iter_raw_pages(store: Store, run: Run) -> Iterator[RawPage]:
@@ -222,3 +218,9 @@ def _select(
         *parameters,
     )
     return [StoredResult(stored_case(row[:-4]), Result.from_json(row[-4]), *row[-3:]) for row in rows]
+
+
+def case_at(store: Store, run: str, place: int) -> tuple[str, int] | None:
+    """The case and trial of a run's stored result, counting from 0."""
+    query = "SELECT case_id, trial FROM results WHERE run = ? ORDER BY position, trial LIMIT 1 OFFSET ?"
+    return next(((case_id, trial) for case_id, trial in store.work.rows(query, run, place)), None)

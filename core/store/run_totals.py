@@ -1,7 +1,10 @@
-"""How each run is getting on. Cheap enough to ask for every second."""
+"""How each run is getting on, and what it has spent. Cheap enough to ask for every second."""
 
-from casebench.core.domain.runs import Totals
+from dataclasses import astuple
+
+from casebench.core.domain.runs import Spend, Totals
 from casebench.core.store.workspace import Store
+from casebench.data import clock
 
 
 def run_totals(store: Store) -> dict[str, Totals]:
@@ -11,7 +14,22 @@ def run_totals(store: Store) -> dict[str, Totals]:
     return {run: Totals(*rest) for run, *rest in rows}
 
 
-def case_at(store: Store, run: str, place: int) -> tuple[str, int] | None:
-    """The case and trial of a run's stored result, counting from 0."""
-    query = "SELECT case_id, trial FROM results WHERE run = ? ORDER BY position, trial LIMIT 1 OFFSET ?"
-    return next(((case_id, trial) for case_id, trial in store.work.rows(query, run, place)), None)
+def record_interruption(store: Store, run: str, spend: Spend) -> None:
+    with store.work.write() as cursor:
+        cursor.execute("INSERT INTO interruptions VALUES (?, ?, ?, ?, ?, ?, ?)", [run, clock.now(), *astuple(spend)])
+
+
+def spent(store: Store, *runs: str) -> Spend:
+    """On results, on the attempts that they replaced, and on cases that a stop cut short."""
+    columns = "run, input_tokens, output_tokens, cost"
+    [row] = store.work.rows(
+        f"""SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0),
+                   CASE WHEN count(cost) = count(*) THEN coalesce(sum(cost), 0) END, coalesce(sum(unanswered), 0),
+                   CASE WHEN count(unanswered_cost) = count(*) THEN coalesce(sum(unanswered_cost), 0) END
+            FROM (SELECT {columns}, unanswered, unanswered_cost FROM interruptions
+                  UNION ALL SELECT {columns}, 0, 0 FROM results
+                  UNION ALL SELECT {columns}, 0, 0 FROM earlier_results)
+            WHERE list_contains(?::VARCHAR[], run)""",
+        list(runs),
+    )
+    return Spend(*row)

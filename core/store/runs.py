@@ -16,6 +16,8 @@ from casebench.data import clock
 from casebench.data.errors import InputError
 from casebench.data.terms import action
 
+Todo = list[tuple[StoredCase, int]]
+"""Cases, each with a trial."""
 _MANIFEST = TypeAdapter(Manifest)
 _PROMPTS = TypeAdapter(Prompts)
 _CHOSEN = """SELECT $1::VARCHAR AS run, coalesce(list_position($4::VARCHAR[], case_id) - 1, position) AS place, case_id,
@@ -88,42 +90,29 @@ def replan(store: Store, run: Run, pins: Pins) -> None:
             cursor.execute("UPDATE runs SET manifest = ? WHERE name = ?", [text, run.name])
 
 
-def pending(store: Store, run: Run) -> list[tuple[StoredCase, int]]:
-    """Each case and trial that has no result on the evidence that the plan pins."""
-    rows = store.work.rows(
-        f"""SELECT {CASE_COLUMNS}, todo.position, todo.evidence_key, todo.evidence_version, trial
-            FROM ({_PENDING}) AS todo
-            JOIN cases USING (case_id) ORDER BY todo.position, trial""",
-        run.name,
-        run.spec.trials,
-    )
-    return [(stored_case(row[:-1]), row[-1]) for row in rows]
+def pending(store: Store, run: Run) -> Todo:
+    """Those that have no result on the evidence that the plan pins."""
+    return _todo(store, _PENDING, run.name, run.spec.trials)
 
 
-def failed(store: Store, run: Run) -> list[tuple[StoredCase, int]]:
-    """Each case and trial whose current result lacks its finding, or the review that it should have."""
-    rows = store.work.rows(
-        f"""SELECT {CASE_COLUMNS}, todo.position, todo.evidence_key, todo.evidence_version, trial
-            FROM (SELECT case_id, position, evidence_key, evidence_version, trial FROM results
-                  WHERE run = $1 AND (NOT has_finding OR ($2 AND review IS NULL))) AS todo
-            JOIN cases USING (case_id) ORDER BY todo.position, trial""",
-        run.name,
-        run.spec.review_agent != "none",
-    )
-    return [(stored_case(row[:-1]), row[-1]) for row in rows]
+def failed(store: Store, run: Run) -> Todo:
+    """Those whose current result lacks its finding, or the review that it should have."""
+    chosen = "FROM results WHERE run = $1 AND (NOT has_finding OR ($2 AND review IS NULL))"
+    return _todo(store, chosen, run.name, run.spec.review_agent != "none")
 
 
-def would_plan(store: Store, name: str | None, dataset: str, spec: RunSpec) -> list[tuple[StoredCase, int]]:
+def would_plan(store: Store, name: str | None, dataset: str, spec: RunSpec) -> Todo:
     """What would be pending in a new run, or in the named one after `replan`. Nothing is stored."""
     only = _regression_cases(store, name, dataset) if spec.regression else None
-    rows = store.work.rows(
-        f"""SELECT {CASE_COLUMNS}, todo.place, todo.evidence_key, todo.evidence_version, trial
-            FROM (SELECT * FROM (SELECT * FROM ({_CHOSEN}), range(1, $5 + 1) AS trials(trial))
-                  ANTI JOIN results USING (run, case_id, trial, evidence_version)) AS todo
-            JOIN cases USING (case_id) ORDER BY todo.place, trial""",
-        *(name, dataset, spec.limit, only, spec.trials),
-    )
-    return [(stored_case(row[:-1]), row[-1]) for row in rows]
+    chosen = f"""SELECT *, place AS position FROM (FROM ({_CHOSEN}), range(1, $5 + 1) AS trials(trial))
+                 ANTI JOIN results USING (run, case_id, trial, evidence_version)"""
+    return _todo(store, chosen, name, dataset, spec.limit, only, spec.trials)
+
+
+def _todo(store: Store, chosen: str, *parameters: object) -> Todo:
+    query = f"""SELECT {CASE_COLUMNS}, todo.position, todo.evidence_key, todo.evidence_version, trial
+                FROM ({chosen}) AS todo JOIN cases USING (case_id) ORDER BY todo.position, trial"""
+    return [(stored_case(row[:-1]), row[-1]) for row in store.work.rows(query, *parameters)]
 
 
 def _regression_cases(store: Store, name: str | None, dataset: str) -> list[str]:

@@ -16,8 +16,8 @@ from casebench.core.runs.options import revised
 from casebench.core.runs.pipeline import make_pipeline
 from casebench.core.runs.runner import Paused, check_limits, execute_run
 from casebench.core.store.datasets import get_dataset, list_datasets
+from casebench.core.store.run_totals import spent
 from casebench.core.store.runs import list_runs
-from casebench.core.store.spending import spent
 from casebench.core.store.workspace import Store, open_store
 from casebench.core.support.names import checked_name
 from casebench.core.support.progress import Progress, silent

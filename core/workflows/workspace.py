@@ -6,9 +6,8 @@ from casebench.core.store.backup import Contents, back_up, restore
 from casebench.core.store.datasets import find_dataset, get_dataset, list_datasets
 from casebench.core.store.deleting import delete_dataset, delete_run
 from casebench.core.store.results import runs_with_case
-from casebench.core.store.run_totals import run_totals
+from casebench.core.store.run_totals import run_totals, spent
 from casebench.core.store.runs import get_run, list_runs
-from casebench.core.store.spending import spent
 from casebench.core.store.workspace import WORKSPACE_VARIABLE, Store, open_store, unopened_store, workspace_folder
 from casebench.data.errors import InputError
 from casebench.data.terms import option

@@ -11,12 +11,12 @@ from casebench.evidence.items import UNAVAILABLE, Scalar, Values
 from casebench.evidence.kinds.kind import Chart, EvidenceKind, Field
 from casebench.evidence.kinds.topics import OTHERS
 
-MOST_MEASURED = 64
+_MEASURED = 64
 _LISTED = 12
 Row = tuple[float, dict[str, Scalar]]
 
 
-MOVED = {
+_MOVED = {
     "compared": Field("count", "Series compared", "Only those that moved most are listed"),
     "latest_values": Field("amount", "Latest value", "Of each, in its own unit"),
     "periods": Field("periods", "Periods", "The length of its move"),
@@ -33,7 +33,11 @@ GAPS = {
 
 
 def compared(
-    view: CaseView, others: Iterable[Series], measure: Callable[[Companion], Row], most: int, when_empty: str
+    view: CaseView,
+    others: Iterable[Series],
+    measure: Callable[[Companion], Row],
+    when_empty: str,
+    most: int = _MEASURED,
 ) -> Values:
     if view.analysis is None:
         return {UNAVAILABLE: "The series is too short to compare with others."}
@@ -80,4 +84,5 @@ def comparison(
     def chart(values: Mapping[str, Any]) -> Chart:
         return Chart(values[rows], values["sizes_z"], "Size of the move (σ)")
 
+    fields = {**fields, **_MOVED}
     return EvidenceKind(name, title, build, fields, "get_comparisons", topic=OTHERS, rows=rows, chart=chart, **more)

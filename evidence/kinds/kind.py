@@ -11,23 +11,10 @@ from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import UNAVAILABLE, Values
 from casebench.evidence.kinds.topics import Topic
 
-FieldUnit = Literal[
-    "amount",
-    "sigma",
-    "share",
-    "correlation",
-    "ratio",
-    "count",
-    "periods",
-    "flag",
-    "time",
-    "word",
-    "name",
-    "series",
-    "prose",
-]
-"""An amount is in the metric's unit, and a sigma in standard deviations. A word is the code's own. A name, the name of
-a compared series, and prose are the user's."""
+_Measured = Literal["amount", "sigma", "share", "correlation", "ratio", "count", "periods"]
+"""An amount is in the metric's unit, and a sigma in standard deviations."""
+FieldUnit = _Measured | Literal["flag", "time", "word", "name", "series", "prose"]
+"""A word is the code's own. A name, the name of a compared series, and prose are the user's."""
 OWN_SERIES = "series:{model}/{metric}/{segment}"
 
 

@@ -4,14 +4,13 @@ from casebench.data.series import ALL
 from casebench.evidence.analysis.movement import move_over
 from casebench.evidence.analysis.view import CaseView, Companion
 from casebench.evidence.items import Values
-from casebench.evidence.kinds.comparing import MOVED, Row, compared, comparison, own_fields
+from casebench.evidence.kinds.comparing import Row, compared, comparison, own_fields
 from casebench.evidence.kinds.kind import Field
 
 _MEASURED_PEERS = 16
 
 _FIELDS = {
     "models": Field("series", "Model", "Its whole population, over the periods of the case's own move"),
-    **MOVED,
 }
 
 
@@ -25,7 +24,7 @@ def _build(view: CaseView) -> Values:
         move = move_over(other.values, other.noise_scale, min(view.analysis.moved_periods, len(other.values) // 2))
         return abs(move.score), {"models": other.series.key.model, **own_fields(other, move)}
 
-    return compared(view, others, measure, _MEASURED_PEERS, "No other model has recent data for this metric.")
+    return compared(view, others, measure, "No other model has recent data for this metric.", _MEASURED_PEERS)
 
 
 KIND = comparison(

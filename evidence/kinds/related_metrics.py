@@ -6,23 +6,12 @@ from casebench.evidence.analysis.movement import move_over
 from casebench.evidence.analysis.robust import correlation, tamed
 from casebench.evidence.analysis.view import CaseView, Companion, is_feature_drift
 from casebench.evidence.items import Values
-from casebench.evidence.kinds.comparing import (
-    GAPS,
-    MOST_MEASURED,
-    MOVED,
-    Row,
-    compared,
-    comparison,
-    own_fields,
-    strongest_gap,
-)
+from casebench.evidence.kinds.comparing import GAPS, Row, compared, comparison, own_fields, strongest_gap
 from casebench.evidence.kinds.kind import Field
 
 _FIELDS = {
     "metrics": Field("series", "Metric", "Of the same model and segment"),
     "correlations": Field("correlation", "Usual correlation", "Of its changes with those of the case's metric"),
-    **MOVED,
-    **GAPS,
 }
 
 
@@ -43,14 +32,14 @@ def _build(view: CaseView) -> Values:
         fields = {"metrics": other.series.key.metric, **own_fields(other, own), "correlations": round(linked, 2)}
         return abs(gap.score), fields | gap_fields
 
-    return compared(view, others, measure, MOST_MEASURED, "No other metric of this model has recent data.")
+    return compared(view, others, measure, "No other metric of this model has recent data.")
 
 
 KIND = comparison(
     "related_metrics",
     "Related metrics",
     _build,
-    _FIELDS,
+    _FIELDS | GAPS,
     source="series:{model}/*/{segment}",
     shows=("metric_contradiction",),
     legend="The gap is the part of the other metric that this case's metric does not predict.",

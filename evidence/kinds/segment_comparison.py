@@ -5,23 +5,12 @@ import numpy as np
 from casebench.evidence.analysis.movement import move_over
 from casebench.evidence.analysis.view import CaseView, Companion
 from casebench.evidence.items import Values
-from casebench.evidence.kinds.comparing import (
-    GAPS,
-    MOST_MEASURED,
-    MOVED,
-    Row,
-    compared,
-    comparison,
-    own_fields,
-    strongest_gap,
-)
+from casebench.evidence.kinds.comparing import GAPS, Row, compared, comparison, own_fields, strongest_gap
 from casebench.evidence.kinds.kind import Field
 
 _FIELDS = {
     "segments": Field("series", "Segment", "The whole population is called all"),
     "sample_sizes": Field("count", "Records", "Behind its latest value"),
-    **MOVED,
-    **GAPS,
 }
 
 
@@ -37,14 +26,14 @@ def _build(view: CaseView) -> Values:
         fields = {"segments": other.series.key.segment, **own_fields(other, own), "sample_sizes": size, **gap_fields}
         return min(abs(gap.score), abs(own.score)), fields
 
-    return compared(view, others, measure, MOST_MEASURED, "No other segment of this metric has recent data.")
+    return compared(view, others, measure, "No other segment of this metric has recent data.")
 
 
 KIND = comparison(
     "segment_comparison",
     "Other segments",
     _build,
-    _FIELDS,
+    _FIELDS | GAPS,
     source="series:{model}/{metric}/*",
     shows=("segment_failure",),
     legend="The gap is the segment minus this case's series.",

@@ -19,8 +19,8 @@ from casebench.core.runs.estimate import estimate_run
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.datasets import get_dataset, list_datasets
 from casebench.core.store.results import outcomes
+from casebench.core.store.run_totals import spent
 from casebench.core.store.runs import find_run, get_run, list_runs
-from casebench.core.store.spending import spent
 from casebench.data.errors import InputError, RunStopped
 from support.fake_models import MODEL, UNKNOWN_MODEL, FakeModels
 from support.workspaces import Watched, import_days

@@ -9,7 +9,7 @@ from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.runner import execute_run, run_task
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.record import write_record
-from casebench.core.store.spending import record_interruption
+from casebench.core.store.run_totals import record_interruption
 from casebench.data.errors import InputError
 from support.workspaces import append_raw, case_ids, import_days
 
