@@ -15,7 +15,7 @@ from casebench.data.clock import readable
 from casebench.data.errors import WorkspaceError
 from casebench.pages.queue import PAGE_ROWS
 from casebench.pages.shell import first_start
-from support.workbench import DEMO_RUN, REVIEW_PAGES, button, import_and_run, listed, text_of, visit
+from support.workbench import DEMO_RUN, REVIEW_PAGES, button, expect_error, import_and_run, listed, text_of, visit
 
 
 def approve_one(store, run):
@@ -93,13 +93,13 @@ def test_cases_without_a_run_lead_to_the_next_step(empty, page):
     [({"run": "nope"}, 'There is no run "nope"'), ({"case": "nope"}, 'no result for a case "nope"')],
 )
 def test_an_unknown_run_or_case_is_a_message(demo, parameters, message):
-    assert message in text_of(visit("case", **parameters))
+    assert message in text_of(visit("case", error_expected=True, **parameters))
 
 
 def test_an_unusable_workspace_is_a_message(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("CASEBENCH_WORKSPACE", str(tmp_path / "file" / "inside"))
-    assert "Cannot write to the workspace" in text_of(visit("overview"))
+    assert "Cannot write to the workspace" in text_of(visit("overview", error_expected=True))
 
 
 def test_an_error_in_a_fragment_is_a_message():
@@ -115,7 +115,7 @@ def test_an_error_in_a_fragment_is_a_message():
 
     app = AppTest.from_function(page).run()
     assert not app.exception
-    assert "The workspace is busy. Try again." in text_of(app)
+    assert "The workspace is busy. Try again." in text_of(expect_error(app))
 
 
 def test_choosing_a_run_puts_it_in_the_url(demo):
