@@ -11,7 +11,7 @@ from casebench.core.runs.certificates import issued_for
 from casebench.core.scoring.certification import REVOKE_AT, wealth
 from casebench.core.store.queue import status_counts
 from casebench.core.store.record import walk
-from support.browser import BOUNCE, chromium, press, serving, settle, tab
+from support.browser import BOUNCE, chromium, press, serving, settle, tab, upload
 from support.workbench import listed
 
 CONTRACT = """
@@ -62,8 +62,7 @@ def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_
 
         page.context.add_cookies([{"name": "casebench_reviewer", "value": NAME.replace(" ", "%20"), "url": url}])
         page.goto(f"{url}/release?run=candidate&contract=own")
-        settle(page)
-        page.locator("input[type=file]").set_input_files(contract)
+        upload(page, "Contract (TOML)", contract)
         expect(page.locator("h1")).to_contain_text(['Pass: "candidate"'])
         choose("button", "Sign off", f'{NAME} signed off "candidate"')
 

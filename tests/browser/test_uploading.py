@@ -1,4 +1,4 @@
-from support.browser import chromium, serving, settle, tab
+from support.browser import FINISHED, SETTLED, chromium, serving, settle, tab, upload
 from support.workspaces import metrics_csv
 
 
@@ -7,8 +7,7 @@ def test_a_refused_upload_is_corrected_and_leads_to_its_queue(reviewed):
     content = "\n".join(["timestamp,model,metric,score,other", *rows]).encode()
     with serving(reviewed.folder) as url, chromium() as browser, tab(browser) as page:
         page.goto(f"{url}/data")
-        settle(page)
-        page.locator("input[type=file]").first.set_input_files({"name": "m.dat", "mimeType": "", "buffer": content})
+        upload(page, "Metric histories", {"name": "m.dat", "mimeType": "", "buffer": content})
         page.get_by_text("choose the value column").wait_for()
         settle(page)
         page.get_by_role("combobox", name="Value").click()
@@ -21,3 +20,17 @@ def test_a_refused_upload_is_corrected_and_leads_to_its_queue(reviewed):
         settle(page)
         assert cases.count() == 1
         assert page.get_by_text("checkout · error").first.is_visible()
+
+
+def test_a_page_has_not_settled_while_its_uploaders_are_placeholders(reviewed):
+    with serving(reviewed.folder) as url, chromium() as browser, tab(browser) as page:
+        held = []
+        page.route("**/FileUploader.*.js", lambda route: held.append(route))
+        with page.expect_request("**/FileUploader.*.js"):
+            page.goto(f"{url}/data")
+        page.locator(f"{FINISHED} h1").wait_for()
+        assert page.locator("input[type=file]").count() == page.locator(SETTLED).count() == 0
+        [route] = held
+        route.continue_()
+        settle(page)
+        assert page.locator("input[type=file]").count() == 5

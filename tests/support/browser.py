@@ -22,6 +22,9 @@ PATIENCE = 60
 """Seconds. Generous, because a cold server on a busy machine is slow and a passing test never waits it out."""
 BOUNCE = BOUNCE_MILLISECONDS + 50
 """A second decision sooner than this is taken for an accident."""
+FINISHED = '[data-testid="stApp"][data-test-script-state="notRunning"]'
+SETTLED = f'body:has({FINISHED}):not(:has([data-testid="stSkeleton"]))'
+"""Streamlit fetches each kind of element's code on first use. Placeholders outlast the script, and go in any order."""
 _OFFLINE = (
     "--disable-background-networking",
     "--disable-component-update",
@@ -102,9 +105,9 @@ def tab(browser, scheme="light"):
 
 
 def settle(page):
-    """Wait until the page has a heading and its script has finished."""
+    """Wait until the page has a heading, its script has finished and every element is drawn."""
     page.locator("h1").first.wait_for()
-    page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
+    page.locator(SETTLED).wait_for(state="attached")
 
 
 def press(page, control, then):
@@ -112,6 +115,12 @@ def press(page, control, then):
     settle(page)
     control.click()
     expect(page.get_by_text(then).first).to_be_visible()
+
+
+def upload(page, label, file):
+    """Give a file to the uploader of a settled page whose label contains `label`."""
+    settle(page)
+    page.get_by_label(label).locator("input[type=file]").set_input_files(file)
 
 
 def _healthy(port):
