@@ -77,6 +77,7 @@ def installed(request, tmp_path_factory):
     return python, folder, printed
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_source_and_data_file_and_nothing_else(wheel):
     with zipfile.ZipFile(wheel) as archive:
         held = {name for name in archive.namelist() if ".dist-info/" not in name}
@@ -88,11 +89,13 @@ def test_every_listed_package_exists():
     assert [name for name in listed if not ROOT.joinpath(*name.split(".")[1:], "__init__.py").exists()] == []
 
 
+@pytest.mark.slow
 def test_the_installed_command_triages_its_own_sample(installed):
     _, _, printed = installed
     assert "credit_risk / auc" in printed
 
 
+@pytest.mark.slow
 def test_the_installed_app_serves_every_page(installed):
     python, folder, _ = installed
     pages = sorted({path.stem for path in (ROOT / "pages").glob("*.py")} - {"__init__"})

@@ -8,8 +8,10 @@ from casebench.core.review.decisions import list_decisions
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.workspace import open_store
 from casebench.core.workflows.datasets import generate_dataset
-from support.browser import BOUNCE, chromium, serving, settle, tab
+from support.browser import BOUNCE, settle, tab
 from support.workbench import listed
+
+pytestmark = pytest.mark.slow
 
 RUN = "first"
 
@@ -22,19 +24,19 @@ def exam(tmp_path_factory):
     return store
 
 
-@pytest.fixture(scope="module")
-def reviewing(exam):
-    with serving(exam.folder) as url, chromium() as browser:
+@pytest.fixture
+def reviewing(exam, browser, serve):
+    url = serve(exam)
 
-        @contextmanager
-        def opened(name, case_id, status):
-            with tab(browser) as page:
-                page.context.add_cookies([{"name": "casebench_reviewer", "value": name, "url": url}])
-                page.goto(f"{url}/case?run={RUN}&status={status}&case={case_id}")
-                arrive(page, case_id)
-                yield page
+    @contextmanager
+    def opened(name, case_id, status):
+        with tab(browser) as page:
+            page.context.add_cookies([{"name": "casebench_reviewer", "value": name, "url": url}])
+            page.goto(f"{url}/case?run={RUN}&status={status}&case={case_id}")
+            arrive(page, case_id)
+            yield page
 
-        yield opened
+    return opened
 
 
 def arrive(page, case_id):

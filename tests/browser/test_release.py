@@ -11,7 +11,7 @@ from casebench.core.runs.certificates import issued_for
 from casebench.core.scoring.certification import REVOKE_AT, wealth
 from casebench.core.store.queue import status_counts
 from casebench.core.store.record import walk
-from support.browser import BOUNCE, chromium, press, serving, settle, tab, upload
+from support.browser import BOUNCE, press, settle, upload
 from support.workbench import listed
 
 CONTRACT = """
@@ -46,7 +46,10 @@ def audit_all_but_the_last(store, run, certificate):
     return last
 
 
-def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_revoke(store, command, tmp_path):
+@pytest.mark.slow
+def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_revoke(
+    store, command, tmp_path, page, serve
+):
     contract = tmp_path / "pilot.toml"
     contract.write_text(CONTRACT)
     assert command("contract", contract) == 0
@@ -54,47 +57,47 @@ def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_
         assert command("generate", "--dataset", dataset, "--cases", cases, "--seed", seed) == 0
     assert command("run", "--dataset", "exam", "--name", "candidate") == 0
 
-    with chromium() as browser, serving(store.folder) as url, tab(browser) as page:
+    url = serve(store)
 
-        def choose(role, name, then):
-            press(page, page.get_by_role(role, name=name, exact=role != "button").first, then)
-            settle(page)
-
-        page.context.add_cookies([{"name": "casebench_reviewer", "value": NAME.replace(" ", "%20"), "url": url}])
-        page.goto(f"{url}/release?run=candidate&contract=own")
-        upload(page, "Contract (TOML)", contract)
-        expect(page.locator("h1")).to_contain_text(['Pass: "candidate"'])
-        choose("button", "Sign off", f'{NAME} signed off "candidate"')
-
-        choose("radio", "Certificate", "cannot be certified at 5%")
-        page.get_by_role("combobox", name="Share of real anomalies").click()
-        choose("option", "20%", "This run can be certified")
-        choose("button", "Issue the certificate", f"issued by {NAME}")
-
-        certified = ("--dataset", "later", "--name", "live", "--certificate", "candidate", "--audit-share", 0.6)
-        assert command("run", *certified) == 0
-        last = audit_all_but_the_last(store, "live", issued_for(store, "candidate"))
-        dismissed = {row.case_id for row in listed(store, "live", "auto_dismissed")}
-        waiting = status_counts(store, "live")["escalated"]
-        assert dismissed
-
-        page.goto(f"{url}/case?run=live&case={last}")
-        expect(page.locator("h1")).to_contain_text(["Is this an anomaly?"])
+    def choose(role, name, then):
+        press(page, page.get_by_role(role, name=name, exact=role != "button").first, then)
         settle(page)
-        page.locator(f".st-key-own-True-{last} button:visible").click()
-        expect(page.get_by_text("The agent disagrees")).to_be_visible()
-        settle(page)
-        page.get_by_label("Note", exact=True).fill(NOTE)
-        assert issued_for(store, "candidate").revocation is None
-        page.wait_for_timeout(BOUNCE)
-        choose("button", "Reject", "Saved as entry")
 
-        page.goto(f"{url}/release?run=live&view=certificate")
-        expect(page.locator("h1")).to_contain_text(["revoked"])
-        page.get_by_role("link", name="Open the queue").click()
-        expect(page.get_by_role("radio", name="Auto-dismissed · 0")).to_be_visible()
-        expect(page.locator("h1")).to_have_text([f"{waiting - 1 + len(dismissed)} cases need a person."])
-        expect(page.get_by_test_id("stException")).to_have_count(0)
+    page.context.add_cookies([{"name": "casebench_reviewer", "value": NAME.replace(" ", "%20"), "url": url}])
+    page.goto(f"{url}/release?run=candidate&contract=own")
+    upload(page, "Contract (TOML)", contract)
+    expect(page.locator("h1")).to_contain_text(['Pass: "candidate"'])
+    choose("button", "Sign off", f'{NAME} signed off "candidate"')
+
+    choose("radio", "Certificate", "cannot be certified at 5%")
+    page.get_by_role("combobox", name="Share of real anomalies").click()
+    choose("option", "20%", "This run can be certified")
+    choose("button", "Issue the certificate", f"issued by {NAME}")
+
+    certified = ("--dataset", "later", "--name", "live", "--certificate", "candidate", "--audit-share", 0.6)
+    assert command("run", *certified) == 0
+    last = audit_all_but_the_last(store, "live", issued_for(store, "candidate"))
+    dismissed = {row.case_id for row in listed(store, "live", "auto_dismissed")}
+    waiting = status_counts(store, "live")["escalated"]
+    assert dismissed
+
+    page.goto(f"{url}/case?run=live&case={last}")
+    expect(page.locator("h1")).to_contain_text(["Is this an anomaly?"])
+    settle(page)
+    page.locator(f".st-key-own-True-{last} button:visible").click()
+    expect(page.get_by_text("The agent disagrees")).to_be_visible()
+    settle(page)
+    page.get_by_label("Note", exact=True).fill(NOTE)
+    assert issued_for(store, "candidate").revocation is None
+    page.wait_for_timeout(BOUNCE)
+    choose("button", "Reject", "Saved as entry")
+
+    page.goto(f"{url}/release?run=live&view=certificate")
+    expect(page.locator("h1")).to_contain_text(["revoked"])
+    page.get_by_role("link", name="Open the queue").click()
+    expect(page.get_by_role("radio", name="Auto-dismissed · 0")).to_be_visible()
+    expect(page.locator("h1")).to_have_text([f"{waiting - 1 + len(dismissed)} cases need a person."])
+    expect(page.get_by_test_id("stException")).to_have_count(0)
 
     assert status_counts(store, "live")["auto_dismissed"] == 0
     assert {row.case_id for row in listed(store, "live") if row.reopened == "revoked"} == dismissed

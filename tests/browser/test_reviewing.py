@@ -16,20 +16,10 @@ from casebench.core.review.record import verify_record
 from casebench.core.store.runs import find_run
 from casebench.core.store.workspace import open_store
 from casebench.core.workflows.demo import build_demo
-from support.browser import PATIENCE, casebench_app, chromium, serving, settle, tab
+from support.browser import PATIENCE, casebench_app, serving, settle
 from support.workbench import DEMO_RUN, import_and_run, listed
 
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def page(browser):
-    with tab(browser) as opened:
-        yield opened
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -95,27 +85,27 @@ def test_a_deep_link_works_on_a_cold_server_and_the_back_button_returns_to_it(pa
         see(page, row.summary)
 
 
-def test_a_decision_is_saved_while_a_command_line_run_is_writing(page, demo):
+def test_a_decision_is_saved_while_a_command_line_run_is_writing(page, serve, demo):
     def stored():
         return run.done if (run := find_run(demo, "busy")) else 0
 
     command = [Path(sys.executable).with_name("casebench"), "run", "--dataset=demo", "--name=busy"]
-    with serving(demo.folder) as url:
-        page.goto(f"{url}/case?run={DEMO_RUN}&case={listed(demo)[0].case_id}")
-        fill_in(page, "Risk desk", "Saved during a run.")
-        with subprocess.Popen([*command, "--trials=1000", f"--workspace={demo.folder}"]) as running:
-            deadline = time.monotonic() + PATIENCE
-            while not stored():
-                assert running.poll() is None
-                assert time.monotonic() < deadline
-                time.sleep(0.05)
-            page.get_by_role("button", name="Approve").click()
-            see(page, "Saved as entry 1")
-            at_the_decision = stored()
-            while stored() == at_the_decision:
-                assert running.poll() is None
-                time.sleep(0.05)
-            running.send_signal(signal.SIGINT)
+    url = serve(demo)
+    page.goto(f"{url}/case?run={DEMO_RUN}&case={listed(demo)[0].case_id}")
+    fill_in(page, "Risk desk", "Saved during a run.")
+    with subprocess.Popen([*command, "--trials=1000", f"--workspace={demo.folder}"]) as running:
+        deadline = time.monotonic() + PATIENCE
+        while not stored():
+            assert running.poll() is None
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        page.get_by_role("button", name="Approve").click()
+        see(page, "Saved as entry 1")
+        at_the_decision = stored()
+        while stored() == at_the_decision:
+            assert running.poll() is None
+            time.sleep(0.05)
+        running.send_signal(signal.SIGINT)
     assert running.returncode == 3
     [decision] = list_decisions(demo)
     [(first, last)] = demo.work.rows("SELECT min(stored_at), max(stored_at) FROM results WHERE run = 'busy'")
@@ -123,7 +113,7 @@ def test_a_decision_is_saved_while_a_command_line_run_is_writing(page, demo):
     assert verify_record(demo).ok
 
 
-def test_text_from_files_and_reviewers_stays_text(page, tmp_path):
+def test_text_from_files_and_reviewers_stays_text(page, serve, tmp_path):
     # Every address is a relative one, so a failure could reach nothing but this test's own server.
     text = "![a](/bait) [b](/bait) <img src=/bait> <a href=/bait>c</a> **d** www.bait.invalid"
     metrics, events = tmp_path / "metrics.csv", tmp_path / "events.csv"
@@ -148,22 +138,22 @@ def test_text_from_files_and_reviewers_stays_text(page, tmp_path):
         assert page.locator("img[src*=bait], a[*|href$='/bait'], a[href*='//www.bait']").count() == 0
         assert page.locator("strong, b").get_by_text("d", exact=True).count() == 0
 
-    with serving(store.folder) as url:
-        page.goto(f"{url}/case?case={row.case_id}")
-        fill_in(page, text, text)
-        page.get_by_role("button", name="Uncertain").click()
-        see(page, "Saved as entry 1")
+    url = serve(store)
+    page.goto(f"{url}/case?case={row.case_id}")
+    fill_in(page, text, text)
+    page.get_by_role("button", name="Uncertain").click()
+    see(page, "Saved as entry 1")
+    check(page)
+    page.goto(f"{url}/case?case={row.case_id}")
+    see(page, "On the record")
+    check(page)
+    page.get_by_role("tab", name="All evidence").click()
+    for title in ("Release notes", "Other segments"):
+        page.get_by_role("tabpanel").get_by_role("button", name=title).click()
+        check(page.get_by_role("dialog"))
+        page.keyboard.press("Escape")
+        page.get_by_role("dialog").wait_for(state="hidden")
+    for path in ("queue?status=decided", "decisions", f"queue?run={text}"):
+        page.goto(f"{url}/{path}")
         check(page)
-        page.goto(f"{url}/case?case={row.case_id}")
-        see(page, "On the record")
-        check(page)
-        page.get_by_role("tab", name="All evidence").click()
-        for title in ("Release notes", "Other segments"):
-            page.get_by_role("tabpanel").get_by_role("button", name=title).click()
-            check(page.get_by_role("dialog"))
-            page.keyboard.press("Escape")
-            page.get_by_role("dialog").wait_for(state="hidden")
-        for path in ("queue?status=decided", "decisions", f"queue?run={text}"):
-            page.goto(f"{url}/{path}")
-            check(page)
     assert [asked for asked in requests if asked.endswith("/bait") or not asked.startswith(url)] == []

@@ -1,10 +1,12 @@
 import time
 
+import pytest
+
 from casebench.core.domain.runs import Totals
 from casebench.core.store.runs import get_run
 from casebench.core.workflows import background
 from casebench.core.workflows.datasets import generate_dataset
-from support.browser import PATIENCE, chromium, serving, settle, tab
+from support.browser import PATIENCE, serving, settle, tab
 from support.fake_models import MODEL, FakeModels
 
 KEY = "dummy-key-of-the-browser-test"
@@ -32,10 +34,11 @@ def wait_until(holds):
         time.sleep(0.05)
 
 
-def test_a_live_run_outlives_its_tab_and_is_cancelled_and_resumed_from_another(store, monkeypatch):
+@pytest.mark.slow
+def test_a_live_run_outlives_its_tab_and_is_cancelled_and_resumed_from_another(store, browser, monkeypatch):
     generate_dataset(store, "exam", cases=CASES)
     monkeypatch.setenv("CASEBENCH_SERVER_KEY", KEY)
-    with FakeModels(delay=0.5, key=KEY) as models, serving(store.folder) as url, chromium() as browser:
+    with FakeModels(delay=0.5, key=KEY) as models, serving(store.folder) as url:
         try:
             with tab(browser) as page:
                 page.goto(f"{url}/runs")

@@ -6,9 +6,11 @@ from playwright.sync_api import expect
 from casebench.core.review.decisions import list_decisions
 from casebench.core.store.workspace import open_store
 from casebench.core.workflows.demo import build_demo
-from support.browser import chromium, settle, tab
+from support.browser import settle, tab
 from support.oidc import allow, serving_with_sign_in, sign_in
 from support.workbench import DEMO_RUN, listed
+
+pytestmark = pytest.mark.slow
 
 ANA, BEN = "ana@example.test", "ben@example.test"
 APPROVE = re.compile(r"^Approve")
@@ -22,8 +24,8 @@ def store(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def site(store):
-    with chromium() as browser, serving_with_sign_in(store.folder, [ANA, BEN]) as url:
+def site(store, browser):
+    with serving_with_sign_in(store.folder, [ANA, BEN]) as url:
         yield browser, url
 
 

@@ -38,6 +38,7 @@ def test_a_part_behaves_as_its_version_did(part, inputs):
         ("scorer", calibration, "QUIET_BAND", (0.6, 0.8)),
     ],
 )
+@pytest.mark.slow
 def test_one_changed_constant_is_noticed(part, module, constant, value, inputs, monkeypatch):
     monkeypatch.setattr(module, constant, value)
 

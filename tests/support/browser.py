@@ -6,7 +6,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,24 +59,22 @@ def serving(workspace, command=None, cwd=ROOT, port=None):
     environment["CASEBENCH_WORKSPACE"] = str(workspace)
     # A server that talks to a test's own provider must reach it directly.
     environment["NO_PROXY"] = environment["no_proxy"] = HOST
-    with tempfile.TemporaryFile() as log:
-        server = subprocess.Popen(arguments, cwd=cwd, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    # Its output is this process's, so pytest shows it with the test during which it was written.
+    server = subprocess.Popen(arguments, cwd=cwd, env=environment, stdin=subprocess.DEVNULL)
+    try:
+        deadline = time.monotonic() + 3 * PATIENCE
+        while not _healthy(port):
+            assert server.poll() is None, "The server stopped before it answered."
+            assert time.monotonic() < deadline, "The server did not answer in time."
+            time.sleep(0.1)
+        yield f"http://{HOST}:{port}"
+    finally:
+        server.terminate()
         try:
-            deadline = time.monotonic() + 3 * PATIENCE
-            while not _healthy(port):
-                assert server.poll() is None, "The server stopped before it answered."
-                assert time.monotonic() < deadline, "The server did not answer in time."
-                time.sleep(0.1)
-            yield f"http://{HOST}:{port}"
-        finally:
-            server.terminate()
-            try:
-                server.wait(10)
-            except subprocess.TimeoutExpired:
-                server.kill()
-                server.wait()
-            log.seek(0)
-            print(log.read().decode(errors="replace"))
+            server.wait(10)
+        except subprocess.TimeoutExpired:
+            server.kill()
+            server.wait()
 
 
 @contextmanager

@@ -166,6 +166,7 @@ def test_a_stop_from_the_provider_does_not_wait_for_calls_in_flight(store):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+@pytest.mark.slow
 def test_a_killed_run_resumes_with_what_is_missing_and_keeps_its_totals(cli, store, server, number):
     bill = billing(server, 100)
     # Two cases finish, and the third hangs on its reviewer.

@@ -99,10 +99,12 @@ def test_a_full_disk_refuses_a_write_or_keeps_it_and_says_which(used, tmp_path):
         assert workspace.verify()["ok"]
 
 
+@pytest.mark.slow
 def test_killed_writers_lose_and_double_nothing(used):
     assert kill_writers(used, kills=3, seed=1)["acknowledged writes"] >= 3
 
 
+@pytest.mark.slow
 def test_reviewers_a_run_an_import_and_a_backup_work_at_once(used, tmp_path):
     made = crowd(used, reviewers=3, writes=2, meanwhile=lambda: Workspace(used.folder).backup(tmp_path / "b.zip"))
     restored = Workspace.restore(tmp_path / "b.zip", tmp_path / "restored").verify()

@@ -117,6 +117,7 @@ def test_generating_again_changes_nothing_and_another_seed_is_refused(store):
     assert list_datasets(store) == [first]
 
 
+@pytest.mark.slow
 def test_processes_create_and_write_one_workspace_at_the_same_time(tmp_path):
     writers = [start_python(WRITER, tmp_path, name) for name in "abc"]
     assert [writer.stdout.readline() for writer in writers] == ["ready\n"] * 3

@@ -65,6 +65,7 @@ def test_only_large_work_gets_a_pool_and_never_more_workers_than_cores(monkeypat
     assert [workers.workers_for(cases) for cases in (0, 1999, 2000, 3000, 60_000)] == [1, 1, 2, 3, 4]
 
 
+@pytest.mark.slow
 def test_a_pool_makes_the_same_datasets_as_one_process(store, tmp_path, monkeypatch):
     def fill(store, progress):
         generate_dataset(store, "exam", cases=7, progress=progress)
@@ -80,6 +81,7 @@ def test_a_pool_makes_the_same_datasets_as_one_process(store, tmp_path, monkeypa
     assert pool_workers() == []
 
 
+@pytest.mark.slow
 def test_a_run_whose_worker_dies_stops_clearly_and_resumes_to_the_serial_results(exam, monkeypatch):
     monkeypatch.setattr(runner, "workers_for", lambda cases: 2)
 
@@ -112,6 +114,7 @@ def test_workers_serve_a_script_without_a_main_guard_and_end_when_it_is_killed(t
     assert threads == 1
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_serial_results(exam, tmp_path):
     from distributed import Client, LocalCluster
 

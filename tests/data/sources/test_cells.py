@@ -152,6 +152,7 @@ def test_a_written_zone_wins_over_the_option():
     assert times(["2026-03-02T09:00Z"], timezone="Asia/Tokyo") == [from_iso("2026-03-02T09:00")]
 
 
+@pytest.mark.slow
 def test_random_cells_are_read_or_refused_but_never_crash():
     rng = random.Random(4)
     pieces = [*"0123456789.,-/: eTQ%()+'٣²", "2026", "12", "Mar", "pm", "9" * 19]

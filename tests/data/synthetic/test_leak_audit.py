@@ -12,6 +12,8 @@ from casebench.data.hashing import canonical
 from casebench.data.synthetic import Exam, plant
 from casebench.evidence.build import build_evidence
 
+pytestmark = pytest.mark.slow
+
 SURFACE_CEILING = 0.55
 FIELD_CEILING = 0.75
 
