@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from casebench.data.errors import InputError
 from casebench.data.sources.cells import CellGrid, filled
@@ -53,9 +54,8 @@ def mlflow(file: str, grid: CellGrid, top: Top) -> CellGrid | None:
                 timed &= filled(grid.columns[cells.index(names["key"])])
             ids = grid.columns[cells.index(runs[0])].filter(timed) if runs else pa.array([], pa.string())
             if "segment" not in names and len(set(ids.unique().to_pylist()) - {"", *runs}) > 1:
-                return _as(
-                    grid, "an MLflow metric history; each run is a segment", spare=spare, roles={"segment": runs[0]}
-                )
+                what = "an MLflow metric history; each run is a segment"
+                return _as(grid, what, spare=spare, roles={"segment": runs[0]})
             return _as(grid, "an MLflow metric history", spare=spare)
     return None
 
@@ -79,11 +79,8 @@ def nannyml(file: str, grid: CellGrid, top: Top) -> CellGrid | None:
     if ("chunk", "period") in fields and ("chunk", "end_date") in fields:
         grid = _split_chunk(grid, start, fields.index(("chunk", "end_date")), fields.index(("chunk", "period")))
     names = {start: "start_date"} | {n: " ".join(p[:-1]) for n, p in enumerate(paths) if fields[n][1] == "value"}
-    kept = replace(
-        grid,
-        columns=tuple(grid.columns[n] for n in names),
-        exact=tuple(grid.exact[n] for n in names) if grid.exact else (),
-    )
+    exact = tuple(grid.exact[n] for n in names) if grid.exact else ()
+    kept = replace(grid, columns=tuple(grid.columns[n] for n in names), exact=exact)
     what = "NannyML results; took each metric's value, dated by its chunk's start, and no other column"
     return _as(_renamed(kept, list(names.values()), last), what, roles=_ALL_METRICS | {"timestamp": "start_date"})
 
@@ -94,14 +91,12 @@ def _carried(before: str, cell: str) -> str:
 
 def _split_chunk(grid: CellGrid, start: int, end: int, period: int) -> CellGrid:
     """Where the reference ends within a week or month, NannyML gives both parts of it the same dates."""
-    starts, ends, periods = (grid.columns[n].to_pylist() for n in (start, end, period))
+    starts, periods = grid.columns[start].to_pylist(), grid.columns[period].to_pylist()
     reference = {day for day, name in zip(starts, periods, strict=True) if name == "reference"}
     split = [name == "analysis" and day in reference for day, name in zip(starts, periods, strict=True)]
     if not any(split):
         return grid
-    dates = pa.array(
-        [late if moved else day for day, late, moved in zip(starts, ends, split, strict=True)], pa.string()
-    )
+    dates = pc.if_else(split, grid.columns[end], grid.columns[start])
     note = Note("assumed", "an analysis chunk that starts with a reference chunk is dated by its end")
     return replace(grid, columns=(*grid.columns[:start], dates, *grid.columns[start + 1 :]), notes=(*grid.notes, note))
 

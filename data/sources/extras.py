@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from casebench.data.series import ALL, EVENT_KINDS, Event, EventKind, Rule, Scope
-from casebench.data.sources.cells import filled
 from casebench.data.sources.numbers import read_numbers
 from casebench.data.sources.records import Alert, Data, ImportOptions, KnownIncident, Note
 from casebench.data.sources.roles import ALERTS, EVENTS, LABELS, RULES, Schema, column_list, open_table
@@ -18,10 +17,7 @@ from casebench.data.wording import counted
 T = TypeVar("T")
 
 _KINDS: dict[str, EventKind] = {kind: kind for kind in EVENT_KINDS}
-_DIRECTIONS: dict[str, Literal["higher", "lower"]] = {
-    "higher": "higher",
-    "lower": "lower",
-}
+_DIRECTIONS: dict[str, Literal["higher", "lower"]] = {"higher": "higher", "lower": "lower"}
 
 
 @dataclass(frozen=True)
@@ -61,12 +57,9 @@ class _Fields:
 
 
 def _events(fields: _Fields) -> list[Event]:
-    fields.table.refuse(
-        fields.roles["text"],
-        ~filled(fields.table.columns[fields.roles["text"]]),
-        "should say what happened; fill it in",
-    )
-    columns = fields.texts("text"), fields.scopes(), fields.choices("kind", _KINDS), fields.numbers("expected_change")
+    texts = fields.texts("text")
+    fields.refuse("text", [text is None for text in texts], "should say what happened; fill it in")
+    columns = texts, fields.scopes(), fields.choices("kind", _KINDS), fields.numbers("expected_change")
     return [
         Event(time, text or "", scope, kind or "note", change)
         for time, text, scope, kind, change in zip(fields.times("timestamp"), *columns, strict=True)
@@ -81,16 +74,14 @@ def _rules(fields: _Fields) -> list[Rule]:
     lowers, uppers = fields.numbers("lower"), fields.numbers("upper")
     crossed = [low is not None and high is not None and low > high for low, high in zip(lowers, uppers, strict=True)]
     fields.refuse("lower", crossed, "is above the upper limit; swap them")
-    return list(
-        map(Rule, fields.scopes(), fields.texts("owner"), lowers, uppers, fields.choices("better", _DIRECTIONS))
-    )
+    better = fields.choices("better", _DIRECTIONS)
+    return list(map(Rule, fields.scopes(), fields.texts("owner"), lowers, uppers, better))
 
 
 def _incidents(fields: _Fields) -> list[KnownIncident]:
     starts, ends = fields.times("start"), fields.times("end", ends=True)
-    fields.refuse(
-        "end", [end < start for start, end in zip(starts, ends, strict=True)], "is before the start; swap them"
-    )
+    crossed = [end < start for start, end in zip(starts, ends, strict=True)]
+    fields.refuse("end", crossed, "is before the start; swap them")
     return list(map(KnownIncident, starts, ends, fields.scopes()))
 
 

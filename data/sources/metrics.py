@@ -73,45 +73,33 @@ def read_metrics(source: Data, options: ImportOptions) -> MetricsFile:
     if by_stem:
         table.note("assumed", f"the model is named after the file; {option('monitored', 'NAME')} changes that")
     if "model" in roles and options.monitored:
-        table.note(
-            "warning", f"column {quoted(roles['model'])} names the models; {option('monitored')} only fills its blanks"
-        )
+        table.note("warning", f"{option('monitored')} only fills the blanks in column {quoted(roles['model'])}")
     unused = table.unused({*roles.values(), *measured})
     if empty := [name for name in unused if numeric_share(table.columns[name]) is None]:
         table.note("warning", f"left out {column_list(empty)}, without any value")
     if unused := [name for name in unused if name not in empty]:
-        table.note(
-            "warning", f"did not use {column_list(unused)}; {option('columns', ('ROLE', 'NAME'))} gives a column a role"
-        )
+        remedy = f"{option('columns', ('ROLE', 'NAME'))} gives a column a role"
+        table.note("warning", f"did not use {column_list(unused)}; {remedy}")
     layout = Layout(table.file, shape, tuple(table.columns), roles)
     return MetricsFile(rows, layout, table.notes, stem if by_stem else None)
 
 
 def _value_columns(table: Table, roles: dict[str, str]) -> list[str]:
     """The columns of measurements. Beside a metric column there can be only one, which takes the role `value`."""
+    remedy = passing("columns", ("value", "NAME"))
     if "value" in roles:
         if numeric_share(table.columns[roles["value"]]):
             return [roles["value"]]
-        raise InputError(
-            f"{table.file}: column {quoted(roles['value'])} holds no numbers; {passing('columns', ('value', 'NAME'))} "
-            "if another does"
-        )
+        raise InputError(f"{table.file}: column {quoted(roles['value'])} holds no numbers; {remedy} if another does")
     free = [name for name in table.columns if name not in {*roles.values(), *table.unnamed, *table.spare}]
-    found = [
-        name
-        for name in free
-        if name.casefold() not in _COUNTERS and (numeric_share(table.columns[name]) or 0) >= _MOSTLY
-    ]
+    candidates = [name for name in free if name.casefold() not in _COUNTERS]
+    found = [name for name in candidates if (numeric_share(table.columns[name]) or 0) >= _MOSTLY]
     if not found:
-        raise InputError(
-            f"{table.file}: no column of numbers to monitor among {column_list(table.columns)}; "
-            f"add a value column, or {passing('columns', ('value', 'NAME'))}"
-        )
+        among = column_list(table.columns)
+        raise InputError(f"{table.file}: no column of numbers to monitor among {among}; add one, or {remedy}")
     if "metric" in roles:
         if len(found) > 1:
-            raise InputError(
-                f"{table.file}: any of {column_list(found)} could be the value; {passing('columns', ('value', 'NAME'))}"
-            )
+            raise InputError(f"{table.file}: any of {column_list(found)} could be the value; {remedy}")
         roles["value"] = found[0]
         table.note("assumed", f"column {quoted(found[0])} holds the values")
     return found

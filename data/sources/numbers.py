@@ -123,9 +123,8 @@ def _refuse_mixed_units(table: Table, column: str, bases: NDArray[np.str_], valu
     _, leader, member = np.unique(series[rows], return_index=True, return_inverse=True)
     if (mixed := bases != bases[leader][member]).any():
         other = table.columns[column][rows[leader[member[first(mixed)]]]].as_py()
-        raise table.error(
-            column, rows[first(mixed)], f"is not in the unit of {quoted(other)}; write a series in one unit"
-        )
+        problem = f"is not in the unit of {quoted(other)}; write a series in one unit"
+        raise table.error(column, rows[first(mixed)], problem)
 
 
 def _proof(digits: Cells) -> dict[str, Mask]:
@@ -137,9 +136,8 @@ def _proof(digits: Cells) -> dict[str, Mask]:
 def _decimal_mark(table: Table, column: str, digits: Cells, counts: bool) -> str:
     proof = _proof(digits)
     if mark := table.options.decimal:
-        table.refuse(
-            column, proof[_OTHER[mark]], f"does not fit {option('decimal')} '{mark}'; correct it, or change the option"
-        )
+        problem = f"does not fit {option('decimal')} '{mark}'; correct it, or change the option"
+        table.refuse(column, proof[_OTHER[mark]], problem)
         return mark
     if proof["."].any():
         example = quoted(table.columns[column][first(proof["."])].as_py())

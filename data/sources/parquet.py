@@ -22,9 +22,8 @@ def read_parquet(file: Upload) -> CellGrid:
         _check_texts(file.name, table)
         frame = table.to_pandas()
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{file.name}: this Parquet file is damaged ({quoted(str(error))}); export it again"
-        ) from error
+        cause = quoted(str(error))
+        raise InputError(f"{file.name}: this Parquet file is damaged ({cause}); export it again") from error
     return read_frame(file.name, frame)
 
 

@@ -111,10 +111,8 @@ def _chosen(table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
             continue
         column = name if name in table.columns else next((c for c in table.columns if _plain(c) == _plain(name)), None)
         if column is None:
-            raise InputError(
-                f"{table.file}: no column {quoted(name)} for {option('columns')} {role}; choose from "
-                f"{column_list(table.columns)}"
-            )
+            remedy = f"choose from {column_list(table.columns)}"
+            raise InputError(f"{table.file}: no column {quoted(name)} for {option('columns')} {role}; {remedy}")
         if column in roles.values():
             raise InputError(f"{table.file}: {option('columns')} gives {quoted(column)} two roles; give it one")
         roles[role] = column

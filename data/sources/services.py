@@ -55,10 +55,8 @@ def _prometheus_keys(labelled: list[dict[str, str]]) -> tuple[list[tuple[str, st
         keys.append((key[0], key[1], ", ".join(filter(None, parts))))
     used = set().union(*telling.values())
     notes = [Note("assumed", f"the labels {listed([quoted(n) for n in sorted(used)])} name segments")] if used else []
-    if unused := sorted(set().union(*labelled) - used - set(known)):
-        notes.append(
-            Note("assumed", f"skipped labels that tell no series apart: {listed([quoted(n) for n in unused])}")
-        )
+    if unused := [quoted(name) for name in sorted(set().union(*labelled) - used - set(known))]:
+        notes.append(Note("assumed", f"skipped labels that tell no series apart: {listed(unused)}"))
     return keys, notes
 
 
@@ -87,13 +85,10 @@ def cloudwatch_data(file: str, document: Any) -> CellGrid | None:
 def cloudwatch_statistics(file: str, document: Any) -> CellGrid | None:
     if not (isinstance(document, dict) and {"Label", "Datapoints"} <= document.keys()):
         return None
-    rows = [
-        (point["Timestamp"], "", f"{document['Label']} {name}", "", value)
-        for point in document["Datapoints"]
-        for name, value in (
-            {n: point[n] for n in _STATISTICS if n in point} | point.get("ExtendedStatistics", {})
-        ).items()
-    ]
+    rows = []
+    for point in document["Datapoints"]:
+        values = {name: point[name] for name in _STATISTICS if name in point} | point.get("ExtendedStatistics", {})
+        rows += [(point["Timestamp"], "", f"{document['Label']} {name}", "", value) for name, value in values.items()]
     return _long(file, "CloudWatch metric statistics", rows, [])
 
 

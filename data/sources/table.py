@@ -44,7 +44,7 @@ class Table:
     """Columns that have no name in the file, and are called `column 1` and so on."""
     notes: list[Note] = field(default_factory=list)
     exact: Mapping[str, Mask] = field(default_factory=dict)
-    """This and the following are as in `Grid`."""
+    """This and the following are as in `CellGrid`."""
     roles: Mapping[str, str] = field(default_factory=dict)
     spare: frozenset[str] = frozenset()
     workbook: bool = False

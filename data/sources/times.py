@@ -49,12 +49,11 @@ def read_times(table: Table, column: str, series: Indices | None = None, *, ends
         return times
     if table.options.timezone:
         return to_utc(table, times, local, series, table.options.timezone)
+    remedy = f"{option('timezone')} changes that"
     if not local.all():
-        table.note(
-            "warning", f"no zone is given in {table.row_list(local)}: read as UTC; {option('timezone')} changes that"
-        )
+        table.note("warning", f"no zone is given in {table.row_list(local)}: read as UTC; {remedy}")
     elif timed:
-        table.note("assumed", f"times without a zone are UTC; {option('timezone')} changes that")
+        table.note("assumed", f"times without a zone are UTC; {remedy}")
     return times
 
 
@@ -119,12 +118,9 @@ def _read_spelled(table: Table, column: str) -> tuple[Times, Mask]:
 
     zones, zone = distinct(part["zone"])
     offsets = [offset_of(name) if name else 0 for name in zones.to_pylist()]
-    table.refuse(
-        column,
-        np.array([offset is None for offset in offsets])[zone][which],
-        "has a zone that is unknown or has several meanings; write it like +01:00, or remove it and "
-        f"{passing('timezone')}",
-    )
+    unknown = np.array([offset is None for offset in offsets])[zone][which]
+    remedy = f"write it like +01:00, or remove it and {passing('timezone')}"
+    table.refuse(column, unknown, f"has a zone that is unknown or has several meanings; {remedy}")
     return days + (clock - np.array(offsets, dtype=np.int64)[zone])[which], ~filled(part["zone"])[which]
 
 
@@ -139,8 +135,9 @@ def _read_days(table: Table, column: str, texts: list[str], which: Indices) -> T
     differ = np.array([day.day_first != day.month_first for day in days])[which]
 
     day_first = table.options.day_first
+    either_order = f"{passing('day_first', True)} or {option('day_first', False)}"
     if day_first is None and _year_may_lead(texts, days):
-        remedy = f"write years with four digits or, if the year is last, {_either_order()}"
+        remedy = f"write years with four digits or, if the year is last, {either_order}"
         raise table.error(column, 0, f"could have the year first or last; {remedy}")
     if day_first is not None:
         given = option("day_first", day_first)
@@ -155,7 +152,7 @@ def _read_days(table: Table, column: str, texts: list[str], which: Indices) -> T
         elif not only_month_first.any():
             either = days[which[first(differ)]]
             readings = f"{either.month_first:%B} or {either.day_first:%B}"
-            raise table.error(column, first(differ), f"could be {readings}; {_either_order()}")
+            raise table.error(column, first(differ), f"could be {readings}; {either_order}")
         table.note("assumed", f"dates in {quoted(column)} have the {'day' if day_first else 'month'} first")
     chosen: list[date | None] = [day.day_first if day_first else day.month_first for day in days]
     return np.array(chosen, dtype="datetime64[D]").astype(np.int64)[which] * DAY
@@ -169,7 +166,3 @@ def _year_may_lead(texts: list[str], days: list[Day]) -> bool:
         return False
     trailing = [last for day in days if (last := day.day_first or day.month_first)]
     return all("-" in text for text in texts) or 2 * (max(leading) - min(leading)) < max(trailing) - min(trailing)
-
-
-def _either_order() -> str:
-    return f"{passing('day_first', True)} or {option('day_first', False)}"

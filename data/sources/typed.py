@@ -1,6 +1,7 @@
 """From typed values to cells. A number stays marked as one, and a time is spelled in the one way that is clear."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
@@ -34,10 +35,9 @@ def from_values(values: Sequence[Any], place: str) -> Column:
     if kinds in ({str}, {float}):
         if kinds == {str}:
             check_cell_length(place, max(len(value or "") for value in values))
-        try:
+        # Half of a surrogate pair fails here, and `_spelled` replaces it.
+        with suppress(UnicodeEncodeError):
             return _from_arrow(pa.array(values), place)
-        except UnicodeEncodeError:
-            pass  # Half of a surrogate pair, which `_spelled` replaces.
     # Workbooks give midnight as a bare date, also among times of day.
     clocked = any(value is not pd.NaT and isinstance(value, datetime) and value.time() != time() for value in values)
     texts = [_spelled(value, clocked) for value in values]
@@ -128,10 +128,9 @@ def _from_series(series: "pd.Series[Any]", place: str) -> Column:
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.start_time
     if series.dtype != object:
-        try:
+        # Sparse and complex columns have no Arrow type.
+        with suppress(pa.ArrowException, TypeError):
             return _from_arrow(pa.array(series, from_pandas=True), place)
-        except (pa.ArrowException, TypeError):
-            pass  # Sparse and complex columns have no Arrow type.
     return from_values(series.astype(object).where(series.notna(), None).tolist(), place)
 
 

@@ -86,9 +86,8 @@ def _choose(file: str, book: CalamineWorkbook, choice: SheetChoice) -> tuple[Cal
     wanted = (choice.name or choice.kind).strip().casefold()
     name = next((name for name in names if name.strip().casefold() == wanted), None)
     if name is None and choice.name:
-        raise InputError(
-            f"{file}: no sheet {quoted(choice.name)}; give {option('sheet')} one of {listed(names, most=12)}"
-        )
+        remedy = f"give {option('sheet')} one of {listed(names, most=12)}"
+        raise InputError(f"{file}: no sheet {quoted(choice.name)}; {remedy}")
     if name is None:
         name = names[0] if len(names) == 1 else _first_table(book, names, choice)
     return book.get_sheet_by_name(name), [other for other in names if other != name]

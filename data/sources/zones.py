@@ -31,9 +31,8 @@ def find_zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo("UTC" if name.casefold() == "utc" else name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise InputError(
-            f"{option('timezone')}: {quoted(name)} is not a time zone; use a name such as Europe/Berlin"
-        ) from None
+        remedy = "use a name such as Europe/Berlin"
+        raise InputError(f"{option('timezone')}: {quoted(name)} is not a time zone; {remedy}") from None
 
 
 def to_utc(table: Table, times: Times, local: Mask, series: Indices | None, zone_name: str) -> Times:
@@ -51,19 +50,14 @@ def to_utc(table: Table, times: Times, local: Mask, series: Indices | None, zone
     if (skipped & local).any():
         moved = wall[skipped].tz_localize(zone, nonexistent="shift_forward").tz_convert(None)
         early[skipped] = late[skipped] = moved.to_numpy("datetime64[us]").astype(np.int64)
-        table.note(
-            "warning",
-            f"clocks in {zone_name} skipped the time in {table.row_list(skipped & local)}: read as the end of the gap",
-        )
+        where = table.row_list(skipped & local)
+        table.note("warning", f"clocks in {zone_name} skipped the time in {where}: read as the end of the gap")
     if (twice := local & (early != late)).any():
         rows = np.flatnonzero(twice)
         rows = rows[::-1] if times[0] > times[-1] else rows
         visits = pd.DataFrame({"time": times[rows], "series": 0 if series is None else series[rows]})
         second = rows[visits.duplicated().to_numpy()]
         early[second] = late[second]
-        table.note(
-            "assumed",
-            f"clocks in {zone_name} showed the time in {table.row_list(twice)} twice: "
-            "read as before the change, and as after it when it comes again",
-        )
+        reading = "read as before the change, and as after it when it comes again"
+        table.note("assumed", f"clocks in {zone_name} showed the time in {table.row_list(twice)} twice: {reading}")
     return np.where(local, early, times)

@@ -62,14 +62,12 @@ class Counts:
     def histograms(self, feature: Feature) -> tuple[Floats, Floats]:
         """Each window's rows by bin, and the whole reference's in the same segment. Missing values are in no bin."""
         bounds = self._edges(feature.sql) if feature.numeric else self._categories(feature.sql)
-        tests = " ".join(
-            f"WHEN {feature.sql} {'<=' if feature.numeric else '='} ? THEN {place}" for place in range(len(bounds))
-        )
+        comparison = "<=" if feature.numeric else "="
+        tests = " ".join(f"WHEN {feature.sql} {comparison} ? THEN {place}" for place in range(len(bounds)))
         binned = f"CASE {tests} ELSE {len(bounds)} END, count(*)"
         known = f"{feature.sql} IS NOT NULL"
-        part, win, place, rows = self._fetch(
-            f"SELECT part, win, {binned} FROM shown WHERE {known} GROUP BY 1, 2, 3", bounds
-        )
+        query = f"SELECT part, win, {binned} FROM shown WHERE {known} GROUP BY 1, 2, 3"
+        part, win, place, rows = self._fetch(query, bounds)
         windows = np.zeros((self._parts, len(self.numbers), len(bounds) + 1))
         windows[part.astype(np.intp), self.numbers.searchsorted(win), place.astype(np.intp)] = rows
         query = f"SELECT part, {binned} FROM log WHERE is_reference AND {known} GROUP BY 1, 2"

@@ -1,6 +1,7 @@
 """The reference, the log and its targets as one checked table."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 
 from casebench.data.errors import InputError
@@ -81,10 +82,8 @@ def _target_name(
     refuse(db, late, key, repeated, "occurs more than once; keep one target for each ID")
     [(strays,)] = db.execute(f"SELECT count(*) FROM late ANTI JOIN scored ON {_same(key, own)}").fetchall()
     if strays:
-        text = (
-            f"{late.name}: {counted(strays, 'target')} of {late.rows:,} with no ID in {main.name}; check {option('id')}"
-        )
-        notes.append(Note("warning", text))
+        share = f"{counted(strays, 'target')} of {late.rows:,}"
+        notes.append(Note("warning", f"{late.name}: {share} with no ID in {main.name}; check {option('id')}"))
     if options.target:
         return late.need(options.target, "target").name
     others = [column.name for column in late.columns if column != key]
@@ -125,9 +124,7 @@ def _score_sql(db: Connection, file: LogFile, name: str) -> str:
     huge = f"abs({column.number}) > {MAX_NUMBER}"
     refuse(db, file, column, huge, "is too large for a score; leave it blank if unknown")
     if db.execute(f"SELECT count({column.number}) FROM {file.table}").fetchall() == [(0,)]:
-        raise InputError(
-            f"{file.name}: the column {quoted(column.name)} is empty; give the scores' column to {option('score')}"
-        )
+        raise InputError(f"{file.name}: the column {quoted(column.name)} is empty; name another with {option('score')}")
     return column.number
 
 
@@ -158,21 +155,19 @@ def _feature_pairs(
     db: Connection, main: LogFile, reference: LogFile, taken: set[str], notes: list[Note]
 ) -> list[tuple[LogColumn, LogColumn]]:
     """Each feature's column in the log and in the reference. Every other column is named in a note."""
-    pairs, left_out = [], dict[str, list[str]]()
+    pairs, left_out = [], defaultdict(list)
     for name in dict.fromkeys(c.name.casefold() for c in (*main.columns, *reference.columns)):
         ours, theirs = main.find(name), reference.find(name)
         if name in taken or not (column := ours or theirs):
             continue
         if ours is None or theirs is None:
-            reason: str | None = "in only one of the two files"
+            left_out["in only one of the two files"].append(quoted(column.name))
+        elif reason := _unusable(db, main, ours) or _unusable(db, reference, theirs):
+            left_out[reason].append(quoted(column.name))
         else:
-            reason = _unusable(db, main, ours) or _unusable(db, reference, theirs)
-            if reason is None and ours.numeric != theirs.numeric:
+            pairs.append((ours, theirs))
+            if ours.numeric != theirs.numeric:
                 notes.append(Note("warning", f"{quoted(column.name)} is text in one file only; compared as text"))
-            if reason is None:
-                pairs.append((ours, theirs))
-        if reason:
-            left_out.setdefault(reason, []).append(quoted(column.name))
     notes += [Note("warning", f"Left out as {why}: {listed(names, 20)}") for why, names in left_out.items()]
     if with_na := [quoted(ours.name) for ours, _ in pairs if _holds_na(db, main, ours)]:
         notes.append(Note("assumed", f'"NA" is a category in {listed(with_na)}; leave a cell blank if it is missing'))
@@ -188,9 +183,8 @@ def _holds_na(db: Connection, file: LogFile, column: LogColumn) -> bool:
 def _unusable(db: Connection, file: LogFile, column: LogColumn) -> str | None:
     # A column with nothing but NA is empty, not one category.
     cell = column.number if column.numeric else f"nullif({column.text}, 'NA')"
-    [(filled, distinct)] = db.execute(
-        f"SELECT count({cell}), approx_count_distinct({cell}) FROM {file.table}"
-    ).fetchall()
+    query = f"SELECT count({cell}), approx_count_distinct({cell}) FROM {file.table}"
+    [(filled, distinct)] = db.execute(query).fetchall()
     if not filled:
         return f"empty in {file.name}"
     if not column.numeric and not _CATEGORICAL.fullmatch(column.type):
@@ -211,7 +205,5 @@ def _split(db: Connection, column: str | None) -> tuple[str, ...]:
     )
     names = [name for (name,) in db.execute("SELECT segment FROM parts ORDER BY part").fetchall()]
     if len(names) > MOST_SEGMENTS:
-        raise InputError(
-            f"{option('segment')}: {quoted(column)} has more than {MOST_SEGMENTS} values; choose a coarser column"
-        )
+        raise InputError(f"{option('segment')}: {quoted(column)} has over {MOST_SEGMENTS} values; use a coarser column")
     return (ALL, *(f"{column}={name}" if name == ALL else name for name in names))

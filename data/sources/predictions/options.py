@@ -80,9 +80,7 @@ class PredictionLog:
         if self.window_rows is not None and self.window_rows < FEWEST_ROWS:
             raise InputError(f"{option('window_rows')} must be at least {FEWEST_ROWS}, not {self.window_rows}.")
         if self.targets is not None and self.id is None:
-            raise InputError(
-                f"{option('targets')} needs {option('id')}, the column that links a target to its prediction."
-            )
+            raise InputError(f"{option('targets')} needs {option('id')}, the column that links targets to predictions.")
         if self.monitored is not None and not self.monitored.strip():
             raise InputError(f"{option('monitored')} is empty. Give the model's name, or leave the option out.")
 
@@ -95,8 +93,6 @@ class PredictionLog:
             return WindowGrid(clock.DAY, origin=FIRST_WINDOW)
         found = re.fullmatch(r"([1-9]\d{0,3})? ?([a-z]+)", self.every.strip().lower())
         if not found or found[2] not in _SPELLINGS:
-            raise InputError(
-                f"{option('every')}: {quoted(self.every)} is not a period; use one like hour, day, 2w or month."
-            )
+            raise InputError(f"{option('every')}: {quoted(self.every)} is not a period such as hour, day, 2w or month.")
         count, unit = int(found[1] or 1), _SPELLINGS[found[2]]
         return WindowGrid(count * _SPANS.get(unit, 0), count * _MONTHS.get(unit, 0))
