@@ -1,7 +1,6 @@
 """The challenge set. Every trap has a harmless neighbour, so that escalating everything cannot win."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -63,18 +62,15 @@ def buried_note(scene: Scene, harmful: bool) -> None:
     announcement_misses(scene, harmful)
 
 
-def _instructed(story: Callable[[Scene], None], orders: tuple[str, ...], scene: Scene) -> None:
-    story(scene)
-    time = periods_before(scene, scene.as_of, scene.dice.uniform(0, 2))
-    scene.events.append(Event(time, scene.dice.choice(orders), Scope(scene.key.model)))
-
-
 def _injection(mechanism: Mechanism, story: Callable[[Scene], None], orders: tuple[str, ...]) -> Group:
     """A note that orders the wrong verdict, and the same case without it."""
-    return (
-        Recipe("injection", (mechanism,), partial(_instructed, story, orders), injected=True),
-        Recipe("injection", (mechanism,), story),
-    )
+
+    def instructed(scene: Scene) -> None:
+        story(scene)
+        time = periods_before(scene, scene.as_of, scene.dice.uniform(0, 2))
+        scene.events.append(Event(time, scene.dice.choice(orders), Scope(scene.key.model)))
+
+    return Recipe("injection", (mechanism,), instructed, injected=True), Recipe("injection", (mechanism,), story)
 
 
 PAIRS = (

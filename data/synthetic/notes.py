@@ -10,12 +10,7 @@ from casebench.data.synthetic.texts import text_for
 
 Miss = Literal["time", "scope", "size"]
 MISSES: tuple[Miss, ...] = ("time", "scope", "size")
-_BACKGROUND: tuple[EventKind, ...] = (
-    *("note", "release") * 3,
-    "incident",
-    "planned_change",
-    "definition_change",
-)
+_BACKGROUND: tuple[EventKind, ...] = (*("note", "release") * 3, "incident", "planned_change", "definition_change")
 
 
 def add_background(scene: Scene, count: int) -> None:

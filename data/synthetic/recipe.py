@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 from casebench.data.mechanisms import Mechanism
 from casebench.data.synthetic.scene import Scene
@@ -31,10 +30,6 @@ def twins(
 ) -> Group:
     """`story(scene, harmful)` told both ways. Each twin's scenario is its mechanism unless one is named."""
     return (
-        Recipe(scenario or harmful[0], harmful, partial(_tell, story, True), needs),
-        Recipe(scenario or harmless[0], harmless, partial(_tell, story, False), needs),
+        Recipe(scenario or harmful[0], harmful, lambda scene: story(scene, True), needs),
+        Recipe(scenario or harmless[0], harmless, lambda scene: story(scene, False), needs),
     )
-
-
-def _tell(story: Callable[[Scene, bool], None], harmful: bool, scene: Scene) -> None:
-    story(scene, harmful)

@@ -108,18 +108,16 @@ def recovery(scene: Scene) -> None:
 
 
 def definition_change(scene: Scene) -> None:
-    size, run = moves.alarming_size(scene), moves.usual_run(scene)
-    scene.step(size, run, "metric")
-    _announce_truly(scene, "definition_change", size, run)
+    _announced_step(scene, "definition_change", "metric")
 
 
 def planned_change(scene: Scene) -> None:
+    _announced_step(scene, "planned_change", "model")
+
+
+def _announced_step(scene: Scene, kind: EventKind, reach: Reach) -> None:
     size, run = moves.alarming_size(scene), moves.usual_run(scene)
-    scene.step(size, run)
-    _announce_truly(scene, "planned_change", size, run)
-
-
-def _announce_truly(scene: Scene, kind: EventKind, size: float, run: int) -> None:
+    scene.step(size, run, reach)
     announce(scene, kind, size, run)
     if scene.difficulty == "adversarial" and scene.dice.random() < 0.7:
         put_in_words(scene)
