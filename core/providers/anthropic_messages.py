@@ -6,7 +6,7 @@ import anthropic
 import httpx2
 
 from casebench.core.providers.endpoints import Endpoint
-from casebench.core.providers.live import Dialect, Tokens, http_client, transport_error
+from casebench.core.providers.live import Dialect, Tokens, http_client, post
 from casebench.core.providers.protocol import MAX_OUTPUT_TOKENS, Message, Reply, Request, ToolCall
 
 _CACHED = {"type": "ephemeral"}
@@ -40,12 +40,7 @@ class Messages:
             ]
             # This one caches the conversation so far, which pays only where more turns will follow.
             fields["cache_control"] = _CACHED
-        try:
-            return self._client.messages.with_raw_response.create(**fields, timeout=seconds).http_response
-        except anthropic.APIStatusError as error:
-            return error.response
-        except anthropic.APIConnectionError as error:
-            raise transport_error(error) from None
+        return post(anthropic, self._client.messages.with_raw_response.create, fields, seconds)
 
     def read(self, body: Any) -> Reply:
         blocks = body["content"]

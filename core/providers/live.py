@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
+from types import ModuleType
 from typing import Any, Protocol
 
 import httpx2
@@ -141,9 +142,7 @@ class LiveProvider:
             also = "" if self.endpoint.hosted else f" and {option('base_url')}"
             return RunStopped(f'{url} has no model "{self.model}" ({said}). Check {option("model")}{also}.')
         if 300 <= status < 400:
-            return RunStopped(
-                f"{url} redirects elsewhere (HTTP {status}). Pass the final address as {option('base_url')}."
-            )
+            return RunStopped(f"{url} redirects elsewhere (HTTP {status}). Pass that address as {option('base_url')}.")
         if status in _PASSING_STATUSES or status >= 500:
             return _Setback(f"The server answered {said}.", wait=_retry_after(response))
         return ProviderFailure(f"The server refused the request with {said}.")
@@ -182,10 +181,16 @@ def http_client(endpoint: Endpoint) -> httpx2.Client:
     return httpx2.Client(follow_redirects=False, trust_env=not endpoint.on_this_machine, limits=unbounded)
 
 
-def transport_error(error: Exception) -> Exception:
-    """What an SDK's connection error wraps."""
-    cause = error.__cause__
-    return cause if isinstance(cause, httpx2.RequestError) else httpx2.RequestError(type(error).__name__)
+def post(sdk: ModuleType, create: Callable[..., Any], fields: dict[str, Any], seconds: float) -> httpx2.Response:
+    """`Dialect.send` for an SDK's raw call. The makers' SDKs name their errors alike, and wrap the transport's."""
+    try:
+        response: httpx2.Response = create(**fields, timeout=seconds).http_response
+    except sdk.APIStatusError as error:
+        response = error.response
+    except sdk.APIConnectionError as error:
+        cause = error.__cause__
+        raise (cause if isinstance(cause, httpx2.RequestError) else httpx2.RequestError(type(error).__name__)) from None
+    return response
 
 
 def _error_message(response: httpx2.Response) -> str:

@@ -1,7 +1,6 @@
 """OpenAI's two APIs: Chat Completions, which local servers speak, and Responses, for the hosted models."""
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +8,7 @@ import httpx2
 import openai
 
 from casebench.core.providers.endpoints import Endpoint
-from casebench.core.providers.live import Dialect, Tokens, http_client, transport_error
+from casebench.core.providers.live import Dialect, Tokens, http_client, post
 from casebench.core.providers.protocol import END_TURN, MAX_OUTPUT_TOKENS, TOOL_USE, Message, Reply, Request, ToolCall
 from casebench.evidence.tools.tool import Tool
 
@@ -28,11 +27,17 @@ def dialect(endpoint: Endpoint, model: str) -> Dialect:
     return Responses(endpoint, model) if endpoint.hosted else ChatCompletions(endpoint, model)
 
 
-class ChatCompletions:
+class _Api:
     def __init__(self, endpoint: Endpoint, model: str) -> None:
         self._model = model
-        self._client = _client(endpoint)
+        self._client = openai.OpenAI(
+            api_key=endpoint.key, base_url=endpoint.url, max_retries=0, http_client=http_client(endpoint)
+        )
+        if not endpoint.hosted:
+            self._client.organization = self._client.project = None
 
+
+class ChatCompletions(_Api):
     def send(self, request: Request, seconds: float) -> httpx2.Response:
         history = [part for message in request.messages for part in _chat_messages(message)]
         fields: _Json = {
@@ -45,7 +50,7 @@ class ChatCompletions:
             fields["tools"] = [{"type": "function", "function": _function(tool)} for tool in request.tools]
         else:
             fields["response_format"] = {"type": "json_schema", "json_schema": _answer_format(request)}
-        return _post(self._client.chat.completions.with_raw_response.create, fields, seconds)
+        return post(openai, self._client.chat.completions.with_raw_response.create, fields, seconds)
 
     def read(self, body: Any) -> Reply:
         choice = body["choices"][0]
@@ -62,11 +67,7 @@ class ChatCompletions:
         return _tokens(usage["prompt_tokens"], usage["completion_tokens"], usage.get("prompt_tokens_details"))
 
 
-class Responses:
-    def __init__(self, endpoint: Endpoint, model: str) -> None:
-        self._model = model
-        self._client = _client(endpoint)
-
+class Responses(_Api):
     def send(self, request: Request, seconds: float) -> httpx2.Response:
         fields: _Json = {
             "model": self._model,
@@ -80,7 +81,7 @@ class Responses:
         }
         if request.tools:
             fields["tools"] = [{"type": "function", "strict": False, **_function(tool)} for tool in request.tools]
-        return _post(self._client.responses.with_raw_response.create, fields, seconds)
+        return post(openai, self._client.responses.with_raw_response.create, fields, seconds)
 
     def read(self, body: Any) -> Reply:
         items = body["output"]
@@ -97,25 +98,6 @@ class Responses:
 
     def tokens(self, usage: Any) -> Tokens:
         return _tokens(usage["input_tokens"], usage["output_tokens"], usage.get("input_tokens_details"))
-
-
-def _client(endpoint: Endpoint) -> openai.OpenAI:
-    client = openai.OpenAI(
-        api_key=endpoint.key, base_url=endpoint.url, max_retries=0, http_client=http_client(endpoint)
-    )
-    if not endpoint.hosted:
-        client.organization = client.project = None
-    return client
-
-
-def _post(create: Callable[..., Any], fields: _Json, seconds: float) -> httpx2.Response:
-    try:
-        response: httpx2.Response = create(**fields, timeout=seconds).http_response
-    except openai.APIStatusError as error:
-        return error.response
-    except openai.APIConnectionError as error:
-        raise transport_error(error) from None
-    return response
 
 
 def _function(tool: Tool) -> _Json:

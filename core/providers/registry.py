@@ -37,9 +37,7 @@ def make_provider(name: str, model: str | None = None, base_url: str | None = No
 
     model = model or default_model(name)
     if not model:
-        raise InputError(
-            f"The provider {name} needs {option('model')}, with the name by which the server knows the model."
-        )
+        raise InputError(f"The provider {name} needs {option('model')}, with the server's name for the model.")
     endpoint = find_endpoint(name, base_url)
     price = price_of(model, None if endpoint.hosted else endpoint.url)
     return LiveProvider(_dialect(name, endpoint, model), endpoint, model, price)
