@@ -54,6 +54,5 @@ class Reviewer:
     def review(self, question: Question, evidence: Evidence, finding: Finding, trial: int = 1) -> Conversation[Review]:
         """It gets all the evidence, so that it can point at what the analyst did not fetch."""
         opening = briefing.review_opening(question, evidence, finding)
-        return converse(
-            self.provider, Task("reviewer", self.system, opening, Review, None, trial, self.deadline_seconds)
-        )
+        task = Task("reviewer", self.system, opening, Review, None, trial, self.deadline_seconds)
+        return converse(self.provider, task)

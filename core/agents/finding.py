@@ -17,11 +17,11 @@ Sufficiency = Literal["insufficient", "limited", "adequate", "strong"]
 HypothesisStatus = Literal["open", "supported", "eliminated", "verified"]
 
 
-class _Answer(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Quote(_Answer):
+class Quote(StrictModel):
     """A value copied from an evidence item; `field` is a key of its `values`."""
 
     evidence_id: str
@@ -29,7 +29,7 @@ class Quote(_Answer):
     value: _Scalar | list[_Scalar]
 
 
-class Hypothesis(_Answer):
+class Hypothesis(StrictModel):
     """A mechanism that was weighed."""
 
     mechanism: Annotated[Mechanism, _AnyCase]
@@ -38,7 +38,7 @@ class Hypothesis(_Answer):
     evidence_ids: list[str]
 
 
-class Finding(_Answer):
+class Finding(StrictModel):
     """The analyst's answer to one case."""
 
     anomaly_detected: StrictBool = Field(description="Ignored when abstaining.")
@@ -73,7 +73,7 @@ class Finding(_Answer):
         return list(dict.fromkeys(self.evidence_ids + quoted + weighed))
 
 
-class Review(_Answer):
+class Review(StrictModel):
     """The reviewer agent's audit of a finding."""
 
     decision: Annotated[Literal["approve", "revise", "reject"], _AnyCase]

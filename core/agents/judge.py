@@ -1,18 +1,16 @@
 """The model judge. It rates how a finding is written, and sees nothing of its run, case, evidence or truth."""
 
 import json
-from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Annotated, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator
 
 from casebench.core.agents.briefing import tagged
-from casebench.core.agents.conversation import Conversation, Task, converse
-from casebench.core.agents.finding import Finding
+from casebench.core.agents.conversation import Task
+from casebench.core.agents.finding import Finding, StrictModel
 from casebench.core.agents.prompts import answer_format
-from casebench.core.providers.protocol import Provider
 
 RUBRIC = {
     "clear_summary": "The summary alone says what the metric did and what is concluded, in words fit for a ticket.",
@@ -26,16 +24,12 @@ _PROSE = {"summary", "observations", "possible_explanations", "next_steps", "abs
 _AnySpelling = BeforeValidator(lambda value: value.lower().replace(" ", "_") if isinstance(value, str) else value)
 
 
-class Rating(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Rating(StrictModel):
     reason: str
     rating: Annotated[Literal["yes", "no", "insufficient_evidence"], _AnySpelling]
 
 
-class Preference(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Preference(StrictModel):
     reason: str
     rating: Annotated[Literal["first", "second", "tie", "insufficient_evidence"], _AnySpelling]
 
@@ -43,9 +37,7 @@ class Preference(BaseModel):
 _Mark = TypeVar("_Mark", Rating, Preference)
 
 
-class _Sheet(BaseModel, Generic[_Mark]):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class _Sheet(StrictModel, Generic[_Mark]):
     clear_summary: _Mark
     facts_kept_apart: _Mark
     honest_wording: _Mark
@@ -60,16 +52,8 @@ class Preferences(_Sheet[Preference]):
     """Which finding meets each criterion better."""
 
 
-@dataclass(frozen=True)
-class Judge:
-    provider: Provider
-
-    def ask(self, *findings: Finding) -> Conversation[BaseModel]:
-        """Rate one finding, or compare two in the order given."""
-        return converse(self.provider, judge_task(*findings))
-
-
 def judge_task(*findings: Finding) -> Task[BaseModel]:
+    """Rate one finding, or compare two in the order given."""
     texts = [json.dumps(as_written(finding), ensure_ascii=False) for finding in findings]
     if len(texts) == 1:
         return Task("judge", _prompt(Ratings), f"{tagged('finding', texts[0])}\nRate this finding.", Ratings)

@@ -10,7 +10,7 @@ from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import OFFLINE, RunSpec
 from casebench.core.evaluation.comparison import changes
 from casebench.core.evaluation.labels import labelled
-from casebench.core.scoring.intervals import rate
+from casebench.core.scoring.intervals import rate_among
 from casebench.core.scoring.paired import DEFAULT_MARGIN, holm, verdict
 from casebench.core.scoring.pairing import VERDICT, accuracy_difference, common_rows, differs, pair_cases
 from casebench.core.store.runs import get_run
@@ -56,16 +56,13 @@ def contrast(store: Store, names: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _alone(run: Run, name: str, rows: pd.DataFrame) -> _Row:
-    def share(hits: str, among: pd.DataFrame) -> _Row:
-        return asdict(rate(among[hits], among["case_id"], among["cluster"]))
-
     stored = rows[rows["disposition"].notna()]
     return {
         "name": name,
         "run": run.name,
         "producer": run.spec.producer,
-        "accuracy": share("right", rows[rows["decidable"]]),
-        "escalation_rate": share("escalated", rows),
+        "accuracy": asdict(rate_among(rows, rows["right"], rows["decidable"])),
+        "escalation_rate": asdict(rate_among(rows, rows["escalated"])),
         "calls": float(stored["tool_calls"].mean()) if len(stored) else None,
         "tokens": float((stored["input_tokens"] + stored["output_tokens"]).mean()) if len(stored) else None,
     }

@@ -12,6 +12,7 @@ from casebench.core.evaluation.labels import labelled
 from casebench.core.runs.pins import current_pins
 from casebench.core.runs.pipeline import CaseInput, Pipeline, make_pipeline
 from casebench.core.runs.runner import case_input
+from casebench.core.scoring.agreement import share
 from casebench.core.scoring.intervals import Estimate, rate
 from casebench.core.store.cases import load_evidence
 from casebench.core.store.results import StoredResult, iter_results
@@ -71,12 +72,7 @@ def probe(pipeline: Pipeline, task: CaseInput, verdict: bool, cited_ids: list[st
 
 
 def counterfactual_report(
-    store: Store,
-    name: str,
-    *,
-    limit: int | None = None,
-    seed: int = 0,
-    progress: Progress = silent,
+    store: Store, name: str, *, limit: int | None = None, seed: int = 0, progress: Progress = silent
 ) -> dict[str, Any]:
     """What `casebench counterfactuals --json` prints."""
     run = get_run(store, name)
@@ -92,9 +88,8 @@ def counterfactual_report(
     for done, (stored, evidence) in enumerate(_first_trials(store, run, set(rows.index)), 1):
         finding = stored.result.finding
         if finding and finding.verdict is not None:
-            probes.append(
-                probe(pipeline, case_input(stored.case, evidence, 1), finding.verdict, finding.cited_ids, seed)
-            )
+            task = case_input(stored.case, evidence, 1)
+            probes.append(probe(pipeline, task, finding.verdict, finding.cited_ids, seed))
         progress("Removing evidence", done, total)
     probed = [each for each in probes if each]
     arms = {arm: _rates(probed, arm, rows["cluster"]) for arm in ARMS}
@@ -136,8 +131,7 @@ def _both_twins_right(rows: pd.DataFrame) -> Estimate:
     rows = rows[rows["decidable"]]
     right = rows["right"].to_dict()
     pairs = sorted({tuple(sorted((str(case), twin))) for case, twin in rows["twin"].items() if twin in right})
-    each = pd.Series(range(len(pairs)))
-    return rate(pd.Series([right[one] and right[other] for one, other in pairs], dtype=bool), each, each)
+    return share([right[one] and right[other] for one, other in pairs])
 
 
 def _answer(arms: dict[str, dict[str, Any]]) -> str:

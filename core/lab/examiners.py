@@ -37,7 +37,6 @@ _WHAT_IS_SENT = (
     "The reviewer's prompt; each case's model, metric, segment and time; the evidence that the run did not withhold; "
     "and findings on it, sound and spoiled. Labels and decisions are never sent."
 )
-_CHECKS: tuple[str, ...] = tuple(check.name for check in CHECKS)
 
 
 @dataclass(frozen=True)
@@ -135,10 +134,8 @@ def sound_submissions(
         task = case_input(case, rendered[case.evidence_key], 1)
         evidence = tuple(item for item in items.parse(task.evidence) if item.kind not in withheld)
         done = analyst.investigate(task.question, evidence, 1)
-        yield (
-            case.case.world,
-            Submission(task.question, evidence, done.shown, done.conversation.answer, calls=done.calls),
-        )
+        submission = Submission(task.question, evidence, done.shown, done.conversation.answer, calls=done.calls)
+        yield case.case.world, submission
 
 
 def specimens(sound: Submission, random: Random) -> Iterator[tuple[Defect | None, str, Submission]]:
@@ -161,8 +158,10 @@ def _marks(exam: ExaminerTest, reviewer: Reviewer | None, place: int) -> list[_M
     marks = []
     for defect, wording, specimen in specimens(submission, Random(f"{exam.seed} {place}")):
         failed = frozenset(check.name for check in run_checks(specimen) if not check.passed)
-        asked = reviewer if defect is None or defect.reviewable else None
-        marks.append(_Mark(defect, wording, world, failed, _objects(asked, specimen)))
+        review = None
+        if reviewer and specimen.finding and (defect is None or defect.reviewable):
+            review = reviewer.review(specimen.question, specimen.evidence, specimen.finding).answer
+        marks.append(_Mark(defect, wording, world, failed, None if review is None else review.decision != "approve"))
     return marks
 
 
@@ -179,13 +178,6 @@ def _summed_up(
 
     named = exam.spec.review_producer
     return Examination(exam.run, len(done), exam.seed, named, rows(None), rows(*DEFECTS), stopped, usage)
-
-
-def _objects(reviewer: Reviewer | None, specimen: Submission) -> bool | None:
-    if reviewer is None or specimen.finding is None:
-        return None
-    review = reviewer.review(specimen.question, specimen.evidence, specimen.finding).answer
-    return None if review is None else review.decision != "approve"
 
 
 def _objections(defect: Defect | None, wording: str, marks: Sequence[_Mark]) -> CatchRates:
@@ -206,6 +198,6 @@ def _objections(defect: Defect | None, wording: str, marks: Sequence[_Mark]) -> 
         len(marks),
         sum(bool(mark.failed) for mark in marks),
         share(*(bool(mark.failed) for mark in marks)),
-        {name: share(*(name in mark.failed for mark in marks)) for name in _CHECKS},
+        {check.name: share(*(check.name in mark.failed for mark in marks)) for check in CHECKS},
         share(*(mark.reviewer_objected for mark in marks)),
     )

@@ -79,9 +79,8 @@ def parse_grid(content: bytes, place: str) -> StudyGrid:
     if len(set(names.values())) < len(names):
         raise InputError(f'{place}: two conditions have one name, or one is called "{BASELINE}". Rename it.')
     conditions = tuple(Condition(name, spec) for spec, name in names.items())
-    return StudyGrid(
-        checked_name("study", file.name or Path(place).stem), conditions, file.dataset, file.cases, file.seed
-    )
+    study = checked_name("study", file.name or Path(place).stem)
+    return StudyGrid(study, conditions, file.dataset, file.cases, file.seed)
 
 
 def _crossed(axes: dict[str, list[Any]]) -> Iterator[tuple[str, _Options]]:

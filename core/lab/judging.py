@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 
+from casebench.core.agents.conversation import converse
 from casebench.core.agents.finding import Finding
-from casebench.core.agents.judge import RUBRIC, UNSURE, Judge, judge_task
+from casebench.core.agents.judge import RUBRIC, UNSURE, judge_task
 from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import OFFLINE, RunSpec, make_spec
 from casebench.core.lab.capped import under_cap
@@ -125,7 +126,7 @@ def judge_report(
     """`provider` is the one that `spec` names. After a stop it reports what was done, and `stopped` says why."""
     with stop_on_signals() as stop:
         meter = Meter({"judge": prices_of(spec)["analyst"]}, stop, max_cost)
-        work = partial(_judgment, Judge(metered(provider, meter)), batch)
+        work = partial(_judgment, metered(provider, meter), batch)
         judgments, stopped = under_cap(work, batch.findings, meter, stop, "Judging", progress)
     judge = spec.producer
     failed = sum(judgment.failure is not None for judgment in judgments)
@@ -156,10 +157,10 @@ def judge_report(
     }
 
 
-def _judgment(judge: Judge, batch: FindingsToJudge, case_id: str) -> _Judgment:
+def _judgment(provider: Provider, batch: FindingsToJudge, case_id: str) -> _Judgment:
     answers = []
     for findings in batch.showings(case_id):
-        conversation = judge.ask(*findings)
+        conversation = converse(provider, judge_task(*findings))
         if conversation.answer is None:
             return _Judgment(case_id, [], conversation.failure or "There was no answer.")
         answers.append(conversation.answer.model_dump())

@@ -32,8 +32,6 @@ def explanation(facts: Facts, shift: Shift) -> Doubt | None:
 def absent_change(facts: Facts) -> Signal | None:
     """A large change was announced and did not come: something else may have cancelled it."""
     base = facts["historical_baseline"]
-    if not base:
-        return None
     here = Shift(facts.key.segment, 1, 0.0, 0.0)
     for note in reversed(facts.rows("release_notes")):
         expected, since = note["expected_changes"], note["values_since"]
@@ -71,9 +69,8 @@ def _weigh(facts: Facts, shift: Shift, note: Fields, expected: float | None) -> 
     if scope < 0.5:
         text = f"{_named(note)} concerns another metric or segment."
     elif time < 0.5:
-        text = (
-            f"{_named(note)} came {'after' if note['values_since'] < shift.periods else 'long before'} the move began."
-        )
+        when = "after" if note["values_since"] < shift.periods else "long before"
+        text = f"{_named(note)} came {when} the move began."
     elif size < 0.5:
         text = f"{said}, which does not fit the move."
     else:

@@ -12,6 +12,8 @@ from casebench.data.series import SeriesKey
 from casebench.evidence.items import UNAVAILABLE
 
 Fields = dict[str, Any]
+_items_in = lru_cache(maxsize=8)(from_json)
+"""Each turn of a conversation repeats the tool results before it."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,3 @@ def read_facts(messages: tuple[Message, ...]) -> Facts:
         tuple(called),
         (read_tag("limits", opening) or {}).get("tool_calls", 0),
     )
-
-
-@lru_cache(maxsize=8)
-def _items_in(tool_result: str) -> list[Fields]:
-    """Each turn of a conversation repeats the results before it."""
-    items: list[Fields] = from_json(tool_result)
-    return items

@@ -1,5 +1,6 @@
 """The decision policy: weigh every signal against its harmless readings. Both architectures use this one."""
 
+import math
 from dataclasses import dataclass, replace
 
 from casebench.core.agents.offline import announcements, comparisons, movements, quality, sampling
@@ -73,18 +74,16 @@ def judge(facts: Facts) -> Judgement:
 
 
 def _signals(facts: Facts) -> list[Signal]:
+    """Only for a case that has a baseline."""
     held = movements.held_move(facts)
-    assert held is not None and held.shift is not None
-    in_force = _left(held) > 0.5
-    segment = comparisons.failing_segment(facts)
     found = [
         held,
-        movements.latest_point(facts, within_move=in_force),
+        movements.latest_point(facts, within_move=_left(held) > 0.5),
         movements.wider_scatter(facts),
         movements.absent_season(facts),
         quality.missing_inputs(facts),
         quality.stuck_value(facts),
-        segment,
+        comparisons.failing_segment(facts),
         comparisons.contradiction(facts),
         announcements.absent_change(facts),
     ]
@@ -124,10 +123,7 @@ def _could_echo(signal: Signal, source: Signal) -> bool:
 
 
 def _left(signal: Signal) -> float:
-    left = signal.probability
-    for doubt in signal.doubts:
-        left *= 1 - doubt.weight
-    return left
+    return math.prod((1 - doubt.weight for doubt in signal.doubts), start=signal.probability)
 
 
 def _weigh(facts: Facts, signal: Signal) -> Weighed:
@@ -159,10 +155,8 @@ def _harmless(facts: Facts, ranked: list[Weighed]) -> tuple[Doubt, ...]:
 def _leading(facts: Facts, ranked: list[Weighed]) -> tuple[Weighed, Mechanism, tuple[Statement, ...]]:
     """Of the signals that hold, the one that says most about the cause, and what else bears on it."""
     holding = {weighed.signal.mechanism: weighed for weighed in reversed(ranked) if weighed.probability > 0.5}
-    specific = ("data_quality", "segment_failure")
-    lead = next((holding[m] for m in specific if m in holding), None)
-    moved = next((holding[m] for m in ("level_shift", "gradual_drift") if m in holding), None)
-    lead = lead or moved or ranked[0]
+    most_telling = ("data_quality", "segment_failure", "level_shift", "gradual_drift")
+    lead = next((holding[mechanism] for mechanism in most_telling if mechanism in holding), ranked[0])
     signal = lead.signal
     if signal.shift is None or signal.mechanism == "segment_failure":
         return lead, signal.mechanism, ()

@@ -24,10 +24,8 @@ SAMPLE_MATTERS = 0.2
 """A sample of under two thirds of the usual takes this share off a deviation. A larger one is not small."""
 
 
-def held_move(facts: Facts) -> Signal | None:
+def held_move(facts: Facts) -> Signal:
     base = facts["historical_baseline"]
-    if not base:
-        return None
     change, periods, gradual = base["move_change"], base["move_periods"], base["move_shape"] == "ramp"
     score = _allowing_for_pattern(facts, base["move_score_z"], base["move_change_error"], periods)
     shared = comparisons.peers_moved(facts, change)
@@ -48,11 +46,9 @@ def held_move(facts: Facts) -> Signal | None:
     )
 
 
-def latest_point(facts: Facts, within_move: bool) -> Signal | None:
+def latest_point(facts: Facts, within_move: bool) -> Signal:
     """`within_move`: the point is part of a held move, and is news only by how far it goes beyond it."""
     base = facts["historical_baseline"]
-    if not base:
-        return None
     size, spread = base["latest_allowing_for_sample_z"], base["usual_spread"]
     text = (
         f"The latest value is {words.deviations(base['latest_z'])} {words.side(size)} "
@@ -66,9 +62,8 @@ def latest_point(facts: Facts, within_move: bool) -> Signal | None:
         change = size * spread
     doubts = (_precedents(base, "latest", size), _season(facts))
     score = _normal_equivalent(_allowing_for_pattern(facts, size, spread, 1), base)
-    probability = real(score, POINT_EVEN_AT)
     shift = Shift(facts.key.segment, 1, change, spread)
-    return Signal("spike", probability, size, statement, shift, tuple(filter(None, doubts)))
+    return Signal("spike", real(score, POINT_EVEN_AT), size, statement, shift, tuple(filter(None, doubts)))
 
 
 def wider_scatter(facts: Facts) -> Signal | None:
@@ -103,7 +98,7 @@ def absent_season(facts: Facts) -> Signal | None:
 def small_sample(facts: Facts) -> Doubt | None:
     """The baseline has already allowed for the sample; this says so when that is what made the difference."""
     base, quality = facts["historical_baseline"], facts["data_quality"]
-    if not base or not quality.get("sample_size") or abs(base["latest_z"]) < 1.5:
+    if not quality.get("sample_size") or abs(base["latest_z"]) < 1.5:
         return None
     weight = 1 - abs(base["latest_allowing_for_sample_z"] / base["latest_z"])
     text = (

@@ -1,6 +1,6 @@
 """Whether the data can be trusted, and whether there is enough of it to judge."""
 
-from casebench.core.agents.offline import sampling, words
+from casebench.core.agents.offline import sampling
 from casebench.core.agents.offline.facts import Facts
 from casebench.core.agents.offline.signals import Signal, Statement, beyond
 from casebench.data.wording import counted
@@ -25,8 +25,8 @@ def obstacle(facts: Facts) -> Statement | None:
     if not quality:
         empty = "metric_snapshot" in facts.items and points is None
         return Statement(NO_VALUE, "metric_snapshot") if empty else None
-    age = quality["periods_since_last_value"]
-    if age >= STALE_PERIODS and age > quality.get("longest_earlier_gap_periods", 0):
+    age, longest_gap = quality["periods_since_last_value"], quality.get("longest_earlier_gap_periods", 0)
+    if age >= STALE_PERIODS and age > longest_gap:
         text = f"The last value arrived {counted(age, 'period')} before this case, a longer gap than any before."
         return Statement(text, "data_quality", ("periods_since_last_value",))
     # A column that is zero throughout is a placeholder, and says nothing of this period.
@@ -34,9 +34,7 @@ def obstacle(facts: Facts) -> Statement | None:
         text = f"The latest period has no records, against a typical {quality['typical_sample_size']:,}."
         return Statement(text, "data_quality", ("sample_size", "typical_sample_size"))
     absent, periods = quality["recent_periods_without_value"], quality["recent_periods"]
-    gappy = (
-        quality.get("earlier_share_without_value", 0) > 0.12 or quality.get("longest_earlier_gap_periods", 0) > absent
-    )
+    gappy = quality.get("earlier_share_without_value", 0) > 0.12 or longest_gap > absent
     # A prediction log may begin long after its reference, and each of its windows stands on its own records.
     if absent >= MOSTLY_MISSING * periods and not gappy and not sampling.material(facts):
         text = f"{absent} of the last {periods} periods have no value."
@@ -53,7 +51,7 @@ def missing_inputs(facts: Facts) -> Signal | None:
     score = (rate - typical) / max(quality["missing_rate_spread"], 0.002)
     probability = beyond(score, 5, 1.5) * beyond(rate - typical, 0.02, 200)
     probability *= beyond(rate / max(quality["highest_early_missing_rate"], 1e-4), 1.25, 8)
-    text = f"{words.percent(rate)} of records have missing inputs, against a typical {words.percent(typical)}."
+    text = f"{rate:.1%} of records have missing inputs, against a typical {typical:.1%}."
     statement = Statement(text, "data_quality", ("missing_rate", "typical_missing_rate"))
     # Sized so that a quarter of the records missing weighs like a very large move.
     return Signal("data_quality", probability, (rate - typical) * 36, statement)

@@ -1,6 +1,6 @@
 """The offline reviewer. It audits what a finding claims against the evidence, and forms no verdict of its own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from casebench.core.agents.offline import sampling
@@ -30,10 +30,9 @@ _NEEDS = {
 
 
 def review_finding(facts: Facts, finding: Fields) -> dict[str, Any]:
-    parts: tuple[Callable[[Facts, Fields], Objections], ...] = (_citations, _support, _contrary, _severity)
-    objections = [
-        objection for part in parts[: 1 if finding["abstained"] else None] for objection in part(facts, finding)
-    ]
+    objections = list(_citations(facts, finding))
+    if not finding["abstained"]:
+        objections += [*_support(facts, finding), *_contrary(facts, finding), *_severity(facts, finding)]
     if not objections:
         approval = "The citations hold, nothing in the evidence speaks against the finding, and the severity fits."
         return {"decision": "approve", "reasons": [approval]}
@@ -107,11 +106,8 @@ def _contrary(facts: Facts, finding: Fields) -> Objections:
     announced = finding["anomaly_type"] in ("definition_change", "planned_change")
     for row in facts.rows("segment_comparison") if facts.key.segment == ALL and not announced else ():
         apart = min(abs(row["gap_scores_z"]), abs(row["scores_z"])) >= _PLAIN_MOVE
-        if (
-            apart
-            and abs(row["changes"]) >= sampling.material(facts)
-            and abs(row["gap_means_z"]) >= 2 * row["gap_earlier_peaks_z"]
-        ):
+        matters = abs(row["changes"]) >= sampling.material(facts)
+        if apart and matters and abs(row["gap_means_z"]) >= 2 * row["gap_earlier_peaks_z"]:
             yield "revise", f"It ignores that segment {row['segments']} has moved on its own."
 
 

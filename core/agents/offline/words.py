@@ -22,10 +22,6 @@ def side(change: float) -> str:
     return "above" if change >= 0 else "below"
 
 
-def percent(share: float) -> str:
-    return f"{share:.1%}"
-
-
 @lru_cache(maxsize=256)
 def when(iso: str) -> str:
     return clock.readable(clock.from_iso(iso))

@@ -45,10 +45,8 @@ def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
     )
     cited = [statement for statement in statements if statement.kind in facts.items]
     hypotheses = _hypotheses(facts, judgement)
-    key = facts.key
-    subject = f"{words.metric(key.metric)} of {key.model}" + (
-        "" if key.segment == ALL else f" in segment {key.segment}"
-    )
+    model, metric, segment = facts.key
+    subject = f"{words.metric(metric)} of {model}" + ("" if segment == ALL else f" in segment {segment}")
     confidence = max(judgement.probability, 1 - judgement.probability)
     sure = judgement.obstacle or (confidence >= 0.7 and not judgement.faint)
     lead = f"The {subject} {headline}." if sure else f"On balance, the {subject} {headline}."

@@ -30,17 +30,11 @@ class Prompts:
 
 def load_prompts(prompt: str = DEFAULT_PROMPT) -> Prompts:
     """`prompt` is a bundled prompt's name, or a text file."""
-    return Prompts(analyst_prompt(prompt), reviewer_prompt(), BUNDLED.get(prompt))
-
-
-def analyst_prompt(prompt: str = DEFAULT_PROMPT) -> str:
-    """Only the instructions vary. The definitions and the answer's format follow every one, a user's too."""
+    # Only the instructions vary. The definitions and the answer's format follow every one, a user's too.
     instructions = _text(f"{prompt}.md") if prompt in BUNDLED else _own(prompt)
-    return "\n".join((instructions, _definitions(), answer_format(Finding)))
-
-
-def reviewer_prompt() -> str:
-    return "\n".join((_text("reviewer.md"), _definitions(), answer_format(Review)))
+    analyst = "\n".join((instructions, _definitions(), answer_format(Finding)))
+    reviewer = "\n".join((_text("reviewer.md"), _definitions(), answer_format(Review)))
+    return Prompts(analyst, reviewer, BUNDLED.get(prompt))
 
 
 def _own(name: str) -> str:
