@@ -48,6 +48,7 @@ def compare_report(
     one_trial = all(run.spec.trials == 1 for run in runs)
     accuracy = accuracy_difference(cases, one_trial=one_trial)
     outcome = verdict(accuracy.difference, accuracy.p_value, margin)
+    mcnemar_p = mcnemar(accuracy.wins, accuracy.losses) if accuracy.difference.n else None
     flipped = cases.index[differs(cases, *VERDICT)]
     report = {
         "first": _side(runs[0], one),
@@ -57,7 +58,7 @@ def compare_report(
         "labels": scored[0].source,
         "cases": len(cases),
         **_figures(accuracy),
-        **({"mcnemar_p": _mcnemar(accuracy)} if one_trial else {}),
+        **({"mcnemar_p": mcnemar_p} if one_trial else {}),
         "margin": margin,
         "verdict": outcome,
         "cases_needed": cases_needed(accuracy, margin) if outcome == "inconclusive" else None,
@@ -76,9 +77,7 @@ def compare_report(
 
 def check_margin(margin: float) -> None:
     if not 0.0001 <= margin < 1:
-        raise InputError(
-            f"{option('margin')} is a share from 0.0001 to below 1, such as 0.02 for 2 points, not {margin:g}."
-        )
+        raise InputError(f"{option('margin')} is a share from 0.0001 to below 1 (0.02 is 2 points), not {margin:g}.")
 
 
 def changes(first: Run, second: Run, *, same_evidence: bool = True) -> list[dict[str, Any]]:
@@ -91,7 +90,7 @@ def changes(first: Run, second: Run, *, same_evidence: bool = True) -> list[dict
             found[pin.name] = pair
     if not same_evidence:
         found.setdefault("evidence", (first.manifest.data, second.manifest.data))
-    harmless = {*_NOT_THE_AGENT, *(name for setting_words in found for name in _FOLLOWING.get(setting_words, ()))}
+    harmless = {*_NOT_THE_AGENT, *(name for setting in found for name in _FOLLOWING.get(setting, ()))}
     if first.spec.policy != second.spec.policy:
         harmless.add("policy")
     if not (first.spec.faults and second.spec.faults):
@@ -110,15 +109,9 @@ def _figures(result: Paired) -> dict[str, Any]:
     return {name: value for name, value in asdict(result).items() if name != "standard_error"}
 
 
-def _mcnemar(result: Paired) -> float | None:
-    return mcnemar(result.wins, result.losses) if result.difference.n else None
-
-
 def _side(run: Run, rows: pd.DataFrame) -> dict[str, Any]:
     known = rows.loc[rows["decidable"], ["right", "case", "cluster"]]
-    usage = rows[[name for name in _USAGE if name != "tokens"]].assign(
-        tokens=rows["input_tokens"] + rows["output_tokens"]
-    )
+    usage = rows.assign(tokens=rows["input_tokens"] + rows["output_tokens"])
     return {
         "run": run.name,
         "architecture": run.spec.architecture,
@@ -211,10 +204,8 @@ def _answer(report: Report) -> str:
     first, second = (f'"{report[side]["run"]}"' for side in ("first", "second"))
     outcome, difference = report["verdict"], report["difference"]
     if outcome is None:
-        same = report["cases"] - report["flipped_cases"]
-        return (
-            f"Without labels, neither run can be called better: they agree on {same:,} of {report['cases']:,} verdicts."
-        )
+        agreed = f"{report['cases'] - report['flipped_cases']:,} of {report['cases']:,}"
+        return f"Without labels, neither run can be called better: they agree on {agreed} verdicts."
     margin = f"{report['margin'] * 100:g} point{'' if report['margin'] == 0.01 else 's'}"
     if outcome == "equivalent":
         return f"{second} is as accurate as {first}, to within {margin}."

@@ -10,7 +10,7 @@ import pandas as pd
 from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.labels import Labels, labelled
 from casebench.core.evaluation.traces import read_traces
-from casebench.core.scoring.intervals import Estimate, rate
+from casebench.core.scoring.intervals import Estimate, rate_among
 from casebench.core.scoring.investigation import investigation_of, true_mechanisms
 from casebench.core.scoring.scores import is_true
 from casebench.core.scoring.traces import Trace, Traces
@@ -157,7 +157,7 @@ def _by(judged: pd.DataFrame, column: str) -> list[FailureGroup]:
 def _group(name: str, judged: pd.DataFrame) -> FailureGroup:
     failed, counts = judged["kind"].notna(), Counter(judged["kind"])
     kinds = {kind: counts[kind] for kind in FAILURE_KINDS if counts[kind]}
-    return FailureGroup(name, len(judged), int(failed.sum()), rate(failed, judged["case_id"], judged["cluster"]), kinds)
+    return FailureGroup(name, len(judged), int(failed.sum()), rate_among(judged, failed), kinds)
 
 
 def _answer(blame: Mapping[Blame, int], *, any_labels: bool) -> str:

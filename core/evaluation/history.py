@@ -10,7 +10,7 @@ from casebench.core.domain.spec import EXTENT
 from casebench.core.evaluation.comparison import changes, check_margin
 from casebench.core.evaluation.labels import Labels, labelled
 from casebench.core.scoring.figures import Report
-from casebench.core.scoring.intervals import rate
+from casebench.core.scoring.intervals import rate_among
 from casebench.core.scoring.paired import DEFAULT_MARGIN, holm, paired, verdict
 from casebench.core.scoring.pairing import accuracy_difference, common_rows, pair_cases
 from casebench.core.store.runs import get_run, list_runs
@@ -52,7 +52,7 @@ def history_report(store: Store, name: str, labels: Labels = "auto", margin: flo
                 "dataset": each.dataset,
                 "created_at": clock.to_iso(each.created_at),
                 "labels": scored.source,
-                "accuracy": asdict(rate(known["right"], known["case_id"], known["cluster"])),
+                "accuracy": asdict(rate_among(known, known["right"])),
                 "against": against,
                 "changed": [change["what"] for change in changed if change["what"] != "scorer"],
                 "difference": asdict(step.difference),

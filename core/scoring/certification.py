@@ -1,6 +1,7 @@
 """The statistics of certified auto-dismissal: choosing a threshold, and betting against it afterwards."""
 
 import math
+from bisect import bisect_left
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,13 +30,10 @@ def accepted_steps(misses: ArrayLike, incidents: int, alpha: float) -> NDArray[n
 
 def incidents_needed(misses: int, alpha: float) -> int:
     """The fewest incidents among which that many misses pass."""
-    failing, passing = misses, misses + 1
-    while not within(misses, passing, alpha):
-        failing, passing = passing, 2 * passing
-    while passing - failing > 1:
-        middle = (failing + passing) // 2
-        failing, passing = (failing, middle) if within(misses, middle, alpha) else (middle, passing)
-    return passing
+    enough = misses + 1
+    while not within(misses, enough, alpha):
+        enough *= 2
+    return bisect_left(range(enough), True, lo=misses + 1, key=lambda count: bool(within(misses, count, alpha)))
 
 
 def tolerated_share(alpha: float, anomaly_share: float, dismissed_share: float) -> float:

@@ -17,7 +17,7 @@ _Counts = Sequence[int] | pd.Series
 
 
 def investigation_of(run: Run, rows: pd.DataFrame, traces: Traces) -> dict[str, Any]:
-    """Each key of `FIGURES`, with its value, low, high and n."""
+    """Each key of `figures.INVESTIGATION`, with its value, low, high and n."""
     figures = investigate(rows, traces, tools=run.spec.architecture == "tool-using")
     return {key: asdict(estimate) for key, estimate in figures.items()}
 
@@ -86,6 +86,7 @@ def _hypotheses(sample: _Sample, truths: Sequence[frozenset[str]], done: Sequenc
     def recall(named: Callable[[Trace], tuple[str, ...]]) -> Estimate:
         return sample.share([len(true.intersection(named(each))) for true, each in pairs], list(map(len, truths)))
 
+    exact = [true == set(each.backed) for true, each in pairs]
     ranks = [[place for place, name in enumerate(each.ranked, 1) if name in true] for true, each in pairs]
     false_verification = sample.share(
         [len(set(each.verified) - true) for true, each in pairs],
@@ -94,9 +95,7 @@ def _hypotheses(sample: _Sample, truths: Sequence[frozenset[str]], done: Sequenc
     if any(truths) and not false_verification.n:
         false_verification = Estimate(0.0, None, None, 0)
     return {
-        "root_cause_accuracy": sample.share(
-            [true == set(each.backed) for true, each in pairs], list(map(bool, truths))
-        ),
+        "root_cause_accuracy": sample.share(exact, list(map(bool, truths))),
         "initial_hypothesis_recall": recall(lambda each: each.first_named),
         "final_hypothesis_recall": recall(lambda each: each.ranked),
         "true_mechanism_rank": sample.pooled_mean([rank for own in ranks for rank in own], list(map(len, ranks))),

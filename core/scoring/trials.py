@@ -51,8 +51,10 @@ def trial_figures(rows: pd.DataFrame) -> Trials:
         kinds=("verdict", "nunique"), answered=("answered", "all"), cluster=("cluster", "first")
     )
     same = rate_among(verdicts, verdicts["answered"] & (verdicts["kinds"] == 1))
+    passed = rate_among(scored, scored["right"])
+    error = None if passed.value is None else math.sqrt(passed.value * (1 - passed.value) / len(scored))
     return Trials(
-        pass_rate=_with_error(rate_among(scored, scored["right"]), len(scored)),
+        pass_rate=PassRate(passed, error, len(scored)),
         all_pass=tuple(all_of(k) for k in sorted({*_USUAL_KS, trials}) if 1 <= k <= trials),
         failure_bound=failure_bound(int((cases["passes"] < cases["tries"]).sum()), len(cases)),
         same_verdict=same if trials > 1 else Estimate(None, None, None, 0),
@@ -70,8 +72,3 @@ def failure_bound(failures: int, cases: int) -> Estimate:
         return Estimate(None, None, None, 0)
     high = 1.0 if failures == cases else float(betaincinv(failures + 1, cases - failures, 0.95))
     return Estimate(failures / cases, 0.0, high, cases)
-
-
-def _with_error(estimate: Estimate, trials: int) -> PassRate:
-    share = estimate.value
-    return PassRate(estimate, None if share is None else math.sqrt(share * (1 - share) / trials), trials)

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -103,14 +103,12 @@ def connect(address: str) -> Iterator[Cluster]:
         raise InputError(
             f'No Dask scheduler answers at "{address}" ({error}). Check the address, and that `dask scheduler` runs.'
         ) from error
-    try:
+    with closing(client):
         try:
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError:
             raise InputError(f'The scheduler at "{address}" has no workers. Start some with `dask worker`.') from None
         yield Cluster(address, client.get_executor(pure=False), lambda: sum(client.nthreads().values()))
-    finally:
-        client.close()
 
 
 def on_cluster(
