@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -23,6 +24,12 @@ def _without_the_users_keys_and_endpoints():
             if name.startswith(("ANTHROPIC_", "OPENAI_", "CASEBENCH_SERVER_KEY", "CASEBENCH_PRICES")):
                 patch.delenv(name)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _with_the_same_main_module_afterwards(monkeypatch):
+    """Streamlit leaves its script in this place, and a spawned worker would run that script again."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture
