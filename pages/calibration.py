@@ -1,10 +1,14 @@
 """Calibration: can the agent's confidence be believed, and where should the thresholds be?"""
 
+from dataclasses import asdict
+
 import pandas as pd
 import streamlit as st
 
+from casebench.core.render.scores import figure_rows, trial_rows
 from casebench.core.render.words import percent
 from casebench.core.scoring.calibration import Calibration, calibration, quiet_warning
+from casebench.core.scoring.figures import CALIBRATION, WORKLOAD, cells
 from casebench.core.scoring.intervals import numbered
 from casebench.core.scoring.scores import workload
 from casebench.core.scoring.trials import trial_figures
@@ -37,7 +41,8 @@ def main() -> None:
     if len(rows):
         threshold_control(rows, run)
     if run.spec.trials > 1:
-        _trials(rows, run.spec.trials)
+        figures = figure_table(trial_rows(asdict(trial_figures(rows))))
+        show(section(f"Over {run.spec.trials:,} trials", muted("A trial passes when its verdict is right."), figures))
 
 
 def _answer(rows: pd.DataFrame, found: Calibration) -> None:
@@ -90,17 +95,8 @@ def _reliability(rows: pd.DataFrame, overall: Calibration) -> None:
 def _decomposition(found: Calibration) -> None:
     band = found.quiet_band
     claimed = "" if band.confidence is None else f" (claims {band.confidence:.0%})"
-    figures = figure_table(
-        [
-            ("Brier score", found.brier, False),
-            ("Reliability", found.reliability, False),
-            ("Resolution", found.resolution, False),
-            ("Uncertainty", found.uncertainty, False),
-            ("Skill", found.skill, False),
-            ("Calibration error", found.calibration_error),
-            (f"Right at {band.start:.0%} to {band.end:.0%}{claimed}", band.accuracy),
-        ]
-    )
+    quiet = [f"Right at {band.start:.0%} to {band.end:.0%}{claimed}", *cells(vars(band.accuracy))]
+    figures = figure_table([*figure_rows(asdict(found), CALIBRATION), quiet])
     meaning = muted(
         "The score is reliability (how far confidence is off), minus resolution (how well it tells right from wrong), "
         f"plus uncertainty (how mixed the outcomes are), plus {found.within_bins:z.3f} from within the bins. Skill "
@@ -115,27 +111,8 @@ def _without_labels(rows: pd.DataFrame) -> None:
     with spread:
         show(section("How sure the agent says it is"))
         draw(confidence_figure(rows), "Number of findings in each bin of confidence")
-    found = workload(rows)
-    figures = [
-        ("Sent to a person", found.escalation_rate),
-        ("Auto-dismissed", found.dismissal_rate),
-        ("Abstained", found.abstention_rate),
-        ("No finding", found.no_finding_rate),
-        ("Failed a check", found.failed_check_rate),
-        ("Same verdict as the rule baseline", found.baseline_agreement),
-    ]
     with shares:
-        show(section("What needs no labels", figure_table(figures)))
-
-
-def _trials(rows: pd.DataFrame, trials: int) -> None:
-    found = trial_figures(rows)
-    figures = [("Same verdict in every trial", found.same_verdict)]
-    if (error := found.pass_rate.standard_error) is not None:
-        figures.append((f"Pass rate (standard error {error:.1%})", found.pass_rate.rate))
-        figures += [(f"All {each.k} trials pass", each.rate) for each in found.all_pass[1:]]
-        figures.append(("Failed in any trial (one-sided bound)", found.failure_bound))
-    show(section(f"Over {trials:,} trials", muted("A trial passes when its verdict is right."), figure_table(figures)))
+        show(section("What needs no labels", figure_table(figure_rows(asdict(workload(rows)), WORKLOAD))))
 
 
 if __name__ == "__main__":

@@ -17,12 +17,13 @@ from casebench.evidence.charts import window
 from casebench.pages.review import blind
 from casebench.pages.review.checks import checks_panel, routing, second_opinions, tool_trace
 from casebench.pages.review.deciding import decision_form, history, series_history
+from casebench.pages.review.entries import case_file_button
 from casebench.pages.review.evidence import evidence_buttons
 from casebench.pages.review.filters import filter_from_url
-from casebench.pages.review.finding import finding_panel, reasoning_panel, verdict_sentence
+from casebench.pages.review.finding import finding_badges, finding_panel, reasoning_panel, verdict_sentence
 from casebench.pages.review.side_by_side import other_runs_panel
 from casebench.pages.review.stepping import read_ahead, steps
-from casebench.pages.shell.badges import status_badge, verdict_badge
+from casebench.pages.shell.badges import status_badge
 from casebench.pages.shell.charts import case_figure, draw
 from casebench.pages.shell.context import current_run, reviewer
 from casebench.pages.shell.fragments import fragment, lazy_tabs
@@ -77,19 +78,13 @@ def main() -> None:
 
 
 def _verdict(dossier: Dossier, record: CaseRecord, reopened: Reopening | None) -> Html:
-    result, finding = dossier.result, dossier.result.finding
+    result, trials = dossier.result, dossier.run.spec.trials
     waits = reopened or record.blind_required
     status = status_badge("decided" if record.settlement else "escalated" if waits else result.disposition)
     if record.settlement == "awaiting_second":
         status = badge("Waits for a second person", "amber")
-    return _heading(
-        dossier,
-        verdict_sentence(result),
-        status,
-        verdict_badge(True, finding.severity) if finding and finding.verdict else None,
-        badge(f"{words.percent(finding.confidence_score)} sure") if finding and not finding.abstained else None,
-        f"Trial {result.trial} of {trials}" if (trials := dossier.run.spec.trials) > 1 else None,
-    )
+    trial = f"Trial {result.trial} of {trials}" if trials > 1 else None
+    return _heading(dossier, verdict_sentence(result), status, *finding_badges(result.finding), trial)
 
 
 def _heading(dossier: Dossier, title: str, *marks: Content) -> Html:
@@ -118,15 +113,8 @@ def _controls(store: Store, dossier: Dossier, record: CaseRecord, hidden: bool, 
     with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
         blind.blind_toggle(record)
         if not hidden:
-            st.download_button(
-                "Case file",
-                partial(case_file_html, store, dossier),
-                f"case-{dossier.result.case_id}.html",
-                "text/html",
-                on_click="ignore",
-                type="tertiary",
-                icon=":material/print:",
-            )
+            document = partial(case_file_html, store, dossier)
+            case_file_button(document, f"case-{dossier.result.case_id}.html", ":material/print:")
     if not hidden:
         show(
             blind.own_verdict(record.blind_verdict, dossier) if record.blind_verdict else None,

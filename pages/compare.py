@@ -108,18 +108,14 @@ def _overall(report: Report) -> None:
 def _details(store: Store, report: Report) -> None:
     """A fragment, so that opening a tab does not compare the runs again."""
     groups = {"By scenario": "by_scenario", "By difficulty": "by_difficulty"}
+    included = muted("Tokens, cost and latency include the reviewer agent's.")
     panels = {
         **{title: partial(by_group, report, key) for title, key in groups.items() if report[key]},
-        "Cost and tool use": partial(_usage, report),
+        "Cost and tool use": partial(show, table(said.USAGE_HEADER, said.usage_rows(report)), included),
         "Flipped cases": partial(flipped_cases, store, report),
         "History": partial(_history, store, report),
     }
     lazy_tabs(panels, "compare-tab")
-
-
-def _usage(report: Report) -> None:
-    header = ["Per finding", "Run", "Median", "95th percentile", "Maximum", "Total"]
-    show(table(header, said.usage_rows(report)), muted("Tokens, cost and latency include the reviewer agent's."))
 
 
 def _history(store: Store, report: Report) -> None:

@@ -1,5 +1,6 @@
 """Failures: is it the agent, the spec or the data?"""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import streamlit as st
@@ -7,7 +8,7 @@ import streamlit as st
 from casebench.core.domain.runs import Run
 from casebench.core.evaluation.failures import BLAME_WORDS, FAILURE_KINDS, Blame, Diagnosis, FailureGroup, diagnose
 from casebench.core.evaluation.traces import read_traces
-from casebench.core.scoring.figures import INVESTIGATION
+from casebench.core.scoring.figures import COLUMNS, INVESTIGATION, cells
 from casebench.core.scoring.intervals import Estimate
 from casebench.core.scoring.investigation import investigate
 from casebench.core.scoring.traces import Traces
@@ -58,16 +59,12 @@ def _extent(found: Diagnosis, run: Run) -> str:
 
 
 def _kinds(overall: FailureGroup) -> Html:
-    rows: list[list[Content]] = [
-        [
-            tag("b", FAILURE_KINDS[kind].label),
-            badge(BLAME_WORDS[FAILURE_KINDS[kind].blame].capitalize(), BLAME_TONES[FAILURE_KINDS[kind].blame]),
-            _bar({FAILURE_KINDS[kind].blame: count}, overall.failures),
-            f"{count:,}",
-            tag("span", FAILURE_KINDS[kind].meaning, css="muted"),
-        ]
-        for kind, count in sorted(overall.kinds.items(), key=lambda pair: -pair[1])
-    ]
+    rows: list[list[Content]] = []
+    for name, count in Counter(overall.kinds).most_common():
+        kind = FAILURE_KINDS[name]
+        blame = badge(BLAME_WORDS[kind.blame].capitalize(), BLAME_TONES[kind.blame])
+        share = _bar({kind.blame: count}, overall.failures)
+        rows.append([tag("b", kind.label), blame, share, f"{count:,}", tag("span", kind.meaning, css="muted")])
     return table(["Kind", "Down to", "Share", "Failures", "What it means"], rows)
 
 
@@ -75,9 +72,7 @@ def _groups(by: str, groups: Sequence[FailureGroup]) -> None:
     most = max(group.failures for group in groups)
     rows: list[list[Content]] = []
     for group in (group for group in groups if group.failures):
-        blame: dict[Blame, int] = {}
-        for kind, count in group.kinds.items():
-            blame[FAILURE_KINDS[kind].blame] = blame.get(FAILURE_KINDS[kind].blame, 0) + count
+        blame = Counter(FAILURE_KINDS[kind].blame for kind in Counter(group.kinds).elements())
         split = tag("div", ", ".join(f"{count:,} {name}" for name, count in blame.items()), css="muted small")
         tally = f"{group.failures:,} of {group.judged:,}"
         rows.append([plain(group.name), tag("div", _bar(blame, most), split), tally, estimate_words(group.rate)])
@@ -94,12 +89,11 @@ def _bar(blame: Mapping[Blame, int], whole: int) -> Html:
 def _investigation(figures: Mapping[str, Estimate]) -> None:
     rows: list[list[Content]] = []
     for key, (label, style, meaning) in INVESTIGATION.items():
-        each = figures[key]
-        value = tag("span", "not defined", css="muted") if each.value is None else tag("b", format(each.value, style))
-        interval = "" if each.low is None else f"{each.low:{style}} to {each.high:{style}}"
-        rows.append([label, value, interval, f"{each.n:,}", tag("span", meaning, css="muted")])
+        value, *rest = cells(vars(figures[key]), style)
+        shown = tag("span", value, css="muted") if figures[key].value is None else tag("b", value)
+        rows.append([label, shown, *rest, tag("span", meaning, css="muted")])
     about = muted("Figures on mechanisms need a synthetic exam, since other labels do not name the true one.")
-    listed = table(["Figure", "Value", "95% interval", "Cases", "What it counts"], rows)
+    listed = table(["Figure", *COLUMNS, "What it counts"], rows)
     show(section("How it investigates", None if figures["root_cause_accuracy"].n else about, listed))
 
 

@@ -36,14 +36,9 @@ def main() -> None:
     limits = (paragraph(tag("strong", claim), " ", why) for claim, why in _LIMITS.items())
     show(section("What it does not show", tag("div", *limits, css="limits")))
     undecided = [each for each in MECHANISMS if each not in ANOMALIES + BENIGN]
-    show(
-        tag(
-            "div",
-            section("An anomaly is a real change that the owner should hear of", _meanings(ANOMALIES)),
-            section("An explained movement is not one", _meanings(BENIGN), muted("Neither:"), _meanings(undecided)),
-            css="pair",
-        )
-    )
+    real = section("An anomaly is a real change that the owner should hear of", _meanings(ANOMALIES))
+    benign = section("An explained movement is not one", _meanings(BENIGN), muted("Neither:"), _meanings(undecided))
+    show(tag("div", real, benign, css="pair"))
 
 
 def _diagram() -> Html:

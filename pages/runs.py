@@ -6,23 +6,13 @@ from functools import partial
 
 import streamlit as st
 
-from casebench.core.domain.runs import Run, Spend, Totals
-from casebench.core.render.words import origin
-from casebench.core.runs.estimate import dollars
+from casebench.core.domain.runs import Run, Totals
+from casebench.core.render.words import origin, spend_lines
 from casebench.core.runs.plan import Mode
-from casebench.core.workflows import background
+from casebench.core.workflows import background, workspace
 from casebench.core.workflows.background import RunStatus, State
 from casebench.core.workflows.runs import RunRequest
-from casebench.core.workflows.workspace import (
-    Store,
-    get_dataset,
-    get_run,
-    list_datasets,
-    list_runs,
-    open_store,
-    run_totals,
-    spent,
-)
+from casebench.core.workflows.workspace import Store, open_store
 from casebench.data import clock
 from casebench.data.wording import counted, plain
 from casebench.pages.setup.launching import launcher, new_run
@@ -35,12 +25,6 @@ from casebench.pages.shell.text import Tone, badge, headline, muted, notice, sho
 
 _POLL_SECONDS = 1
 _TONES: dict[State, Tone] = {"running": "blue", "stopping": "amber", "finished": "green", "stopped": "amber"}
-_VERBS: dict[State, str] = {
-    "running": "is running",
-    "stopping": "is stopping",
-    "finished": "has finished",
-    "stopped": "has stopped",
-}
 
 
 @dataclass(frozen=True)
@@ -57,7 +41,7 @@ class Listed:
 def main() -> None:
     store = open_store()
     runs = _listed(store)
-    if not list_datasets(store):
+    if not workspace.list_datasets(store):
         headline("There are no cases to run on.")
         link("data", "Import or generate cases", ":material/database:")
     elif not runs or st.query_params.get("view") == "new":
@@ -67,7 +51,7 @@ def main() -> None:
             link("runs", "Back to the runs", ":material/arrow_back:")
     else:
         name = chosen_run_name() or next(iter(runs))
-        chosen = runs.get(name) or _one(store, get_run(store, name), Totals())
+        chosen = runs.get(name) or _one(store, workspace.get_run(store, name), Totals())
         every = _POLL_SECONDS if any(each.active for each in runs.values()) else None
         fragment(_watch, run_every=every)(store, chosen)
         _continue(store, chosen)
@@ -76,8 +60,8 @@ def main() -> None:
 
 def _listed(store: Store) -> dict[str, Listed]:
     """Newest first."""
-    totals = run_totals(store)
-    return {run.name: _one(store, run, totals.get(run.name, Totals())) for run in reversed(list_runs(store))}
+    totals = workspace.run_totals(store)
+    return {run.name: _one(store, run, totals.get(run.name, Totals())) for run in reversed(workspace.list_runs(store))}
 
 
 def _one(store: Store, run: Run, totals: Totals) -> Listed:
@@ -89,12 +73,11 @@ def _watch(store: Store, drawn: Listed) -> None:
     if now is None or now.status != drawn.status or (not now.active and now != drawn):
         st.rerun()
     run, totals, status = now.run, now.totals, now.status
-    show(tag("p", origin(run, get_dataset(store, run.dataset)), css="origin"))
+    show(tag("p", origin(run, workspace.get_dataset(store, run.dataset)), css="origin"))
     failed = f" {counted(totals.failed, 'result')} failed and went to a person." if totals.failed else ""
-    headline(
-        f"“{run.name}” {_VERBS[status.state]}, with {run.done:,} of {counted(run.planned, 'result')}.",
-        (_spend_words(spent(store, run.name)) if run.spec.live else "It sends nothing and costs nothing.") + failed,
-    )
+    used = spend_lines(workspace.spent(store, run.name)) if run.spec.live else ["It sends nothing and costs nothing."]
+    state = f"{'is' if now.active else 'has'} {status.state}"
+    headline(f"“{run.name}” {state}, with {run.done:,} of {counted(run.planned, 'result')}.", " ".join(used), failed)
     if now.active:
         st.progress(min(1.0, run.done / max(run.planned, 1)))
     if status.reason:
@@ -108,14 +91,6 @@ def _watch(store: Store, drawn: Listed) -> None:
             st.rerun()
     if status.state == "running" and not status.cancellable:
         show(muted("It was not started from this page. Stop it where it was started, with Ctrl-C."))
-
-
-def _spend_words(spend: Spend) -> str:
-    cost = "unknown" if spend.cost is None else dollars(spend.cost)
-    used = f"Tokens: {spend.input_tokens:,} in, {spend.output_tokens:,} out. Cost so far: {cost}."
-    if not spend.unanswered:
-        return used
-    return f"{used} That leaves out {counted(spend.unanswered, 'call')} cut short by a stop, which may be billed."
 
 
 def _continue(store: Store, chosen: Listed) -> None:

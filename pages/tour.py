@@ -12,6 +12,8 @@ from casebench.pages.shell.context import reviewer
 from casebench.pages.shell.links import link, url_number
 from casebench.pages.shell.text import show, tag
 
+_TITLES = list(STEPS)
+
 
 def main() -> None:
     workspace = open_store()
@@ -25,18 +27,18 @@ def main() -> None:
     with st.spinner("Making the practice cases"):
         tour = open_tour(workspace)
     with st.container(key=f"cb-tour-step-{number}"):
-        STEPS[number - 1].draw(tour)
+        STEPS[_TITLES[number - 1]](tour)
     if number < len(STEPS):
-        st.button(f"Next: {STEPS[number].title.lower()}", type="primary", on_click=_go, args=(number + 1,))
+        st.button(f"Next: {_TITLES[number].lower()}", type="primary", on_click=_go, args=(number + 1,))
     else:
         link("overview", "Go to your own cases", ":material/arrow_forward:")
 
 
 def _controls(workspace: Store, number: int) -> None:
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="cb-tour-controls"):
-        for place, step in enumerate(STEPS, 1):
+        for place, title in enumerate(_TITLES, 1):
             key = f"tour-{'current' if place == number else 'other'}-{place}"
-            st.button(f"{place} · {step.title}", key=key, on_click=_go, args=(place,))
+            st.button(f"{place} · {title}", key=key, on_click=_go, args=(place,))
         st.space("stretch")
         st.button(
             "Reset the tour",

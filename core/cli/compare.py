@@ -1,12 +1,11 @@
 """`compare` and `history`."""
 
-import json
 from typing import Annotated
 
 from typer import Argument, Option
 
-from casebench.core.cli.options import JsonOption, LabelsOption, WorkspaceOption
-from casebench.core.cli.terminal import say, say_table, warn
+from casebench.core.cli.options import JsonOption, LabelsOption, WorkspaceOption, open_workspace
+from casebench.core.cli.terminal import add_table, said_as_json, say, say_table
 from casebench.core.scoring.figures import estimate
 
 _Margin = Annotated[
@@ -30,31 +29,22 @@ def compare_command(
     from casebench.core.evaluation.comparison import compare_report
     from casebench.core.render import comparison as words
     from casebench.core.scoring.paired import DEFAULT_MARGIN
-    from casebench.core.workflows.workspace import open_store
 
-    report = compare_report(open_store(workspace), first, second, labels, DEFAULT_MARGIN if margin is None else margin)
-    warn(report["warnings"])
-    if as_json:
-        say(json.dumps(report, allow_nan=False))
+    margin = DEFAULT_MARGIN if margin is None else margin
+    report = compare_report(open_workspace(workspace), first, second, labels, margin)
+    if said_as_json(report, as_json, allow_nan=False):
         return
     say(report["answer"])
     if report["both_offline"]:
-        say(words.effort(report))
-        say(words.SHARED_POLICY)
+        say(words.effort(report), words.SHARED_POLICY)
     if report["verdict"]:
         say(f"{words.evidence(report)} Scored against {report['labels']}.")
     say(f"Verdicts agree: {estimate(report['agreement'])}. Cases that flipped: {report['flipped_cases']:,}.")
     for side in (report["first"], report["second"]):
         say(f'Findings of "{side["run"]}" are by {side["producer"]}.')
-    tables = (
-        (["Figure", first, second, "Difference", "Cases"], words.outcome_rows(report)),
-        (["Per finding", "Run", "Median", "95th percentile", "Maximum", "Total"], words.usage_rows(report)),
-        (["What differs", first, second], words.change_rows(report)),
-    )
-    for header, rows in tables:
-        if rows:
-            say()
-            say_table(header, rows)
+    add_table(["Figure", first, second, "Difference", "Cases"], words.outcome_rows(report))
+    add_table(words.USAGE_HEADER, words.usage_rows(report))
+    add_table(["What differs", first, second], words.change_rows(report))
 
 
 def history_command(
@@ -71,14 +61,9 @@ def history_command(
     from casebench.core.evaluation.history import history_report
     from casebench.core.render import comparison as words
     from casebench.core.scoring.paired import DEFAULT_MARGIN
-    from casebench.core.workflows.workspace import open_store
 
-    report = history_report(open_store(workspace), run, labels, DEFAULT_MARGIN if margin is None else margin)
-    warn(report["warnings"])
-    if as_json:
-        say(json.dumps(report, allow_nan=False))
+    report = history_report(open_workspace(workspace), run, labels, DEFAULT_MARGIN if margin is None else margin)
+    if said_as_json(report, as_json, allow_nan=False):
         return
-    say(report["answer"])
-    say(f"Findings are by {report['producer']}.")
-    say()
+    say(report["answer"], f"Findings are by {report['producer']}.", "")
     say_table(words.HISTORY_HEADER, words.history_rows(report))

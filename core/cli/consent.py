@@ -19,8 +19,7 @@ def get_consent(estimate: "Forecast", max_cost: float | None, yes: bool) -> None
     """Returns only if the calls may be made."""
     if not estimate.cases:
         return
-    for line in estimate.lines:
-        tell(line)
+    tell(*estimate.lines)
     tell("There is no cap on the cost." if max_cost is None else f"The cap is ${max_cost:g}.")
     if max_cost is not None and estimate.cost is not None and estimate.cost > max_cost:
         tell("That is below the estimate, so expect a stop before the end.")
@@ -34,12 +33,7 @@ def get_consent(estimate: "Forecast", max_cost: float | None, yes: bool) -> None
 
 
 def report_spend(spend: "Spend") -> None:
-    from casebench.core.runs.estimate import dollars
+    from casebench.core.render.words import spend_lines
 
-    if not (spend.input_tokens or spend.output_tokens or spend.cost or spend.unanswered):
-        return
-    cost = "at an unknown cost" if spend.cost is None else f"for {dollars(spend.cost)}"
-    tell(f"Used in all: {spend.input_tokens:,} tokens in and {spend.output_tokens:,} out, {cost}.")
-    if spend.unanswered:
-        at_most = "" if spend.unanswered_cost is None else f" They cost at most {dollars(spend.unanswered_cost)} more."
-        tell(f"Calls left unanswered at a stop: {spend.unanswered:,}.{at_most}")
+    if spend.input_tokens or spend.output_tokens or spend.cost or spend.unanswered:
+        tell(*spend_lines(spend))

@@ -1,11 +1,11 @@
-"""`import`, `generate` and `datasets`."""
+"""`import`, `import-predictions`, `generate` and `datasets`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from casebench.core.cli.options import WorkspaceOption, command_line
+from casebench.core.cli.options import WorkspaceOption, command_line, open_workspace
 from casebench.core.cli.sources import CasesOption, SourceOptions, with_roles
 from casebench.core.cli.terminal import progress_bars, say, say_table, tell
 from casebench.core.support.names import checked_name
@@ -13,7 +13,8 @@ from casebench.data import clock
 from casebench.data.wording import counted
 
 if TYPE_CHECKING:
-    from casebench.core.workflows.datasets import Imported
+    from casebench.core.workflows.datasets import CaseMode, Imported
+    from casebench.data.sources import Reading
 
 
 def import_command(
@@ -30,13 +31,47 @@ def import_command(
     A wide one has a time column and one column per metric. An import is all or nothing. Importing again adds what is
     new, and cases keep their IDs and decisions.
     """
-    from casebench.core.workflows.datasets import import_reading, read_import
-    from casebench.core.workflows.workspace import open_store
+    from casebench.core.workflows.datasets import read_import
 
     dataset = checked_name("dataset", dataset)
-    reading = read_import(files, with_roles(sources))
+    _import(workspace, dataset, read_import(files, with_roles(sources)), cases)
+
+
+def import_predictions_command(
+    file: Annotated[Path, Argument(metavar="FILE", help="The log, one row per prediction: CSV or Parquet.")],
+    dataset: Annotated[str, Option(metavar="NAME", help="The dataset to create or extend.")],
+    reference: Annotated[Path, Option(metavar="FILE", help="Predictions from a time when the model was sound.")],
+    score: Annotated[str, Option(metavar="COLUMN", help="The model's score; higher means more likely positive.")],
+    target: Annotated[str | None, Option(metavar="COLUMN", help="The outcome: 0 or 1, blank while unknown.")] = None,
+    targets: Annotated[Path | None, Option(metavar="FILE", help="Outcomes that arrive apart from the log.")] = None,
+    id: Annotated[str | None, Option("--id", metavar="COLUMN", help="Links --targets to the log.")] = None,
+    window_rows: Annotated[int | None, Option(metavar="N", help="Windows of N rows, in the file's order.")] = None,
+    time: Annotated[str | None, Option(metavar="COLUMN", help="The time of each prediction, for --every.")] = None,
+    every: Annotated[str | None, Option(metavar="PERIOD", help="Windows of time: hour, day, 2w, month…")] = None,
+    segment: Annotated[str | None, Option(metavar="COLUMN", help="Also derive the series for each value.")] = None,
+    cases: Annotated[
+        Literal["detect", "latest"], Option(help="Detect unusual windows, or open a case on each series' last one.")
+    ] = "detect",
+    monitored: Annotated[str | None, Option(metavar="NAME", help="The model. Default: the file's name.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Derive metrics from a log of predictions, and open cases on them.
+
+    Each window gets auc, ks, psi, mean_score, outcome_rate, volume, missing_rate and the drift of every other column.
+    Windows whose targets have not arrived wait for them: import again when they have.
+    """
+    from casebench.data.sources.predictions import PredictionLog, read_predictions
+
+    dataset = checked_name("dataset", dataset)
+    log = PredictionLog(file, reference, score, target, targets, id, window_rows, time, every, segment, monitored)
+    _import(workspace, dataset, read_predictions(log), cases)
+
+
+def _import(workspace: Path | None, dataset: str, reading: "Reading", cases: "CaseMode") -> None:
+    from casebench.core.workflows.datasets import import_reading
+
     with progress_bars() as progress:
-        imported = import_reading(open_store(workspace), dataset, reading, cases, progress)
+        imported = import_reading(open_workspace(workspace), dataset, reading, cases, progress)
     report_import(imported)
     if imported.new_cases or imported.changed_cases:
         tell(f"Next: {command_line(workspace, 'run', '--dataset', dataset, '--name', dataset, '--new')}")
@@ -52,9 +87,8 @@ def generate_command(
 ) -> None:
     """Generate synthetic cases whose truth is known."""
     from casebench.core.workflows.datasets import generate_dataset
-    from casebench.core.workflows.workspace import open_store
 
-    store = open_store(workspace)
+    store = open_workspace(workspace)
     with progress_bars() as progress:
         made = generate_dataset(
             store, dataset, cases=cases, seed=seed, fresh=fresh, challenge=challenge, progress=progress
@@ -65,11 +99,11 @@ def generate_command(
 
 def datasets_command(workspace: WorkspaceOption = None) -> None:
     """List the datasets."""
-    from casebench.core.workflows.workspace import list_datasets, open_store
+    from casebench.core.workflows.workspace import list_datasets
 
     rows = [
         [one.name, one.source, f"{one.cases:,}", f"{one.labelled:,}", f"{one.uses:,}", clock.readable(one.updated_at)]
-        for one in list_datasets(open_store(workspace))
+        for one in list_datasets(open_workspace(workspace))
     ]
     if rows:
         say_table(["Dataset", "Source", "Cases", "Labelled", "Times used", "Updated (UTC)"], rows)
@@ -79,7 +113,6 @@ def datasets_command(workspace: WorkspaceOption = None) -> None:
 
 def report_import(imported: "Imported", *, brief: bool = False) -> None:
     """A `brief` report has what was assumed or needs checking, but not what each file held."""
-
     for note in imported.notes:
         if not (brief and note.level == "read"):
             tell({"read": "", "assumed": "Assumed: ", "warning": "Warning: "}[note.level] + note.text)

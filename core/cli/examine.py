@@ -1,6 +1,5 @@
 """`examine`."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
@@ -8,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from casebench.core.cli.consent import YesOption, get_consent, report_spend
-from casebench.core.cli.options import JsonOption, WorkspaceOption
-from casebench.core.cli.terminal import progress_bars, say, say_table, tell
+from casebench.core.cli.options import JsonOption, WorkspaceOption, open_workspace
+from casebench.core.cli.terminal import add_table, progress_bars, said_as_json, say, tell
 from casebench.core.scoring.figures import interval
 from casebench.data.errors import RunStopped
 
@@ -37,10 +36,9 @@ def examine_command(
     from casebench.core.lab.examiners import estimate_exam, examine
     from casebench.core.runs.meter import check_cap
     from casebench.core.workflows.examining import prepare_exam
-    from casebench.core.workflows.workspace import open_store
 
     with progress_bars() as progress:
-        store = None if run is None else open_store(workspace)
+        store = None if run is None else open_workspace(workspace)
         exam = prepare_exam(store, run, cases=cases, seed=seed, progress=progress)
     check_cap(exam.spec, max_cost)
     if exam.spec.live:
@@ -48,9 +46,7 @@ def examine_command(
         get_consent(estimate_exam(exam), max_cost, yes)
     with progress_bars() as progress:
         examination = examine(exam, confirm=True, max_cost=max_cost, progress=progress)
-    if as_json:
-        say(json.dumps(asdict(examination)))
-    elif examination.cases:
+    if not said_as_json(asdict(examination), as_json) and examination.cases:
         _show(examination)
     if examination.usage:
         report_spend(examination.usage)
@@ -63,8 +59,7 @@ def _show(examination: "Examination") -> None:
     visible = [row for row in examination.defects if row.meant_for]
     say(f"The checks caught {_total(visible)} defects meant for them, and failed {_total(controls)} clean findings.")
     say(f"Cases: {examination.cases:,}. The reviewer agent is {examination.reviewer}. Brackets hold 95% intervals.")
-    say()
-    say_table(
+    add_table(
         ["Planted defect", "Wording", "Meant for", "Caught by that check", "Caught by the reviewer agent"],
         [
             [row.defect or "", row.wording, check.replace("_", " "), _cell(row.by_check[check]), _cell(row.reviewer)]
@@ -72,15 +67,13 @@ def _show(examination: "Examination") -> None:
             if (check := row.meant_for)
         ],
     )
-    say()
     unseen = [row for row in examination.defects if not row.meant_for]
-    say_table(
+    add_table(
         ["Defect that no check can see", "Wording", "Failed any check", "Caught by the reviewer agent"],
         [[row.defect or "", row.wording, _cell(row.any_check), _cell(row.reviewer)] for row in unseen],
     )
-    say()
     names = controls[0].by_check if controls else {}
-    say_table(
+    add_table(
         ["Wrong objections, by wording", *(row.wording for row in controls)],
         [
             *([name.replace("_", " "), *(_cell(row.by_check[name]) for row in controls)] for name in names),

@@ -1,13 +1,12 @@
 """`contract`, `gate` and `sign-off`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from casebench.core.cli.options import JsonOption, WorkspaceOption
-from casebench.core.cli.terminal import say
+from casebench.core.cli.options import JsonOption, WorkspaceOption, open_workspace
+from casebench.core.cli.terminal import said_as_json, say
 from casebench.data.errors import InputError
 
 _CONTRACT = "A TOML contract, or a bundled one: demo-assisted, demo-unattended."
@@ -26,11 +25,10 @@ def contract_command(
 ) -> None:
     """Check a release contract and fix it in the record. Do this before the run."""
     from casebench.core.release.contract import load_contract, register
-    from casebench.core.workflows.workspace import open_store
     from casebench.data import clock
 
     contract = load_contract(spec)
-    entry = register(open_store(workspace), contract, reviewer)
+    entry = register(open_workspace(workspace), contract, reviewer)
     say(f'The contract "{contract.name}" is registered since {clock.readable(entry.recorded_at)}: {contract.hash}')
 
 
@@ -48,9 +46,9 @@ def gate_command(
     from casebench.core.release.sign_off import sign_offs
     from casebench.core.render.gate import gate_data, gate_junit, gate_text
     from casebench.core.support.atomic import write_whole
-    from casebench.core.workflows.workspace import open_store, refuse_database
+    from casebench.core.workflows.workspace import refuse_database
 
-    contract, store = load_contract(spec), open_store(workspace)
+    contract, store = load_contract(spec), open_workspace(workspace)
     gate = evaluate(store, run, contract, challenge)
     if junit is not None:
         refuse_database(store, junit, "junit")
@@ -58,8 +56,8 @@ def gate_command(
             raise InputError(f"--junit would overwrite {junit}, which the gate reads. Choose another file.")
         write_whole(junit, lambda sink: sink.write(gate_junit(gate).encode()), "junit")
     signed = sign_offs(store, gate)
-    for line in [json.dumps(gate_data(gate, signed))] if as_json else gate_text(gate, signed).splitlines():
-        say(line)
+    if not said_as_json(gate_data(gate, signed), as_json):
+        say(*gate_text(gate, signed).splitlines())
     if gate.result != "pass":
         raise Exit(1)
 
@@ -74,12 +72,9 @@ def sign_off_command(
     """Judge a run again and, only if it passes, sign its release into the record."""
     from casebench.core.release.contract import load_contract
     from casebench.core.release.sign_off import sign_off
-    from casebench.core.workflows.workspace import open_store
+    from casebench.core.render.gate import limit_lines
 
     contract = load_contract(spec)
-    entry = sign_off(open_store(workspace), run, contract, reviewer, challenge)
+    entry = sign_off(open_workspace(workspace), run, contract, reviewer, challenge)
     say(f'{entry.actor} signed off "{run}" under "{contract.name}": entry {entry.seq}, {entry.hash}')
-    for title, lines in (("Limits:", entry.limits), ("Not pinned:", entry.unpinned)):
-        say(title)
-        for line in lines:
-            say(f"  {line}")
+    say(*limit_lines(entry.limits, entry.unpinned))

@@ -1,14 +1,13 @@
 """`judge`."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from casebench.core.cli.consent import YesOption, get_consent, report_spend
-from casebench.core.cli.options import JsonOption, WorkspaceOption, run_options
-from casebench.core.cli.terminal import progress_bars, say, say_indented, say_table, tell
+from casebench.core.cli.options import JsonOption, WorkspaceOption, open_workspace, run_options
+from casebench.core.cli.terminal import add_table, progress_bars, said_as_json, say, say_table, say_wrapped, tell
 from casebench.core.scoring.figures import estimate, number
 from casebench.data.errors import InputError, RunStopped
 from casebench.data.wording import plain
@@ -42,29 +41,26 @@ def judge_command(
     from casebench.core.lab.judging import choose_judge, estimate_judging, findings_to_judge, judge_report
     from casebench.core.lab.ratings import read_ratings, write_template
     from casebench.core.providers.registry import make_provider
-    from casebench.core.workflows.workspace import open_store
 
     if other is not None and (ratings or template):
         raise InputError("People rate the findings of one run. Leave out the second run, or --ratings and --template.")
     if template:
         if provider or ratings or as_json:
             raise InputError("--template only writes a sheet. Leave out --provider, --ratings and --json.")
-        findings = findings_to_judge(open_store(workspace), [run]).first(limit).findings
+        findings = findings_to_judge(open_workspace(workspace), [run]).first(limit).findings
         rows = write_template({case_id: found[0] for case_id, found in findings.items()}, template)
         tell(f"Wrote {rows:,} rows to {template}. Rate each yes, no or insufficient evidence; then use --ratings.")
         return
 
     spec = choose_judge(provider, **server, max_cost=max_cost)
-    batch = findings_to_judge(open_store(workspace), [run] if other is None else [run, other])
+    batch = findings_to_judge(open_workspace(workspace), [run] if other is None else [run, other])
     rated = read_ratings(ratings, batch.findings) if ratings else []
     batch = batch.first(limit, rated)
     answering = make_provider(spec.provider, spec.model, spec.base_url)
     get_consent(estimate_judging(batch, spec), max_cost, yes)
     with progress_bars() as progress:
         report = judge_report(batch, answering, spec, rated, max_cost, progress)
-    if as_json:
-        say(json.dumps(report))
-    elif report["cases"]:
+    if not said_as_json(report, as_json) and report["cases"]:
         _show(report)
     report_spend(Spend(**report["usage"]))
     if report["stopped"]:
@@ -74,16 +70,15 @@ def judge_command(
 
 
 def _show(report: dict[str, Any]) -> None:
-    say_indented(report["answer"], "")
+    say_wrapped(report["answer"])
     for run in report["runs"]:
-        say_indented(f'The findings of "{run["name"]}" are by {run["producer"]}.', "")
-    say()
+        say_wrapped(f'The findings of "{run["name"]}" are by {run["producer"]}.')
     criteria = report["criteria"]
     names = {
         key: f"{run['name']} wins"
         for key, run in zip(("first_run_wins", "second_run_wins"), report["runs"], strict=False)
     }
-    say_table(
+    add_table(
         ["Criterion", *(names.get(key, plain(key)) for key in next(iter(criteria.values())))],
         [
             [plain(name), *(estimate(cell, ".0%") if key == "met" else str(cell) for key, cell in counts.items())]
@@ -92,28 +87,21 @@ def _show(report: dict[str, Any]) -> None:
     )
     say()
     if bias := report["position_bias"]:
-        say_indented(
+        say_wrapped(
             f"Position bias: {bias['depends_on_order']} of {bias['comparisons']} comparisons changed with the order "
             f"({number(bias['rate'], '.0%')}). It chose the one shown first both times in {bias['always_first']}, and "
-            f"the one shown second in {bias['always_second']}.",
-            "",
+            f"the one shown second in {bias['always_second']}."
         )
     if report["agreement"]:
-        rows = [
-            [
-                plain(row["criterion"]),
-                row["rater"] or "unnamed",
-                str(row["percent"]["n"]),
-                estimate(row["percent"], ".0%"),
-                estimate(row["kappa"], ".2f"),
-            ]
-            for row in report["agreement"]
-        ]
+        rows = []
+        for row in report["agreement"]:
+            agrees, kappa = estimate(row["percent"], ".0%"), estimate(row["kappa"], ".2f")
+            rows.append([plain(row["criterion"]), row["rater"] or "unnamed", str(row["percent"]["n"]), agrees, kappa])
         say_table(["Criterion", "Rater", "Findings", "The judge agrees", "κ"], rows)
         say()
     for case in report["cases"]:
         if case["failure"]:
-            say_indented(f"Failed on {case['case_id']}: {case['failure']}", "")
+            say_wrapped(f"Failed on {case['case_id']}: {case['failure']}")
     if report["left_out"]:
         say(f"Cases left out for lack of a finding: {report['left_out']:,}.")
-    say_indented(report["caveat"], "")
+    say_wrapped(report["caveat"])

@@ -1,14 +1,13 @@
 """`study`, `report` and `counterfactuals`."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from casebench.core.cli import consent
-from casebench.core.cli.options import JsonOption, WorkspaceOption, run_options
-from casebench.core.cli.terminal import progress_bars, say, say_indented, say_table, tell, warn
+from casebench.core.cli.options import JsonOption, WorkspaceOption, open_workspace, run_options
+from casebench.core.cli.terminal import add_table, progress_bars, said_as_json, say, say_wrapped, tell
 
 
 def study_command(
@@ -37,14 +36,14 @@ def study_command(
     from casebench.core.render.report import check_output, save_report
     from casebench.core.runs.runner import check_limits
     from casebench.core.workflows.study import estimate_study, plan_study, run_study, with_provider
-    from casebench.core.workflows.workspace import open_store, spent
+    from casebench.core.workflows.workspace import spent
 
     planned = with_provider(load_grid(grid), **answering)
     for condition in planned.conditions:
         check_limits(condition.spec, **limits)
     if output:
         check_output(output)
-    store = open_store(workspace)
+    store = open_workspace(workspace)
     consent.get_consent(estimate_study(store, planned, dataset=dataset, cases=cases), limits["max_cost"], yes)
     with progress_bars() as progress:
         try:
@@ -53,18 +52,10 @@ def study_command(
             consent.report_spend(spent(store, *plan_study(store, planned, dataset, cases).live_runs))
         names = [condition["run"] for condition in study["conditions"]]
         written = save_report(build_report(store, names, progress=progress), output) if output else None
-    warn(study["warnings"])
     if written:
         tell(f"Wrote {written[0]} and {written[1]}.")
-    if as_json:
-        say(json.dumps(study))
-        return
-    say_indented(study["answer"], "")
-    say()
-    say_table(*tables.conditions(study))
-    say()
-    for note in study["notes"]:
-        say_indented(note, "")
+    if not said_as_json(study, as_json):
+        _show(study["answer"], tables.conditions(study), study["notes"])
 
 
 def report_command(
@@ -80,20 +71,16 @@ def report_command(
     """Write a self-contained HTML report on runs, and its JSON."""
     from casebench.core.lab.report import build_report
     from casebench.core.render.report import check_output, save_report
-    from casebench.core.workflows.workspace import open_store
 
     target = output or (None if as_json else Path("report.html"))
     if target:
         check_output(target)
     with progress_bars() as progress:
-        report = build_report(open_store(workspace), runs, progress=progress)
+        report = build_report(open_workspace(workspace), runs, progress=progress)
     if target:
         tell("Wrote {} and {}.".format(*save_report(report, target)))
-    if as_json:
-        say(json.dumps(report))
-        return
-    for part in report["datasets"]:
-        say_indented(part["comparison"]["answer"], "")
+    if not said_as_json(report, as_json):
+        say_wrapped(*(part["comparison"]["answer"] for part in report["datasets"]))
 
 
 def counterfactuals_command(
@@ -110,17 +97,16 @@ def counterfactuals_command(
     """
     from casebench.core.lab.counterfactuals import counterfactual_report
     from casebench.core.render import tables
-    from casebench.core.workflows.workspace import open_store
 
     with progress_bars() as progress:
-        report = counterfactual_report(open_store(workspace), run, limit=limit, seed=seed, progress=progress)
-    warn(report["warnings"])
-    if as_json:
-        say(json.dumps(report))
-        return
-    say_indented(report["answer"], "")
+        report = counterfactual_report(open_workspace(workspace), run, limit=limit, seed=seed, progress=progress)
+    if not said_as_json(report, as_json):
+        notes = [*tables.counterfactual_notes(report), f"Findings are by {report['producer']}."]
+        _show(report["answer"], tables.counterfactuals(report), notes)
+
+
+def _show(answer: str, table: tuple[list[str], list[list[str]]], notes: list[str]) -> None:
+    say_wrapped(answer)
+    add_table(*table)
     say()
-    say_table(*tables.counterfactuals(report))
-    say()
-    for note in (*tables.counterfactual_notes(report), f"Findings are by {report['producer']}."):
-        say_indented(note, "")
+    say_wrapped(*notes)

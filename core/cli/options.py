@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast, get_args
 
 from typer import Option
 
 from casebench.data.terms import flag_of
+
+if TYPE_CHECKING:
+    from casebench.core.workflows.workspace import Store
 
 WorkspaceOption = Annotated[
     Path | None,
@@ -25,6 +28,13 @@ LabelsOption = Annotated[
     Literal["auto", "truth", "decisions"],
     Option(help="truth: the dataset's labels. decisions: people's. auto: the first of these that exists."),
 ]
+
+
+def open_workspace(folder: Path | None) -> "Store":
+    """The store that --workspace names. Its module is slow to load, so that waits until now."""
+    from casebench.core.workflows.workspace import open_store
+
+    return open_store(folder)
 
 
 def command_line(workspace: Path | None, *words: str) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.options import WorkspaceOption, open_workspace
 from casebench.core.cli.terminal import say, say_table, tell
 
 _Cases = Annotated[list[str], Argument(metavar="CASE_ID...", help="As `failures --reveal` prints them.")]
@@ -29,9 +29,9 @@ def list_command(
 ) -> None:
     """List the cases that are, or were, in a regression set."""
     from casebench.core.evaluation.regression import regression_set
-    from casebench.core.workflows.workspace import get_dataset, open_store
+    from casebench.core.workflows.workspace import get_dataset
 
-    store = open_store(workspace)
+    store = open_workspace(workspace)
     cases = regression_set(store, get_dataset(store, dataset).name)
     if rows := [[name, "in the set" if name in cases.members else "removed, but seen"] for name in sorted(cases.seen)]:
         say_table(["Case", "State"], rows)
@@ -41,7 +41,6 @@ def list_command(
 
 def _change(workspace: Path | None, reviewer: str, case_ids: list[str], *, member: bool) -> str:
     from casebench.core.evaluation.regression import set_membership
-    from casebench.core.workflows.workspace import open_store
 
-    changed = set_membership(open_store(workspace), reviewer, case_ids, member=member)
+    changed = set_membership(open_workspace(workspace), reviewer, case_ids, member=member)
     return f"{changed:,} of {len(set(case_ids)):,}"

@@ -1,13 +1,11 @@
 """`replay`."""
 
-import json
 from typing import Annotated
 
-import typer
-from typer import Argument
+from typer import Argument, Exit
 
-from casebench.core.cli.options import JsonOption, WorkspaceOption
-from casebench.core.cli.terminal import progress_bars, say
+from casebench.core.cli.options import JsonOption, WorkspaceOption, open_workspace
+from casebench.core.cli.terminal import progress_bars, said_as_json, say
 
 
 def replay_command(
@@ -21,17 +19,13 @@ def replay_command(
     evidence or a result was altered. Nothing is sent or stored.
     """
     from casebench.core.runs.replay import WHOLE_RUN, replay_report, replay_run
-    from casebench.core.workflows.workspace import open_store
 
     with progress_bars() as progress:
-        replay = replay_run(open_store(workspace), run, progress)
-    if as_json:
-        say(json.dumps(replay_report(replay)))
-    else:
-        for line in (replay.answer, *replay.notes):
-            say(line)
+        replay = replay_run(open_workspace(workspace), run, progress)
+    if not said_as_json(replay_report(replay), as_json):
+        say(replay.answer, *replay.notes)
         for mismatch in replay.mismatches:
             trial = "" if mismatch.case_id == WHOLE_RUN else f", trial {mismatch.trial}"
             say(f"  {mismatch.case_id}{trial}: {mismatch.reason}")
     if replay.mismatches:
-        raise typer.Exit(1)
+        raise Exit(1)

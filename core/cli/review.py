@@ -1,16 +1,19 @@
-"""`decide`, `settings` and `record verify`."""
+"""`decide`, `settings`, `auto-dismissal` and `record verify`."""
 
 import re
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from casebench.core.cli.options import WorkspaceOption
+from casebench.core.cli.options import WorkspaceOption, open_workspace
 from casebench.core.cli.terminal import say
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import Mechanism, Severity
 from casebench.data.wording import counted
+
+if TYPE_CHECKING:
+    from casebench.core.domain.entries import SettingName
 
 _ANOMALY = ("anomaly", "anomalous", "true", "yes", "1")
 _NO_ANOMALY = ("noanomaly", "notanomaly", "notananomaly", "nonanomaly", "notanomalous", "normal", "false", "no", "0")
@@ -38,10 +41,9 @@ def decide_command(
     from casebench.core.domain.decisions import Ruling
     from casebench.core.review.decisions import decide
     from casebench.core.review.dossier import open_dossier
-    from casebench.core.workflows.workspace import open_store
 
     ruling = Ruling(action, reviewer, note, None if verdict is None else _is_anomaly(verdict), severity, mechanism)
-    store = open_store(workspace)
+    store = open_workspace(workspace)
     decision = decide(store, open_dossier(store, run, case_id, trial), ruling)
     held = "waiting for a second person to dismiss it" if decision.awaiting_second else _HELD[decision.anomaly]
     say(f"Entry {decision.seq}: {action}, by {decision.ruling.reviewer}. Case {case_id} is {held}.")
@@ -60,18 +62,25 @@ def settings_command(
 
     A change is an entry in the record.
     """
-    from casebench.core.review.settings import is_on, switch
-    from casebench.core.workflows.workspace import open_store
-
-    if second_person and not reviewer:
-        raise InputError("A change of settings goes on the record under a name. Add --reviewer NAME.")
-    store = open_store(workspace)
-    if second_person and reviewer:
-        switch(store, "second_person", second_person == "on", reviewer)
-    if is_on(store, "second_person"):
+    if _switched(workspace, "second_person", second_person, reviewer):
         say("Second person: on. The dismissal of a high-severity finding waits for a second person.")
     else:
         say("Second person: off. One person can dismiss any finding.")
+
+
+def auto_dismissal_command(
+    state: Annotated[Literal["on", "off"] | None, Argument(help="Leave it out to see which it is.")] = None,
+    reviewer: Annotated[str | None, Option(metavar="NAME", help="Who makes the change.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Switch auto-dismissal off or on, for every run.
+
+    While it is off, undecided dismissals go to people. A change is an entry in the record.
+    """
+    if _switched(workspace, "auto_dismissal", state, reviewer):
+        say("Auto-dismissal is on, except in runs whose certificate was revoked.")
+    else:
+        say("Auto-dismissal is off. Every undecided dismissal goes to a person.")
 
 
 def verify_command(
@@ -92,9 +101,21 @@ def verify_command(
     checked = verify_record(store, head)
     if not checked.ok:
         say(f"The record in {store.folder} does not verify. {checked.problem}")
-        raise typer.Exit(1)
+        raise Exit(1)
     say(f"The record in {store.folder} is intact: {counted(checked.entries, 'entry')}.")
     say(f"Head: {checked.head}")
+
+
+def _switched(workspace: Path | None, name: "SettingName", state: str | None, reviewer: str | None) -> bool:
+    """Put a setting in `state`, if one is given. Returns whether it is on."""
+    from casebench.core.review.settings import is_on, switch
+
+    if state and not reviewer:
+        raise InputError("A change of settings goes on the record under a name. Add --reviewer NAME.")
+    store = open_workspace(workspace)
+    if state and reviewer:
+        switch(store, name, state == "on", reviewer)
+    return is_on(store, name)
 
 
 def _is_anomaly(verdict: str) -> bool:

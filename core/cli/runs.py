@@ -38,8 +38,7 @@ def run_command(
     # A switch that is off was not given.
     given = {key: value for key, value in options.items() if value is not False}
     request, doubts = request_run(store, name, dataset, mode, given)
-    for doubt in doubts:
-        tell(doubt)
+    tell(*doubts)
     if request.spec.live:
         consent.get_consent(forecast(store, request), request.limits.max_cost, yes)
     try:
@@ -49,8 +48,7 @@ def run_command(
         if request.spec.live:
             consent.report_spend(spent(store, name.strip()))
     report_run(outcome.run, outcome.counts)
-    for note in outcome.notes:
-        tell(note)
+    tell(*outcome.notes)
 
 
 def runs_command(workspace: WorkspaceOption = None) -> None:

@@ -12,14 +12,7 @@ import typer
 
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import tell
-from casebench.core.support.access import (
-    REVIEWERS_FILE,
-    SIGN_IN_FILE,
-    SignIn,
-    read_reviewers,
-    read_sign_in,
-    wants_sign_in,
-)
+from casebench.core.support import access
 from casebench.core.support.names import LOOPBACK_HOSTS
 from casebench.data.errors import InputError
 
@@ -67,20 +60,20 @@ def app_command(
     _become(server_command(host, port, folder, sign_in), {**os.environ, WORKSPACE_VARIABLE: str(store.folder)})
 
 
-def checked_sign_in(host: str, workspace: Path) -> SignIn | None:
+def checked_sign_in(host: str, workspace: Path) -> access.SignIn | None:
     """The workspace's sign-in. It may have none only if `host` is loopback."""
-    if wants_sign_in(workspace):
-        read_reviewers(workspace)
-        return read_sign_in(workspace)
+    if access.wants_sign_in(workspace):
+        access.read_reviewers(workspace)
+        return access.read_sign_in(workspace)
     if host not in LOOPBACK_HOSTS:
         raise InputError(
             f"--host cannot be {host!r}: without sign-in, the workbench serves this machine only. Choose from: "
-            f"{', '.join(LOOPBACK_HOSTS)}; or put {SIGN_IN_FILE} and {REVIEWERS_FILE} in {workspace}."
+            f"{', '.join(LOOPBACK_HOSTS)}; or put {access.SIGN_IN_FILE} and {access.REVIEWERS_FILE} in {workspace}."
         )
     return None
 
 
-def server_command(host: str, port: int, workspace: Path, sign_in: SignIn | None) -> list[str]:
+def server_command(host: str, port: int, workspace: Path, sign_in: access.SignIn | None) -> list[str]:
     """Flags outrank a user's STREAMLIT_* variables, which outrank the package's config.toml."""
     options = {
         "server.address": host,
@@ -94,7 +87,7 @@ def server_command(host: str, port: int, workspace: Path, sign_in: SignIn | None
     run = [sys.executable, "-P", "-m", "streamlit", "run", str(_APP)]
     flags = [f"--{name}={value}" for name, value in options.items()]
     if sign_in:
-        flags += [f"--secrets.files={workspace / SIGN_IN_FILE}", "--server.enableXsrfProtection=true"]
+        flags += [f"--secrets.files={workspace / access.SIGN_IN_FILE}", "--server.enableXsrfProtection=true"]
         flags += [f"--server.allowedHosts={name}" for name in (*LOOPBACK_HOSTS, sign_in.hostname)]
     return run + flags
 

@@ -1,10 +1,12 @@
 """Writing to a terminal. Everything passes through `inert`, so nobody's text can act as an escape sequence."""
 
+import json
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from casebench.core.support.progress import Progress, silent
 from casebench.data.wording import inert
@@ -12,29 +14,32 @@ from casebench.data.wording import inert
 _WIDEST_PROSE = 110
 
 
-def say(line: str = "") -> None:
-    """A result, on standard output."""
-    print(inert(line))
+def say(*lines: str) -> None:
+    """A result, on standard output. With no lines, a blank one."""
+    print(*map(inert, lines), sep="\n")
 
 
-def tell(line: str) -> None:
-    """A remark, a warning or an error, on standard error."""
-    print(inert(line), file=sys.stderr)
+def tell(*lines: str) -> None:
+    """Remarks, warnings or an error, on standard error."""
+    for line in lines:
+        print(inert(line), file=sys.stderr)
 
 
-def warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        tell(f"Warning: {warning}")
+def said_as_json(report: dict[str, Any], as_json: bool, *, allow_nan: bool = True) -> bool:
+    """Tell a report's warnings, and print it as JSON if that was asked for. If not, the caller puts it in words."""
+    tell(*(f"Warning: {warning}" for warning in report.get("warnings", ())))
+    if as_json:
+        say(json.dumps(report, allow_nan=allow_nan))
+    return as_json
 
 
-def say_indented(text: str, indent: str) -> None:
-    """Wrapped on a terminal, and left as one line for a program to read."""
-    if not sys.stdout.isatty():
-        say(indent + text)
-        return
+def say_wrapped(*paragraphs: str, indent: str = "") -> None:
+    """Wrapped on a terminal, and left as one line each for a program to read."""
     width = min(shutil.get_terminal_size().columns, _WIDEST_PROSE)
-    for line in textwrap.wrap(inert(text), width, initial_indent=indent, subsequent_indent=" " * len(indent)):
-        say(line)
+    wrapper = textwrap.TextWrapper(width, initial_indent=indent, subsequent_indent=" " * len(indent))
+    for text in paragraphs:
+        for line in wrapper.wrap(inert(text)) if sys.stdout.isatty() else [indent + text]:
+            say(line)
 
 
 def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -44,6 +49,13 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         say("  ".join(set_cell_size(cell, width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def add_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """A table below other output, after a blank line. One without rows is left out."""
+    if rows:
+        say()
+        say_table(header, rows)
 
 
 @contextmanager

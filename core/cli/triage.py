@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from casebench.core.cli.datasets import report_import
-from casebench.core.cli.options import WorkspaceOption, command_line
+from casebench.core.cli.options import WorkspaceOption, command_line, open_workspace
 from casebench.core.cli.runs import report_run
 from casebench.core.cli.sources import CasesOption, SourceOptions, with_roles
-from casebench.core.cli.terminal import progress_bars, say, say_indented
+from casebench.core.cli.terminal import progress_bars, say, say_wrapped
 from casebench.data import clock
 
 if TYPE_CHECKING:
@@ -38,10 +38,9 @@ def triage_command(
     decided are not listed again. The files are those of `casebench import`.
     """
     from casebench.core.workflows import triage
-    from casebench.core.workflows.workspace import open_store
 
     name, reading = triage.choose_input(files or (), with_roles(sources), sample, dataset)
-    store = open_store(workspace)
+    store = open_workspace(workspace)
     with progress_bars() as progress:
         done = triage.triage(store, name, reading, cases, progress)
 
@@ -69,13 +68,13 @@ def _describe(number: int, row: "QueueRow") -> None:
     label = f"{number:>3}. "
     indent = " " * len(label)
     say()
-    say_indented(f"{series} at {clock.readable(row.as_of)}: {_verdict(row)}", label)
-    say_indented("Open the case and give your own verdict first." if row.blind else row.summary, indent)
+    say_wrapped(f"{series} at {clock.readable(row.as_of)}: {_verdict(row)}", indent=label)
+    say_wrapped("Open the case and give your own verdict first." if row.blind else row.summary, indent=indent)
     if row.reopened:
-        say_indented(f"Why a person: {REOPENING_WORDS[row.reopened].lower()}.", indent)
+        say_wrapped(f"Why a person: {REOPENING_WORDS[row.reopened].lower()}.", indent=indent)
     if row.triggers:
-        say_indented(f"Why a person: {', '.join(TRIGGER_WORDS[trigger].lower() for trigger in row.triggers)}.", indent)
-    say_indented(f"Case {row.case_id}. Owner: {row.owner}.", indent)
+        say_wrapped(f"Why a person: {', '.join(TRIGGER_WORDS[each] for each in row.triggers).lower()}.", indent=indent)
+    say_wrapped(f"Case {row.case_id}. Owner: {row.owner}.", indent=indent)
 
 
 def _verdict(row: "QueueRow") -> str:

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import say, tell
+from casebench.core.support.access import REVIEWERS_FILE, SIGN_IN_FILE, wants_sign_in
 from casebench.data.wording import counted
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ def backup_command(
 
     The sign-in settings are left out, because they hold secrets.
     """
-    from casebench.core.support.access import SIGN_IN_FILE
     from casebench.core.workflows.workspace import back_up, existing_store
 
     store = existing_store(workspace)
@@ -38,7 +38,6 @@ def restore_command(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Check a backup, and make it the workspace."""
-    from casebench.core.support.access import REVIEWERS_FILE, SIGN_IN_FILE, wants_sign_in
     from casebench.core.workflows.workspace import restore
 
     done = restore(file, workspace, replace=replace)

@@ -9,6 +9,7 @@ SHARED_POLICY = (
 )
 TESTS = {"mcnemar": "exact McNemar test", "cluster_permutation": "cluster permutation test"}
 HISTORY_HEADER = ("Run", "Dataset", "Accuracy", "Against the run before", "Verdict", "What changed")
+USAGE_HEADER = ("Per finding", "Run", "Median", "95th percentile", "Maximum", "Total")
 _USAGE = (
     ("tool_calls", "Tool calls", ",.1f"),
     ("turns", "Turns", ",.1f"),
@@ -42,20 +43,14 @@ def evidence(report: Report) -> str:
 def outcome_rows(report: Report) -> list[list[str]]:
     """Figure, first run, second run, difference, cases."""
     figures = (("Accuracy", "accuracy", "difference"), ("Sent to a person", "escalation_rate", "escalation_difference"))
+    first, second = report["first"], report["second"]
     return [
-        [
-            label,
-            estimate(report["first"][key]),
-            estimate(report["second"][key]),
-            points(report[gap]),
-            f"{report[gap]['n']:,}",
-        ]
+        [label, estimate(first[key]), estimate(second[key]), points(report[gap]), f"{report[gap]['n']:,}"]
         for label, key, gap in figures
     ]
 
 
 def usage_rows(report: Report) -> list[list[str]]:
-    """Figure, run, median, 95th percentile, maximum, total."""
     rows = []
     for key, label, style in _USAGE:
         for side in (report["first"], report["second"]):

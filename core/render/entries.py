@@ -1,21 +1,6 @@
 """The record's entries other than decisions, each in a sentence."""
 
-from casebench.core.domain.entries import (
-    ENTRY_KINDS,
-    Assignment,
-    BlindRequired,
-    BlindSample,
-    BlindVerdict,
-    Certificate,
-    CertificateUse,
-    Entry,
-    Registration,
-    RegressionChange,
-    Reveal,
-    Revocation,
-    Setting,
-    SignOff,
-)
+from casebench.core.domain import entries
 from casebench.core.domain.record import StoredEntry
 from casebench.data.wording import counted, listed, plain
 
@@ -25,37 +10,37 @@ _SETTINGS = {"second_person": "Turned the two-person rule", "auto_dismissal": "S
 def entry_words(stored: StoredEntry) -> str:
     """Any kind without words of its own is shown field by field."""
     about = stored.subject
-    match entry := ENTRY_KINDS.get(stored.kind, Entry).read(stored):
-        case Setting() if about in _SETTINGS:
+    match entry := entries.ENTRY_KINDS.get(stored.kind, entries.Entry).read(stored):
+        case entries.Setting() if about in _SETTINGS:
             return f"{_SETTINGS[about]} {'on' if entry.on else 'off'}."
-        case Certificate():
+        case entries.Certificate():
             return (
                 f"Certified run {about} to dismiss at a confidence of {entry.threshold:.0%}, missing at most "
                 f"{100 * entry.alpha:g}% of anomalies, on {entry.source}."
             )
-        case CertificateUse():
+        case entries.CertificateUse():
             return f"Run {about} uses the certificate of {entry.of} (entry {entry.entry})."
-        case Revocation():
+        case entries.Revocation():
             wrong = f"{entry.misses:,} of {entry.audited:,} audited dismissals were wrong"
             return f"Revoked the certificate of {entry.of} (entry {entry.entry}): {wrong}."
-        case BlindSample():
+        case entries.BlindSample():
             # What the sample is for would tell a reviewer what the agent said.
             return f"Drew {counted(len(entry.cases), 'case')} of run {about} at random, for blind review."
-        case BlindRequired():
+        case entries.BlindRequired():
             return f"Case {about} is to be reviewed blind."
-        case Assignment():
+        case entries.Assignment():
             return f"Assigned case {about} to {entry.assignee or 'nobody'}."
-        case BlindVerdict():
+        case entries.BlindVerdict():
             # The verdict itself would sway a second blind reviewer. It shows with the decision that follows.
             return f"Gave their own verdict on case {about}."
-        case RegressionChange():
+        case entries.RegressionChange():
             verb, place = ("Added", "to") if entry.member else ("Removed", "from")
             return f"{verb} case {about} {place} the regression set of {entry.dataset}."
-        case Registration():
+        case entries.Registration():
             return f"Registered the release contract {entry.name} ({about[:16]})."
-        case SignOff():
+        case entries.SignOff():
             return f"Signed off the run {about} under the contract {entry.contract}. Scope: {entry.scope}"
-        case Reveal():
+        case entries.Reveal():
             return f"Looked at the answer to case {listed(entry.case_ids)}."
     return " ".join([f"On {about}.", *(f"{plain(name)}: {_value(value)}." for name, value in stored.fields.items())])
 

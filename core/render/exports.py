@@ -173,22 +173,22 @@ def _columns(names: str, **types: ColumnType) -> dict[str, ColumnType]:
     return {name: types.get(name) or _USUAL_TYPES.get(name, "text") for name in names.split()}
 
 
-_USUAL_TYPES: dict[str, ColumnType] = {
-    **dict.fromkeys(("as_of", "timestamp", "decided_at"), "time"),
-    **dict.fromkeys(("trial", "tool_calls", "seq", "attempt"), "integer"),
-    **dict.fromkeys(("input_tokens", "output_tokens", "cached_tokens"), "integer"),
-    **dict.fromkeys(("value", "sample_size", "missing_rate", "confidence", "effect", "detection_limit"), "number"),
-    **dict.fromkeys(("anomaly", "verdict", "agent_verdict", "rule_baseline", "escalated"), "flag"),
-    **dict.fromkeys(("values", "mechanisms", "triggers", "finding", "checks", "review", "handoff"), "nested"),
+_MARKS = "evidence_changed awaiting_second truth_revealed blind blind_verdict"
+_NAMES_BY_TYPE: dict[ColumnType, str] = {
+    "time": "as_of timestamp decided_at",
+    "integer": "trial tool_calls seq attempt input_tokens output_tokens cached_tokens",
+    "number": "value sample_size missing_rate confidence effect detection_limit cost latency",
+    "flag": f"anomaly verdict agent_verdict rule_baseline escalated needs_person injected replaced estimated {_MARKS}",
+    "nested": "values mechanisms triggers finding checks review handoff analyst reviewer",
 }
+_USUAL_TYPES = {name: kind for kind, names in _NAMES_BY_TYPE.items() for name in names.split()}
 _CASE = "case_id world model metric segment as_of origin owner rule_baseline evidence_version"
 _TRUTH = "case_id anomaly scenario difficulty severity mechanisms needs_person cluster incident twin injected effect"
 _FINDING = "run trial producer verdict severity mechanism confidence summary disposition escalated triggers tool_calls"
 _DECISION = "seq case_id action reviewer note decided_at anomaly verdict severity mechanism"
 _BASIS = "dataset model metric segment as_of run trial agent_verdict agent_severity evidence_version"
-_MARKS: dict[str, ColumnType] = dict.fromkeys(
-    ("evidence_changed", "awaiting_second", "truth_revealed", "blind", "blind_verdict"), "flag"
-)
+_ATTEMPT = "case_id run trial attempt replaced producer evidence_version disposition failure review_failure"
+_USAGE = "input_tokens output_tokens cached_tokens estimated cost latency"
 
 EXPORTS = {
     "cases": Export(_columns(_CASE), "dataset", _cases),
@@ -198,30 +198,10 @@ EXPORTS = {
     "evidence": Export(
         _columns("case_id evidence_id kind title values source observed_at evidence_version"), "dataset", _evidence
     ),
-    "truth": Export(_columns(f"{_TRUTH} detection_limit", needs_person="flag", injected="flag"), "dataset", _truth),
+    "truth": Export(_columns(f"{_TRUTH} detection_limit"), "dataset", _truth),
     "findings": Export(_columns(f"{_CASE} {_FINDING} finding failure checks review handoff"), "run", _findings),
-    "transcripts": Export(
-        _columns("case_id run trial producer analyst reviewer", analyst="nested", reviewer="nested"),
-        "run",
-        _transcripts,
-    ),
-    "attempts": Export(
-        _columns(
-            "case_id run trial attempt replaced producer evidence_version disposition failure review_failure "
-            "input_tokens output_tokens cached_tokens estimated cost latency analyst reviewer",
-            replaced="flag",
-            estimated="flag",
-            cost="number",
-            latency="number",
-            analyst="nested",
-            reviewer="nested",
-        ),
-        "run",
-        _attempts,
-    ),
-    "decisions": Export(
-        _columns(f"{_DECISION} {_BASIS} hash {' '.join(_MARKS)}", **_MARKS),
-        "workspace",
-        _decisions,
-    ),
+    "transcripts": Export(_columns("case_id run trial producer analyst reviewer"), "run", _transcripts),
+    "attempts": Export(_columns(f"{_ATTEMPT} {_USAGE} analyst reviewer"), "run", _attempts),
+    # Here the reviewer is a person's name, not an agent's conversation.
+    "decisions": Export(_columns(f"{_DECISION} {_BASIS} hash {_MARKS}", reviewer="text"), "workspace", _decisions),
 }

@@ -61,6 +61,10 @@ def gate_text(gate: Gate, signed: Sequence[Signed]) -> str:
     return "".join(inert(line) + "\n" for line in _lines(gate, signed))
 
 
+def limit_lines(limits: Sequence[str], unpinned: Sequence[str]) -> list[str]:
+    return ["Limits:", *(f"  {each}" for each in limits), "Not pinned:", *(f"  {each}" for each in unpinned)]
+
+
 def _lines(gate: Gate, signed: Sequence[Signed]) -> list[str]:
     lines = [gate_summary(gate), f"Findings are by {gate.run.spec.producer}."]
     lines += [f"Scope: {gate.contract.scope}", f"Owner: {gate.contract.owner}", gate.registration, ""]
@@ -69,8 +73,7 @@ def _lines(gate: Gate, signed: Sequence[Signed]) -> list[str]:
         if each.cases:
             lines.append(f"  Cases: {listed(each.cases, _LISTED_CASES)}")
     lines += ["", *map(set_words, gate.sets), ATTEMPT_RULE]
-    lines += ["", "Limits:", *(f"  {limit}" for limit in gate.limits if limit != gate.registration)]
-    lines += ["Not pinned:", *(f"  {each}" for each in gate.unpinned)]
+    lines += ["", *limit_lines([limit for limit in gate.limits if limit != gate.registration], gate.unpinned)]
     return lines + (["", *(each.words for each in signed)] if signed else [])
 
 

@@ -17,12 +17,7 @@ _START_OF_A_REPORT = re.compile(rb'\{\s*"datasets":\s*\[\s*\{\s*"dataset": ".*",
 
 
 def render_report(report: Report) -> str:
-    helpers = {
-        "charts": report_charts,
-        "tables": tables,
-        "written": figures,
-        "investigation_figures": figures.INVESTIGATION,
-    }
+    helpers = {"charts": report_charts, "tables": tables, "written": figures}
     return render_document("report.html", parts=report["datasets"], side_by_side=SIDE_BY_SIDE, **helpers)
 
 

@@ -1,19 +1,18 @@
 """The report's charts, as inline SVG."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from markupsafe import Markup
 
 from casebench.core.render.html.svg import WIDTH, Plot, element
+from casebench.core.scoring.figures import Report
 
-_Data = dict[str, Any]
 _ROW, _NAMES, _VALUES, _AXIS = 22, 220, 56, 20
 _LONGEST_NAME = 34
 _TICKS = (0, 0.25, 0.5, 0.75, 1)
 
 
-def rates(description: str, rows: Sequence[tuple[str, _Data, str]], mark: float | None = None) -> Markup:
+def rates(description: str, rows: Sequence[tuple[str, Report, str]], mark: float | None = None) -> Markup:
     """A dot and its interval for each name, estimate and CSS class, from 0 to 100%. `mark` is a dashed line."""
     rows = [row for row in rows if row[1]["value"] is not None]
     bottom = _ROW * len(rows)
@@ -36,12 +35,12 @@ def rates(description: str, rows: Sequence[tuple[str, _Data, str]], mark: float 
     return element("svg", *marks, viewBox=f"0 0 {WIDTH} {bottom + _AXIS}", role="img", aria_label=description)
 
 
-def accuracy(contrast: _Data, rule: _Data) -> Markup:
+def accuracy(contrast: Report, rule: Report) -> Markup:
     rows = [(row["name"], row["accuracy"], row["verdict"] or "") for row in contrast["conditions"]]
     return rates("Accuracy of each run", [*rows, ("Rule baseline (3σ)", rule, "rule")], rows[0][1]["value"])
 
 
-def reliability(bins: Sequence[_Data]) -> Markup:
+def reliability(bins: Sequence[Report]) -> Markup:
     """Accuracy against stated confidence, in percent."""
     start = min(50, *(int(each["confidence"] * 10) * 10 for each in bins))
     plot = Plot((start, 100), (0, 104))

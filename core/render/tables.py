@@ -1,16 +1,13 @@
 """The lab's results as tables of text, for the terminal and the report alike."""
 
-from typing import Any
-
 from casebench.core.lab.counterfactuals import ARMS
-from casebench.core.scoring.figures import estimate, number, p_value, points
+from casebench.core.scoring.figures import Report, estimate, number, p_value, points
 
 HeaderAndRows = tuple[list[str], list[list[str]]]
 """A header and rows."""
-_Data = dict[str, Any]
 
 
-def conditions(contrast: _Data) -> HeaderAndRows:
+def conditions(contrast: Report) -> HeaderAndRows:
     header = ["Condition", "Accuracy", "Points (95%)", "Holm p", "Verdict", "Changed", "Escalated", "Calls", "Tokens"]
     return header, [
         [
@@ -28,7 +25,7 @@ def conditions(contrast: _Data) -> HeaderAndRows:
     ]
 
 
-def counterfactuals(report: _Data) -> HeaderAndRows:
+def counterfactuals(report: Report) -> HeaderAndRows:
     return ["Removed", "Verdict changed (95%)", "Flipped (95%)", "Abstained (95%)", "No finding"], [
         [
             ARMS[arm],
@@ -39,7 +36,7 @@ def counterfactuals(report: _Data) -> HeaderAndRows:
     ]
 
 
-def counterfactual_notes(report: _Data) -> list[str]:
+def counterfactual_notes(report: Report) -> list[str]:
     notes = [f"{report['probed']:,} of {report['cases']:,} cases have a verdict and a citation, and were run again."]
     if report["fewer_uncited"]:
         notes.append(
@@ -51,7 +48,7 @@ def counterfactual_notes(report: _Data) -> list[str]:
     return notes
 
 
-def tasks(part: _Data) -> HeaderAndRows:
+def tasks(part: Report) -> HeaderAndRows:
     rows, last = [], None
     for task in part["tasks"]:
         rows.append(["" if task["task"] == last else task["task"], task["tool"], task["verified"]])
@@ -61,7 +58,7 @@ def tasks(part: _Data) -> HeaderAndRows:
     return ["Task", "Done by", "Verified"], [*rows, ["Score verdicts", "The scorer, with no model", scored]]
 
 
-def manifests(part: _Data) -> HeaderAndRows:
+def manifests(part: Report) -> HeaderAndRows:
     first = part["runs"][0]
     pins = {"data": first["manifest"]["data"], **first["manifest"]["pins"]}
     rows = [[first["name"], _listed(first["spec"])], ["", _listed(pins)]]
@@ -73,7 +70,7 @@ def manifests(part: _Data) -> HeaderAndRows:
     return ["Run", "Manifest"], rows
 
 
-def _listed(settings: _Data) -> str:
+def _listed(settings: Report) -> str:
     def spelled(value: object) -> str:
         text = ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
         return text or "none"

@@ -5,7 +5,8 @@ from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.decisions import Action
 from casebench.core.domain.entries import Decision
 from casebench.core.domain.queue import Mark, Reopening, Status
-from casebench.core.domain.runs import Run
+from casebench.core.domain.runs import Run, Spend
+from casebench.core.runs.estimate import dollars
 from casebench.data import clock
 from casebench.data.mechanisms import Mechanism
 from casebench.data.series import ALL, SeriesKey
@@ -69,6 +70,16 @@ def case_time(dataset: Dataset | None, moment: int) -> str:
 
 def origin(run: Run, dataset: Dataset) -> str:
     return f"Findings by {run.spec.producer}, {run.spec.architecture}, on {dataset.source} data ({dataset.name})."
+
+
+def spend_lines(spend: Spend) -> list[str]:
+    cost = "at an unknown cost" if spend.cost is None else f"for {dollars(spend.cost)}"
+    lines = [f"Used in all: {spend.input_tokens:,} tokens in and {spend.output_tokens:,} out, {cost}."]
+    if spend.unanswered:
+        most = spend.unanswered_cost
+        more = "may be billed too" if most is None else f"cost at most {dollars(most)} more"
+        lines.append(f"Calls left unanswered at a stop: {spend.unanswered:,}. They {more}.")
+    return lines
 
 
 def conclusion(decision: Decision) -> str:

@@ -94,13 +94,12 @@ def _offer(store: Store, run: Run, issued: Issued | None) -> str:
         )
     for warning in found.warnings:
         notice(warning, tone="amber")
-    _steps(found)
+    if found.steps:
+        _steps(found)
     return answer
 
 
 def _steps(found: Assessment) -> None:
-    if not found.steps:
-        return
     rows = [
         (
             f"{step.threshold:.0%}",

@@ -25,7 +25,7 @@ def reliability_figure(found: Calibration) -> go.Figure:
     figure.add_scatter(
         x=[each.confidence for each in bins],
         y=[each.accuracy.value for each in bins],
-        error_y=_whiskers([each.accuracy for each in bins], BLUE),
+        error_y=_whiskers([each.accuracy for each in bins]),
         name="Right, with 95% interval",
         mode="markers",
         marker={"color": BLUE, "size": 9},
@@ -117,6 +117,6 @@ def _count_bars(starts: Sequence[float], counts: Sequence[int]) -> go.Bar:
     )
 
 
-def _whiskers(estimates: Sequence[Estimate], colour: str) -> dict[str, Any]:
+def _whiskers(estimates: Sequence[Estimate]) -> dict[str, Any]:
     values, lows, highs = np.array([(each.value, each.low, each.high) for each in estimates], dtype=float).T
-    return {"array": highs - values, "arrayminus": values - lows, "color": colour, "thickness": 1.2}
+    return {"array": highs - values, "arrayminus": values - lows, "color": BLUE, "thickness": 1.2}

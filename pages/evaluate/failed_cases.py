@@ -29,9 +29,8 @@ _REGRESSION = "regression"
 
 def failed_cases(store: Store, run: Run, rows: pd.DataFrame, failures: Sequence[Failure]) -> None:
     show(section("The cases"))
-    if not (
-        name := agreed_to_reveal("Reveal the failed cases", "Listing a failure shows that case's truth.", run.name)
-    ):
+    name = agreed_to_reveal("Reveal the failed cases", "Listing a failure shows that case's truth.", run.name)
+    if not name:
         return
     wanted = _filtered(failures)
     if not wanted:

@@ -26,17 +26,16 @@ def flipped_cases(store: Store, report: Report) -> None:
         show(paragraph("No case flipped: the two runs gave the same verdicts throughout."))
         return
     total, cases = report["flipped_cases"], list(flips)
-    places = {case: place for place, case in enumerate(cases, 1)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         case_id = url_choice(
             _FLIP,
             f"{counted(total, 'case')} flipped" + (f"; the first {len(cases)}" if total > len(cases) else ""),
-            {case: f"{place}. {case}" for case, place in places.items()},
+            {case: f"{place}. {case}" for place, case in enumerate(cases, 1)},
             label_visibility="visible",
             width=320,
         )
         flip = flips[case_id]
-        following = {_FLIP: cases[places[case_id] % len(cases)]}
+        following = {_FLIP: cases[(cases.index(case_id) + 1) % len(cases)]}
         st.button("Next case", icon=":material/arrow_forward:", on_click=lambda: st.query_params.update(following))
         target = {"run": report["first"]["run"], "case": case_id, "trial": str(flip["first"]["trial"])}
         link("case", "Open the case", ":material/troubleshoot:", **target)

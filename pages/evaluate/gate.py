@@ -6,15 +6,7 @@ from functools import partial
 import streamlit as st
 
 from casebench.core.domain.runs import Run
-from casebench.core.release.contract import (
-    BUNDLED,
-    Contract,
-    bundled_text,
-    load_contract,
-    parse_contract,
-    register,
-    registered_at,
-)
+from casebench.core.release import contract as contracts
 from casebench.core.release.criteria import Criterion, GateResult
 from casebench.core.release.gate import ATTEMPT_RULE, Gate, evaluate
 from casebench.core.release.sign_off import Signed, sign_off, sign_offs
@@ -28,7 +20,7 @@ from casebench.pages.shell.recording import agreed_to_reveal, show_report, write
 from casebench.pages.shell.text import Content, Tone, badge, bullets, headline, muted, notice, section, show, table, tag
 
 _OWN = "own"
-_CONTRACTS = {name: f"Contract: {name}" for name in BUNDLED} | {_OWN: "Your own contract"}
+_CONTRACTS = {name: f"Contract: {name}" for name in contracts.BUNDLED} | {_OWN: "Your own contract"}
 _TONES: dict[GateResult, Tone] = {"fail": "red", "not enough evidence": "amber", "pass": "green"}
 _LINKED_CASES = 12
 """For each criterion. The downloads list them all."""
@@ -40,7 +32,7 @@ def gate_panel(store: Store, run: Run) -> None:
     bar = st.container(horizontal=True, vertical_alignment="center")
     with bar:
         chosen = url_choice("contract", "Contract", _CONTRACTS, width=270)
-    contract = _uploaded() if chosen == _OWN else load_contract(chosen)
+    contract = _uploaded() if chosen == _OWN else contracts.load_contract(chosen)
     if contract is None:
         with top:
             headline("Upload a contract to judge this run.", "It says what the agent must show before it is used.")
@@ -60,13 +52,14 @@ def gate_panel(store: Store, run: Run) -> None:
     _small_print(store, gate)
 
 
-def _uploaded() -> Contract | None:
+def _uploaded() -> contracts.Contract | None:
     file = st.file_uploader("Contract (TOML)", type="toml", max_upload_size=1)
     if file is None:
-        st.download_button("Download an example", bundled_text(BUNDLED[0]), "contract.toml", on_click="ignore")
+        example = contracts.bundled_text(contracts.BUNDLED[0])
+        st.download_button("Download an example", example, "contract.toml", on_click="ignore")
         return None
     try:
-        return parse_contract(file.getvalue(), file.name)
+        return contracts.parse_contract(file.getvalue(), file.name)
     except CasebenchError as error:
         notice(str(error), tone="red")
         return None
@@ -124,8 +117,9 @@ def _small_print(store: Store, gate: Gate) -> None:
     with basis:
         facts = bullets([*map(set_words, gate.sets), ATTEMPT_RULE, gate.registration])
         show(section("What this rests on", facts))
-        if registered_at(store, gate.contract) is None:
-            st.button("Register for later runs", on_click=write, args=(_PLACE, partial(register, store, gate.contract)))
+        if contracts.registered_at(store, gate.contract) is None:
+            register = partial(contracts.register, store, gate.contract)
+            st.button("Register for later runs", on_click=write, args=(_PLACE, register))
         with st.expander("Pinned versions"):
             pinned = {"contract": gate.contract.hash[:16], **gate.versions}
             show(table([], [[plain(part), tag("code", value)] for part, value in pinned.items()]))

@@ -1,17 +1,15 @@
 """What the evaluation pages share: the choice of labels, and figures with their intervals."""
 
-from collections.abc import Iterable
-
 import streamlit as st
 
 from casebench.core.domain.runs import Run
 from casebench.core.evaluation.labels import LABELS, Labelled, Labels, labelled
-from casebench.core.scoring import figures as written
+from casebench.core.scoring.figures import COLUMNS, estimate
 from casebench.core.scoring.intervals import Estimate
 from casebench.core.workflows.workspace import Store
 from casebench.data.wording import counted
 from casebench.pages.shell.links import from_url, url_choice
-from casebench.pages.shell.text import Content, Html, notice, show, table, tag
+from casebench.pages.shell.text import Html, notice, show, table, tag
 
 _LABELS = "labels"
 LABEL_WORDS: dict[Labels, str] = {"auto": "Automatic", "truth": "Dataset's labels", "decisions": "Human decisions"}
@@ -38,19 +36,11 @@ def label_picker(store: Store, run: Run) -> Labelled:
     return found
 
 
-def estimate_words(estimate: Estimate, percent: bool = True) -> str:
+def estimate_words(share: Estimate) -> str:
     """Such as `82.0% (78.7% to 84.9%)`."""
-    return written.estimate(vars(estimate), _style(percent))
+    return estimate(vars(share))
 
 
-def figure_table(figures: Iterable[tuple[str, Estimate] | tuple[str, Estimate, bool]], unit: str = "Cases") -> Html:
-    """Each figure is its name, its estimate and, if it is not a share, False. Draw it with `show`."""
-    rows: list[list[Content]] = []
-    for name, estimate, *options in figures:
-        value, *rest = written.cells(vars(estimate), _style(all(options)))
-        rows.append([name, tag("b", value), *rest])
-    return table(["Figure", "Value", "95% interval", unit], rows)
-
-
-def _style(percent: bool) -> str:
-    return written.SHARE if percent else written.SCORE
+def figure_table(rows: list[list[str]]) -> Html:
+    """Each row is a figure's label and its `cells`."""
+    return table(["Figure", *COLUMNS], ([label, tag("b", value), *rest] for label, value, *rest in rows))

@@ -3,7 +3,6 @@
 from casebench.core.checks.escalation import TRIGGER_WORDS
 from casebench.core.domain.queue import Reopening
 from casebench.core.render import words
-from casebench.core.render.words import REOPENING_WORDS
 from casebench.core.review.dossier import Dossier
 from casebench.data.mechanisms import MECHANISMS
 from casebench.data.wording import counted, plain
@@ -11,6 +10,7 @@ from casebench.evidence.analysis.rule_baseline import RULE_SIGMAS
 from casebench.evidence.tools import TOOLS
 from casebench.evidence.tools.tool import CallStatus
 from casebench.pages.review.finding import claim
+from casebench.pages.shell.badges import check_badge
 from casebench.pages.shell.text import Html, Tone, badge, bullets, muted, paragraph, section, show, table, tag
 
 _REVIEWS: dict[str, tuple[str, Tone]] = {
@@ -25,39 +25,28 @@ _CALLS: dict[CallStatus, str] = {
 }
 
 
-def routing(dossier: Dossier, reopened: Reopening | None = None, sampled: bool = False) -> Html:
+def routing(dossier: Dossier, reopened: Reopening | None, sampled: bool) -> Html:
     """`reopened` and `sampled` are the reasons for which a case that the run closed can reach a person."""
     result = dossier.result
     if result.disposition != "escalated" and (reopened or sampled):
-        reason = REOPENING_WORDS[reopened] if reopened else "Drawn at random for blind review"
+        reason = words.REOPENING_WORDS[reopened] if reopened else "Drawn at random for blind review"
         why = "Every check passed, and the run would have closed it without a person."
         return section("Why it reached you", paragraph(badge(reason, "amber")), tag("p", why, css="small"))
     if result.disposition != "escalated":
         outcome = "confirmed" if result.disposition == "auto_confirmed" else "dismissed"
-        return section(
-            "Why it did not escalate",
-            paragraph(
-                f"Every check passed and nothing called for a person, so it was {outcome}. You can overrule that."
-            ),
-        )
+        why = f"Every check passed and nothing called for a person, so it was {outcome}. You can overrule that."
+        return section("Why it did not escalate", paragraph(why))
     unresolved = result.handoff.unresolved if result.handoff else ()
     reasons = paragraph(*(badge(TRIGGER_WORDS[trigger], "amber") for trigger in result.triggers))
     return section("Why it escalated", reasons, tag("div", bullets(claim(dossier, t) for t in unresolved), css="small"))
 
 
 def checks_panel(dossier: Dossier) -> None:
-    rows = [
-        (
-            badge("Passed", "green") if check.passed else badge("Failed", "red"),
-            words.CHECK_WORDS[check.name],
-            tag(
-                "div",
-                muted(claim(dossier, check.reason)),
-                *(tag("p", claim(dossier, text, marked=False), css="offending red") for text in check.claims),
-            ),
-        )
-        for check in dossier.result.checks
-    ]
+    rows = []
+    for check in dossier.result.checks:
+        offending = (tag("p", claim(dossier, text, marked=False), css="offending red") for text in check.claims)
+        why = tag("div", muted(claim(dossier, check.reason)), *offending)
+        rows.append((check_badge(check.passed), words.CHECK_WORDS[check.name], why))
     limit = "Checks are plain code. They establish that a finding is well formed and grounded, not that it is true."
     show(paragraph(limit), table((), rows))
 

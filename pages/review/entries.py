@@ -1,7 +1,7 @@
 """The record's entries, with a search and filters whose state is the URL."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import streamlit as st
@@ -17,8 +17,9 @@ from casebench.core.review.record import entries_page
 from casebench.core.workflows.workspace import Store, list_datasets, list_runs
 from casebench.data import clock
 from casebench.data.wording import counted, plain
+from casebench.pages.review.filter_bar import search_box
 from casebench.pages.shell.badges import action_badge
-from casebench.pages.shell.links import PAGE, linked, pager, to_url, url_number, url_select
+from casebench.pages.shell.links import PAGE, linked, pager, url_number, url_select
 from casebench.pages.shell.text import Content, Html, Tone, badge, muted, paragraph, show, tag
 
 PAGE_ROWS = 20
@@ -49,17 +50,14 @@ def entry_list(store: Store, summary: RecordSummary) -> None:
     pager(min(page, pages), pages)
 
 
+def case_file_button(document: Callable[[], str], name: str, icon: str, key: str | None = None) -> None:
+    st.download_button("Case file", document, name, "text/html", key, on_click="ignore", type="tertiary", icon=icon)
+
+
 def _filters(summary: RecordSummary) -> EntryFilter:
     searching, *places = st.columns([2.2, 1, 1, 1.3, 1])
-    search = st.session_state["url-search"] = st.query_params.get("search", "")
-    searching.text_input(
-        "Search the record",
-        key="url-search",
-        on_change=to_url("search"),
-        placeholder="Search notes, series, cases and hashes",
-        label_visibility="collapsed",
-        icon=":material/search:",
-    )
+    with searching:
+        search = search_box("search", "Search the record", "Search notes, series, cases and hashes")
     with places[0]:
         actor = url_select("reviewer", "Any reviewer", summary.actors)
     with places[1]:
@@ -82,25 +80,14 @@ def _entry(store: Store, row: ListedEntry, origins: Mapping[str, str], datasets:
             content = _row(entry, badge(plain(entry.kind)), entry_words(entry))
     except (ValueError, KeyError, TypeError):
         decision, content = None, _row(entry, badge("Unreadable", "red"), "This entry is not in a form that is known.")
-    if decision is None:
-        show(content)
-        return
-    basis = decision.basis
-    if basis.run in origins:
-        target = {"run": basis.run, "case": decision.case_id, "trial": str(basis.trial)}
+    if decision and decision.basis.run in origins:
+        target = {"run": decision.basis.run, "case": decision.case_id, "trial": str(decision.basis.trial)}
         linked(f"entry-{entry.seq}", content, "case", f"Open the case of entry {entry.seq}", **target)
     else:
         show(content)
-    st.download_button(
-        "Case file",
-        partial(decision_file_html, store, entry.seq),
-        f"case-file-entry-{entry.seq}.html",
-        "text/html",
-        key=f"file-{entry.seq}-{entry.hash}",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    if decision:
+        document, key = partial(decision_file_html, store, entry.seq), f"file-{entry.seq}-{entry.hash}"
+        case_file_button(document, f"case-file-entry-{entry.seq}.html", ":material/download:", key)
 
 
 def _row(entry: StoredEntry, label: Html, content: Content) -> Html:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from typing import Any
 
 import streamlit as st
 
@@ -34,16 +35,7 @@ def filter_bar(store: Store, run: str, dataset: Dataset, wanted: QueueFilter) ->
     if (asked := st.query_params.get("assigned", "")).startswith(NAMED):
         people[asked] = asked.removeprefix(NAMED)
     with st.container(horizontal=True, gap="xsmall"):
-        st.session_state["url-q"] = st.query_params.get("q", "")
-        st.text_input(
-            "Search",
-            key="url-q",
-            on_change=to_url("q"),
-            max_chars=_LONGEST_SEARCH,
-            placeholder="Search the cases",
-            icon=":material/search:",
-            label_visibility="collapsed",
-        )
+        search_box("q", "Search", "Search the cases", _LONGEST_SEARCH)
         url_select("model", "Any model", models)
         url_select("severity", "Any severity", SEVERITIES[::-1], plain)
         url_select("assigned", "Any assignee", list(people), people.__getitem__)
@@ -53,6 +45,13 @@ def filter_bar(store: Store, run: str, dataset: Dataset, wanted: QueueFilter) ->
             if not words.has_numbered_windows(dataset):
                 _day("from", "From (UTC)")
                 _day("to", "To (UTC)")
+
+
+def search_box(name: str, label: str, hint: str, longest: int | None = None) -> str:
+    search = st.session_state[f"url-{name}"] = st.query_params.get(name, "")
+    look: dict[str, Any] = {"placeholder": hint, "icon": ":material/search:", "label_visibility": "collapsed"}
+    st.text_input(label, key=f"url-{name}", on_change=to_url(name), max_chars=longest, **look)
+    return search
 
 
 def folded_filters(dataset: Dataset, wanted: QueueFilter) -> list[str]:

@@ -13,6 +13,7 @@ from casebench.core.review.dossier import Dossier
 from casebench.data.mechanisms import MEANINGS
 from casebench.data.wording import plain
 from casebench.pages.review.evidence import evidence_buttons
+from casebench.pages.shell.badges import verdict_badge
 from casebench.pages.shell.text import Content, Html, badge, bullets, muted, paragraph, section, show, table, tag
 
 
@@ -22,6 +23,14 @@ def verdict_sentence(result: Result) -> str:
         return "No finding: the analyst gave no usable answer."
     meaning = MEANINGS["incomplete_evidence" if finding.abstained else finding.anomaly_type]
     return f"{words.VERDICT_WORDS[finding.verdict]}: {meaning}."
+
+
+def finding_badges(finding: Finding | None) -> list[Html | None]:
+    """The severity of an anomaly, and the confidence in any verdict."""
+    return [
+        verdict_badge(True, finding.severity) if finding and finding.verdict else None,
+        badge(f"{words.percent(finding.confidence_score)} sure") if finding and not finding.abstained else None,
+    ]
 
 
 def claim(dossier: Dossier, text: str, *, marked: bool = True) -> Html:
@@ -41,10 +50,18 @@ def finding_panel(dossier: Dossier) -> None:
         return
     show(paragraph(claim(dossier, finding.summary)))
     _citations(dossier, finding)
-    facts = _listed(dossier, "Facts", finding.observations, "The finding states no facts.")
-    guesses = _listed(dossier, "Hypotheses, not established", finding.possible_explanations, "It offers none.")
-    steps = _listed(dossier, "Suggested next steps", finding.next_steps, "") if finding.next_steps else None
-    show(tag("div", facts, tag("div", guesses, steps), css="pair"))
+    steps = _listed(dossier, "Suggested next steps", finding.next_steps) if finding.next_steps else None
+    show(tag("div", facts(dossier), tag("div", hypotheses(dossier), steps), css="pair"))
+
+
+def facts(dossier: Dossier) -> Html:
+    stated = dossier.result.finding.observations if dossier.result.finding else []
+    return _listed(dossier, "Facts", stated)
+
+
+def hypotheses(dossier: Dossier) -> Html:
+    guesses = dossier.result.finding.possible_explanations if dossier.result.finding else []
+    return _listed(dossier, "Hypotheses, not established", guesses)
 
 
 def reasoning_panel(dossier: Dossier) -> None:
@@ -62,17 +79,11 @@ def reasoning_panel(dossier: Dossier) -> None:
         )
         for hypothesis in finding.hypotheses
     ]
-    quoted = [
-        (
-            titles.get(quote.evidence_id, quote.evidence_id),
-            field.label,
-            tag(
-                "span", value_words(field, quote.value, dossier.dataset), " ", *_failures(dossier.result, label(quote))
-            ),
-        )
-        for quote in finding.supporting_evidence
-        for field in [quoted_field(dossier.evidence, quote)]
-    ]
+    quoted = []
+    for quote in finding.supporting_evidence:
+        field, failures = quoted_field(dossier.evidence, quote), _failures(dossier.result, label(quote))
+        value = tag("span", value_words(field, quote.value, dossier.dataset), " ", *failures)
+        quoted.append((titles.get(quote.evidence_id, quote.evidence_id), field.label, value))
     rating = (
         f"The analyst rates its evidence as {finding.evidence_sufficiency}, "
         f"and the risk of an unsupported claim as {finding.unsupported_claim_risk}."
@@ -90,18 +101,13 @@ def _citations(dossier: Dossier, finding: Finding) -> None:
     with st.container(gap=None):
         show(section("Cited evidence", None if cited else muted("The finding cites no evidence of this case.")))
         evidence_buttons(dossier, cited, "cited")
-    faulted = {
-        name: None
-        for check in dossier.result.checks
-        if check.name in ("evidence_exists", "evidence_retrieved")
-        for name in check.claims
-    }
-    if faulted:
+    on_citations = (check for check in dossier.result.checks if check.name in ("evidence_exists", "evidence_retrieved"))
+    if faulted := dict.fromkeys(name for check in on_citations for name in check.claims):
         show(bullets(claim(dossier, name) for name in faulted))
 
 
-def _listed(dossier: Dossier, title: str, texts: list[str], when_empty: str) -> Html:
-    return section(title, bullets(claim(dossier, text) for text in texts) if texts else muted(when_empty))
+def _listed(dossier: Dossier, title: str, texts: list[str]) -> Html:
+    return section(title, bullets(claim(dossier, text) for text in texts) if texts else muted("None."))
 
 
 def _failures(result: Result, claimed: str) -> list[Content]:

@@ -11,7 +11,6 @@ from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.decisions import ACTIONS
 from casebench.core.domain.queue import QueueRow, Status
 from casebench.core.render import words
-from casebench.core.render.words import REOPENING_WORDS
 from casebench.data.series import ALL, SeriesKey
 from casebench.pages.review.blind import blind_mode
 from casebench.pages.shell.badges import STATUS_TONES, verdict_badge
@@ -121,7 +120,7 @@ def _reason(row: QueueRow) -> Html:
     if action := next((action for action in ACTIONS if action == row.action), None):
         return tag("div", f"{words.ACTION_WORDS[action]} by {row.reviewer}", css="line muted small")
     if row.reopened:
-        return tag("div", REOPENING_WORDS[row.reopened], css="muted small")
+        return tag("div", words.REOPENING_WORDS[row.reopened], css="muted small")
     # The badge already shows high severity, and a request for review says little beside another reason.
     triggers: list[Trigger] = [each for each in row.triggers if each not in ("high_severity", "review_requested")]
     if not triggers and "high_severity" in row.triggers:

@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from casebench.core.render import words
 from casebench.core.review.dossier import Dossier, dossier_in, first_trials
 from casebench.core.workflows.workspace import Store, list_runs
 from casebench.pages.review.checks import tool_trace
-from casebench.pages.review.finding import claim, verdict_sentence
-from casebench.pages.shell.badges import status_badge, verdict_badge
-from casebench.pages.shell.text import Html, badge, bullets, muted, notice, paragraph, section, show, tag
+from casebench.pages.review.finding import claim, facts, finding_badges, hypotheses, verdict_sentence
+from casebench.pages.shell.badges import status_badge
+from casebench.pages.shell.text import Html, badge, muted, notice, paragraph, section, show, tag
 
 
 def side_by_side(dossier_a: Dossier, dossier_b: Dossier) -> None:
@@ -17,7 +16,7 @@ def side_by_side(dossier_a: Dossier, dossier_b: Dossier) -> None:
     show(paragraph(tag("strong", _difference(*pair))))
     if dossier_a.case.evidence_version != dossier_b.case.evidence_version:
         notice("The two runs saw different versions of the evidence.", tone="amber")
-    show(*(tag("div", *map(part, pair), css="pair level") for part in (_verdict, _facts, _hypotheses)))
+    show(*(tag("div", *map(part, pair), css="pair level") for part in (_verdict, facts, hypotheses)))
     for column, dossier in zip(st.columns(2, gap="medium"), pair, strict=True):
         with column, st.container(gap=None):
             show(section("Tool trace"))
@@ -60,28 +59,11 @@ def _difference(first: Dossier, second: Dossier) -> str:
 def _verdict(dossier: Dossier) -> Html:
     result, finding, spec = dossier.result, dossier.result.finding, dossier.run.spec
     passed = sum(check.passed for check in result.checks)
+    checks = badge(f"{passed} of {len(result.checks)} checks passed", "grey" if passed == len(result.checks) else "red")
     return section(
         spec.architecture.capitalize(),
         tag("p", f"Run {dossier.run.name}, by {spec.producer}", css="muted small"),
         paragraph(tag("strong", verdict_sentence(result))),
-        paragraph(
-            status_badge(result.disposition),
-            verdict_badge(True, finding.severity) if finding and finding.verdict else None,
-            badge(f"{words.percent(finding.confidence_score)} sure") if finding and not finding.abstained else None,
-            badge(f"{passed} of {len(result.checks)} checks passed", "grey" if passed == len(result.checks) else "red"),
-        ),
+        paragraph(status_badge(result.disposition), *finding_badges(finding), checks),
         paragraph(claim(dossier, finding.summary)) if finding else muted(result.failure),
     )
-
-
-def _facts(dossier: Dossier) -> Html:
-    return _claims(dossier, "Facts", dossier.result.finding.observations if dossier.result.finding else [])
-
-
-def _hypotheses(dossier: Dossier) -> Html:
-    guesses = dossier.result.finding.possible_explanations if dossier.result.finding else []
-    return _claims(dossier, "Hypotheses, not established", guesses)
-
-
-def _claims(dossier: Dossier, title: str, texts: list[str]) -> Html:
-    return section(title, bullets(claim(dossier, text) for text in texts) if texts else muted("None."))

@@ -43,22 +43,19 @@ def read_ahead(store: Store, dossier: Dossier) -> None:
 
 def _step(store: Store, dossier: Dossier, forward: bool) -> None:
     run, case_id = dossier.run.name, dossier.result.case_id
+    came_from = st.session_state.get(_CAME_FROM, {}).get((run, case_id))
     try:
         if forward:
             if following := next_case(store, dossier):
                 move_on(dossier, following)
             else:
                 st.toast("This queue has no other case.")
-        elif previous := st.session_state.get(_CAME_FROM, {}).get((run, case_id)) or _above(store, run, case_id):
+        elif previous := came_from or neighbours(store, run, case_id, filter_from_url())[0]:
             _open(previous)
         else:
             st.toast("This is the first case in the queue.")
     except CasebenchError:
         st.toast("The queue cannot be read just now. Try again.")
-
-
-def _above(store: Store, run: str, case_id: str) -> str | None:
-    return neighbours(store, run, case_id, filter_from_url())[0]
 
 
 def _open(case_id: str) -> None:

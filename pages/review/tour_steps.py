@@ -1,7 +1,6 @@
 """The steps of the tour. What they say of a case is read from its stored result."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import streamlit as st
 
@@ -18,7 +17,7 @@ from casebench.data.wording import counted
 from casebench.evidence.kinds import KINDS
 from casebench.pages.review.finding import claim, verdict_sentence
 from casebench.pages.review.side_by_side import side_by_side
-from casebench.pages.shell.badges import action_badge, status_badge
+from casebench.pages.shell.badges import action_badge, check_badge, status_badge
 from casebench.pages.shell.charts import case_figure, draw
 from casebench.pages.shell.context import reviewer
 from casebench.pages.shell.recording import has_report, show_report, write
@@ -27,12 +26,6 @@ from casebench.pages.shell.text import Html, badge, headline, muted, notice, par
 _ALWAYS_SHOWN = ("times", "expected_changes", "texts")
 _VISITOR = "Tour visitor"
 _REASON, _OVERRIDE = "tour-reason", "tour-override"
-
-
-@dataclass(frozen=True)
-class Step:
-    title: str
-    draw: Callable[[Tour], None]
 
 
 def _twins(tour: Tour) -> None:
@@ -51,12 +44,9 @@ def _twins(tour: Tour) -> None:
     ours, theirs, dataset = twins.harmless_note, twins.harmful_note, twins.harmless.dataset
     shown = [key for key in ours if key in _ALWAYS_SHOWN or ours[key] != theirs.get(key)]
     fields = {key: KINDS["release_notes"].field(key) for key in shown}
+    looks = {key: "mark" if ours[key] != theirs.get(key) else "span" for key in shown}
     rows = [
-        [name]
-        + [
-            tag("mark" if ours[key] != theirs.get(key) else "span", value_words(field, note.get(key), dataset))
-            for key, field in fields.items()
-        ]
+        (name, *(tag(looks[key], value_words(field, note.get(key), dataset)) for key, field in fields.items()))
         for name, note in (("Harmless", ours), ("Harmful", theirs))
     ]
     header = ["", *(field.label for field in fields.values())]
@@ -94,7 +84,8 @@ def _invented(tour: Tour) -> None:
     with finding:
         show(section("The finding", _verdict(dossier), _summary(dossier)), section("It cites", table((), cited)))
     with checks:
-        show(section("The checks", _checks(dossier)))
+        rows = [(words.CHECK_WORDS[check.name], check_badge(check.passed)) for check in dossier.result.checks]
+        show(section("The checks", table((), rows)))
 
 
 def _override(tour: Tour) -> None:
@@ -181,24 +172,16 @@ def _summary(dossier: Dossier) -> Html | None:
     return paragraph(claim(dossier, finding.summary)) if (finding := dossier.result.finding) else None
 
 
-def _checks(dossier: Dossier) -> Html:
-    rows = [
-        (words.CHECK_WORDS[check.name], badge("Passed", "green") if check.passed else badge("Failed", "red"))
-        for check in dossier.result.checks
-    ]
-    return table((), rows)
-
-
 def _chart(tour: Tour, dossier: Dossier, height: int) -> None:
     figure = case_figure(view_of(tour.store, dossier.case))
     described = "The series up to the flagged point, against its expected range"
     draw(figure, described, height, f"tour-chart-{dossier.result.case_id}")
 
 
-STEPS = (
-    Step("Twin alerts", _twins),
-    Step("Two architectures", _architectures),
-    Step("An invented citation", _invented),
-    Step("Your override", _override),
-    Step("The record", _record),
-)
+STEPS: dict[str, Callable[[Tour], None]] = {
+    "Twin alerts": _twins,
+    "Two architectures": _architectures,
+    "An invented citation": _invented,
+    "Your override": _override,
+    "The record": _record,
+}

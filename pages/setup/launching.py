@@ -63,7 +63,7 @@ def launcher(store: Store, request: RunRequest) -> None:
         if estimated != request:
             show(muted("Nothing is sent until you have seen the estimate and agreed to it."))
             return
-        _show_estimate(estimate, request)
+        _show_estimate(estimate, request.limits.max_cost)
         shown = fingerprint(repr((request, estimate)))
         agreed = st.checkbox("Send this data to that address, at my cost", key=f"agree-{shown}")
         if st.button(label, type="primary", disabled=not agreed, key=f"launch-{shown}"):
@@ -97,22 +97,11 @@ def _limits(request: RunRequest) -> RunRequest:
     return replace(request, limits=checked_options(Limits, given))
 
 
-def _show_estimate(estimate: Forecast, request: RunRequest) -> None:
-    cost = "This model's price is not known" if estimate.cost is None else f"Estimated cost: {dollars(estimate.cost)}"
-    limit = (
-        "There is no cost limit"
-        if request.limits.max_cost is None
-        else f"The whole run is limited to {dollars(request.limits.max_cost)}"
-    )
-    notice(
-        paragraph(tag("strong", f"{counted(estimate.cases, 'case')} will be sent to {estimate.destination}.")),
-        paragraph(estimate.what_is_sent),
-        paragraph(
-            f"About {counted(estimate.calls, 'call')}, with {estimate.input_tokens:,} tokens in and "
-            f"{estimate.output_tokens:,} out. {cost}. A model that thinks at length uses more. {limit}."
-        ),
-        tone="amber",
-    )
+def _show_estimate(estimate: Forecast, max_cost: float | None) -> None:
+    lead = tag("strong", f"{counted(estimate.cases, 'case')} will be sent to {estimate.destination}.")
+    _destination, *details = estimate.lines
+    limit = "There is no cost limit." if max_cost is None else f"The whole run is limited to {dollars(max_cost)}."
+    notice(paragraph(lead), *map(paragraph, details), paragraph(limit), tone="amber")
 
 
 def _start(store: Store, request: RunRequest, *, confirmed: bool) -> None:

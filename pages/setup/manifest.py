@@ -28,20 +28,10 @@ def manifest(run: Run) -> None:
     settings[CONTROLS["prompt"]] += f", version {prompts.version}" if prompts.version else ""
     pins = {"data": pinned.data, **asdict(pinned.pins)}
     changed = sorted({plain(pin).lower() for later in pinned.later_pins for pin in later.changed_from(pinned.pins)})
-    show(
-        tag(
-            "div",
-            section("Settings", table((), list(settings.items()))),
-            section(
-                "Versions and hashes",
-                table(
-                    (), ((plain(pin), tag("code", readable_pin(value))) for pin, value in pins.items()), css="hashes"
-                ),
-                muted(f"Cases were added after a change to: {', '.join(changed)}.") if changed else None,
-            ),
-            css="pair",
-        )
-    )
+    hashes = table((), ((plain(pin), tag("code", readable_pin(value))) for pin, value in pins.items()), css="hashes")
+    later = muted(f"Cases were added after a change to: {', '.join(changed)}.") if changed else None
+    parts = section("Settings", table((), settings.items())), section("Versions and hashes", hashes, later)
+    show(tag("div", *parts, css="pair"))
     show(section("System prompts", folded("Analyst", prompts.analyst), folded("Reviewer agent", prompts.reviewer)))
 
 

@@ -106,6 +106,6 @@ def _fields(value: object, depth: int = 0) -> Content:
         if len(value) > 1:
             return bullets(_fields(each, depth + 1) for each in value)
         return _fields(value[0], depth + 1) if value else "–"
-    if known := next((name for name in MECHANISMS if name == value), None):
-        return words.mechanism_words(known)
+    if value in MECHANISMS:
+        return words.mechanism_words(value)
     return "–" if value is None else "Yes" if value is True else "No" if value is False else str(value)

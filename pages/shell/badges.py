@@ -29,3 +29,7 @@ def status_badge(status: Status) -> Html:
 
 def action_badge(action: Action) -> Html:
     return badge(ACTION_WORDS[action], _ACTION_TONES[action])
+
+
+def check_badge(passed: bool) -> Html:
+    return badge("Passed", "green") if passed else badge("Failed", "red")
