@@ -46,7 +46,7 @@ def _twins(tour: Tour) -> None:
     fields = {key: KINDS["release_notes"].field(key) for key in shown}
     looks = {key: "mark" if ours[key] != theirs.get(key) else "span" for key in shown}
     rows = [
-        (name, *(tag(looks[key], value_words(field, note.get(key), dataset)) for key, field in fields.items()))
+        [name] + [tag(looks[key], value_words(field, note.get(key), dataset)) for key, field in fields.items()]
         for name, note in (("Harmless", ours), ("Harmful", theirs))
     ]
     header = ["", *(field.label for field in fields.values())]
