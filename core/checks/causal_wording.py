@@ -63,11 +63,7 @@ _REACH = 200
 
 @finding_check("causal_wording", "No unsupported cause")
 def causal_wording(submission: Submission, finding: Finding) -> Examined:
-    faults = asserted_causes(finding, cited_items(submission, finding))
-    return faults, "No wording asserts a cause that the cited evidence does not state."
-
-
-def asserted_causes(finding: Finding, cited: Sequence[EvidenceItem]) -> list[Fault]:
+    cited = cited_items(submission, finding)
     faults = []
     for text in (finding.summary, *finding.observations):
         lowered = text.replace(" May ", " month ").lower()
@@ -76,7 +72,7 @@ def asserted_causes(finding: Finding, cited: Sequence[EvidenceItem]) -> list[Fau
         for phrase in _PHRASE.finditer(lowered):
             if _asserts(phrase, cited):
                 faults.append(Fault(f"“{phrase[0]}” asserts a cause that no cited release note states.", text))
-    return faults
+    return faults, "No wording asserts a cause that the cited evidence does not state."
 
 
 def _asserts(phrase: re.Match[str], cited: Sequence[EvidenceItem]) -> bool:

@@ -1,14 +1,31 @@
-"""Everything that a finding cites, whether in a structured field or in its prose."""
+"""What a finding cites, in a field or in prose, and whether that is this case's evidence that the analyst saw."""
 
 import re
 
 from casebench.core.agents.finding import Finding, Quote
-from casebench.core.checks.submission import Submission
+from casebench.core.checks.submission import Examined, Fault, Submission, finding_check
 from casebench.evidence.items import Evidence
 
 # The look-behind follows the first letters, so that the search can skip ahead to them.
 _MENTION = re.compile(r"[Ee][Vv](?<![A-Za-z0-9]..)[-‐‑–_]([A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*)")
 _HEXADECIMAL = re.compile(r"[0-9a-fA-F]{6,}")
+_UNCITED = "Does not apply: nothing is cited."
+
+
+@finding_check("evidence_exists", "Cited evidence exists")
+def evidence_exists(submission: Submission, finding: Finding) -> Examined:
+    cited, own = all_cited(submission, finding), {item.evidence_id for item in submission.evidence}
+    faults = [Fault(f"{name} is not evidence of this case.", name) for name in cited if name not in own]
+    return faults, "Everything cited is evidence of this case." if cited else _UNCITED
+
+
+@finding_check("evidence_retrieved", "Cited evidence was read")
+def evidence_retrieved(submission: Submission, finding: Finding) -> Examined:
+    if not (cited := all_cited(submission, finding)):
+        return [] if finding.abstained else [Fault("The verdict cites no evidence.")], _UNCITED
+    unseen = (name for name in cited if name not in submission.shown)
+    faults = [Fault(f"The analyst cites {name} but never saw it.", name) for name in unseen]
+    return faults, "The analyst was shown everything that it cites."
 
 
 def all_cited(submission: Submission, finding: Finding) -> list[str]:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from casebench.core.agents.finding import Finding, Hypothesis
-from casebench.core.checks import causal_wording, citations, numeric_consistency, procedure, references
+from casebench.core.checks import causal_wording, citations, numeric_consistency, procedure
 from casebench.core.checks.submission import CheckResult, Fault, Submission
 
 CHECKS = (
     procedure.schema,
-    references.evidence_exists,
-    references.evidence_retrieved,
+    citations.evidence_exists,
+    citations.evidence_retrieved,
     numeric_consistency.numeric_consistency,
     procedure.high_severity_review,
     causal_wording.causal_wording,
