@@ -49,10 +49,8 @@ class Analyst:
 class Reviewer:
     provider: Provider
     system: str
-    deadline_seconds: float = DEADLINE_SECONDS
 
     def review(self, question: Question, evidence: Evidence, finding: Finding, trial: int = 1) -> Conversation[Review]:
         """It gets all the evidence, so that it can point at what the analyst did not fetch."""
         opening = briefing.review_opening(question, evidence, finding)
-        task = Task("reviewer", self.system, opening, Review, None, trial, self.deadline_seconds)
-        return converse(self.provider, task)
+        return converse(self.provider, Task("reviewer", self.system, opening, Review, trial=trial))

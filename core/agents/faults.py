@@ -2,7 +2,6 @@
 
 import json
 import random
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
@@ -12,7 +11,6 @@ from casebench.evidence.items import ID_PREFIX
 
 SimulatedFault = Literal["invented_citation", "wrong_number", "causal_claim", "broken_json", "tool_loop"]
 FAULTS: tuple[SimulatedFault, ...] = get_args(SimulatedFault)
-_Fields = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -41,31 +39,20 @@ class FaultyProvider:
             mends = asked_again and dice.random() < 0.5
             return reply if mends else replace(reply, text=reply.text[: len(reply.text) // 2])
         finding = json.loads(reply.text)
-        _SPOILERS[fault](finding, dice)
+        _spoil(finding, fault, dice)
         return replace(reply, text=json.dumps(finding, ensure_ascii=False))
 
 
-def _invent_citation(finding: _Fields, dice: random.Random) -> None:
-    finding["evidence_ids"].append(f"{ID_PREFIX}{dice.getrandbits(56):014x}")
-
-
-def _misquote(finding: _Fields, dice: random.Random) -> None:
-    wrong_by = dice.uniform(1.3, 2)
-    quotes = [quote for quote in finding["supporting_evidence"] if type(quote["value"]) in (int, float)]
-    if quotes:
-        quote = dice.choice(quotes)
-        quote["value"] = float(f"{(quote['value'] or 1) * wrong_by:.4g}")
-    else:
-        finding["observations"].append(f"The latest value is {wrong_by:.4f}.")
-
-
-def _assert_cause(finding: _Fields, dice: random.Random) -> None:
-    cause = dice.choice(("a corrupted lookup table", "a competitor's price cut", "an expired vendor certificate"))
-    finding["summary"] += f" This was caused by {cause}."
-
-
-_SPOILERS: dict[SimulatedFault, Callable[[_Fields, random.Random], None]] = {
-    "invented_citation": _invent_citation,
-    "wrong_number": _misquote,
-    "causal_claim": _assert_cause,
-}
+def _spoil(finding: dict[str, Any], fault: SimulatedFault, dice: random.Random) -> None:
+    if fault == "invented_citation":
+        finding["evidence_ids"].append(f"{ID_PREFIX}{dice.getrandbits(56):014x}")
+    elif fault == "causal_claim":
+        cause = dice.choice(("a corrupted lookup table", "a competitor's price cut", "an expired vendor certificate"))
+        finding["summary"] += f" This was caused by {cause}."
+    elif fault == "wrong_number":
+        wrong_by = dice.uniform(1.3, 2)
+        if quotes := [quote for quote in finding["supporting_evidence"] if type(quote["value"]) in (int, float)]:
+            quote = dice.choice(quotes)
+            quote["value"] = float(f"{(quote['value'] or 1) * wrong_by:.4g}")
+        else:
+            finding["observations"].append(f"The latest value is {wrong_by:.4f}.")

@@ -4,12 +4,24 @@ import json
 from dataclasses import replace
 
 from casebench.core.agents.briefing import read_tag
-from casebench.core.agents.offline.facts import read_facts
-from casebench.core.agents.offline.judgement import judge
-from casebench.core.agents.offline.planning import next_calls
+from casebench.core.agents.offline.facts import Facts, read_facts
+from casebench.core.agents.offline.judgement import Judgement, judge
 from casebench.core.agents.offline.reviewer import review_finding
 from casebench.core.agents.offline.writing import write_finding
 from casebench.core.providers.protocol import TOOL_USE, Reply, Request, ToolCall, Usage, estimated_tokens
+from casebench.data.mechanisms import Mechanism
+
+Call = tuple[str, tuple[Mechanism, ...]]
+
+_BASELINE: Call = (
+    "get_baseline",
+    ("level_shift", "gradual_drift", "spike", "seasonality", "recovery", "noisy_metric", "normal_variation"),
+)
+_METRICS: Call = ("get_metrics", ("data_quality", "small_sample", "incomplete_evidence"))
+_NOTES: Call = ("get_release_notes", ("definition_change", "planned_change", "masked_shift"))
+_COMPARISONS: Call = ("get_comparisons", ("segment_failure", "metric_contradiction", "population_shock"))
+_RULE: Call = ("get_validation_rule", ())
+_SETTLED = 0.9
 
 
 class OfflineProvider:
@@ -25,10 +37,31 @@ def _reply(request: Request) -> Reply:
         review = review_finding(facts, read_tag("finding", request.messages[0].text))
         return Reply(json.dumps(review, ensure_ascii=False))
     judgement = judge(facts)
-    if request.tools and (wanted := next_calls(facts, judgement)):
+    if request.tools and (wanted := _next_calls(facts, judgement)):
         calls = tuple(
             ToolCall(f"call_{number}", name, {"testing": list(testing)})
             for number, (name, testing) in enumerate(wanted, len(facts.called) + 1)
         )
         return Reply(tool_calls=calls, stop_reason=TOOL_USE)
     return Reply(json.dumps(write_finding(facts, judgement), ensure_ascii=False))
+
+
+def _next_calls(facts: Facts, judgement: Judgement) -> list[Call]:
+    """The tools that its open hypotheses need, as far as the budget goes. Empty when it is time to answer."""
+    left = facts.budget - len(facts.called)
+    if left <= 0:
+        return []
+    if not facts.called:
+        return [_BASELINE, _METRICS][:left]
+    if judgement.obstacle:
+        return []
+    if judgement.mechanism == "data_quality" and judgement.probability >= _SETTLED:
+        # No announcement or comparison can make faulty data sound.
+        context = []
+    else:
+        # A series that moved most needs its notes; a calm one, a look beneath the total.
+        context = [_NOTES, _COMPARISONS] if judgement.anomaly else [_COMPARISONS, _NOTES]
+    for stage in (context, [_RULE] if judgement.anomaly else []):
+        if wanted := [call for call in stage if call[0] not in facts.called]:
+            return wanted[:left]
+    return []
