@@ -10,11 +10,7 @@ from casebench.core.providers.protocol import Provider
 from casebench.data.errors import CasebenchError, InputError
 from casebench.data.terms import option
 
-_NAME = re.compile(r"\w+(\.\w+)*:\w+")
-
-
-def names_own_agent(name: str) -> bool:
-    return _NAME.fullmatch(name) is not None
+OWN_AGENT_NAME = re.compile(r"\w+(\.\w+)*:\w+")
 
 
 def load_own_agent(name: str, model: str | None) -> Provider:

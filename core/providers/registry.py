@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from casebench.core.providers.endpoints import HOSTED, Endpoint, address, find_endpoint
-from casebench.core.providers.own_agent import load_own_agent, names_own_agent
+from casebench.core.providers.own_agent import OWN_AGENT_NAME, load_own_agent
 from casebench.core.providers.prices import price_of
 from casebench.core.providers.protocol import Provider
 from casebench.data.errors import InputError
@@ -44,7 +44,7 @@ def make_provider(name: str, model: str | None = None, base_url: str | None = No
 
 
 def _check(name: str, base_url: str | None) -> None:
-    if name not in PROVIDERS and not names_own_agent(name):
+    if name not in PROVIDERS and not OWN_AGENT_NAME.fullmatch(name):
         raise InputError(
             f'There is no provider "{name}". The providers are: {", ".join(PROVIDERS)}, '
             "or package.module:factory for your own agent."

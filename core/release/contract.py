@@ -15,6 +15,7 @@ from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
 
 BUNDLED = ("demo-assisted", "demo-unattended")
+BUNDLED_TEXTS = bundled_in("casebench.core.release", "contracts")
 
 FigureName = Literal[
     "accuracy",
@@ -104,11 +105,7 @@ class Contract(_Table):
 
 def load_contract(spec: str | Path) -> Contract:
     """`spec` is a bundled contract's name, or a file."""
-    return parse_contract(read_source(spec, "contract", _bundled()), str(spec))
-
-
-def bundled_text(name: str) -> str:
-    return _bundled()[name]
+    return parse_contract(read_source(spec, "contract", BUNDLED_TEXTS), str(spec))
 
 
 def parse_contract(content: bytes, place: str) -> Contract:
@@ -128,10 +125,6 @@ def register(store: Store, contract: Contract, actor: str | None = None) -> Regi
 
 def registered_at(store: Store, contract: Contract) -> int | None:
     return next((entry.recorded_at for entry in list_entries(store, Registration, contract.hash)), None)
-
-
-def _bundled() -> dict[str, str]:
-    return bundled_in("casebench.core.release", "contracts")
 
 
 def _problem(error: ErrorDetails) -> str:

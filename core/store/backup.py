@@ -101,11 +101,6 @@ def restore(file: Path, folder: str | Path | None = None, *, replace: bool = Fal
     return Restored(store.folder, manifest.made_at, contents, aside, kept)
 
 
-def _files(store: Store) -> list[Path]:
-    """Those of the databases and their logs that exist."""
-    return [path for each in (store.work, store.record) for path in (each.path, each.log) if path.exists()]
-
-
 def _members(store: Store) -> list[Path]:
     return [store.work.path, store.record.path, store.folder / REVIEWERS_FILE]
 
@@ -197,14 +192,14 @@ def _exchange(store: Store, copy: Store, replace: bool) -> Path | None:
     with store.work.held(), store.record.held():
         if not store.is_idle():
             raise InputError(f"A run or an import is under way in {store.folder}. Stop it or let it end, then restore.")
-        aside, earlier = None, _files(store)
+        earlier = [path for each in (store.work, store.record) for path in (each.path, each.log) if path.exists()]
         if earlier and not replace:
             raise InputError(
                 f"There is already a workspace in {store.folder}. Choose another folder with {option('folder')}, or "
                 f"add {option('replace', True)}, which moves its files aside."
             )
-        if earlier:
-            aside = Path(mkdtemp(prefix=f"replaced-{datetime.now(UTC):%Y%m%d-%H%M%S}-", dir=store.folder))
+        prefix = f"replaced-{datetime.now(UTC):%Y%m%d-%H%M%S}-"
+        aside = Path(mkdtemp(prefix=prefix, dir=store.folder)) if earlier else None
         store.restoring.touch()
         flush(store.folder)
         if aside:

@@ -69,10 +69,8 @@ class Database:
         self._written_size = 0
         """As this process last left the file. Only a first write, or a file that has shrunk since, needs checking."""
 
-    @contextmanager
-    def read(self) -> Iterator[Cursor]:
-        with self._attached(writable=False) as cursor:
-            yield cursor
+    def read(self) -> AbstractContextManager[Cursor]:
+        return self._attached(writable=False)
 
     @contextmanager
     def write(self) -> Iterator[Cursor]:
@@ -101,9 +99,18 @@ class Database:
                 return state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns
         return None
 
-    def held(self, *, shared: bool = False) -> AbstractContextManager[None]:
+    @contextmanager
+    def held(self, *, shared: bool = False, wait: bool = True) -> Iterator[None]:
         """Keep others from the file without opening it, to copy or move it."""
-        return self._held(shared, wait=True)
+        if not self._turn.acquire(blocking=wait):
+            raise _Busy
+        with ExitStack() as held:
+            held.callback(self._turn.release)
+            try:
+                held.enter_context(locked(self.path.with_suffix(".lock"), shared=shared, wait=wait))
+            except BlockingIOError:
+                raise _Busy from None
+            yield
 
     def rows(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
         with self.read() as cursor:
@@ -119,20 +126,8 @@ class Database:
         return None
 
     @contextmanager
-    def _held(self, shared: bool, wait: bool) -> Iterator[None]:
-        if not self._turn.acquire(blocking=wait):
-            raise _Busy
-        with ExitStack() as held:
-            held.callback(self._turn.release)
-            try:
-                held.enter_context(locked(self.path.with_suffix(".lock"), shared=shared, wait=wait))
-            except BlockingIOError:
-                raise _Busy from None
-            yield
-
-    @contextmanager
     def _attached(self, writable: bool, wait: bool = True) -> Iterator[Cursor]:
-        with self._explained("write" if writable else "read"), self._held(not writable, wait):
+        with self._explained("write" if writable else "read"), self.held(shared=not writable, wait=wait):
             # DuckDB would put a new database in the place of either.
             if not self.path.exists():
                 raise damaged(self.path, "is missing")

@@ -55,7 +55,7 @@ def gate_panel(store: Store, run: Run) -> None:
 def _uploaded() -> contracts.Contract | None:
     file = st.file_uploader("Contract (TOML)", type="toml", max_upload_size=1)
     if file is None:
-        example = contracts.bundled_text(contracts.BUNDLED[0])
+        example = contracts.BUNDLED_TEXTS[contracts.BUNDLED[0]]
         st.download_button("Download an example", example, "contract.toml", on_click="ignore")
         return None
     try:
