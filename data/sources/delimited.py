@@ -17,12 +17,6 @@ from casebench.data.sources.records import Upload
 
 # Of separators that fit equally well the first wins: commas also occur inside numbers, dates and sentences.
 _SEPARATORS = "\t;|,"
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _SAMPLE = 65_536
@@ -59,9 +53,10 @@ def decode(file: Upload) -> tuple[str, tuple[str, ...]]:
 
 
 def _unicode_encoding(content: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
     # Without a mark, UTF-16 shows in the zero byte beside each ASCII character.
     start = content[:_SAMPLE]
     for offset, encoding in ((1, "utf-16-le"), (0, "utf-16-be")):

@@ -4,6 +4,7 @@ Its name is the mechanism that agents answer with, so it also needs a place and 
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -57,10 +58,6 @@ def metric_contradiction(scene: Scene) -> None:
     add_decoy(scene, size, run)
 
 
-def population_shock(scene: Scene) -> None:
-    level_shift(scene, "population")
-
-
 def masked_shift(scene: Scene) -> None:
     mask = scene.dice.choice(("season", "season", "announcement", "noise"))
     if mask == "noise":
@@ -107,15 +104,7 @@ def recovery(scene: Scene) -> None:
     scene.run = back
 
 
-def definition_change(scene: Scene) -> None:
-    _announced_step(scene, "definition_change", "metric")
-
-
-def planned_change(scene: Scene) -> None:
-    _announced_step(scene, "planned_change", "model")
-
-
-def _announced_step(scene: Scene, kind: EventKind, reach: Reach) -> None:
+def announced_step(scene: Scene, kind: EventKind, reach: Reach) -> None:
     size, run = moves.alarming_size(scene), moves.usual_run(scene)
     scene.step(size, run, reach)
     announce(scene, kind, size, run)
@@ -147,14 +136,14 @@ RECIPES = (
     _recipe("data_quality", data_quality, Needs.VOLUMES),
     _recipe("segment_failure", segment_failure),
     _recipe("metric_contradiction", metric_contradiction),
-    _recipe("population_shock", population_shock),
+    _recipe("population_shock", partial(level_shift, reach="population")),
     _recipe("masked_shift", masked_shift, Needs.CYCLES),
     _recipe("normal_variation", normal_variation),
     _recipe("noisy_metric", noisy_metric),
     _recipe("small_sample", small_sample, Needs.VOLUMES),
     _recipe("seasonality", seasonality, Needs.CYCLES),
     _recipe("recovery", recovery),
-    _recipe("definition_change", definition_change),
-    _recipe("planned_change", planned_change),
+    _recipe("definition_change", partial(announced_step, kind="definition_change", reach="metric")),
+    _recipe("planned_change", partial(announced_step, kind="planned_change", reach="model")),
     _recipe("incomplete_evidence", incomplete_evidence),
 )
