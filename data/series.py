@@ -111,6 +111,8 @@ class World:
     rules: tuple[Rule, ...] = ()
     window_rows: int | None = None
     """Set when the times only stand for numbered windows of this many predictions."""
+    timezone: str | None = None
+    """The zone whose clock the series' daily patterns follow. None is UTC."""
 
     @cached_property
     def by_key(self) -> dict[SeriesKey, Series]:

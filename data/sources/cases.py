@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from casebench.data.cases import Case, open_case
+from casebench.data.changes import Changes
 from casebench.data.clock import readable
 from casebench.data.detection import movements, silences
 from casebench.data.errors import InputError
@@ -20,8 +21,13 @@ CaseMode = Literal["detect", "latest"]
 _Question = tuple[SeriesKey, int, str]
 
 
-def find_cases(dataset: str, world: World, reading: Reading, mode: CaseMode) -> tuple[list[Case], list[Note]]:
-    """Cases on the reading's series, with their history in `world`: one per alert if there are alerts, else by mode."""
+def find_cases(
+    dataset: str, world: World, reading: Reading, mode: CaseMode, examined: World | None = None
+) -> tuple[list[Case], list[Note]]:
+    """Cases on the reading's series, with their history in `world`: one per alert if there are alerts, else by mode.
+
+    `examined` is the world as it was when cases were last detected in it. What it held opens no case now.
+    """
     series = [world.by_key[new.key] for new in reading.series]
     notes: list[Note] = []
     if reading.alerts is not None:
@@ -30,6 +36,9 @@ def find_cases(dataset: str, world: World, reading: Reading, mode: CaseMode) -> 
         questions = [(one.key, int(one.times[-1]), "The latest point of the series") for one in series]
     elif mode == "detect":
         questions = _detected(series, reading)
+        if examined:
+            since = Changes(examined, world).series
+            questions = [each for each in questions if each[1] >= since.get(each[0], math.inf) or "stopped" in each[2]]
         if not questions:
             notes = [
                 Note(

@@ -43,7 +43,8 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
     kept = [e for e in before.events if e in given or (e.time, e.text, e.scope) not in corrected]
     events = sorted(dict.fromkeys([*kept, *reading.events]), key=lambda event: event.time)
     rules = {rule.scope: rule for rule in (*before.rules, *reading.rules)}
-    world = World(name, tuple(series[key] for key in sorted(series)), tuple(events), tuple(rules.values()), window_rows)
+    merged, zone = tuple(series[key] for key in sorted(series)), reading.timezone or before.timezone
+    world = World(name, merged, tuple(events), tuple(rules.values()), window_rows, zone)
 
     notes = []
     if stored is not None:

@@ -90,3 +90,5 @@ class Reading:
     """Set when the times only stand for numbered windows of this many predictions."""
     every: str | None = None
     """The length of a dated prediction log's windows, in one spelling for each length."""
+    timezone: str | None = None
+    """The zone in which times that name none were read."""
