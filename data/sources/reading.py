@@ -24,7 +24,7 @@ def read_files(
     options: ImportOptions = _NO_OPTIONS,
 ) -> Reading:
     """Read every file, or raise an `InputError` about the first thing that cannot be used."""
-    if not metrics:
+    if not metrics and all(each is None for each in (events, alerts, labels, rules)):
         raise InputError("No metrics file was given; name at least one")
     if options.decimal not in (None, ".", ","):
         raise InputError(f"{option('decimal')}: the decimal mark is '.' or ','")
@@ -43,6 +43,7 @@ def read_files(
         notes=tuple(notes),
         layouts=tuple(file.layout for file in files),
         stems=frozenset(file.stem for file in files if file.stem),
+        timezone=options.timezone,
     )
 
 
