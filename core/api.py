@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from casebench.core.domain.decisions import Action, Ruling
+from casebench.core.domain.decisions import Action, IncidentStatus, Ruling
 from casebench.core.domain.queue import Status
 from casebench.core.domain.spec import DEFAULT_CONCURRENCY, RUN_OPTIONS
 from casebench.core.evaluation.comparison import compare_report
@@ -24,6 +24,8 @@ from casebench.core.render.gate import gate_data
 from casebench.core.render.report import check_output, save_report
 from casebench.core.review.decisions import decide
 from casebench.core.review.dossier import open_dossier
+from casebench.core.review.incident_decisions import IncidentRuling, decide_incident, merge_incidents, split_incident
+from casebench.core.review.incidents import get_incident, incident_among, list_incidents
 from casebench.core.review.record import verify_record
 from casebench.core.runs.options import choose_mode
 from casebench.core.runs.replay import replay_report, replay_run
@@ -41,6 +43,7 @@ from casebench.core.workflows.datasets import (
     read_import,
 )
 from casebench.core.workflows.runs import forecast, perform, request_run
+from casebench.core.workflows.standing import configure
 from casebench.core.workflows.workspace import back_up, delete_dataset, delete_run, open_store, restore
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import Mechanism, Severity
@@ -147,17 +150,58 @@ class Workspace:
         sample: bool = False,
         dataset: str | None = None,
         cases: CaseMode = "detect",
+        confirm: bool = False,
+        max_cost: float | None = None,
         **options: Any,
     ) -> pd.DataFrame:
         """Import as `import_files` does, investigate what is new, and return the findings that need attention.
 
-        The most urgent comes first. The run has the dataset's name: "triage", or "sample" for the bundled sample.
+        Those of the most urgent incident come first, each with its `incident_id`. The run has the dataset's name:
+        "triage", or "sample" for the bundled sample. `confirm` and `max_cost` are for a live agent, as in `run`.
         """
-        done = triage.triage(self._store, *triage.choose_input(files, options, sample, dataset), cases)
+        name, reading = triage.choose_input(files, options, sample, dataset)
+        done = triage.triage(self._store, name, reading, cases, confirm=confirm is True, max_cost=max_cost)
         _reported(done.imported)
-        rows = [row for status in triage.NEEDS_ATTENTION for row in triage.most_urgent(self._store, done.run, status)]
-        order = pd.DataFrame([(row.case_id, row.trial) for row in rows], columns=["case_id", "trial"])
-        return order.astype({"case_id": "str", "trial": "Int64"}).merge(self.findings(done.run.name))
+        rows = [
+            (case.case_id, case.trial, incident.incident_id)
+            for incident in done.attention
+            for case in incident.telling_first
+            if case.waiting or (case is incident.lead and not any(each.waiting for each in incident.cases))
+        ]
+        order = pd.DataFrame(rows, columns=["case_id", "trial", "incident_id"])
+        found = order.astype({"case_id": "str", "trial": "Int64", "incident_id": "str"}).merge(self.findings(name))
+        return found.assign(incident_id=found.pop("incident_id"))
+
+    def configure(self, dataset: str, *, reviewer: str, like: str | None = None, **options: Any) -> list[str]:
+        """Choose the agent, thresholds or certificate for a dataset's new cases, and return what that changes.
+
+        The options are those of `run`. With `like`, the ones that are left out are those of that run.
+        """
+        return configure(self._store, dataset, reviewer, options, like)
+
+    def incidents(self, dataset: str) -> pd.DataFrame:
+        """One row per incident of an imported dataset, the most urgent first."""
+        return to_frame(open_export(self._store, "incidents", dataset))
+
+    def decide_incident(
+        self, dataset: str, incident_id: str, status: IncidentStatus | None, *, reviewer: str, **details: Any
+    ) -> str:
+        """Decide an incident and its waiting cases, and return the entry's hash. A status of None adds only a note.
+
+        The details are `note`, `owner`, `due`, `ticket` and `until`, as in `casebench incident decide`.
+        """
+        check_options(details, list(IncidentRuling.__annotations__)[2:])
+        incident = get_incident(self._store, dataset, incident_id)
+        return decide_incident(self._store, incident, IncidentRuling(status, reviewer, **details)).hash
+
+    def split_incident(self, dataset: str, incident_id: str, *case_ids: str, reviewer: str) -> str:
+        """Make these cases an incident of their own, and return its ID."""
+        return split_incident(self._store, get_incident(self._store, dataset, incident_id), case_ids, reviewer)
+
+    def merge_incidents(self, dataset: str, *incident_ids: str, reviewer: str) -> str:
+        """Merge them into the one that opened first, and return its ID."""
+        listed = list_incidents(self._store, dataset)
+        return merge_incidents(self._store, [incident_among(listed, each) for each in incident_ids], reviewer)
 
     def cases(self, dataset: str) -> pd.DataFrame:
         """One row per case."""

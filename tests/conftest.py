@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from casebench import Workspace
 from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.workspace import WORKSPACE_VARIABLE, open_store
@@ -35,6 +36,11 @@ def _with_the_same_main_module_afterwards(monkeypatch):
 @pytest.fixture
 def store(tmp_path):
     return open_store(tmp_path / "workspace")
+
+
+@pytest.fixture
+def workspace(store):
+    return Workspace(store.folder)
 
 
 @pytest.fixture

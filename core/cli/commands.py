@@ -15,6 +15,7 @@ from casebench.core.cli import (
     exports,
     failures,
     gate,
+    incidents,
     judge,
     lab,
     regression,
@@ -31,6 +32,11 @@ from casebench.core.cli.terminal import say
 COMMANDS: dict[str, Callable[..., None]] = {
     "app": serve.app_command,
     "triage": triage.triage_command,
+    "incident show": incidents.show_command,
+    "incident decide": incidents.decide_command,
+    "incident split": incidents.split_command,
+    "incident merge": incidents.merge_command,
+    "configure": incidents.configure_command,
     "import": datasets.import_command,
     "import-predictions": datasets.import_predictions_command,
     "generate": datasets.generate_command,
@@ -67,6 +73,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "delete dataset": upkeep.delete_dataset_command,
 }
 GROUPS = {
+    "incident": "Show, decide, split or merge incidents.",
     "record": "Check the record of decisions.",
     "audit": "Another name for `record`.",
     "regression": "Keep cases to try every new agent on.",

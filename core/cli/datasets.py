@@ -72,7 +72,8 @@ def _import(workspace: Path | None, dataset: str, reading: "Reading", cases: "Ca
 
     with progress_bars() as progress:
         imported = import_reading(open_workspace(workspace), dataset, reading, cases, progress)
-    report_import(imported)
+    report_notes(imported)
+    report_counts(imported)
     if imported.new_cases or imported.changed_cases:
         tell(f"Next: {command_line(workspace, 'run', '--dataset', dataset, '--name', dataset, '--new')}")
 
@@ -111,11 +112,14 @@ def datasets_command(workspace: WorkspaceOption = None) -> None:
         tell("There are no datasets yet. Make one with `casebench import` or `casebench generate`.")
 
 
-def report_import(imported: "Imported", *, brief: bool = False) -> None:
+def report_notes(imported: "Imported", *, brief: bool = False) -> None:
     """A `brief` report has what was assumed or needs checking, but not what each file held."""
     for note in imported.notes:
         if not (brief and note.level == "read"):
             tell({"read": "", "assumed": "Assumed: ", "warning": "Warning: "}[note.level] + note.text)
+
+
+def report_counts(imported: "Imported") -> None:
     dataset = imported.dataset
     changed = f", {imported.changed_cases:,} with changed evidence" if imported.changed_cases else ""
     say(f'The dataset "{dataset.name}" has {counted(dataset.cases, "case")} ({imported.new_cases:,} new{changed}).')

@@ -12,14 +12,13 @@ from casebench.core.cli.terminal import say, tell
 from casebench.data.errors import InputError
 from casebench.data.wording import counted
 
+_Kind = Literal[
+    "cases", "observations", "evidence", "truth", "incidents", "findings", "transcripts", "attempts", "decisions"
+]
+
 
 def export_command(
-    kind: Annotated[
-        Literal["cases", "observations", "evidence", "truth", "findings", "transcripts", "attempts", "decisions"],
-        Argument(
-            metavar="KIND", help="cases, observations, evidence, truth, findings, transcripts, attempts or decisions."
-        ),
-    ],
+    kind: Annotated[_Kind, Argument(metavar="KIND", help="What to write.")],
     name: Annotated[
         str | None,
         Argument(
@@ -34,7 +33,7 @@ def export_command(
     output: Annotated[Path | None, Option(metavar="FILE", help="Default: standard output.")] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Write cases, evidence, findings or decisions to a file.
+    """Write cases, evidence, incidents, findings or decisions to a file.
 
     Times are in UTC. In CSV and Parquet, nested values are JSON text. In CSV, text that a spreadsheet would run as a
     formula gets a leading apostrophe.

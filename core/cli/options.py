@@ -49,18 +49,18 @@ class OptionGroup:
     parameters: Callable[[], Iterable[Parameter]]
 
 
-def run_options(*names: str) -> OptionGroup:
+def run_options(*names: str, standing: bool = False) -> OptionGroup:
     """Those that a run declares, or some of them. One that is left out is None, so a continued run keeps its own."""
 
     def parameters() -> Iterator[Parameter]:
-        from casebench.core.domain.spec import RUN_OPTIONS, Limits
+        from casebench.core.domain.spec import CONFIGURABLE, RUN_OPTIONS, Limits
 
-        for name in names or RUN_OPTIONS:
+        for name in names or (CONFIGURABLE if standing else RUN_OPTIONS):
             declared = RUN_OPTIONS[name]
             kind: Any = list[str] if declared.default == () else declared.annotation
             default = declared.default if name in Limits.model_fields or kind is bool else None
             text = f"{declared.title}. {declared.description}" + (" Repeatable." if declared.default == () else "")
-            text += f" Default: {declared.default}." if declared.default and default is None else ""
+            text += f" Default: {declared.default}." if declared.default and default is None and not standing else ""
             shown = Option(flag_of(name), metavar=cast(Any, declared.json_schema_extra)["metavar"], help=text)
             yield Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind | None, shown])
 

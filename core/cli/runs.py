@@ -56,7 +56,7 @@ def runs_command(workspace: WorkspaceOption = None) -> None:
     from casebench.core.workflows.workspace import list_runs, open_store
 
     rows = [
-        [run.name, run.dataset, run.spec.architecture, f"{run.done:,} of {run.planned:,}", run.spec.producer]
+        [run.name, run.dataset, run.spec.architecture, f"{run.done:,} of {run.planned:,}", run.producer]
         for run in list_runs(open_store(workspace))
     ]
     if rows:
@@ -71,4 +71,4 @@ def report_run(run: "Run", counts: "dict[Status, int]") -> None:
         f'The run "{run.name}": {counts["escalated"]:,} for a person to review, {counts["auto_confirmed"]:,} '
         f"auto-confirmed, {counts['auto_dismissed']:,} auto-dismissed{decided}."
     )
-    say(f"Findings are by {run.spec.producer}.")
+    say(f"Findings are by {run.producer}.")

@@ -1,23 +1,23 @@
 """`triage`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from casebench.core.cli.datasets import report_import
-from casebench.core.cli.options import WorkspaceOption, command_line, open_workspace
+from casebench.core.cli.consent import YesOption
+from casebench.core.cli.datasets import report_counts, report_notes
+from casebench.core.cli.incidents import describe
+from casebench.core.cli.options import JsonOption, WorkspaceOption, command_line, open_workspace, run_options
 from casebench.core.cli.runs import report_run
 from casebench.core.cli.sources import CasesOption, SourceOptions, with_roles
-from casebench.core.cli.terminal import progress_bars, say, say_wrapped
-from casebench.data import clock
+from casebench.core.cli.terminal import progress_bars, said_as_json, say
 
 if TYPE_CHECKING:
-    from casebench.core.domain.queue import QueueRow
+    from casebench.core.workflows.triage import Triage
 
 _MOST_FILES_LISTED = 5
 """A line for each of more files would bury the warnings."""
-_HEADINGS = {"escalated": "For a person to review", "auto_confirmed": "Auto-confirmed anomalies, for their owners"}
 
 
 def triage_command(
@@ -26,61 +26,48 @@ def triage_command(
     dataset: Annotated[
         str | None, Option(metavar="NAME", help="The dataset, and its run. Default: triage, or sample with --sample.")
     ] = None,
-    top: Annotated[int, Option(metavar="N", min=0, help="How many cases of each kind to print.")] = 10,
+    top: Annotated[int, Option(metavar="N", min=0, help="How many incidents to print.")] = 10,
+    as_json: JsonOption = False,
+    fail_on: Annotated[
+        Literal["low", "medium", "high"] | None,
+        Option(help="Exit 1 if an incident of this severity or above needs attention."),
+    ] = None,
     cases: CasesOption = "detect",
     *,
     sources: SourceOptions,
+    yes: YesOption = False,
+    limits: Annotated[dict[str, Any], run_options("max_cost")],
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Import files, and print what needs attention and why.
+    """Import files, and print the incidents that need attention.
 
-    Repeat it as the files grow: only new cases and changed evidence are investigated, and cases that a person has
-    decided are not listed again. The files are those of `casebench import`.
+    Repeat it as the files grow: only new cases and changed evidence are investigated, and an incident that a person has
+    decided is listed again only if it gets worse. The files are those of `casebench import`. Events, rules, labels and
+    alerts can come without a metrics file. `casebench configure` chooses the agent and its thresholds.
     """
-    from casebench.core.workflows import triage
+    from casebench.core.workflows.triage import choose_input, triage, triage_report
+    from casebench.data.mechanisms import SEVERITIES
 
-    name, reading = triage.choose_input(files or (), with_roles(sources), sample, dataset)
+    name, reading = choose_input(files or (), with_roles(sources), sample, dataset)
     store = open_workspace(workspace)
     with progress_bars() as progress:
-        done = triage.triage(store, name, reading, cases, progress)
+        done = triage(store, name, reading, cases, progress, confirm=yes, **limits)
+    report_notes(done.imported, brief=len(reading.layouts) > _MOST_FILES_LISTED)
+    if not (as_json and said_as_json(triage_report(done), as_json)):
+        _in_words(done, top)
+        say(f"See the evidence and decide: {command_line(workspace, 'app')}")
+    if fail_on and any(each.severity in SEVERITIES[SEVERITIES.index(fail_on) :] for each in done.attention):
+        raise Exit(1)
 
-    report_import(done.imported, brief=len(reading.layouts) > _MOST_FILES_LISTED)
+
+def _in_words(done: "Triage", top: int) -> None:
+    from casebench.core.render.incidents import attention_sentence
+
+    report_counts(done.imported)
     report_run(done.run, done.counts)
-    for status in triage.NEEDS_ATTENTION:
-        rows, total = triage.most_urgent(store, done.run, status, top), done.counts[status]
-        if rows:
-            say()
-            say(_HEADINGS[status] + (f" (the first {len(rows)} of {total:,}; --top N)" if total > len(rows) else ""))
-        for number, row in enumerate(rows, 1):
-            _describe(number, row)
-    say()
-    if not any(done.counts[status] for status in triage.NEEDS_ATTENTION):
-        say("Nothing needs attention.")
-    say(f"See the evidence and decide: {command_line(workspace, 'app')}")
-
-
-def _describe(number: int, row: "QueueRow") -> None:
-    from casebench.core.checks.escalation import TRIGGER_WORDS
-    from casebench.core.render.words import REOPENING_WORDS
-    from casebench.data.series import SeriesKey, named
-
-    series = named(SeriesKey(row.model, row.metric, row.segment))
-    label = f"{number:>3}. "
-    indent = " " * len(label)
-    say()
-    say_wrapped(f"{series} at {clock.readable(row.as_of)}: {_verdict(row)}", indent=label)
-    say_wrapped("Open the case and give your own verdict first." if row.blind else row.summary, indent=indent)
-    if row.reopened:
-        say_wrapped(f"Why a person: {REOPENING_WORDS[row.reopened].lower()}.", indent=indent)
-    if row.triggers:
-        say_wrapped(f"Why a person: {', '.join(TRIGGER_WORDS[each] for each in row.triggers).lower()}.", indent=indent)
-    say_wrapped(f"Case {row.case_id}. Owner: {row.owner}.", indent=indent)
-
-
-def _verdict(row: "QueueRow") -> str:
-    if row.blind:
-        return "for blind review"
-    if row.verdict is None or row.mechanism is None:
-        return "no verdict"
-    what = f"anomaly, {row.severity} severity" if row.verdict else "not an anomaly"
-    return f"{what} ({row.mechanism.replace('_', ' ')}), {row.confidence:.0%} confident"
+    shown = done.attention[:top]
+    cut = f" These are the first {len(shown)}; --top N shows more." if 0 < len(shown) < len(done.attention) else ""
+    say("", attention_sentence(done.attention) + cut, "")
+    for number, incident in enumerate(shown, 1):
+        describe(incident, done.imported.dataset, f"{number:>3}. ")
+        say()

@@ -8,6 +8,8 @@ from casebench.data.series import SeriesKey
 
 Action = Literal["approve", "reject", "revise", "uncertain"]
 ACTIONS: tuple[Action, ...] = get_args(Action)
+IncidentStatus = Literal["open", "acknowledged", "resolved", "dismissed", "accepted"]
+INCIDENT_STATUSES: tuple[IncidentStatus, ...] = get_args(IncidentStatus)
 Settlement = Literal["settled", "uncertain", "awaiting_second"]
 
 

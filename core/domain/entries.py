@@ -5,10 +5,12 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, TypeAdapter
 
-from casebench.core.domain.decisions import Basis, Ruling
+from casebench.core.domain.decisions import Basis, IncidentStatus, Ruling
 from casebench.core.domain.manifest import Pins
 from casebench.core.domain.record import StoredEntry
 from casebench.core.domain.spec import RunSpec
+from casebench.data.mechanisms import Severity
+from casebench.data.series import Event
 
 SYSTEM = "Casebench"
 """The actor of an entry that no person made."""
@@ -60,6 +62,56 @@ class Decision(Entry):
     @property
     def case_id(self) -> str:
         return self.subject
+
+
+@dataclass(frozen=True)
+class IncidentDecision(Entry):
+    """On an incident. Without a `status` it is only a note. Dates are ISO; an acceptance without one is for good."""
+
+    kind = "incident"
+    dataset: str
+    status: IncidentStatus | None
+    note: str
+    owner: str | None
+    due: str | None
+    ticket: str | None
+    until: str | None
+    awaiting_second: bool
+    decided: list[str]
+    """The cases that got a decision with it."""
+    severity: Severity
+    sizes: dict[str, float]
+    """By series, how large the trouble was. With `severity` and `breaches`, it is what "worse" is measured from."""
+    breaches: list[str]
+
+
+@dataclass(frozen=True)
+class Regrouping(Entry):
+    """These cases move from the incident `out_of` into the one that is its subject: a split or a merge."""
+
+    kind = "regrouping"
+    dataset: str
+    out_of: str
+    case_ids: list[str]
+    staying: list[str] = field(default_factory=list)
+    """The cases that a split leaves behind."""
+
+
+@dataclass(frozen=True)
+class ReleaseNoteAdded(Entry):
+    """To a dataset, by hand. It can excuse a movement, so it is on the record."""
+
+    kind = "release_note"
+    event: Event
+
+
+@dataclass(frozen=True)
+class Reconfiguration(Entry):
+    """A dataset's standing run goes by another spec, or by other versions, from now on."""
+
+    kind = "configuration"
+    spec: RunSpec
+    changes: list[str]
 
 
 @dataclass(frozen=True)

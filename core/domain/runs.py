@@ -1,6 +1,6 @@
 """A stored run, how far it has come, and what it has spent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from casebench.core.agents.prompts import Prompts
 from casebench.core.domain.manifest import Manifest
@@ -8,8 +8,17 @@ from casebench.core.domain.spec import RunSpec
 
 
 @dataclass(frozen=True)
+class EarlierSpec:
+    """What a standing run went by for the results that it stored up to a time."""
+
+    until: int
+    spec: RunSpec
+    prompts: Prompts
+
+
+@dataclass(frozen=True)
 class Run:
-    """`done` counts results, one per case and trial."""
+    """`done` counts results, one per case and trial. `earlier` is oldest first."""
 
     name: str
     dataset: str
@@ -19,6 +28,18 @@ class Run:
     created_at: int
     cases: int
     done: int
+    earlier: tuple[EarlierSpec, ...] = ()
+
+    def at(self, stored_at: int) -> "Run":
+        """With the spec that made a result of that time."""
+        then = next((each for each in self.earlier if stored_at <= each.until), None)
+        return replace(self, spec=then.spec, prompts=then.prompts) if then else self
+
+    @property
+    def producer(self) -> str:
+        """All that has written its findings."""
+        others = dict.fromkeys(each.spec.producer for each in self.earlier if each.spec.producer != self.spec.producer)
+        return ", and earlier by ".join([self.spec.producer, *others])
 
     @property
     def planned(self) -> int:

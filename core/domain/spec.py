@@ -121,6 +121,10 @@ class RunSpec(BaseModel):
         return ":" in self.provider
 
     @property
+    def takes_all_cases(self) -> bool:
+        return self.limit is None and not self.regression
+
+    @property
     def policy(self) -> Policy:
         return Policy(self.anomaly_confidence, self.dismissal_confidence)
 
@@ -162,6 +166,8 @@ class Limits(BaseModel):
 
 
 RUN_OPTIONS = RunSpec.model_fields | Limits.model_fields
+CONFIGURABLE = tuple(name for name in RunSpec.model_fields if name not in {*EXTENT, "faults", "fault_seed"})
+"""Those that a standing run takes."""
 _Options = TypeVar("_Options", RunSpec, Limits)
 
 

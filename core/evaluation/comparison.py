@@ -115,7 +115,7 @@ def _side(run: Run, rows: pd.DataFrame) -> dict[str, Any]:
     return {
         "run": run.name,
         "architecture": run.spec.architecture,
-        "producer": run.spec.producer,
+        "producer": run.producer,
         "cases": run.cases,
         "trials": run.spec.trials,
         "accuracy": asdict(rate(known["right"], known["case"], known["cluster"])),

@@ -92,7 +92,7 @@ def failures_report(store: Store, name: str, labels: Labels = "auto") -> dict[st
     """What `casebench failures --json` prints. `cases` gives away their truth."""
     run = get_run(store, name)
     known, traces = labelled(store, run, labels), read_traces(store, run)
-    about = {"run": run.name, "dataset": run.dataset, "producer": run.spec.producer, "labels": known.source}
+    about = {"run": run.name, "dataset": run.dataset, "producer": run.producer, "labels": known.source}
     return {
         **about,
         **asdict(diagnose(known.rows, traces, run.spec)),

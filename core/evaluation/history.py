@@ -62,7 +62,7 @@ def history_report(store: Store, name: str, labels: Labels = "auto", margin: flo
     for entry, step, p_value in zip(entries, steps, holm([step.p_value for step in steps]), strict=True):
         outcome = verdict(step.difference, p_value, margin)
         entry.update(holm_p=p_value, verdict=outcome, regression=outcome == "worse")
-    report = {"run": run.name, "producer": run.spec.producer, "runs": entries}
+    report = {"run": run.name, "producer": run.producer, "runs": entries}
     return {"answer": history_answer(report), **report, "warnings": list(dict.fromkeys(warnings))}
 
 

@@ -52,6 +52,8 @@ def labelled(store: Store, run: Run, labels: Labels = "auto", *, brief: bool = F
     imported = dataset.source == "imported"
     source: LabelSource = "imported labels" if imported else "synthetic truth"
     warnings = _about(dataset) + _about_regression_set(store, run, table)
+    if run.earlier:
+        warnings.append("This run was configured anew along the way, so its figures mix more than one configuration.")
     if labels == "decisions" or (labels == "auto" and not table["labelled"].any()):
         settled = _settled(store, table)
         table, source = _with_decisions(table, settled), "human decisions"

@@ -24,7 +24,7 @@ def score_report(store: Store, name: str, labels: Labels = "auto") -> dict[str, 
     """What `casebench score --json` prints."""
     run = get_run(store, name)
     source = get_dataset(store, run.dataset).source
-    about = {"run": run.name, "dataset": run.dataset, "source": source, "producer": run.spec.producer}
+    about = {"run": run.name, "dataset": run.dataset, "source": source, "producer": run.producer}
     found = labelled(store, run, labels)
     investigation = investigation_of(run, found.rows, read_traces(store, run))
     scored = score(found, run.spec.policy) | {"investigation": investigation}

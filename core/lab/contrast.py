@@ -60,7 +60,7 @@ def _alone(run: Run, name: str, rows: pd.DataFrame) -> _Row:
     return {
         "name": name,
         "run": run.name,
-        "producer": run.spec.producer,
+        "producer": run.producer,
         "accuracy": asdict(rate_among(rows, rows["right"], rows["decidable"])),
         "escalation_rate": asdict(rate_among(rows, rows["escalated"])),
         "calls": float(stored["tool_calls"].mean()) if len(stored) else None,
@@ -114,7 +114,7 @@ def _notes(rows: list[_Row], runs: list[Run]) -> list[str]:
         if len(runs) > 1:
             notes.append("The runs share one decision policy, so this is about evidence delivery, not model quality.")
     else:
-        notes.append(f"Findings are by {'; '.join(dict.fromkeys(run.spec.producer for run in runs))}.")
+        notes.append(f"Findings are by {'; '.join(dict.fromkeys(run.producer for run in runs))}.")
     if any(run.spec.faults for run in runs):
         notes.append("Faults are simulated, and say nothing of how often a model makes them.")
     return notes

@@ -96,7 +96,7 @@ def counterfactual_report(
     stale = current_pins(run.spec, run.prompts).offline_analyst != run.manifest.pins.offline_analyst
     return {
         "run": run.name,
-        "producer": run.spec.producer,
+        "producer": run.producer,
         "seed": seed,
         "answer": _answer(arms),
         "cases": total,

@@ -135,7 +135,7 @@ def judge_report(
         "answer": f"{len(judgments) - failed:,} of {len(batch.findings):,} {'pairs of ' * paired}findings were judged "
         f"by {judge}." + f" It failed on {failed:,}, which count neither way." * bool(failed),
         "judge": judge,
-        "runs": [{"name": run.name, "producer": run.spec.producer} for run in batch.runs],
+        "runs": [{"name": run.name, "producer": run.producer} for run in batch.runs],
         "judged": len(judgments) - failed,
         "failed": failed,
         "left_out": batch.left_out,

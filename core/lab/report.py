@@ -66,7 +66,7 @@ def _describe(store: Store, run: Run, label: str) -> Report:
     return {
         "name": label,
         "run": run.name,
-        "producer": run.spec.producer,
+        "producer": run.producer,
         "spec": run.spec.model_dump(mode="json"),
         "manifest": json.loads(json.dumps(asdict(run.manifest))),
         "score": score,

@@ -12,7 +12,7 @@ from casebench.core.domain.entries import SYSTEM, BlindSample, Certificate
 from casebench.core.domain.runs import Run
 from casebench.core.evaluation.labels import BIASED_SAMPLE, Labelled, Labels, labelled
 from casebench.core.runs.audits import audit_of, queue_blind, sampled, sampling_rank
-from casebench.core.runs.certificates import Issued, certificates, issued_for, scope_of, source_of
+from casebench.core.runs.certificates import Issued, certificates, configuration, issued_for, scope_of, source_of
 from casebench.core.scoring import certification
 from casebench.core.scoring.certification import DEFAULT_ALPHA
 from casebench.core.scoring.scores import is_true
@@ -218,7 +218,8 @@ def _unfit(run: Run, dataset: Dataset) -> str | None:
         return f"The run is not finished. Continue it with {option('resume', True)}."
     if dataset.details.get("challenge") or run.spec.regression:
         return "Challenge and regression sets are chosen for being hard, and say nothing of a usual workload."
-    if run.manifest.later_pins:
+    agents = [(configuration(each.spec), each.prompts) for each in run.earlier]
+    if run.manifest.later_pins or any(each != (configuration(run.spec), run.prompts) for each in agents):
         return "The run's results come from more than one version of the agent or its checks. Start a new run."
     return None
 

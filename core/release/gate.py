@@ -110,17 +110,15 @@ def _challenge_run(store: Store, run: Run, asked: CaseSet) -> Run | None:
     alike = [
         each for each in runs.list_runs(store) if each.dataset == asked.dataset and same_settings(each.spec, run.spec)
     ]
-    return max(alike, key=lambda each: (not _partial(each), each.created_at), default=None)
-
-
-def _partial(run: Run) -> bool:
-    return run.spec.limit is not None or run.spec.regression
+    return max(alike, key=lambda each: (each.spec.takes_all_cases, each.created_at), default=None)
 
 
 def _unfit(store: Store, group: str, asked: CaseSet, run: Run | None, candidate: Run) -> str:
     """Why the run says nothing about this set of cases. Empty if it does."""
     if run is None:
         return f'No run on the dataset "{asked.dataset}" has the settings of "{candidate.name}". Start one.'
+    if run.earlier:
+        return f'"{run.name}" was configured anew along the way, so it is not one agent. Start a new run.'
     if run.dataset != asked.dataset:
         return f'The contract asks for the dataset "{asked.dataset}", but "{run.name}" ran on "{run.dataset}".'
     if group == "representative" and get_dataset(store, run.dataset).details.get("challenge"):
@@ -148,7 +146,7 @@ def _complete(store: Store, group: str, run: Run, trials: int) -> Criterion:
     asked, lacking, failed = counted(trials, "trial"), counted(len(missing), "case"), counted(len(errored), "case")
     some = f"{option('limit')} or {option('regression', True)}"
     problems = {
-        f"The run was limited to some of the cases. Start one without {some}.": _partial(run),
+        f"The run was limited to some of the cases. Start one without {some}.": not run.spec.takes_all_cases,
         f"The contract asks for {asked}, and the run has {run.spec.trials}.": run.spec.trials < trials,
         f"A result on the current evidence is missing for {lacking}. Finish the run, or start a new one.": len(missing),
         f"An error left {failed} without a finding or a review. Use {option('retry_failed', True)}.": len(errored),

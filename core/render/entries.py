@@ -2,6 +2,8 @@
 
 from casebench.core.domain import entries
 from casebench.core.domain.record import StoredEntry
+from casebench.core.render.incidents import decision_words, regrouping_words
+from casebench.data import clock
 from casebench.data.wording import counted, listed, plain
 
 _SETTINGS = {"second_person": "Turned the two-person rule", "auto_dismissal": "Switched auto-dismissal"}
@@ -28,6 +30,14 @@ def entry_words(stored: StoredEntry) -> str:
             return f"Drew {counted(len(entry.cases), 'case')} of run {about} at random, for blind review."
         case entries.BlindRequired():
             return f"Case {about} is to be reviewed blind."
+        case entries.IncidentDecision():
+            return f"Incident {about} of {entry.dataset}. {decision_words(entry)}"
+        case entries.Regrouping():
+            return regrouping_words(entry)
+        case entries.ReleaseNoteAdded(event=note):
+            return f"Added a release note to {about}, dated {clock.readable(note.time)}: {note.text}"
+        case entries.Reconfiguration():
+            return f"Changed how the new cases of {about} are investigated. {'. '.join(entry.changes)}."
         case entries.Assignment():
             return f"Assigned case {about} to {entry.assignee or 'nobody'}."
         case entries.BlindVerdict():

@@ -2,15 +2,18 @@
 
 import io
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from casebench.core.domain.datasets import StoredCase
+from casebench.core.domain.datasets import Dataset, StoredCase
+from casebench.core.domain.incidents import Incident
 from casebench.core.domain.record import EntryFilter
 from casebench.core.domain.result import Transcript
 from casebench.core.domain.runs import Run
+from casebench.core.render.incidents import incident_row
 from casebench.core.review.decisions import list_decisions
+from casebench.core.review.incidents import list_incidents
 from casebench.core.store.cases import list_cases, list_truth, load_evidence
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.queue import reopened_cases
@@ -78,6 +81,15 @@ def _truth(store: Store, dataset: str) -> Iterator[Page]:
     yield [vars(truth) | {"mechanisms": list(truth.mechanisms)} for truth in list_truth(store, dataset)]
 
 
+def _incidents(store: Store, dataset: str) -> Iterator[Page]:
+    # Not a generator, so that a synthetic dataset is refused before anything is written.
+    return iter(incident_table(get_dataset(store, dataset), list_incidents(store, dataset)).pages)
+
+
+def incident_table(dataset: Dataset, incidents: Sequence[Incident]) -> PagedRows:
+    return PagedRows(EXPORTS["incidents"].columns, [[incident_row(each, dataset) for each in incidents]])
+
+
 def _findings(store: Store, name: str) -> Iterator[Page]:
     run = get_run(store, name)
     reopened = reopened_cases(store, run.name)
@@ -141,7 +153,7 @@ def _finding_row(run: Run, stored: StoredResult, reopened: bool) -> dict[str, An
         **_case_row(stored.case),
         "run": run.name,
         "trial": result.trial,
-        "producer": run.spec.producer,
+        "producer": run.at(stored.stored_at).spec.producer,
         "verdict": finding.verdict if finding else None,
         "severity": finding.severity if finding else None,
         "mechanism": finding.anomaly_type if finding else None,
@@ -165,7 +177,8 @@ def _transcript_row(run: Run, stored: StoredResult) -> dict[str, Any]:
         agent: [{"role": "assistant" if turn % 2 else "user", **message} for turn, message in enumerate(messages)]
         for agent, messages in asdict(transcript).items()
     }
-    return {**vars(stored.result), "run": run.name, "producer": run.spec.producer, **conversations}
+    producer = run.at(stored.stored_at).spec.producer
+    return {**vars(stored.result), "run": run.name, "producer": producer, **conversations}
 
 
 def _columns(names: str, **types: ColumnType) -> dict[str, ColumnType]:
@@ -175,11 +188,11 @@ def _columns(names: str, **types: ColumnType) -> dict[str, ColumnType]:
 
 _MARKS = "evidence_changed awaiting_second truth_revealed blind blind_verdict"
 _NAMES_BY_TYPE: dict[ColumnType, str] = {
-    "time": "as_of timestamp decided_at",
+    "time": "as_of timestamp decided_at opened_at recovered_at",
     "integer": "trial tool_calls seq attempt input_tokens output_tokens cached_tokens",
     "number": "value sample_size missing_rate confidence effect detection_limit cost latency",
     "flag": f"anomaly verdict agent_verdict rule_baseline escalated needs_person injected replaced estimated {_MARKS}",
-    "nested": "values mechanisms triggers finding checks review handoff analyst reviewer",
+    "nested": "values mechanisms triggers finding checks review handoff analyst reviewer models case_ids reasons",
 }
 _USUAL_TYPES = {name: kind for kind, names in _NAMES_BY_TYPE.items() for name in names.split()}
 _CASE = "case_id world model metric segment as_of origin owner rule_baseline evidence_version"
@@ -188,6 +201,7 @@ _FINDING = "run trial producer verdict severity mechanism confidence summary dis
 _DECISION = "seq case_id action reviewer note decided_at anomaly verdict severity mechanism"
 _BASIS = "dataset model metric segment as_of run trial agent_verdict agent_severity evidence_version"
 _ATTEMPT = "case_id run trial attempt replaced producer evidence_version disposition failure review_failure"
+_INCIDENT = "incident_id models opened_at course status severity needs_attention case_ids summary"
 _USAGE = "input_tokens output_tokens cached_tokens estimated cost latency"
 
 EXPORTS = {
@@ -199,6 +213,11 @@ EXPORTS = {
         _columns("case_id evidence_id kind title values source observed_at evidence_version"), "dataset", _evidence
     ),
     "truth": Export(_columns(f"{_TRUTH} detection_limit"), "dataset", _truth),
+    "incidents": Export(
+        _columns(f"{_INCIDENT} reasons recovered_at owner due ticket until", needs_attention="flag"),
+        "dataset",
+        _incidents,
+    ),
     "findings": Export(_columns(f"{_CASE} {_FINDING} finding failure checks review handoff"), "run", _findings),
     "transcripts": Export(_columns("case_id run trial producer analyst reviewer"), "run", _transcripts),
     "attempts": Export(_columns(f"{_ATTEMPT} {_USAGE} analyst reviewer"), "run", _attempts),

@@ -20,14 +20,22 @@ CONTROLS: dict[str | tuple[str, Example], str] = {
     ("cases", "latest"): "At each series' last point",
     "alerts": "Alerts",
     "labels": "Known incidents",
+    "due": "Due date",
+    "ticket": "Ticket link",
+    "until": "Accept until",
 }
 """The labels of the pages' controls, by option, or by option and value."""
 
 _METHODS = {"import": "import_files", "record verify": "verify", "delete run": "delete_run"}
 _METHODS |= {name: name for name in ("generate", "run", "certify", "restore")}
-_METHODS |= {f"export {name}": name for name in ("cases", "findings", "decisions")}
+_METHODS |= {f"export {name}": name for name in ("cases", "incidents", "findings", "decisions")}
 _PAGES = {"import": "Data", "generate": "Data", "run": "Runs", "runs": "Runs", "certify": "Release"}
-_PAGES |= {"export cases": "Queue", "export findings": "Queue", "regression add": "Failures"}
+_PAGES |= {
+    "export cases": "Queue",
+    "export incidents": "Queue",
+    "export findings": "Queue",
+    "regression add": "Failures",
+}
 _PAGES |= {"export decisions": "Decisions", "record verify": "Decisions"}
 
 

@@ -6,6 +6,7 @@ from casebench.core.domain.decisions import Action
 from casebench.core.domain.entries import Decision
 from casebench.core.domain.queue import Mark, Reopening, Status
 from casebench.core.domain.runs import Run, Spend
+from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.estimate import dollars
 from casebench.data import clock
 from casebench.data.mechanisms import Mechanism
@@ -69,7 +70,7 @@ def case_time(dataset: Dataset | None, moment: int) -> str:
 
 
 def origin(run: Run, dataset: Dataset) -> str:
-    return f"Findings by {run.spec.producer}, {run.spec.architecture}, on {dataset.source} data ({dataset.name})."
+    return f"Findings by {run.producer}, {run.spec.architecture}, on {dataset.source} data ({dataset.name})."
 
 
 def spend_lines(spend: Spend) -> list[str]:
@@ -92,3 +93,11 @@ def conclusion(decision: Decision) -> str:
 
 
 REOPENING_WORDS: dict[Reopening, str] = {"revoked": "Certificate revoked", "switched_off": "Auto-dismissal is off"}
+
+
+def standing_sentence(dataset: str, spec: RunSpec) -> str:
+    certified = f", under the certificate of {spec.certificate}" if spec.certificate else ""
+    return (
+        f'New cases of "{dataset}" go to {spec.producer}, {spec.architecture}. It confirms at a confidence of '
+        f"{100 * spec.anomaly_confidence:g}%, and dismisses at {100 * spec.dismissal_confidence:g}%{certified}."
+    )

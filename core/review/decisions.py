@@ -1,7 +1,7 @@
 """People's decisions on findings."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -12,7 +12,7 @@ from casebench.core.review.dossier import Dossier
 from casebench.core.review.reveals import revealed_cases
 from casebench.core.runs.audits import revoke_if_due
 from casebench.core.store.findings import BriefFinding, findings_unless_busy
-from casebench.core.store.record import list_entries, write_record
+from casebench.core.store.record import RecordWriter, list_entries, write_record
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name, person
 from casebench.data.errors import InputError
@@ -32,6 +32,15 @@ def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None =
     `seen` is the `seq` of the case's last decision on screen, 0 for none. With it, a case that has been decided or has
     changed since raises `Conflict`.
     """
+    append = prepare_decision(store, dossier, ruling, seen)
+    with write_record(store) as record:
+        return append(record)
+
+
+def prepare_decision(
+    store: Store, dossier: Dossier, ruling: Ruling, seen: int | None
+) -> Callable[[RecordWriter], Decision]:
+    """All of `decide` that needs no lock on the record. It returns the rest, for the caller's transaction."""
     ruling = _checked(ruling)
     basis, case_id = _basis(dossier), dossier.case.case.case_id
     if basis.agent_verdict is None and ruling.action in ("approve", "reject"):
@@ -46,7 +55,8 @@ def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None =
     # A decision closes the case in every run, so a milder finding from another run is no way round the rule.
     serious = basis.agent_severity == "high" or findings is None or any(each.high_severity for each in findings)
     snapshot = {"result": json.loads(dossier.result.to_json()), "evidence": json.loads(render(dossier.evidence))}
-    with write_record(store) as record:
+
+    def append(record: RecordWriter) -> Decision:
         earlier = record.entries(Decision, case_id)
         if seen is not None:
             unseen = [decision for decision in earlier if decision.seq > seen]
@@ -65,6 +75,8 @@ def decide(store: Store, dossier: Dossier, ruling: Ruling, *, seen: int | None =
         # In the same transaction, so that no crash can come between an audit and the revocation that it causes.
         revoke_if_due(record)
         return decision
+
+    return append
 
 
 def list_decisions(store: Store, case_id: str | None = None) -> list[Decision]:

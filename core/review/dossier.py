@@ -17,6 +17,7 @@ from casebench.core.store.runs import get_run
 from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
+from casebench.data.series import SeriesKey, World
 from casebench.evidence import items
 from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import Evidence
@@ -37,6 +38,7 @@ class Dossier:
     evidence: Evidence
     current_version: str | None = None
     """The version of the case's evidence in the dataset when this was opened."""
+    stored_at: int = 0
 
     @property
     def outdated(self) -> bool:
@@ -52,7 +54,8 @@ def dossier_in(store: Store, run: Run, case_id: str, trial: int = 1) -> Dossier:
     stored, rendered = _result_and_evidence(store, run.name, case_id, trial)
     evidence = items.parse(rendered)
     dataset = get_dataset(store, run.dataset)
-    return Dossier(run, dataset, stored.case, stored.result, stored.attempt, evidence, stored.current_version)
+    made_by, at = run.at(stored.stored_at), stored.stored_at
+    return Dossier(made_by, dataset, stored.case, stored.result, stored.attempt, evidence, stored.current_version, at)
 
 
 @cached(_CASES_KEPT)
@@ -93,3 +96,9 @@ def fetch_ahead(store: Store, dossier: Dossier, wanted: QueueFilter) -> None:
         findings_unless_busy(store, dossier.result.case_id)
         if following := neighbours(store, dossier.run.name, dossier.result.case_id, wanted)[1]:
             view_of(store, dossier_in(store, dossier.run, following).case)
+
+
+@cached(_CASES_KEPT)
+def world_of(store: Store, dataset: str, key: SeriesKey) -> World:
+    """One series of an imported dataset up to its latest data, with its notes and rules."""
+    return load_world(store, dataset, dataset, model=key.model, metric=key.metric)

@@ -105,9 +105,16 @@ def replay_report(replay: Replay) -> dict[str, Any]:
 class _Replayer:
     def __init__(self, run: Run, plan: Mapping[str, StoredCase]) -> None:
         self._run, self._plan, self._recording = run, plan, Recording()
-        # Simulated faults are in the recorded turns already.
-        spec = run.spec.model_copy(update={"faults": 0.0})
-        self._pipeline = make_pipeline(spec, self._recording, prompts=run.prompts, reviewer=self._recording)
+        self._pipelines = {
+            # Simulated faults are in the recorded turns already.
+            each.spec: make_pipeline(
+                each.spec.model_copy(update={"faults": 0.0}),
+                self._recording,
+                prompts=each.prompts,
+                reviewer=self._recording,
+            )
+            for each in (*(run.at(earlier.until) for earlier in run.earlier), run)
+        }
         self._cause = _likely_cause(run)
 
     def problem(self, rows: Sequence[ResultRow], receipt: Receipt | None, evidence: Mapping[int, str]) -> str | None:
@@ -139,7 +146,8 @@ class _Replayer:
         owner = stored.handoff.owner if stored.handoff else case.owner
         question = Question(case.case.case_id, case.case.key, case.case.as_of)
         self._recording.conversations = {"analyst": recorded.analyst, "reviewer": recorded.reviewer}
-        result, transcript = self._pipeline.process(CaseInput(question, evidence, owner, row["trial"]))
+        pipeline = self._pipelines[self._run.at(row["stored_at"]).spec]
+        result, transcript = pipeline.process(CaseInput(question, evidence, owner, row["trial"]))
 
         again = result_row(self._run.name, case, replace(result, latency=stored.latency), transcript)
         if again.pop("transcript") != row["transcript"] and (place := _first_difference(recorded, transcript)):

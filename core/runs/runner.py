@@ -59,19 +59,20 @@ def execute_run(
     spent_elsewhere: float = 0.0,
     scheduler: str | None = None,
     hint: str | None = None,
+    wait: bool = False,
 ) -> Run:
     """Give every planned case and trial a result. Raises RunStopped if that could not be finished.
 
     The provider that a live spec names is called only with `confirm`. `max_cost` covers all that the run has ever
     spent, and `spent_elsewhere`. A large offline run uses all cores, or the Dask cluster of `scheduler`. After a stop,
-    `hint` says how to go on, in place of the option of `casebench run`.
+    `hint` says how to go on, in place of the option. With `wait`, it waits for other work on the run to end.
     """
     name = checked_name("run", name)
     check_limits(spec, concurrency, max_cost, scheduler)
     if scheduler is not None and provider is not None:
         raise InputError("A provider object cannot be sent to a cluster. Leave out the scheduler.")
     with (
-        store.exclusive(run_task(name), wait=False),
+        store.exclusive(run_task(name), wait=wait),
         nullcontext() if scheduler is None else connect(scheduler) as cluster,
     ):
         plan = make_plan(store, name, dataset, spec, mode)

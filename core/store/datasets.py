@@ -1,7 +1,7 @@
 """Datasets, and writing one so that readers see all of it or none."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -9,17 +9,19 @@ from casebench.core.domain.datasets import Dataset, DatasetSource, PreparedCase
 from casebench.core.store.cache import cached
 from casebench.core.store.cases import list_cases
 from casebench.core.store.database import Cursor, as_columns, insert
+from casebench.core.store.incidents import insert_placements
 from casebench.core.store.series import write_worlds
 from casebench.core.store.workspace import Store
 from casebench.core.support.versions import pin
 from casebench.data import clock
 from casebench.data.errors import InputError, WorkspaceError
+from casebench.data.incidents import Placement
 from casebench.data.series import World
 from casebench.data.terms import action
 from casebench.data.truth import Truth
 from casebench.evidence.items import version
 
-_REVISED_TABLES = ("worlds", "series", "case_rows", "truth_rows")
+_REVISED_TABLES = ("worlds", "series", "case_rows", "truth_rows", "placements")
 
 
 def list_datasets(store: Store) -> list[Dataset]:
@@ -48,7 +50,9 @@ class Draft:
 
     def __init__(self, store: Store, name: str, revision: int) -> None:
         self._store, self._name, self._revision = store, name, revision
-        self._evidence_keys = {case.evidence_version: case.evidence_key for case in list_cases(store, name)}
+        self.stored = list_cases(store, name)
+        self._evidence_keys = {case.evidence_version: case.evidence_key for case in self.stored}
+        self._positions = {case.case.case_id: case.position for case in self.stored}
         self._worlds = self._cases = self._labelled = 0
         self.new_evidence = 0
         """How many of the added cases are new, or have evidence that differs from the stored version."""
@@ -59,7 +63,8 @@ class Draft:
 
     def add_cases(self, prepared: Sequence[PreparedCase], truths: Sequence[Truth] = ()) -> None:
         cases, evidence = [], []
-        for position, item in enumerate(prepared, self._cases):
+        for item in prepared:
+            position = self._positions.setdefault(item.case.case_id, len(self._positions))
             evidence_version = version(item.evidence)
             key = self._evidence_keys.get(evidence_version)
             if key is None:
@@ -74,6 +79,19 @@ class Draft:
         self._cases += len(cases)
         self._labelled += len(truths)
         self.new_evidence += len(evidence)
+
+    def keep_cases(self, case_ids: Sequence[str], truths: Sequence[Truth]) -> None:
+        """Take stored cases over as they are."""
+        query = """INSERT INTO case_rows SELECT * EXCLUDE (dataset) REPLACE ($1 AS revision) FROM cases
+                   WHERE dataset = $2 AND case_id IN (SELECT unnest($3::VARCHAR[])) ORDER BY position"""
+        self.add_cases((), truths)
+        with self._store.work.write() as cursor:
+            cursor.execute(query, [self._revision, self._name, list(case_ids)])
+        self._cases += len(case_ids)
+
+    def add_placements(self, placements: Mapping[str, Placement]) -> None:
+        with self._store.work.write() as cursor:
+            insert_placements(cursor, self._revision, placements)
 
     def publish(self, source: DatasetSource, details: dict[str, Any]) -> None:
         now, details = clock.now(), details | {"evidence": pin("evidence")}

@@ -10,14 +10,15 @@ from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
 from casebench.data.terms import action, option
 
-_RUN_TABLES = ("plans", "results", "earlier_results", "receipts", "interruptions")
-_REVISION_TABLES = ("worlds", "series", "case_rows", "evidence", "truth_rows", "revisions")
+_RUN_TABLES = ("plans", "results", "earlier_results", "receipts", "interruptions", "configurations")
+_REVISION_TABLES = ("worlds", "series", "case_rows", "evidence", "truth_rows", "placements", "revisions")
 _NAMED_ENTRIES = 3
 
 _ENTRIES = "SELECT seq, kind, actor, subject, CASE WHEN json_valid(body) THEN body ELSE '{}' END AS fields FROM entries"
 _ON_RUN = """(fields ->> '$.basis.run') = $1 OR list_contains(fields ->> '$.runs[*]', $1)
              OR (subject = $1 AND kind IN ('certificate', 'certificate_used', 'blind_sample'))"""
-_ON_DATASET = "(fields ->> '$.basis.dataset') = $1 OR subject IN (SELECT unnest($2::VARCHAR[]))"
+_ON_DATASET = """(fields ->> '$.basis.dataset') = $1 OR subject IN (SELECT unnest($2::VARCHAR[]))
+                 OR (kind IN ('incident', 'regrouping') AND (fields ->> '$.dataset') = $1)"""
 
 
 def delete_run(store: Store, name: str, *, confirm: bool) -> None:

@@ -69,9 +69,10 @@ def reopened_cases(store: Store, run: str) -> set[str]:
 
 
 def undecided_dismissals(store: Store, run: str) -> list[str]:
-    """By the stored results, so also those that wait for a person all the same."""
-    query = """SELECT case_id FROM results WHERE run = ? GROUP BY case_id
-               HAVING bool_and(disposition = 'auto_dismissed')
+    """Under its present configuration. By the stored results, so also those that wait for a person all the same."""
+    query = """SELECT case_id FROM results WHERE run = $1
+                   AND stored_at > (SELECT coalesce(max(until), 0) FROM configurations WHERE run = $1)
+               GROUP BY case_id HAVING bool_and(disposition = 'auto_dismissed')
                EXCEPT SELECT subject FROM record.entries WHERE kind = 'decision'"""
     with store.both() as cursor:
         return [case_id for (case_id,) in cursor.execute(query, [run]).fetchall()]
@@ -98,7 +99,7 @@ def _matching(wanted: QueueFilter) -> tuple[str, dict[str, object]]:
 
 def _rows(cursor: Cursor, queue: str, run: str, group_sizes: dict[int, int]) -> list[QueueRow]:
     """The rows at these places. Sparklines are the bulk of the data, so they are read only for the page."""
-    query = f"""{queue} SELECT * EXCLUDE (left_open, searched) FROM queue
+    query = f"""{queue} SELECT * EXCLUDE (settlement, held, left_open, searched, stored_at) FROM queue
                 WHERE place IN ({_listed(group_sizes)}) ORDER BY place"""
     rows = named_rows(cursor.execute(query))
     query = f"""SELECT position, sparkline FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = ?)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from casebench.core.store.database import Cursor
 from casebench.core.store.ranking import ranking
 from casebench.core.store.record import settlement
-from casebench.core.store.reopening import reopening_in
+from casebench.core.store.reopening import reopening_sql
 from casebench.core.store.workspace import Store
 
 _QUEUE = f"""
@@ -15,13 +15,15 @@ _QUEUE = f"""
         FROM record.entries WHERE kind = 'decision' GROUP BY subject
     ), decided AS (
         SELECT case_id, decision_seq, reviewer, body ->> '$.ruling.action' AS action,
-               {settlement()} AS settlement, body ->> '$.basis.evidence_version' AS decided_on
+               {settlement()} AS settlement, (body ->> '$.anomaly') = 'true' AS held,
+               body ->> '$.basis.evidence_version' AS decided_on
         FROM latest
     ), assigned AS (
         SELECT subject AS case_id, arg_max(body, seq) ->> '$.assignee' AS assignee
         FROM record.entries WHERE kind = 'assignment' GROUP BY subject
     ), queue AS NOT MATERIALIZED (
-        SELECT ranked.*, action, reviewer, decision_seq, assignee, settlement = 'uncertain' AS left_open,
+        SELECT ranked.*, action, reviewer, decision_seq, assignee, settlement, held,
+               settlement = 'uncertain' AS left_open,
                coalesce(settlement = 'awaiting_second', false) AS awaiting_second,
                coalesce(decided_on <> current_version, false) AS evidence_changed,
                if(action IS NULL AND disposition = 'auto_dismissed', {{reopened}}, NULL) AS reopened,
@@ -37,6 +39,6 @@ def reading_queue(store: Store, run: str) -> Iterator[tuple[Cursor, str]]:
     """A cursor on both files, and a WITH clause that defines `queue`, one row per case."""
     ranked = ranking(store, run)
     with store.both() as cursor:
-        reopened = reopening_in(cursor, run)
+        reopened = reopening_sql(cursor, run)
         cursor.register("ranked", ranked)
-        yield cursor, _QUEUE.format(reopened=f"'{reopened}'" if reopened else "NULL::VARCHAR")
+        yield cursor, _QUEUE.format(reopened=reopened)

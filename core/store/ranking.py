@@ -29,7 +29,7 @@ _URGENCY = """if(verdict IS NULL, 200,
 _RANKED = f"""
     WITH found AS (
         SELECT case_id, trial, attempt, verdict, abstained, severity, mechanism, confidence, summary, disposition,
-               triggers, case_id IN (SELECT unnest($blind::VARCHAR[])) AS blind
+               triggers, stored_at, case_id IN (SELECT unnest($blind::VARCHAR[])) AS blind
         FROM results WHERE run = $run {{one_trial}}
     ), shown AS (
         SELECT found.* REPLACE (

@@ -4,23 +4,33 @@ from casebench.core.domain.queue import Reopening
 from casebench.core.store.database import Cursor
 from casebench.core.store.workspace import Store
 
-_STATE = """
-    WITH used AS (
-        SELECT arg_max(body, seq) AS body FROM record.entries WHERE kind = 'certificate_used' AND subject = $run
+_FOR_EVER = 2**62
+_STATE = f"""
+    WITH specs AS (
+        SELECT until, spec FROM configurations WHERE run = $run
+        UNION ALL SELECT {_FOR_EVER}, spec FROM runs WHERE name = $run
+    ), used AS (
+        -- Of each configuration, the last certificate that it went by.
+        SELECT until, arg_max(body, seq) AS body
+        FROM (FROM record.entries WHERE kind = 'certificate_used' AND subject = $run) ASOF JOIN specs
+            ON recorded_at <= until
+        WHERE (spec ->> '$.certificate') IS NOT NULL GROUP BY until
     )
-    SELECT EXISTS (FROM record.entries, used WHERE kind = 'revocation' AND subject = (used.body ->> '$.scope')
-                   AND seq > (used.body ->> '$.entry')::BIGINT)
-               AND EXISTS (FROM runs WHERE name = $run AND (spec ->> '$.certificate') IS NOT NULL),
+    SELECT (SELECT max(until) FROM record.entries, used WHERE kind = 'revocation'
+            AND subject = (used.body ->> '$.scope') AND seq > (used.body ->> '$.entry')::BIGINT),
            (SELECT arg_max(body, seq) ->> '$.on' FROM record.entries
             WHERE kind = 'setting' AND subject = 'auto_dismissal') = 'false'"""
 
 
-def reopening_in(cursor: Cursor, run: str) -> Reopening | None:
-    [(revoked, off)] = cursor.execute(_STATE, {"run": run}).fetchall()
-    return "revoked" if revoked else "switched_off" if off else None
+def reopening_sql(cursor: Cursor, run: str, stored_at: str = "stored_at") -> str:
+    """SQL for the `Reopening` of a dismissal. A revocation ends with the configuration that used the certificate."""
+    [(revoked_until, off)] = cursor.execute(_STATE, {"run": run}).fetchall()
+    return f"""if({stored_at} <= {revoked_until or -1:d}, 'revoked', {"'switched_off'" if off else "NULL"})"""
 
 
-def reopening_of(store: Store, run: str) -> Reopening | None:
-    """Why the run's undecided dismissals go to people, if they do."""
+def reopening_of(store: Store, run: str, stored_at: int = _FOR_EVER) -> Reopening | None:
+    """Why the run's undecided dismissals of that time go to people, if they do. By default, its next ones."""
     with store.both() as cursor:
-        return reopening_in(cursor, run)
+        reopening = reopening_sql(cursor, run, f"{stored_at:d}")
+        found: Reopening | None = cursor.execute(f"SELECT {reopening}").fetchall()[0][0]
+    return found

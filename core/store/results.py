@@ -38,6 +38,7 @@ class StoredResult:
     attempt: int
     current_version: str
     """That of the case's evidence in the dataset now."""
+    stored_at: int
     packed_transcript: bytes | None = None
 
 
@@ -213,11 +214,11 @@ def _select(
 ) -> list[StoredResult]:
     rows = store.work.rows(
         f"""SELECT {CASE_COLUMNS}, r.position, r.evidence_key, r.evidence_version, result, attempt,
-                   cases.evidence_version, {"transcript" if transcripts else "NULL"}
+                   cases.evidence_version, stored_at, {"transcript" if transcripts else "NULL"}
             FROM (SELECT * FROM {table} WHERE {where}) AS r JOIN cases USING (case_id) ORDER BY r.position, trial""",
         *parameters,
     )
-    return [StoredResult(stored_case(row[:-4]), Result.from_json(row[-4]), *row[-3:]) for row in rows]
+    return [StoredResult(stored_case(row[:-5]), Result.from_json(row[-5]), *row[-4:]) for row in rows]
 
 
 def case_at(store: Store, run: str, place: int) -> tuple[str, int] | None:

@@ -1,15 +1,19 @@
 """Runs, and the plan of cases that each one pins."""
 
+from dataclasses import replace
+
 from pydantic import TypeAdapter
 
 from casebench.core.agents.prompts import Prompts
 from casebench.core.domain.datasets import StoredCase
+from casebench.core.domain.entries import Reconfiguration
 from casebench.core.domain.manifest import Manifest, Pins, data_hash
-from casebench.core.domain.runs import Run
+from casebench.core.domain.runs import EarlierSpec, Run
 from casebench.core.domain.spec import RunSpec
 from casebench.core.store.cache import cached
 from casebench.core.store.cases import CASE_COLUMNS, stored_case
 from casebench.core.store.database import Cursor
+from casebench.core.store.record import write_record
 from casebench.core.store.regression import regression_set
 from casebench.core.store.workspace import Store
 from casebench.data import clock
@@ -18,6 +22,7 @@ from casebench.data.terms import action
 
 Todo = list[tuple[StoredCase, int]]
 """Cases, each with a trial."""
+_SPEC = RunSpec.model_validate_json
 _MANIFEST = TypeAdapter(Manifest)
 _PROMPTS = TypeAdapter(Prompts)
 _CHOSEN = """SELECT $1::VARCHAR AS run, coalesce(list_position($4::VARCHAR[], case_id) - 1, position) AS place, case_id,
@@ -36,22 +41,21 @@ def list_runs(store: Store) -> list[Run]:
 @cached(2)
 def _runs(store: Store) -> list[Run]:
     rows = store.work.rows(
-        """SELECT name, dataset, spec, manifest, prompts, created_at, coalesce(cases, 0), coalesce(done, 0) FROM runs
-           LEFT JOIN (SELECT run AS name, count(*) AS cases FROM plans GROUP BY run) USING (name)
+        """SELECT name, dataset, spec, manifest, prompts, earlier, created_at, coalesce(cases, 0), coalesce(done, 0)
+           FROM runs LEFT JOIN (SELECT run AS name, count(*) AS cases FROM plans GROUP BY run) USING (name)
            LEFT JOIN (SELECT run AS name, count(*) AS done FROM results GROUP BY run) USING (name)
+           LEFT JOIN (SELECT run AS name, list((until, spec, prompts) ORDER BY until) AS earlier FROM configurations
+                      GROUP BY run) USING (name)
            ORDER BY created_at"""
     )
-    return [
-        Run(
-            name,
-            dataset,
-            RunSpec.model_validate_json(spec),
-            _MANIFEST.validate_json(manifest),
-            _PROMPTS.validate_json(prompts),
-            *rest,
+    runs = []
+    for name, dataset, spec, manifest, prompts, earlier, *counts in rows:
+        before = (EarlierSpec(until, _SPEC(was), _PROMPTS.validate_json(said)) for until, was, said in earlier or ())
+        run = Run(
+            name, dataset, _SPEC(spec), _MANIFEST.validate_json(manifest), _PROMPTS.validate_json(prompts), *counts
         )
-        for name, dataset, spec, manifest, prompts, *rest in rows
-    ]
+        runs.append(replace(run, earlier=tuple(before)))
+    return runs
 
 
 def find_run(store: Store, name: str) -> Run | None:
@@ -72,6 +76,7 @@ def create_run(store: Store, name: str, dataset: str, spec: RunSpec, pins: Pins,
     with store.work.write() as cursor:
         for (earlier,) in cursor.execute("DELETE FROM runs WHERE name = ? RETURNING dataset", [name]).fetchall():
             cursor.execute("UPDATE datasets SET uses = uses - 1 WHERE name = ?", [earlier])
+        cursor.execute("DELETE FROM configurations WHERE run = ?", [name])
         manifest = Manifest(_plan(cursor, name, dataset, spec.limit, only), pins)
         row = [name, dataset, spec.model_dump_json(), _MANIFEST.dump_json(manifest).decode(), spec.trials, clock.now()]
         cursor.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", [*row, _PROMPTS.dump_json(prompts).decode()])
@@ -88,6 +93,30 @@ def replan(store: Store, run: Run, pins: Pins) -> None:
             manifest = Manifest(data, known[0], known[1:] if pins in known else (*known[1:], pins))
             text = _MANIFEST.dump_json(manifest).decode()
             cursor.execute("UPDATE runs SET manifest = ? WHERE name = ?", [text, run.name])
+
+
+def reconfigure(store: Store, run: Run, entry: Reconfiguration, manifest: Manifest, prompts: Prompts) -> None:
+    """The entry is stored first, so that no crash leaves a change that is not on the record."""
+    stored = [
+        entry.spec.model_dump_json(),
+        _MANIFEST.dump_json(manifest).decode(),
+        _PROMPTS.dump_json(prompts).decode(),
+    ]
+    with store.work.write() as cursor:
+        if run.done:
+            keep = "INSERT INTO configurations SELECT name, ?, spec, prompts FROM runs WHERE name = ?"
+            cursor.execute(keep, [clock.now(), run.name])
+        cursor.execute("UPDATE runs SET spec = ?, manifest = ?, prompts = ? WHERE name = ?", [*stored, run.name])
+        with write_record(store) as record:
+            record.append(entry)
+
+
+@cached(4)
+def lag(store: Store, name: str) -> int:
+    """How many of its dataset's cases a run has not taken in, or has taken in with older evidence."""
+    query = """SELECT count(*) FROM (FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = $1))
+               ANTI JOIN (FROM plans WHERE run = $1) USING (case_id, evidence_version)"""
+    return int(store.work.rows(query, name)[0][0])
 
 
 def pending(store: Store, run: Run) -> Todo:

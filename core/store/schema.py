@@ -56,6 +56,14 @@ WORK = (
     CREATE TABLE receipts (run VARCHAR, position INTEGER, case_id VARCHAR, trial INTEGER, attempt INTEGER,
         transcript_digest VARCHAR, result_digest VARCHAR);
     """,
+    """
+    ALTER TABLE worlds ADD COLUMN timezone VARCHAR;
+    -- The incident that each imported case fell into, and its trouble. People's splits and merges are on the record.
+    CREATE TABLE placements (revision INTEGER, case_id VARCHAR, incident_id VARCHAR, since BIGINT, step BIGINT,
+        until BIGINT, closed_at BIGINT, size DOUBLE, worsening BOOLEAN, past_limit BOOLEAN);
+    -- What a standing run went by before it was configured anew.
+    CREATE TABLE configurations (run VARCHAR, until BIGINT, spec VARCHAR, prompts VARCHAR);
+    """,
 )
 
 RECORD = (
@@ -64,6 +72,7 @@ RECORD = (
     CREATE TABLE entries (seq BIGINT, kind VARCHAR, recorded_at BIGINT, actor VARCHAR, subject VARCHAR, body VARCHAR,
         snapshot VARCHAR, previous VARCHAR, hash VARCHAR);
     """,
+    "",
 )
 
 FORMAT_VERSION = len(WORK)

@@ -40,6 +40,7 @@ def write_worlds(store: Store, revision: int, worlds: Sequence[World], first_pla
         "events": [_EVENTS.dump_json(world.events).decode() for world in worlds],
         "rules": [_RULES.dump_json(world.rules).decode() for world in worlds],
         "window_rows": pa.array([world.window_rows for world in worlds], pa.int64()),
+        "timezone": pa.array([world.timezone for world in worlds], pa.string()),
         "place": list(range(first_place, first_place + len(worlds))),
     }
     with store.work.write() as cursor:
@@ -48,19 +49,18 @@ def write_worlds(store: Store, revision: int, worlds: Sequence[World], first_pla
 
 def load_world(store: Store, dataset: str, world: str, *, model: str | None = None, metric: str | None = None) -> World:
     """The world as it is now, or just its series of one `model` or `metric`."""
-    query = f"SELECT revision, place, events, rules, window_rows FROM worlds WHERE revision = {_REVISION} AND world = ?"
+    query = f"""SELECT revision, place, events, rules, window_rows, timezone FROM worlds
+                WHERE revision = {_REVISION} AND world = ?"""
     with store.work.read() as cursor:
         if not (found := cursor.execute(query, [dataset, world]).fetchall()):
             return World(world, ())
-        [(revision, place, events, rules, window_rows)] = found
+        [(revision, place, events, rules, *rest)] = found
         table = cursor.sql(
             """SELECT * FROM series WHERE revision = ? AND place = ?
                AND model = coalesce(?, model) AND metric = coalesce(?, metric) ORDER BY model, metric, segment, part""",
             params=[revision, place, model, metric],
         ).to_arrow_table()
-    return World(
-        world, tuple(_series_from(table)), _EVENTS.validate_json(events), _RULES.validate_json(rules), window_rows
-    )
+    return World(world, tuple(_series_from(table)), _EVENTS.validate_json(events), _RULES.validate_json(rules), *rest)
 
 
 def observations(store: Store, dataset: str) -> Iterator[pa.Table]:

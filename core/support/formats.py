@@ -79,13 +79,17 @@ def format_of(path: Path) -> Format:
 
 def text_chunks(table: PagedRows, file_format: Literal["csv", "jsonl"]) -> Iterator[str]:
     if file_format == "jsonl":
-        for page in table.read({"time": _iso}):
-            rows = (dict(zip(table.columns, row, strict=True)) for row in zip(*page, strict=True))
+        for rows in json_pages(table):
             yield "".join(json.dumps(row) + "\n" for row in rows)
         return
     yield _csv_lines([table.columns])
     for page in table.read({"time": _iso, "text": formula_safe, "nested": _json_text, "flag": json.dumps}):
         yield _csv_lines(zip(*page, strict=True))
+
+
+def json_pages(table: PagedRows) -> Iterator[list[dict[str, Any]]]:
+    for page in table.read({"time": _iso}):
+        yield [dict(zip(table.columns, row, strict=True)) for row in zip(*page, strict=True)]
 
 
 def to_frame(table: PagedRows) -> "pd.DataFrame":
@@ -98,7 +102,7 @@ def to_frame(table: PagedRows) -> "pd.DataFrame":
     for index, (name, kind) in enumerate(table.columns.items()):
         cells = [cell for page in pages for cell in page[index]]
         if kind == "time":
-            columns[name] = pd.to_datetime(pd.Series(cells, dtype="int64"), unit="us", utc=True)
+            columns[name] = pd.to_datetime(pd.Series(cells, dtype="Int64"), unit="us", utc=True)
         else:
             columns[name] = pd.Series(cells, dtype=types[kind])
     return pd.DataFrame(columns)

@@ -3,20 +3,25 @@
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from casebench.core.domain.datasets import Dataset, PreparedCase
-from casebench.core.store.cases import list_cases, list_truth
-from casebench.core.store.datasets import drafting, find_dataset, get_dataset
+from casebench.core.review.decisions import list_decisions
+from casebench.core.store.cases import list_truth
+from casebench.core.store.datasets import Draft, drafting, find_dataset, get_dataset
+from casebench.core.store.incidents import load_placements
 from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import check_options, checked_name
 from casebench.core.support.progress import Progress, silent
+from casebench.core.support.versions import pin
 from casebench.core.support.workers import Batch, Outcome, WorkerLost, on_cores, workers_for
 from casebench.data.cases import Case
+from casebench.data.changes import Changes
 from casebench.data.errors import InputError, RunStopped
+from casebench.data.incidents import place_cases
 from casebench.data.series import World
 from casebench.data.sources import CaseMode as CaseMode
 from casebench.data.sources import (
@@ -38,7 +43,7 @@ from casebench.evidence.analysis.rule_baseline import rule_baseline
 from casebench.evidence.build import build_evidence
 from casebench.evidence.items import render
 
-_FURTHER_FILES = ("events", "alerts", "labels", "rules")
+FURTHER_FILES = ("events", "alerts", "labels", "rules")
 _BATCH_CASES = 300
 _SPARKLINE_POINTS = 40
 _COPIED_POINTS = 10_000_000
@@ -92,44 +97,69 @@ def generate_dataset(
 
 def read_import(files: Sequence[Data], options: Mapping[str, Any]) -> Reading:
     """`options` names the further files, and says how to read them all. None is one that was not given."""
-    check_options(options, [*_FURTHER_FILES, *ImportOptions.__annotations__])
+    check_options(options, [*FURTHER_FILES, *ImportOptions.__annotations__])
     how = {name: value for name, value in options.items() if value is not None}
-    further = {role: how.pop(role, None) for role in _FURTHER_FILES}
+    further = {role: how.pop(role, None) for role in FURTHER_FILES}
     return read_files(files, **further, options=ImportOptions(**how))
 
 
 def import_reading(
     store: Store, name: str, reading: Reading, mode: CaseMode = "detect", progress: Progress = silent
 ) -> Imported:
-    """Add what was read to a dataset, all or nothing. Its earlier cases stay, and keep their IDs."""
+    """Add what was read to a dataset, all or nothing. Its earlier cases stay, and keep their IDs and incidents.
+
+    Evidence is built for new cases, and again only for those that the import bears on.
+    """
     name = checked_name("dataset", name)
     with drafting(store, name) as draft:
-        existing = find_dataset(store, name)
+        existing = find_dataset(store, name) if reading.series else get_dataset(store, name)
         if existing and existing.source != "imported":
             raise InputError(f'The dataset "{name}" is synthetic. Import under another name.')
-        world, merge_notes = merge_world(name, load_world(store, name, name) if existing else None, reading)
-        periods = merge_periods(name, existing.details.get("every", {}) if existing else {}, reading)
-        found, case_notes = find_cases(name, world, reading, mode)
-        cases = {stored.case.case_id: stored.case for stored in list_cases(store, name)}
-        known = len(cases)
-        for case in found:
-            cases.setdefault(case.case_id, case)
-        ordered = list(cases.values())
-        truths, label_notes = relabel(world, reading, ordered[:known], ordered[known:], list_truth(store, name))
+        before, details = load_world(store, name, name), existing.details if existing else {}
+        world, merge_notes = merge_world(name, before if existing else None, reading)
+        periods = merge_periods(name, details.get("every", {}), reading)
+        changes, stored = Changes(before, world), [each.case for each in draft.stored]
+
+        examined = details.get("detected", any(case.origin.startswith("Detected") for case in stored))
+        detects = mode == "detect" and reading.alerts is None if reading.series else examined
+        found, case_notes = list[Case](), list[Note]()
+        if reading.series or reading.alerts is not None or detects:
+            found, case_notes = find_cases(name, world, reading, mode, before if examined else None)
+        known = {case.case_id for case in stored}
+        new = list({case.case_id: case for case in reversed(found) if case.case_id not in known}.values())[::-1]
+        labelled = reading if reading.series else replace(reading, series=world.series)
+        truths, label_notes = relabel(world, labelled, stored, new, list_truth(store, name))
+
+        upgraded = _to_upgrade(store, existing, known)
+        redone = [case for case in stored if case.case_id in upgraded or changes.bears_on(case)]
+        kept = sorted(known.difference(case.case_id for case in redone))
         draft.add_worlds([world])
-        batches = [ordered[start : start + _BATCH_CASES] for start in range(0, len(ordered), _BATCH_CASES)]
-        copies = _COPIED_POINTS // max(1, sum(map(len, world.series)))
-        workers = max(1, min(workers_for(len(ordered)), copies))
-        with _outcomes(partial(_prepare_batch, world), batches, workers) as outcomes:
-            for number, batch in enumerate(batches):
-                progress("Building evidence", number * _BATCH_CASES, len(ordered))
-                draft.add_cases(next(outcomes), [truths[case.case_id] for case in batch if case.case_id in truths])
-        details: dict[str, Any] = {"window_rows": world.window_rows, "every": periods}
-        draft.publish("imported", {key: value for key, value in details.items() if value})
-    progress("Building evidence", len(ordered), len(ordered))
-    new_cases = len(ordered) - known
+        draft.keep_cases(kept, [truths[case_id] for case_id in kept if case_id in truths])
+        _add_evidence(draft, world, [*redone, *new], truths, progress)
+        draft.add_placements(place_cases(world, [*stored, *new], load_placements(store, name), changes.series))
+        details = {key: value for key, value in {"window_rows": world.window_rows, "every": periods}.items() if value}
+        draft.publish("imported", details | {"detected": detects})
     notes = (*reading.notes, *merge_notes, *case_notes, *label_notes)
-    return Imported(get_dataset(store, name), new_cases, draft.new_evidence - new_cases, notes)
+    return Imported(get_dataset(store, name), len(new), draft.new_evidence - len(new), notes)
+
+
+def _to_upgrade(store: Store, existing: Dataset | None, case_ids: set[str]) -> set[str]:
+    """After an upgrade of the evidence, the undecided cases. A decided one keeps what it was decided on."""
+    if existing is None or existing.evidence_pin == pin("evidence"):
+        return set()
+    return case_ids - {decision.case_id for decision in list_decisions(store)}
+
+
+def _add_evidence(
+    draft: Draft, world: World, cases: Sequence[Case], truths: Mapping[str, Truth], progress: Progress
+) -> None:
+    batches = [cases[start : start + _BATCH_CASES] for start in range(0, len(cases), _BATCH_CASES)]
+    copies = _COPIED_POINTS // max(1, sum(map(len, world.series)))
+    with _outcomes(partial(_prepare_batch, world), batches, max(1, min(workers_for(len(cases)), copies))) as outcomes:
+        for number, batch in enumerate(batches):
+            progress("Building evidence", number * _BATCH_CASES, len(cases))
+            draft.add_cases(next(outcomes), [truths[case.case_id] for case in batch if case.case_id in truths])
+    progress("Building evidence", len(cases), len(cases))
 
 
 def prepare(world: World, case: Case) -> PreparedCase:

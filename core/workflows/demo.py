@@ -1,4 +1,4 @@
-"""The demo: synthetic cases and offline runs, made on a first start."""
+"""The demo: synthetic cases with offline runs, and a fictional lender's incidents, made on a first start."""
 
 import json
 import sys
@@ -11,8 +11,10 @@ from casebench.core.store.workspace import Store, open_store
 from casebench.core.support.processes import spawn
 from casebench.core.support.progress import Progress, silent
 from casebench.core.workflows.datasets import generate_dataset
+from casebench.core.workflows.triage import read_lender, triage
 
 DEMO = "demo"
+LENDER = "demo-lender"
 DEMO_SEED = 2026
 DEMO_CASES = 600
 _FIRST_RUN = "demo-tool-using"
@@ -60,7 +62,10 @@ def missing_demo_runs(store: Store) -> list[str]:
 
 def finish_demo(store: Store, progress: Progress = silent) -> None:
     with store.exclusive("rest of the demo"):
-        for name in missing_demo_runs(store):
+        if missing := missing_demo_runs(store):
+            # First, so that an interruption leaves a run missing, and this is then finished too.
+            triage(store, LENDER, read_lender(), progress=progress)
+        for name in missing:
             execute_run(store, name, DEMO, _LATER_RUNS[name], "update", progress=progress)
 
 

@@ -3,16 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from casebench.core.domain.datasets import Dataset
+from casebench.core.domain.incidents import Incident
 from casebench.core.domain.result import Result
 from casebench.core.domain.spec import RunSpec
 from casebench.core.review.dossier import Dossier, open_dossier
+from casebench.core.review.incidents import list_incidents
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.cases import list_truth
+from casebench.core.store.datasets import get_dataset
 from casebench.core.store.locks import locked
 from casebench.core.store.results import iter_results
-from casebench.core.store.runs import get_run, list_runs
+from casebench.core.store.runs import find_run, get_run, list_runs
 from casebench.core.store.workspace import Store, open_store
 from casebench.core.workflows.datasets import generate_dataset
+from casebench.core.workflows.triage import read_lender, triage
 from casebench.data.errors import WorkspaceError
 from casebench.data.truth import Truth
 from casebench.evidence.items import Scalar, as_rows
@@ -21,6 +26,7 @@ FOLDER = "tour-practice"
 PRACTICE = "practice"
 ANNOUNCED = ("planned_change", "definition_change")
 _MARKER = "made-by-the-tour"
+_LENDER = "lender"
 _SEED = 2026
 _CASES = 60
 """One round of the generator, which holds every scenario and every kind of twin."""
@@ -59,7 +65,7 @@ def open_tour(workspace: Store) -> Tour:
     """Build whatever is missing of the practice workspace, and find the tour's cases in it."""
     with workspace.exclusive("tour"):
         store = _practice(workspace)
-        if sum(run.finished for run in list_runs(store)) < len(_RUNS):
+        if sum(run.finished for run in list_runs(store) if run.name in _RUNS) < len(_RUNS):
             generate_dataset(store, PRACTICE, cases=_CASES, seed=_SEED)
             for name, spec in _RUNS.items():
                 execute_run(store, name, PRACTICE, spec, "update")
@@ -83,6 +89,13 @@ def open_tour(workspace: Store) -> Tour:
             len(truths),
             len(mistakes),
         )
+
+
+def lender_incidents(tour: Tour) -> tuple[Dataset, list[Incident]]:
+    """They are made only for the step that shows them, in the practice workspace."""
+    if not ((run := find_run(tour.store, _LENDER)) and run.finished):
+        triage(tour.store, _LENDER, read_lender())
+    return get_dataset(tour.store, _LENDER), list_incidents(tour.store, _LENDER)
 
 
 def reset_tour(workspace: Store) -> None:

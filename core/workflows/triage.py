@@ -4,18 +4,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from casebench.core.domain.queue import QueueFilter, QueueRow, Status
+from casebench.core.domain.entries import ReleaseNoteAdded
+from casebench.core.domain.incidents import Incident
+from casebench.core.domain.queue import Status
 from casebench.core.domain.runs import Run
-from casebench.core.runs.options import choose_spec
-from casebench.core.runs.runner import execute_run
-from casebench.core.store.queue import list_queue, status_counts
-from casebench.core.store.runs import find_run
+from casebench.core.render.exports import incident_table
+from casebench.core.review.incidents import list_incidents
+from casebench.core.store.datasets import get_dataset
+from casebench.core.store.queue import status_counts
+from casebench.core.store.record import write_record
 from casebench.core.store.workspace import Store
+from casebench.core.support.formats import json_pages
 from casebench.core.support.names import checked_name
 from casebench.core.support.progress import Progress, silent
-from casebench.core.workflows.datasets import CaseMode, Imported, import_reading, read_import
+from casebench.core.workflows.datasets import FURTHER_FILES, CaseMode, Imported, import_reading, read_import
+from casebench.core.workflows.standing import bring_up_to_date, standing_run
 from casebench.data.errors import InputError
 from casebench.data.samples import sample_file
+from casebench.data.samples.lender import lender_tables
+from casebench.data.series import Event
 from casebench.data.sources import Reading
 from casebench.data.sources.records import Data
 from casebench.data.terms import option
@@ -28,13 +35,21 @@ NEEDS_ATTENTION: tuple[Status, ...] = ("escalated", "auto_confirmed")
 
 @dataclass(frozen=True)
 class Triage:
+    """`attention` holds the incidents that need it, the most urgent first."""
+
     imported: Imported
     run: Run
     counts: dict[Status, int]
+    attention: list[Incident]
 
 
 def read_sample() -> Reading:
     return read_import([sample_file("metrics")], {role: sample_file(role) for role in ("events", "labels", "rules")})
+
+
+def read_lender() -> Reading:
+    metrics, further = lender_tables()
+    return read_import([metrics], further)
 
 
 def choose_input(
@@ -43,7 +58,7 @@ def choose_input(
     """The dataset's name, and what the files or the sample hold."""
     if sample and (files or any(value is not None for value in options.values())):
         raise InputError(f"{option('sample', True)} brings its own files. Leave out either it or your files.")
-    if not (sample or files):
+    if not (sample or files or any(options.get(role) is not None for role in FURTHER_FILES)):
         raise InputError(f"Name at least one metrics file, or try {option('sample', True)}.")
     default = SAMPLE_DATASET if sample else DEFAULT_DATASET
     reading = read_sample() if sample else read_import(files, options)
@@ -51,20 +66,42 @@ def choose_input(
 
 
 def triage(
-    store: Store, dataset: str, reading: Reading, mode: CaseMode = "detect", progress: Progress = silent
+    store: Store, dataset: str, reading: Reading, mode: CaseMode = "detect", progress: Progress = silent, **allowed: Any
 ) -> Triage:
-    """The dataset has one run of its own name, which each call brings up to date."""
+    """Import, and bring the dataset's standing run up to date. `allowed` is as for `bring_up_to_date`."""
     name = checked_name("dataset", dataset)
-    if (earlier := find_run(store, name)) and earlier.dataset != name:
+    run = standing_run(store, name)
+    if run and run.spec.live and not allowed.get("confirm"):
         raise InputError(
-            f'The run "{name}" belongs to the dataset "{earlier.dataset}". Choose another {option("dataset")}.'
+            f'New cases of "{name}" go to {run.spec.producer}, so nothing was imported or sent. To go ahead, add '
+            f"{option('confirm', True)}, and {option('max_cost')} for a limit."
         )
     imported = import_reading(store, name, reading, mode, progress)
-    spec = choose_spec(store, name)
-    run = execute_run(store, name, name, spec, "update", progress=progress, hint="Triage again to continue")
-    return Triage(imported, run, status_counts(store, name))
+    run = bring_up_to_date(store, name, progress, **allowed)
+    attention = [each for each in list_incidents(store, name, name) if each.needs_attention]
+    return Triage(imported, run, status_counts(store, name), attention)
 
 
-def most_urgent(store: Store, run: Run, status: Status, most: int | None = None) -> list[QueueRow]:
-    """In the queue's order. A case that a person has decided has no other status."""
-    return list_queue(store, run.name, QueueFilter(status), size=run.cases if most is None else most).rows
+def triage_report(done: Triage) -> dict[str, Any]:
+    imported = done.imported
+    return {
+        "dataset": imported.dataset.name,
+        "producer": done.run.producer,
+        "new_cases": imported.new_cases,
+        "changed_cases": imported.changed_cases,
+        "attention": [row for page in json_pages(incident_table(imported.dataset, done.attention)) for row in page],
+    }
+
+
+def add_release_note(store: Store, dataset: str, event: Event, reviewer: str) -> Imported:
+    """The cases that it bears on get new evidence, and an offline standing run looks at them again."""
+    if not event.text.strip():
+        raise InputError("A release note needs a text.")
+    entry = ReleaseNoteAdded(checked_name("reviewer", reviewer), get_dataset(store, dataset).name, event)
+    with write_record(store) as record:
+        if record.last(ReleaseNoteAdded, dataset) != entry:
+            record.append(entry)
+    imported = import_reading(store, dataset, Reading((), events=(event,)))
+    if (run := standing_run(store, dataset)) and not run.spec.live:
+        bring_up_to_date(store, dataset)
+    return imported

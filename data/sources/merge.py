@@ -74,7 +74,8 @@ def merge_periods(name: str, stored: Mapping[str, str], reading: Reading) -> dic
 
 def _merge_series(old: Series, new: Series) -> tuple[Series, Times]:
     """The joined series, and the stored times at which something was replaced."""
-    times = np.union1d(old.times, new.times)
+    before = old.times.searchsorted(new.times[0])
+    times = np.concatenate([old.times[:before], np.union1d(old.times[before:], new.times)])
     at_old, at_new = times.searchsorted(old.times), times.searchsorted(new.times)
     changed = np.zeros(len(times), dtype=np.bool_)
 

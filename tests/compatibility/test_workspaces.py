@@ -52,7 +52,7 @@ def layout(store):
 
 
 def test_no_released_fixture_was_made_again():
-    files = [*FIXTURES.glob("*.zip"), *(file for release in RELEASES for file in release.iterdir())]
+    files = [FIXTURES / "workspace-format-1.zip", *(file for release in RELEASES for file in release.iterdir())]
     found = {
         file.relative_to(FIXTURES).as_posix(): hashlib.sha256(file.read_bytes()).hexdigest()[:16] for file in files
     }
@@ -103,6 +103,17 @@ def test_triage_on_a_longer_file_goes_on_with_the_same_queue(old, tmp_path):
     assert same == list(cases.case_id)
     assert set(attention.case_id) == {same[3], new}
     assert old.findings("triage").iloc[:4].equals(findings)
+    assert old.decisions().equals(decisions)
+
+
+def test_old_cases_form_incidents_and_the_same_files_change_nothing(old):
+    cases, decisions = old.cases("triage"), old.decisions()
+    assert sorted(old.incidents("triage").case_ids.sum()) == sorted(cases.case_id)
+    assert set(old.incidents("triage").status) > {"open"}
+
+    old.triage(FIRST / "risk.csv", alerts=FIRST / "alerts.csv")
+
+    assert old.cases("triage").equals(cases)
     assert old.decisions().equals(decisions)
 
 

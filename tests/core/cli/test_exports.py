@@ -17,6 +17,7 @@ PROMISED = {
     "observations": ("timestamp world model metric segment value", 60),
     "evidence": ("case_id evidence_id kind values", 22),
     "truth": ("case_id anomaly scenario difficulty", 2),
+    "incidents": ("incident_id models opened_at course status severity needs_attention case_ids summary", 2),
     "findings": (f"{CASE} trial finding checks escalated triggers tool_calls", 2),
     "transcripts": ("case_id trial analyst reviewer", 2),
     "attempts": ("case_id trial attempt replaced failure cost analyst reviewer", 2),

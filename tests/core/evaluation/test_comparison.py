@@ -10,6 +10,7 @@ from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.comparison import changes, compare_report
 from casebench.core.evaluation.history import history_report
 from casebench.core.runs.runner import execute_run
+from casebench.core.store.datasets import get_dataset
 from casebench.core.store.results import outcomes
 from casebench.core.store.runs import get_run, list_runs
 from casebench.core.store.workspace import open_store
@@ -101,7 +102,8 @@ def test_the_demo_opens_on_one_run_and_an_interrupted_later_one_is_finished(stor
         execute_run(store, "demo-two-calls", "demo", RunSpec(tool_budget=2), provider=Watched(stop_at=9))
     assert not demo.needs_demo(store)
     demo.finish_demo(store)
-    assert {run.name: run.done for run in list_runs(store)} == dict.fromkeys(demo.DEMO_RUNS, 15)
+    lender = {demo.LENDER: get_dataset(store, demo.LENDER).cases}
+    assert {run.name: run.done for run in list_runs(store)} == dict.fromkeys(demo.DEMO_RUNS, 15) | lender
     assert not demo.missing_demo_runs(store)
 
 

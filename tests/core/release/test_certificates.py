@@ -18,7 +18,8 @@ from casebench.core.store.record import list_entries
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import open_store
 from support.outcomes import with_labels
-from support.workspaces import import_days, queue_page
+from support.portfolio import alerts, portfolio
+from support.workspaces import day, import_days, queue_page
 
 ALPHA = 0.25
 
@@ -36,11 +37,6 @@ def built(tmp_path_factory):
 @pytest.fixture
 def store(built, tmp_path):
     return open_store(shutil.copytree(built, tmp_path / "workspace"))
-
-
-@pytest.fixture
-def workspace(store):
-    return Workspace(store.folder)
 
 
 def waiting(store, run, **wanted):
@@ -169,3 +165,25 @@ def test_an_option_without_effect_on_dismissals_does_not_escape_a_revocation(sto
     assert scope(architecture="single-shot", tool_budget=2) == scope(architecture="single-shot")
     assert scope(faults=0.5, fault_seed=1) != scope(faults=0.5)
     assert scope("other", provider="openai") != scope(provider="openai")
+
+
+def test_a_standing_run_takes_a_certificate_for_its_new_cases_only(workspace, store):
+    series, calm = [(f"model{n}", f"metric{n}") for n in range(16)], ("model0", "metric0")
+    spikes = [(*key, 60 + n, 60 + n, 30) for n, key in enumerate(series[1:])]
+    labels = pd.DataFrame([(model, day(n), day(n)) for model, _, n, *_ in spikes], columns=["model", "start", "end"])
+    earlier = alerts((*calm, 60), *(spike[:3] for spike in spikes))
+    workspace.triage(portfolio(80, *spikes, series=series), alerts=earlier, labels=labels)
+    threshold = workspace.certify("triage", alpha=ALPHA)["threshold"]
+
+    workspace.configure("triage", reviewer="Model Risk", certificate="triage", audit_share=1.0)
+    workspace.triage(portfolio(90, *spikes, series=series), alerts=alerts(*((*calm, n) for n in range(81, 86))))
+    assert get_run(store, "triage").spec.dismissal_confidence == threshold
+    dismissed = workspace.findings("triage").query("disposition == 'auto_dismissed'")
+    later = set(dismissed.case_id[dismissed.as_of > day(80)])
+    assert {row.case_id for row in waiting(store, "triage") if row.blind} == later
+    assert 0 < len(later) < len(dismissed)
+
+    with pytest.raises(InputError, match="architecture"):
+        workspace.configure("triage", reviewer="Model Risk", architecture="single-shot")
+    workspace.configure("triage", reviewer="Model Risk", dismissal_confidence=0.9)
+    assert get_run(store, "triage").spec.certificate is None

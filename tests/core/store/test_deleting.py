@@ -27,6 +27,9 @@ def test_deleting_clears_every_table_and_leaves_the_rest(cli, reviewed):
     workspace.run("other", "second")
     import_days(reviewed, dataset="other", model="churn", changed={28: 0.5})
     execute_run(reviewed, "second", "other", RunSpec(), "update")
+    with reviewed.work.write() as cursor:
+        # A real change of configuration is on the record, and the run could then not be deleted.
+        cursor.execute("INSERT INTO configurations SELECT name, 0, spec, prompts FROM runs WHERE name = 'second'")
     record_interruption(reviewed, "second", Spend(1, 1))
     assert {table for table, held in rows(reviewed).items() if held == before[table]} == {"format"}
 

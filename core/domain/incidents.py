@@ -1,0 +1,145 @@
+"""An incident: one problem as a person sees it, made of cases."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from casebench.core.domain.decisions import IncidentStatus, Settlement
+from casebench.core.domain.entries import IncidentDecision, Regrouping
+from casebench.core.domain.queue import Status
+from casebench.data.detection.trouble import Trouble
+from casebench.data.hashing import fingerprint
+from casebench.data.mechanisms import SEVERITIES, Mechanism, Severity
+from casebench.data.series import ALL, SeriesKey
+
+Course = Literal["worsening", "ongoing", "recovered"]
+Reason = Literal["new", "blind", "awaiting_second", "worse", "past_limit", "overdue", "acceptance_ended"]
+"""Why an incident needs attention."""
+
+
+@dataclass(frozen=True)
+class IncidentCase:
+    """`status` is None for one that the run has not investigated. A `blind` one holds nothing of its finding."""
+
+    case_id: str
+    key: SeriesKey
+    as_of: int
+    origin: str
+    owner: str
+    placed_in: str
+    """The incident that it fell into, before any split or merge."""
+    status: Status | None
+    trial: int
+    verdict: bool | None
+    stated_severity: Severity | None
+    mechanism: Mechanism | None
+    summary: str
+    auto_dismissed: bool | None
+    reopened: bool
+    blind: bool
+    settlement: Settlement | None
+    held: bool | None
+    """Whether its last decision holds it to be an anomaly."""
+    decision_seq: int
+    attempt: int
+    sparkline: list[float]
+    trouble: Trouble
+
+    @property
+    def flagged(self) -> bool:
+        return not self.auto_dismissed or bool(self.held)
+
+    @property
+    def waiting(self) -> bool:
+        return self.status not in ("decided", "auto_dismissed")
+
+    @property
+    def severity(self) -> Severity:
+        """One with no verdict could be anything, so it counts as medium. One in doubt counts as low."""
+        if not self.flagged:
+            return "none"
+        return "medium" if self.verdict is None else max(self.stated_severity or "low", "low", key=SEVERITIES.index)
+
+
+@dataclass(frozen=True)
+class Incident:
+    """`cases` and `history` are oldest first. `decision` is the entry that set its status, if one did."""
+
+    incident_id: str
+    dataset: str
+    cases: tuple[IncidentCase, ...]
+    history: tuple[IncidentDecision | Regrouping, ...]
+    decision: IncidentDecision | None
+    reasons: tuple[Reason, ...] = ()
+
+    @cached_property
+    def counted(self) -> tuple[IncidentCase, ...]:
+        """The cases that say how it stands. Dismissed ones do so only if there are no others."""
+        return tuple(case for case in self.cases if case.flagged) or self.cases
+
+    @cached_property
+    def troubles(self) -> dict[SeriesKey, Trouble]:
+        """Each series' latest, in the order in which the series moved."""
+        ordered = sorted(self.counted, key=lambda case: (case.trouble.since, case.as_of))
+        return {case.key: case.trouble for case in ordered}
+
+    @cached_property
+    def telling_first(self) -> list[IncidentCase]:
+        """The most severe, then one on a whole population, then the latest on the series that moved first."""
+
+        def telling(case: IncidentCase) -> tuple[object, ...]:
+            rank, whole = SEVERITIES.index(case.severity), case.key.segment == ALL
+            return case.flagged, not case.blind, rank, bool(case.verdict), whole, -case.trouble.since, case.as_of
+
+        return sorted(self.cases, key=telling, reverse=True)
+
+    @property
+    def lead(self) -> IncidentCase:
+        return self.telling_first[0]
+
+    @property
+    def models(self) -> list[str]:
+        return sorted({case.key.model for case in self.cases})
+
+    @property
+    def opened_at(self) -> int:
+        return self.cases[0].as_of
+
+    @property
+    def recovered_at(self) -> int | None:
+        ends = [trouble.until for trouble in self.troubles.values()]
+        return None if None in ends else max(end or 0 for end in ends)
+
+    @property
+    def course(self) -> Course:
+        if self.recovered_at is not None:
+            return "recovered"
+        return "worsening" if any(trouble.worsening for trouble in self.troubles.values()) else "ongoing"
+
+    @property
+    def severity(self) -> Severity:
+        return max((case.severity for case in self.cases), key=SEVERITIES.index)
+
+    @property
+    def status(self) -> IncidentStatus:
+        """Without a decision of its own, it follows its cases once people have settled them all."""
+        if self.decision:
+            return "open" if self.decision.awaiting_second else self.decision.status or "open"
+        if any(case.settlement != "settled" for case in self.counted):
+            return "open"
+        return "acknowledged" if any(case.held for case in self.counted) else "dismissed"
+
+    @property
+    def owner(self) -> str:
+        named = (each.owner for each in reversed(self.history) if isinstance(each, IncidentDecision) and each.owner)
+        return next(named, self.lead.owner)
+
+    @property
+    def needs_attention(self) -> bool:
+        return bool(self.reasons)
+
+    @property
+    def state(self) -> str:
+        """It changes with all that a decision rests on."""
+        cases = [[case.case_id, case.attempt, case.decision_seq] for case in self.cases]
+        return fingerprint([cases, [entry.seq for entry in self.history]])
