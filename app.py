@@ -13,6 +13,7 @@ def main() -> None:
         "Review": [
             st.Page(page_file("overview"), title="Overview", icon=":material/dashboard:", default=True),
             st.Page(page_file("queue"), title="Queue", icon=":material/inbox:"),
+            st.Page(page_file("incident"), title="Incident", icon=":material/emergency_home:"),
             st.Page(page_file("case"), title="Case", icon=":material/troubleshoot:"),
             st.Page(page_file("decisions"), title="Decisions", icon=":material/gavel:"),
             st.Page(page_file("tour"), title="Tour", icon=":material/explore:"),

@@ -39,7 +39,7 @@ def main() -> None:
     else:
         _without_labels(rows)
     if len(rows):
-        threshold_control(rows, run)
+        threshold_control(store, rows, run)
     if run.spec.trials > 1:
         figures = figure_table(trial_rows(asdict(trial_figures(rows))))
         show(section(f"Over {run.spec.trials:,} trials", muted("A trial passes when its verdict is right."), figures))
@@ -102,7 +102,7 @@ def _decomposition(found: Calibration) -> None:
         f"plus uncertainty (how mixed the outcomes are), plus {found.within_bins:z.3f} from within the bins. Skill "
         "above 0 beats giving every finding the same confidence."
     )
-    intro = muted("Lower is better. Always saying 50% gives 0.25.")
+    intro = muted("Always saying 50% gives 0.25.")
     show(section("What the Brier score is made of", intro, figures, meaning))
 
 

@@ -21,6 +21,7 @@ from casebench.pages.review.entries import case_file_button
 from casebench.pages.review.evidence import evidence_buttons
 from casebench.pages.review.filters import filter_from_url
 from casebench.pages.review.finding import finding_badges, finding_panel, reasoning_panel, verdict_sentence
+from casebench.pages.review.incident_list import has_incidents
 from casebench.pages.review.side_by_side import other_runs_panel
 from casebench.pages.review.stepping import read_ahead, steps
 from casebench.pages.shell.badges import status_badge
@@ -51,7 +52,7 @@ def main() -> None:
     figure = case_figure(view)
     hidden = blind.hides_agent(dossier, record)
     dismissed = dossier.result.disposition == "auto_dismissed" and not record.decisions
-    reopened = reopening_of(store, run.name) if dismissed else None
+    reopened = reopening_of(store, run.name, dossier.stored_at) if dismissed else None
 
     # All is read before anything is drawn, so that the screen changes from one case to the next at once.
     body, side = st.columns([2.2, 1], gap="medium")
@@ -116,6 +117,9 @@ def _controls(store: Store, dossier: Dossier, record: CaseRecord, hidden: bool, 
             document = partial(case_file_html, store, dossier)
             case_file_button(document, f"case-{dossier.result.case_id}.html", ":material/print:")
     if not hidden:
+        if has_incidents(dossier.run, dossier.dataset):
+            target = {"run": dossier.run.name, "incident": dossier.result.case_id}
+            link("incident", "Its incident, and what happened since", ":material/emergency_home:", **target)
         show(
             blind.own_verdict(record.blind_verdict, dossier) if record.blind_verdict else None,
             history(record.decisions, dossier) if record.decisions else None,

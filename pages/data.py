@@ -13,7 +13,8 @@ from casebench.core.render.front_ends import CONTROLS
 from casebench.core.review.queue import status_counts
 from casebench.core.runs.runner import execute_run
 from casebench.core.support.progress import Progress
-from casebench.core.workflows.datasets import DEFAULT_CASES, CaseMode, generate_dataset
+from casebench.core.workflows.datasets import DEFAULT_CASES, CaseMode, generate_dataset, import_reading
+from casebench.core.workflows.standing import standing_run
 from casebench.core.workflows.triage import DEFAULT_DATASET, NEEDS_ATTENTION, SAMPLE_DATASET, read_sample, triage
 from casebench.core.workflows.workspace import Store, find_dataset, list_datasets, list_runs, open_store
 from casebench.data import clock
@@ -115,9 +116,13 @@ def _generate_form(store: Store, busy: bool) -> Callable[[Progress], Made] | Non
 
 
 def _import(store: Store, name: str, reading: Reading, mode: CaseMode, progress: Progress) -> Made:
-    done = triage(store, name, reading, mode, progress)
-    unseen = tuple(note for note in done.imported.notes if note.level == "warning" and note not in reading.notes)
-    return Made(done.imported.dataset, _queue(store, done.run), unseen)
+    if (run := standing_run(store, name.strip())) and run.spec.live:
+        # Nothing is sent without consent. The queue says that the run lags, and leads to the estimate.
+        imported = import_reading(store, name, reading, mode, progress)
+    else:
+        imported = triage(store, name, reading, mode, progress).imported
+    unseen = tuple(note for note in imported.notes if note.level == "warning" and note not in reading.notes)
+    return Made(imported.dataset, {"run": imported.dataset.name} if imported.dataset.cases else None, unseen)
 
 
 def _queue(store: Store, run: Run) -> dict[str, str] | None:
@@ -157,7 +162,7 @@ def _dataset_row(dataset: Dataset, runs: Sequence[Run]) -> list[Content]:
         tag("div", dataset.reuse_note, css="small"),
     )
     own = [run for run in runs if run.dataset == dataset.name]
-    producers = " and ".join(dict.fromkeys(run.spec.producer for run in own))
+    producers = " and ".join(dict.fromkeys(run.producer for run in own))
     findings = tag("div", ", ".join(run.name for run in own), tag("div", f"By {producers}", css="muted small"))
     none_yet = muted("None yet. Start a run on the Runs page.")
     counts = (f"{number:,}" for number in (dataset.cases, dataset.labelled, dataset.uses))

@@ -1,14 +1,21 @@
 """Overview: what needs me today?"""
 
+from dataclasses import replace
+
 import streamlit as st
 
+from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.queue import Mark, QueueFilter, Status, Tally
+from casebench.core.domain.runs import Run
 from casebench.core.render import words
+from casebench.core.render.incidents import attention_sentence
+from casebench.core.review.incidents import list_incidents
 from casebench.core.review.queue import list_queue, tally
-from casebench.core.workflows.workspace import open_store
+from casebench.core.workflows.workspace import Store, open_store
 from casebench.data.wording import counted
 from casebench.pages.review.breakdowns import by_model, by_reason, over_time
 from casebench.pages.review.filters import ANY_STATUS, MINE
+from casebench.pages.review.incident_list import has_incidents, incident_rows
 from casebench.pages.review.rows import case_rows, meter
 from casebench.pages.shell.badges import STATUS_TONES
 from casebench.pages.shell.context import current_run_and_dataset, reviewer
@@ -33,10 +40,40 @@ def main() -> None:
     store = open_store()
     run, dataset = current_run_and_dataset(store)
     counts = tally(store, run.name)
-    waiting, total = counts.statuses["escalated"], sum(counts.statuses.values())
-    if not total:
+    if not any(counts.statuses.values()):
         headline("This run has no cases to show.", "Choose another run in the sidebar, or reload once it has results.")
         return
+    if has_incidents(run, dataset):
+        _incidents(store, run, dataset, counts)
+    else:
+        _cases(store, run, dataset, counts)
+    models, times = st.columns(2, gap="large")
+    with models:
+        by_model(run.name, counts)
+    with times:
+        over_time(run.name, dataset, counts)
+
+
+def _incidents(store: Store, run: Run, dataset: Dataset, counts: Tally) -> None:
+    incidents = list_incidents(store, dataset.name, run.name)
+    waiting = [each for each in incidents if each.needs_attention]
+    worked_on = [each for each in incidents if each.status == "acknowledged" and not each.needs_attention]
+    with st.container(gap=None):
+        headline(attention_sentence(incidents))
+        _attention(run.name, replace(counts, severities={}))
+    for title, listed, shown in (("Start here", waiting, "attention"), ("Being worked on", worked_on, "acknowledged")):
+        if listed:
+            with st.container(gap=None):
+                show(section(title))
+                incident_rows(run.name, dataset, listed[:_FIRST_CASES])
+                label = f"Open all {len(listed):,}" if len(listed) > _FIRST_CASES else "Open the queue"
+                link("queue", label, ":material/arrow_forward:", run=run.name, show=shown)
+    show(section("The cases behind them"))
+    _where_cases_went(run.name, counts)
+
+
+def _cases(store: Store, run: Run, dataset: Dataset, counts: Tally) -> None:
+    waiting, total = counts.statuses["escalated"], sum(counts.statuses.values())
     with st.container(gap=None):
         if waiting:
             headline(f"{waiting:,} of {counted(total, 'case')} {'needs' if waiting == 1 else 'need'} a person.")
@@ -52,11 +89,6 @@ def main() -> None:
             link("queue", "Open the queue", ":material/arrow_forward:", run=run.name)
         with why:
             by_reason(run.name, counts)
-    models, times = st.columns(2, gap="large")
-    with models:
-        by_model(run.name, counts)
-    with times:
-        over_time(run.name, dataset, counts)
 
 
 def _attention(run: str, counts: Tally) -> None:

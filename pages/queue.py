@@ -1,4 +1,4 @@
-"""Queue: which case next?"""
+"""Queue: which incident or case next?"""
 
 import math
 
@@ -10,6 +10,7 @@ from casebench.core.workflows.workspace import open_store
 from casebench.data.wording import counted
 from casebench.pages.review.filter_bar import filter_bar, folded_filters, status_tabs
 from casebench.pages.review.filters import ANY_STATUS, MINE, filter_from_url, filter_parameters
+from casebench.pages.review.incident_list import has_incidents, incident_queue
 from casebench.pages.review.worklist import worklist
 from casebench.pages.shell.context import current_run_and_dataset, reviewer
 from casebench.pages.shell.links import PAGE, link, pager, url_number
@@ -30,6 +31,9 @@ _ANSWERS: dict[Status | None, tuple[str, str]] = {
 def main() -> None:
     store = open_store()
     run, dataset = current_run_and_dataset(store)
+    if has_incidents(run, dataset) and not filter_parameters():
+        incident_queue(store, run, dataset)
+        return
     wanted, page = filter_from_url(), url_number(PAGE)
     listing = list_queue(store, run.name, wanted, (page - 1) * PAGE_ROWS, PAGE_ROWS)
     pages = max(1, math.ceil(listing.total / PAGE_ROWS))
@@ -46,6 +50,8 @@ def main() -> None:
             if filtered:
                 status = wanted.status or ANY_STATUS
                 link("queue", "Clear the filters", ":material/filter_alt_off:", run=run.name, status=status)
+            elif has_incidents(run, dataset):
+                link("queue", "List the incidents", ":material/emergency_home:", run=run.name)
         filter_bar(store, run.name, dataset, wanted)
         with st.container(gap=None):
             if folded := folded_filters(dataset, wanted):

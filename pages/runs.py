@@ -12,11 +12,13 @@ from casebench.core.runs.plan import Mode
 from casebench.core.workflows import background, workspace
 from casebench.core.workflows.background import RunStatus, State
 from casebench.core.workflows.runs import RunRequest
+from casebench.core.workflows.standing import lag_of
 from casebench.core.workflows.workspace import Store, open_store
 from casebench.data import clock
 from casebench.data.wording import counted, plain
 from casebench.pages.setup.launching import launcher, new_run
 from casebench.pages.setup.manifest import manifest, reproduce
+from casebench.pages.setup.standing import adopt_button
 from casebench.pages.setup.transcript import transcripts
 from casebench.pages.shell.context import chosen_run_name, reviewer
 from casebench.pages.shell.fragments import fragment, lazy_tabs
@@ -55,6 +57,8 @@ def main() -> None:
         every = _POLL_SECONDS if any(each.active for each in runs.values()) else None
         fragment(_watch, run_every=every)(store, chosen)
         _continue(store, chosen)
+        if chosen.run.name != chosen.run.dataset and not chosen.run.spec.faults:
+            adopt_button(store, chosen.run, "Use its agent and thresholds for new cases", {}, like=chosen.run.name)
         _details(store, chosen.run, every)
 
 
@@ -95,14 +99,19 @@ def _watch(store: Store, drawn: Listed) -> None:
 
 def _continue(store: Store, chosen: Listed) -> None:
     run = chosen.run
-    if chosen.active or (run.finished and not chosen.totals.failed):
+    behind = lag_of(store, run, workspace.get_dataset(store, run.dataset))
+    ways: list[tuple[object, Mode, str, str]] = [
+        (not run.finished, "resume", "--resume", "Resume: finish what is missing"),
+        (behind, "update", "--new", f"It lags its dataset, which has {counted(behind, 'new or changed case')}"),
+        (chosen.totals.failed, "retry", "--retry-failed", "Try the failed cases again"),
+    ]
+    if chosen.active or not (way := next((each for each in ways if each[0]), None)):
         return
-    mode: Mode = "retry" if run.finished else "resume"
+    _, mode, flag, title = way
     with st.container(border=True):
-        show(tag("strong", "Try the failed cases again" if run.finished else "Resume: finish what is missing"))
+        show(tag("strong", title))
         if refusal := background.refusal(run.spec):
-            flag = tag("code", "--retry-failed" if run.finished else "--resume")
-            show(muted(refusal, " Repeat its command with ", flag, "."))
+            show(muted(refusal, " Repeat its command with ", tag("code", flag), "."))
         else:
             launcher(store, RunRequest(run.name, run.dataset, run.spec, mode))
 
@@ -121,7 +130,7 @@ def _all_runs(store: Store) -> None:
     with st.container(gap=None):
         for place, each in enumerate(_listed(store).values(), 1):
             run, status = each.run, each.status
-            about = f"{plain(run.spec.architecture)}, on {run.dataset}, by {run.spec.producer}"
+            about = f"{plain(run.spec.architecture)}, on {run.dataset}, by {run.producer}"
             why = tag("div", status.reason, css="small") if status.reason else None
             row = tag(
                 "div",

@@ -12,6 +12,7 @@ from casebench.core.scoring.certification import DEFAULT_ALPHA, REVOKE_AT
 from casebench.core.workflows.workspace import Store
 from casebench.data.wording import counted
 from casebench.pages.evaluate.scores import chosen_labels
+from casebench.pages.setup.standing import adopt_button
 from casebench.pages.shell.links import link
 from casebench.pages.shell.recording import show_report, write
 from casebench.pages.shell.text import badge, bullets, headline, muted, notice, paragraph, show, table, tag
@@ -65,7 +66,8 @@ def _status(store: Store, run: Run, certificate: Issued, in_use: bool) -> None:
     elif not revocation:
         chosen = {"certificate": run.name, "dismissal_confidence": terms.threshold, "limit": None}
         command = run_command_line(f"{run.name}-certified", run.dataset, run.spec.model_copy(update=chosen))
-        show(muted("To use it:"), tag("code", command))
+        show(muted("To use it in a run of its own:"), tag("code", command))
+        adopt_button(store, run, "Use it for new cases", {"certificate": run.name}, like=run.name)
 
 
 def _offer(store: Store, run: Run, issued: Issued | None) -> str:

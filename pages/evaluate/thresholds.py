@@ -1,14 +1,18 @@
 """The threshold control: what other confidence thresholds would have cost in work and in misses."""
 
+from dataclasses import asdict
+
 import pandas as pd
 import streamlit as st
 
 from casebench.core.checks.escalation import Policy
 from casebench.core.domain.runs import Run
 from casebench.core.scoring.thresholds import OperatingPoint, can_close, operating_points, risk_coverage
+from casebench.core.workflows.workspace import Store
 from casebench.data.wording import counted
 from casebench.pages.evaluate.confidence import leading_miss, risk_figure, workload_figure
 from casebench.pages.evaluate.scores import estimate_words
+from casebench.pages.setup.standing import adopt_button
 from casebench.pages.shell.charts import draw
 from casebench.pages.shell.links import to_url
 from casebench.pages.shell.text import muted, paragraph, section, show, table, tag
@@ -21,7 +25,7 @@ _FIGURES = {
 }
 
 
-def threshold_control(rows: pd.DataFrame, run: Run) -> None:
+def threshold_control(store: Store, rows: pd.DataFrame, run: Run) -> None:
     used, unit = run.spec.policy, "case" if run.spec.trials == 1 else "result"
     held = counted(int((~can_close(rows)).sum()), unit)
     intro = f"Try other thresholds; the run is not changed. Other reasons send {held} to a person at any threshold."
@@ -47,6 +51,7 @@ def threshold_control(rows: pd.DataFrame, run: Run) -> None:
             options = f"--dismissal-confidence {dismissal:g} --anomaly-confidence {policy.anomaly_confidence:g}"
             caution = "Thresholds chosen on these cases flatter them. Try them on other cases, in a run with "
             show(muted(caution, tag("code", options)))
+            adopt_button(store, run, "Use these thresholds for new cases", asdict(policy))
     with chart:
         curve = risk_coverage(rows, policy)
         if leading_miss(chosen).n:

@@ -1,5 +1,7 @@
 """Blind mode, which asks for the reviewer's own verdict first, and the truth, which is shown only on request."""
 
+from collections.abc import Iterable
+
 import streamlit as st
 
 from casebench.core.domain.entries import BlindVerdict
@@ -33,8 +35,13 @@ def hides_agent(dossier: Dossier, record: CaseRecord) -> bool:
     """If this is False, the caller is taken to show the agent's view."""
     hides = (blind_mode() or record.blind_required) and record.blind_verdict is None and not _decided(record)
     if not hides:
-        st.session_state.setdefault(_SHOWN, set()).add(dossier.result.case_id)
+        mark_as_shown([dossier.result.case_id])
     return hides
+
+
+def mark_as_shown(case_ids: Iterable[str]) -> None:
+    """A later verdict on one of these does not count as blind."""
+    st.session_state.setdefault(_SHOWN, set()).update(case_ids)
 
 
 def blind_toggle(record: CaseRecord) -> None:

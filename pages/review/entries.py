@@ -40,7 +40,7 @@ def entry_list(store: Store, summary: RecordSummary) -> None:
         show(muted("No entry matches. Clear the search or a filter."))
         return
     datasets = {dataset.name: dataset for dataset in list_datasets(store)}
-    origins = {run.name: f"{run.spec.producer}, on {datasets[run.dataset].source} data" for run in list_runs(store)}
+    origins = {run.name: f"{run.producer}, on {datasets[run.dataset].source} data" for run in list_runs(store)}
     with st.container(gap=None):
         for row in rows:
             with st.container(horizontal=True, wrap=False, key=f"cb-entry-{row.entry.seq}-{row.entry.hash}"):

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-APPROVE, REJECT, UNCERTAIN, REVISE = "A", "X", "U", "V"
+APPROVE, REJECT, UNCERTAIN, REVISE, ACCEPT = "A", "X", "U", "V", "T"
 NOTE, PREVIOUS, NEXT = "N", "K", "J"
 OWN_VERDICTS = {True: "1", False: "2", None: "3"}
 BOUNCE_MILLISECONDS = 300
 """Longer than a key struck twice by accident, and shorter than anyone takes to read a case."""
-_DECIDING = "".join([APPROVE, REJECT, UNCERTAIN, REVISE, *OWN_VERDICTS.values()]).lower()
+_DECIDING = "".join([APPROVE, REJECT, UNCERTAIN, REVISE, ACCEPT, *OWN_VERDICTS.values()]).lower()
 
 _GUARD = f"""<script>
 if (!window.casebenchGuard) {{

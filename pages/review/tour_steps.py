@@ -7,15 +7,18 @@ import streamlit as st
 from casebench.core.domain.decisions import Ruling
 from casebench.core.render import words
 from casebench.core.render.fields import value_words
+from casebench.core.render.incidents import course_sentence, incident_title
 from casebench.core.review.decisions import decide, list_decisions
-from casebench.core.review.dossier import Dossier, view_of
+from casebench.core.review.dossier import Dossier, view_of, world_of
 from casebench.core.review.record import verify_record
-from casebench.core.workflows.tour import ANNOUNCED, Tour, release_notes
+from casebench.core.workflows.tour import ANNOUNCED, Tour, lender_incidents, release_notes
 from casebench.data import clock
 from casebench.data.mechanisms import MEANINGS
 from casebench.data.wording import counted
 from casebench.evidence.kinds import KINDS
 from casebench.pages.review.finding import claim, verdict_sentence
+from casebench.pages.review.incident_chart import incident_figure
+from casebench.pages.review.incident_list import incident_badges, what_moved
 from casebench.pages.review.side_by_side import side_by_side
 from casebench.pages.shell.badges import action_badge, check_badge, status_badge
 from casebench.pages.shell.charts import case_figure, draw
@@ -159,6 +162,23 @@ def _record(tour: Tour) -> None:
     )
 
 
+def _incident(tour: Tour) -> None:
+    with st.spinner("Importing a fictional lender's metrics"):
+        dataset, incidents = lender_incidents(tour)
+    waiting = sum(each.needs_attention for each in incidents)
+    first = max(incidents, key=lambda each: (each.course != "recovered", len(each.troubles)))
+    headline(
+        "On your own data, the cases of one problem are one incident.",
+        f"A fictional lender's six months gave {counted(dataset.cases, 'case')}, and {counted(waiting, 'incident')} "
+        "to look at. What is going wrong now comes first, and one decision covers all its cases.",
+    )
+    title = paragraph(*incident_badges(first), tag("strong", incident_title(first)))
+    show(title, paragraph(course_sentence(first, dataset)))
+    figure = incident_figure(first, world_of(tour.store, dataset.name, first.lead.key), first.lead.key, True)
+    draw(figure, "The series up to its latest data, with the incident shaded", 230, "tour-chart-incident")
+    show(what_moved(first, dataset))
+
+
 def _verdict(dossier: Dossier) -> Html:
     return paragraph(status_badge(dossier.result.disposition), tag("strong", verdict_sentence(dossier.result)))
 
@@ -184,4 +204,5 @@ STEPS: dict[str, Callable[[Tour], None]] = {
     "An invented citation": _invented,
     "Your override": _override,
     "The record": _record,
+    "An incident": _incident,
 }

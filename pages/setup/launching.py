@@ -23,7 +23,12 @@ from casebench.pages.shell.links import page_file
 from casebench.pages.shell.text import muted, notice, paragraph, show, tag
 
 _ESTIMATE = "run-estimate"
-_LABELS = {"start": "Start the run", "resume": CONTROLS["resume"], "retry": CONTROLS["retry_failed"]}
+_LABELS = {
+    "start": "Start the run",
+    "resume": CONTROLS["resume"],
+    "retry": CONTROLS["retry_failed"],
+    "update": "Bring it up to date",
+}
 # More at once would only meet a provider's rate limit.
 _BOUNDS: dict[str, Any] = {"max_cost": {"min_value": 0.01}, "concurrency": {"min_value": 1, "max_value": 64}}
 

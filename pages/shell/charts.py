@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from casebench.data import clock
-from casebench.data.series import Event, Series, Times
+from casebench.data.series import Event, Series, Times, World
 from casebench.data.windows import FIRST_WINDOW
 from casebench.data.wording import plain
 from casebench.evidence.analysis.view import CaseView
@@ -33,16 +33,21 @@ def draw(figure: go.Figure, description: str, height: int = 260, key: str | None
     st.plotly_chart(figure, config={"displayModeBar": False}, key=key, alt=description)
 
 
+def time_figure(world: World, rows: Series) -> go.Figure:
+    figure = go.Figure(layout={"hovermode": "closest", "showlegend": True, "xaxis_type": "date", "margin": _ROOM})
+    if world.window_rows:
+        figure.update_xaxes(type="linear", title="Window (the reference lies before 0)", zeroline=False)
+    mode = "lines+markers" if len(rows) <= 40 or np.isnan(rows.values).any() else "lines"
+    line = {"color": BLUE, "width": 1.7}
+    figure.add_scatter(x=places(world, rows.times), y=rows.values, name="Observed", mode=mode, line=line, marker_size=4)
+    return figure
+
+
 def case_figure(view: CaseView) -> go.Figure:
     """It reads only `view`, and so holds nothing from after the case's `as_of`."""
     picture = picture_of(view)
     rows = picture.rows
-    figure = go.Figure(layout={"hovermode": "closest", "showlegend": True, "xaxis_type": "date", "margin": _ROOM})
-    if view.world.window_rows:
-        figure.update_xaxes(type="linear", title="Window (the reference lies before 0)", zeroline=False)
-    mode = "lines+markers" if len(rows) <= 40 or np.isnan(rows.values).any() else "lines"
-    line = {"color": BLUE, "width": 1.7}
-    figure.add_scatter(x=_places(view, rows.times), y=rows.values, name="Observed", mode=mode, line=line, marker_size=4)
+    figure = time_figure(view.world, rows)
     if not len(rows):
         return figure
     if picture.band:
@@ -51,18 +56,18 @@ def case_figure(view: CaseView) -> go.Figure:
         ring = {"color": RED, "size": 12, "symbol": "circle-open", "line_width": 2.5}
         last = view.series.take(slice(-1, None))
         name = "Flagged" if view.case.as_of - int(last.times[0]) < view.step else "Last value"
-        figure.add_scatter(x=_places(view, last.times), y=last.values, name=name, mode="markers", marker=ring)
+        figure.add_scatter(x=places(view.world, last.times), y=last.values, name=name, mode="markers", marker=ring)
     _add_earlier_cycles(figure, view, rows.observed())
-    _add_limits(figure, view, rows)
+    add_limits(figure, view.world, rows)
     _add_volume(figure, view, rows)
-    _add_events(figure, view, picture.notes)
+    add_events(figure, view.world, picture.notes)
     margin = max((view.case.as_of - int(rows.times[0])) // 60, view.step // 2)
-    figure.update_xaxes(range=_places(view, np.array([rows.times[0] - margin, view.case.as_of + margin])))
+    figure.update_xaxes(range=places(view.world, np.array([rows.times[0] - margin, view.case.as_of + margin])))
     return figure
 
 
 def _add_band(figure: go.Figure, view: CaseView, band: Band) -> None:
-    behind = {"x": _places(view, band.times), "mode": "lines", "zorder": -1, "legendgroup": "expected"}
+    behind = {"x": places(view.world, band.times), "mode": "lines", "zorder": -1, "legendgroup": "expected"}
     edge = {**behind, "line_width": 0, "hoverinfo": "skip"}
     figure.add_scatter(y=band.high, showlegend=False, **edge)
     figure.add_scatter(y=band.low, name=f"Expected ±{BAND_SIGMAS}σ", fill="tonexty", fillcolor=_BAND, **edge)
@@ -81,37 +86,39 @@ def _add_earlier_cycles(figure: go.Figure, view: CaseView, rows: Series) -> None
     if len(same):
         ring = {"color": GREY, "size": 10, "symbol": "circle-open", "line_width": 2}
         figure.add_scatter(
-            x=_places(view, same.times), y=same.values, name="Earlier cycles", mode="markers", marker=ring
+            x=places(view.world, same.times), y=same.values, name="Earlier cycles", mode="markers", marker=ring
         )
 
 
-def _add_limits(figure: go.Figure, view: CaseView, rows: Series) -> None:
+def add_limits(figure: go.Figure, world: World, rows: Series) -> None:
     """A limit far from the data is left out, since it would flatten the line."""
-    values = rows.observed().values
-    if view.rule is None or not len(values):
+    values, rule = rows.observed().values, world.rule_for(rows.key)
+    if rule is None or not len(values):
         return
     room = float(np.ptp(values)) / 2
-    limits = [limit for limit in (view.rule.lower, view.rule.upper) if limit is not None]
+    limits = [limit for limit in (rule.lower, rule.upper) if limit is not None]
     near = [limit for limit in limits if values.min() - room <= limit <= values.max() + room]
     for place, limit in enumerate(near):
         dashed = {"color": RED, "width": 1, "dash": "dash"}
-        ends = _places(view, rows.times[[0, -1]])
+        ends = places(world, rows.times[[0, -1]])
         figure.add_scatter(x=ends, y=[limit] * 2, name="Limit", mode="lines", line=dashed, showlegend=not place)
 
 
 def _add_volume(figure: go.Figure, view: CaseView, rows: Series) -> None:
     if rows.sample_sizes is None or np.isnan(rows.sample_sizes).all():
         return
-    figure.add_bar(x=_places(view, rows.times), y=rows.sample_sizes, name="Records", yaxis="y2", marker_color=_VOLUME)
+    figure.add_bar(
+        x=places(view.world, rows.times), y=rows.sample_sizes, name="Records", yaxis="y2", marker_color=_VOLUME
+    )
     figure.update_traces(marker_line_width=0, selector={"type": "bar"})
     volume = {"domain": [0, 0.15], "nticks": 2, "showgrid": False, "tickformat": "~s"}
     figure.update_layout(yaxis={"domain": [0.21, 1]}, yaxis2=volume, xaxis_anchor="y2")
 
 
-def _add_events(figure: go.Figure, view: CaseView, events: list[Event]) -> None:
+def add_events(figure: go.Figure, world: World, events: list[Event]) -> None:
     if not events:
         return
-    dates = _places(view, np.array([event.time for event in events]))
+    dates = places(world, np.array([event.time for event in events]))
     texts = [
         "<br>".join(
             [f"{plain(event.kind)}, {clock.readable(event.time)}", *map(chart_text, textwrap.wrap(event.text, 60)[:6])]
@@ -135,8 +142,8 @@ def _add_events(figure: go.Figure, view: CaseView, events: list[Event]) -> None:
     )
 
 
-def _places(view: CaseView, times: Times) -> list[Any]:
+def places(world: World, times: Times) -> list[Any]:
     """On the time axis: dates, or the numbers of the windows that they stand for."""
-    if view.world.window_rows:
+    if world.window_rows:
         return list(((times - FIRST_WINDOW) / clock.DAY).tolist())
     return list(np.datetime_as_string(times.astype("datetime64[us]"), unit="ms").tolist())

@@ -11,8 +11,10 @@ from casebench.core.domain.spec import RunSpec
 from casebench.core.render.command import run_command_line
 from casebench.core.render.words import origin
 from casebench.core.support.access import AccessError
-from casebench.core.workflows.demo import DEMO_RUNS
+from casebench.core.workflows.demo import DEMO_RUNS, LENDER
+from casebench.core.workflows.standing import lag_of
 from casebench.core.workflows.workspace import Store, get_dataset, get_run, list_datasets, list_runs, runs_with_case
+from casebench.data.wording import counted
 from casebench.pages.shell.access import signed_in_reviewer, uses_sign_in
 from casebench.pages.shell.links import fill_in_url, link
 from casebench.pages.shell.text import headline, notice, show, tag
@@ -65,6 +67,10 @@ def current_run_and_dataset(store: Store) -> tuple[Run, Dataset]:
     show(tag("p", origin(run, dataset), css="origin"))
     if not run.finished:
         notice(f"This run has {run.done:,} of its {run.planned:,} results. The other cases are not listed yet.")
+    elif behind := lag_of(store, run, dataset):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice(f"This run lags its dataset, which has {counted(behind, 'new or changed case')}.", tone="amber")
+            link("runs", "Bring it up to date", ":material/update:", run=run.name)
     return run, dataset
 
 
@@ -104,8 +110,8 @@ def set_reviewer(name: str) -> None:
 def _preferred(newest_first: Sequence[str]) -> str:
     if (last := st.session_state.get(_RUN)) in newest_first:
         return str(last)
-    # The demo's later runs are there to be compared with its first.
-    return next((name for name in newest_first if name not in list(DEMO_RUNS)[1:]), newest_first[0])
+    # The demo opens on its first run, and stays there while the later ones are made.
+    return next((name for name in newest_first if name not in (*list(DEMO_RUNS)[1:], LENDER)), newest_first[0])
 
 
 def _switch_run() -> None:

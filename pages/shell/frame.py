@@ -36,7 +36,7 @@ def show_app(sections: Mapping[str, Sequence[StreamlitPage]]) -> None:
         st.html(_HERE / "style.css")
         closed_door(error, str(_HERE / "logo.svg"))
         return
-    page = st.navigation(sections)
+    page = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{page.title} · Casebench")
     st.html(_HERE / "style.css")
     st.logo(str(_HERE / "logo.svg"), icon_image=icon)

@@ -27,7 +27,7 @@ if (!Object.hasOwn(history, "pushState")) {
     to.search = held ?? to.search;
     [leaving, held] = [false, null];
     const added = (name) => !from.searchParams.has(name) && to.searchParams.has(name);
-    const fillsIn = samePage && ["run", "case"].some(added);
+    const fillsIn = samePage && ["run", "case", "incident"].some(added);
     History.prototype[fillsIn ? "replaceState" : "pushState"].call(history, state, title, to);
   };
 }

@@ -15,10 +15,10 @@ def test_a_refused_upload_is_corrected_and_leads_to_its_queue(reviewed, page, se
     page.get_by_text("Understood: 1 series").wait_for()
     page.get_by_role("button", name="Import and triage").click()
     page.wait_for_url("**/queue?*run=triage*")
-    cases = page.get_by_role("link", name="Open case")
-    cases.first.wait_for()
+    incidents = page.get_by_role("link", name="Open incident")
+    incidents.first.wait_for()
     settle(page)
-    assert cases.count() == 1
+    assert incidents.count() == 1
     assert page.get_by_text("checkout · error").first.is_visible()
 
 

@@ -21,7 +21,12 @@ def test_an_empty_workspace_gets_the_demo_and_then_its_later_runs(empty, monkeyp
     first_start._builds[empty].join(60)
     app.run()
     first_start._later[empty].join(60)
-    assert app.run().selectbox("url-with").options == ["demo-single-shot", "demo-two-calls", "demo-faults"]
+    assert app.run().selectbox("url-with").options == [
+        "demo-lender",
+        "demo-single-shot",
+        "demo-two-calls",
+        "demo-faults",
+    ]
     assert "share one decision policy" in text_of(app)
     assert (app.query_params["run"], app.query_params["with"]) == (DEMO_RUN, "demo-single-shot")
 

@@ -67,10 +67,14 @@ def test_alerts_on_one_model_at_one_time_are_grouped_and_hostile_names_stay_text
     found = listed(empty, "first")
     assert [(row.group_size, row.shock) for row in found] == [(2, False)] * 2
     assign(empty, [row.case_id for row in found], model, "Risk desk")
-    app = visit("queue")
-    assert model in text_of(app) and "2 alerts" in text_of(app)
-    assert not any("<b>bold" in element.value for element in app.html)
-    assert not any("![x]" in each.label for each in [*app.checkbox, *app.button, *app.page_link, *app.selectbox])
+    for app, together in (
+        (visit("queue", status="escalated"), "2 alerts"),
+        (visit("queue"), "2 cases"),
+        (visit("incident"), "and 1 more series"),
+    ):
+        assert model in text_of(app) and together in text_of(app)
+        assert not any("<b>bold" in element.value for element in app.html)
+        assert not any("![x]" in each.label for each in [*app.checkbox, *app.button, *app.page_link, *app.selectbox])
 
 
 def test_a_decision_is_marked_when_the_evidence_under_it_changes(empty):
