@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from casebench.data.cases import Case
+from casebench.data.clock import HOUR
 from casebench.data.detection.trouble import Trouble, trouble_at
 from casebench.data.hashing import fingerprint
 from casebench.data.series import SeriesKey, World
 
-_REACH_PERIODS = 30
+_REACH_PERIODS, _LEAST_REACH = 30, 8 * HOUR
 """Another series joins only this soon after an incident's latest case. Else one lasting shift would swallow all."""
 _FEWEST_MODELS = 3
 """Two models that move at one moment are often chance."""
@@ -45,7 +46,7 @@ def place_cases(
         stored = known.get(case.case_id)
         if stored and (case.key not in changed or not _lasts(stored.trouble, changed[case.key])):
             return stored.trouble
-        return trouble_at(world.by_key[case.key], case.as_of, world.rule_for(case.key))
+        return trouble_at(world.by_key[case.key], case.as_of, world.rule_for(case.key), world.timezone)
 
     def joined(case: Case) -> str | None:
         if case.case_id in known:
@@ -55,7 +56,8 @@ def place_cases(
         near = on_model[case.key.model] = [
             (time, each)
             for time, each in on_model[case.key.model]
-            if _lasts(each.trouble, case.as_of) and case.as_of - time <= _REACH_PERIODS * each.trouble.step
+            if _lasts(each.trouble, case.as_of)
+            and case.as_of - time <= max(_REACH_PERIODS * each.trouble.step, _LEAST_REACH)
         ]
         return near[-1][1].incident_id if near else None
 

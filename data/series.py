@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Times = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 EventKind = Literal["release", "definition_change", "planned_change", "incident", "note"]
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
 
@@ -99,6 +100,10 @@ class Rule:
     lower: float | None = None
     upper: float | None = None
     better: Literal["higher", "lower"] | None = None
+    warn_lower: float | None = None
+    warn_upper: float | None = None
+    periods: int = 1
+    """How many values running must be past a limit."""
 
 
 @dataclass(frozen=True, eq=False)

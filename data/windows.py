@@ -1,5 +1,7 @@
 """What the series that are derived from a prediction log mean, for the import and the evidence alike."""
 
+import math
+
 import numpy as np
 
 from casebench.data import clock
@@ -34,6 +36,12 @@ def window_name(moment: int) -> str:
 
 def is_psi(metric: str) -> bool:
     return metric == "psi" or metric.startswith(DRIFT)
+
+
+def least_change(series: Series, window_rows: int | None) -> float:
+    """That deserves a case. A feature's drift explains a case and opens none, nor does a volume that is fixed."""
+    silent = (DRIFT, "volume") if window_rows else (DRIFT,)
+    return math.inf if series.key.metric.startswith(silent) else material_change(series)
 
 
 def material_change(series: Series, error: float | None = None) -> float:

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from casebench.data import clock
+from casebench.data.detection import trailing
+from casebench.data.detection.course import Course, follow, usual_step
+from casebench.data.detection.forecast import POINTS, median
+from casebench.data.detection.limits import outside
+from casebench.data.detection.pace import Pace
 from casebench.data.series import Rule, Series
 
-_BASELINE_POINTS = 200
-_AWAY = 2.5
-"""Spreads from the level at which a value is not a usual one."""
-_QUIET_POINTS = 5
-_WORSE = 1.5
+_SILENT_STEPS = 3
+_WORSE = 1.2
+"""A movement is growing when its latest part is this many times the part before, and clearly above the noise."""
+_WORSE_ERRORS = 3.5
 
 
 @dataclass(frozen=True)
@@ -31,32 +34,44 @@ class Trouble:
     """It has crossed the owner's limit."""
 
 
-def trouble_at(series: Series, as_of: int, rule: Rule | None) -> Trouble:
-    """Of a case on any series, detected or not. `since` and `step` rest on nothing after `as_of`."""
+def trouble_at(series: Series, as_of: int, rule: Rule | None, timezone: str | None = None) -> Trouble:
+    """Of a case on any series, detected or not. `since` and `step` rest on nothing after `as_of`.
+
+    A level that has lasted for all that detection remembers is the usual one, unless it is past a limit.
+    """
     series = series.observed()
     times, values = series.times, series.values
-    here = max(0, int(times.searchsorted(as_of, side="right")) - 1)
-    gaps = np.diff(times[max(0, here - _BASELINE_POINTS) : here + 1])
-    step = int(np.median(gaps)) if len(gaps) else 1
-    if as_of - times[here] > 3 * step:
+    here = int(times.searchsorted(as_of, side="right")) - 1
+    step = usual_step(series, max(here, 0))
+    if here < 0 or (here and as_of - times[here] > _SILENT_STEPS * step):
         back = int(times[here + 1]) if here + 1 < len(times) else None
-        return Trouble(int(times[here]), step, back, back, 0.0, False, False)
-    before = values[max(0, here - _BASELINE_POINTS) : max(1, here)]
-    level = float(np.median(before))
-    spread = 1.4826 * float(np.median(np.abs(before - level))) or float(before.std()) or 1e-3 * abs(level) or 1.0
-    sizes = (values - level) / spread * (1 if values[here] >= level else -1)
-    outside = np.zeros(len(values), dtype=np.bool_)
-    if rule:
-        outside |= values < (-np.inf if rule.lower is None else rule.lower)
-        outside |= values > (np.inf if rule.upper is None else rule.upper)
-    away = (sizes > _AWAY) | outside
-    start = here - int(np.argmin(away[:here][::-1])) if here else 0
-    recently = np.convolve(away[here:], np.ones(_QUIET_POINTS, dtype=np.int64))[: len(away) - here]
-    calm = np.flatnonzero(recently[_QUIET_POINTS:] == 0)
-    end = here + _QUIET_POINTS + int(calm[0]) if len(calm) else None
-    held = sizes[start:end]
-    worsening = end is None and len(held) > 3 and np.median(held[-3:]) > _WORSE * np.median(held[: len(held) // 2])
-    until, closed_at = (None, None) if end is None else (int(times[end - _QUIET_POINTS + 1]), int(times[end]))
-    return Trouble(
-        int(times[start]), step, until, closed_at, float(held.max()), bool(worsening), bool(outside[start:end].any())
-    )
+        return Trouble(as_of if here < 0 else int(times[here]), step, back, back, 0.0, False, False)
+    pace = Pace(step)
+    end = min(len(series), here + pace.memory)
+    course = follow(series, here, end, rule, timezone)
+    back, closed = course.back, course.closed
+    if closed is None and end < len(series):
+        inside = trailing.run(~outside(values[end - pace.calm + 1 :], rule)) >= pace.calm
+        if inside.any():
+            closed = end - pace.calm + 1 + int(inside.argmax())
+            back = closed - pace.calm + 1
+    until, closed_at = (None if place is None else int(times[place]) for place in (back, closed))
+    size = max(float(course.held.max()), float(course.sizes[here - course.start]))
+    worsening = closed is None and end == len(series) and _growing(course, pace)
+    crossed = outside(values[course.start : closed], rule, warnings=False).any()
+    return Trouble(int(times[course.start]), step, until, closed_at, size, worsening, bool(crossed))
+
+
+def _growing(course: Course, pace: Pace) -> bool:
+    """The latest part is the worst, and clearly worse than the one before. Parts span whole days once they can."""
+    sizes = course.sizes[course.telling]
+    if len(sizes) < 4:
+        return False
+    length = min(max(2, len(sizes) // 4), max(POINTS // 2, 2 * pace.lasting))
+    daily = pace.lasting * pace.step <= 2 * clock.DAY
+    if daily and len(course.sizes) >= 2 * pace.lasting:
+        length = max(1, length // pace.lasting) * pace.lasting
+        sizes = course.sizes
+    parts = [median(sizes[end - length : end]) for end in range(len(sizes), length - 1, -length)[:12]]
+    needed = max((_WORSE - 1) * parts[1], _WORSE_ERRORS * (2 / min(length, 12)) ** 0.5)
+    return parts[0] >= max(parts) and parts[0] - parts[1] > needed and median(sizes[-3:]) >= (0 if daily else parts[1])

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from typing import Literal
 
 from casebench.data.cases import Case, open_case
-from casebench.data.changes import Changes
 from casebench.data.clock import readable
-from casebench.data.detection import movements, silences
 from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
 from casebench.data.series import Scope, Series, SeriesKey, World, named
+from casebench.data.sources.detecting import detections
 from casebench.data.sources.records import Alert, KnownIncident, Note, Reading
 from casebench.data.terms import option
 from casebench.data.truth import Truth
@@ -25,49 +24,26 @@ def find_cases(
     dataset: str, world: World, reading: Reading, mode: CaseMode, examined: World | None = None
 ) -> tuple[list[Case], list[Note]]:
     """Cases on the reading's series, with their history in `world`: one per alert if there are alerts, else by mode.
+    A reading without series speaks of the stored ones.
 
-    `examined` is the world as it was when cases were last detected in it. What it held opens no case now.
+    `examined` is the world as it was when cases were last detected in it. What it held opens no case now, except a
+    breach of a limit that still lasts, and a series whose rule has changed.
     """
-    series = [world.by_key[new.key] for new in reading.series]
+    series = [world.by_key[new.key] for new in reading.series] or list(world.by_key.values())
     notes: list[Note] = []
     if reading.alerts is not None:
         questions, notes = _from_alerts(series, reading.alerts)
     elif mode == "latest":
         questions = [(one.key, int(one.times[-1]), "The latest point of the series") for one in series]
     elif mode == "detect":
-        questions = _detected(series, reading)
-        if examined:
-            since = Changes(examined, world).series
-            questions = [each for each in questions if each[1] >= since.get(each[0], math.inf) or "stopped" in each[2]]
-        if not questions:
-            notes = [
-                Note(
-                    "read",
-                    f"Nothing unusual was detected; {option('cases', 'latest')} opens a case on each series anyway",
-                )
-            ]
+        reasons = {(key, found.as_of): found.reason for key, found in detections(world, reading, examined)}
+        questions = [(key, as_of, reason) for (key, as_of), reason in reasons.items()]
+        if not questions and reading.series and not (examined and examined.series):
+            advice = f"{option('cases', 'latest')} opens a case on each series anyway"
+            notes = [Note("read", f"Nothing unusual was detected; {advice}")]
     else:
         raise InputError(f"{option('cases')}: {mode!r} is not a way to find cases; use detect or latest")
     return [open_case(dataset, world.name, *question) for question in sorted(set(questions))], notes
-
-
-def _detected(series: list[Series], reading: Reading) -> list[_Question]:
-    # A series has stopped only if one that ran beside it went on: of its model, or begun with it in a shared file.
-    def cohorts(one: Series) -> list[str | int]:
-        return [one.key.model] if one.key.model in reading.stems else [one.key.model, int(one.times[0])]
-
-    ends: dict[str | int, int] = {}
-    for one in series:
-        for cohort in cohorts(one):
-            ends[cohort] = max(ends.get(cohort, int(one.times[-1])), int(one.times[-1]))
-    questions = []
-    for one in series:
-        material = reading.material.get(one.key, 0.0)
-        found = [] if math.isinf(material) else movements(one, material)
-        if not math.isinf(material) and one.key not in reading.may_lag:
-            found += silences(one, max(ends[cohort] for cohort in cohorts(one)))
-        questions += [(one.key, detection.as_of, detection.reason) for detection in found]
-    return questions
 
 
 def _from_alerts(series: list[Series], alerts: Sequence[Alert]) -> tuple[list[_Question], list[Note]]:

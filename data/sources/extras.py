@@ -18,6 +18,12 @@ T = TypeVar("T")
 
 _KINDS: dict[str, EventKind] = {kind: kind for kind in EVENT_KINDS}
 _DIRECTIONS: dict[str, Literal["higher", "lower"]] = {"higher": "higher", "lower": "lower"}
+_LIMIT_ORDER = (
+    ("lower", "upper", "is above the upper limit; swap them"),
+    ("warn_lower", "warn_upper", "is above the upper warning limit; swap them"),
+    ("lower", "warn_lower", "is above the lower warning limit, which should be crossed first; swap them"),
+    ("warn_upper", "upper", "is above the upper limit, but should be crossed first; swap them"),
+)
 
 
 @dataclass(frozen=True)
@@ -71,11 +77,16 @@ def _alerts(fields: _Fields) -> list[Alert]:
 
 
 def _rules(fields: _Fields) -> list[Rule]:
-    lowers, uppers = fields.numbers("lower"), fields.numbers("upper")
-    crossed = [low is not None and high is not None and low > high for low, high in zip(lowers, uppers, strict=True)]
-    fields.refuse("lower", crossed, "is above the upper limit; swap them")
-    better = fields.choices("better", _DIRECTIONS)
-    return list(map(Rule, fields.scopes(), fields.texts("owner"), lowers, uppers, better))
+    limits = {role: fields.numbers(role) for role in ("lower", "upper", "warn_lower", "warn_upper")}
+    for below, above, problem in _LIMIT_ORDER:
+        pairs = zip(limits[below], limits[above], strict=True)
+        fields.refuse(below, [low is not None and high is not None and low > high for low, high in pairs], problem)
+    counts = [1.0 if count is None else count for count in fields.numbers("periods")]
+    wrong = [count < 1 or not count.is_integer() for count in counts]
+    fields.refuse("periods", wrong, "is not a number of periods; write a whole number from 1")
+    firsts = fields.scopes(), fields.texts("owner"), limits["lower"], limits["upper"]
+    rest = fields.choices("better", _DIRECTIONS), limits["warn_lower"], limits["warn_upper"], map(int, counts)
+    return [Rule(*row) for row in zip(*firsts, *rest, strict=True)]
 
 
 def _incidents(fields: _Fields) -> list[KnownIncident]:

@@ -35,6 +35,9 @@ _NAMES = {
     "lower": "lower lowerlimit lowerbound lowerthreshold min minimum",
     "upper": "upper upperlimit upperbound upperthreshold max maximum",
     "better": "better direction",
+    "warn_lower": "warnlower warninglower lowerwarning lowerwarn lowerwarninglimit warnmin warnbelow",
+    "warn_upper": "warnupper warningupper upperwarning upperwarn upperwarninglimit warnmax warnabove",
+    "periods": "periods periodsrunning consecutive consecutiveperiods",
 }
 _CLOCK = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?"
 
@@ -55,7 +58,11 @@ class Schema:
 METRICS = Schema("metrics", ROLES[:1], ROLES[1:])
 EVENTS = Schema("events", ("timestamp", "text"), ("model", "metric", "segment", "kind", "expected_change"))
 ALERTS = Schema("alerts", ("timestamp",), ("model", "metric", "segment"))
-RULES = Schema("rules", ("metric",), ("model", "segment", "owner", "lower", "upper", "better"))
+RULES = Schema(
+    "rules",
+    ("metric",),
+    ("model", "segment", "owner", "lower", "upper", "better", "warn_lower", "warn_upper", "periods"),
+)
 LABELS = Schema("labels", ("start", "end"), ("model", "metric", "segment"))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from casebench.data.errors import InputError
 from casebench.data.sources.cells import CellGrid
+from casebench.data.sources.counters import as_rate
 from casebench.data.sources.records import Note
 from casebench.data.sources.typed import grid_of
 from casebench.data.wording import counted, listed, quoted
@@ -27,12 +28,16 @@ def prometheus(file: str, document: Any) -> CellGrid | None:
         case _:
             return None
     keys, notes = _prometheus_keys([result["metric"] for result in results])
-    rows = [
-        (time, *key, None if value is None else float(value))
-        for result, key in zip(results, keys, strict=True)
-        for time, value in (result["values"] if "values" in result else [result["value"]])
-    ]
-    if undefined := sum(row[-1] is not None and math.isnan(row[-1]) for row in rows):
+    rows, undefined = [], 0
+    for result, (model, metric, segment) in zip(results, keys, strict=True):
+        given = result["values"] if "values" in result else [result["value"]]
+        samples = [(time, None if value is None else float(value)) for time, value in given]
+        undefined += sum(value is not None and math.isnan(value) for _, value in samples)
+        if rated := as_rate(metric, segment, samples):
+            metric, samples = rated.metric, rated.samples
+            notes += [note for note in rated.notes if note not in notes]
+        rows += [(time, model, metric, segment, value) for time, value in samples]
+    if undefined:
         notes.append(Note("warning", f"NaN in {counted(undefined, 'sample')}: read as missing"))
     return _long(file, "a Prometheus query result", rows, notes)
 

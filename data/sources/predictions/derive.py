@@ -1,6 +1,5 @@
 """From the counts to series, with no value wherever a window cannot support one."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from casebench.data.sources.predictions.log import Feature, Log, assemble
 from casebench.data.sources.predictions.options import FEWEST_ROWS, PredictionLog
 from casebench.data.sources.records import Note, Reading
 from casebench.data.terms import option
-from casebench.data.windows import DRIFT, material_change, window_name
+from casebench.data.windows import DRIFT, least_change, window_name
 from casebench.data.wording import counted, listed, quoted
 
 FEWEST_OF_A_CLASS = 5
@@ -55,13 +54,11 @@ def read_predictions(options: PredictionLog) -> Reading:
                 whole = Series(SeriesKey(options.model, measure.metric, segment), times, values, sizes, None, errors)
                 end = None if measure.awaited is None else np.flatnonzero(~measure.awaited[part])[-1] + 1
                 series.append(whole.take(slice(end)))
-    # A feature's drift explains a case and opens none. Nor does a volume that --window-rows has fixed.
-    silent = (DRIFT, "volume") if options.window_rows else (DRIFT,)
     return Reading(
         tuple(series),
         notes=tuple(notes),
         stems=frozenset(() if options.monitored else (options.model,)),
-        material={s.key: math.inf if s.key.metric.startswith(silent) else material_change(s) for s in series},
+        material={s.key: least_change(s, options.window_rows) for s in series},
         # A period without predictions shows as a volume of 0, so no gap in any series is news by itself.
         may_lag=frozenset(one.key for one in series),
         window_rows=options.window_rows,

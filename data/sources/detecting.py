@@ -1,0 +1,97 @@
+"""Which series an import has examined, from when on, and beside which others."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from casebench.data.changes import ALWAYS, Changes
+from casebench.data.detection import Detection, Watched, detect, lasting_breaches, silences
+from casebench.data.detection.limits import lately_outside
+from casebench.data.series import Series, SeriesKey, World
+from casebench.data.sources.records import Reading
+from casebench.data.windows import least_change
+
+Found = Iterator[tuple[SeriesKey, Detection]]
+
+
+def detections(world: World, reading: Reading, examined: World | None) -> Found:
+    """What is new since `examined`. Without that, all there is on the reading's series and under its rules."""
+    if examined is None:
+        ruled = [key for key in world.by_key if world.rule_for(key) in reading.rules]
+        since = dict.fromkeys([*(one.key for one in reading.series), *ruled], ALWAYS)
+    else:
+        since = Changes(examined, world).series
+    yield from _moved(world, reading, since)
+    yield from _stopped(world, reading, examined, since)
+    if examined is not None and world.rules:
+        for key, series in world.by_key.items():
+            if (rule := world.rule_for(key)) and lately_outside(observed := series.observed(), rule):
+                yield from ((key, found) for found in lasting_breaches(observed, rule))
+
+
+def _moved(world: World, reading: Reading, since: dict[SeriesKey, int]) -> Found:
+    groups: dict[tuple[str, ...], list[Series]] = defaultdict(list)
+    for key, series in world.by_key.items():
+        # The series of a prediction log arrive at different times, and each has its own test of what matters.
+        groups[key if series.sampling_errors is not None else (key.model, key.segment)].append(series)
+    for group in groups.values():
+        if any(one.key in since for one in group):
+            watched = [
+                Watched(observed, world.rule_for(one.key), _material(world, reading, one), since.get(one.key))
+                for one in group
+                if len(observed := one.observed())
+            ]
+            for each, found in zip(watched, detect(watched, world.timezone), strict=True):
+                yield from ((each.series.key, detection) for detection in found)
+
+
+def _material(world: World, reading: Reading, series: Series) -> float:
+    if series.key in reading.material or series.sampling_errors is None:
+        return reading.material.get(series.key, 0.0)
+    return least_change(series, world.window_rows)
+
+
+def _stopped(world: World, reading: Reading, examined: World | None, since: dict[SeriesKey, int]) -> Found:
+    if not reading.series:
+        return
+    now, before = _horizons(world, reading), _horizons(examined or World(world.name, ()), reading)
+    for key, series in world.by_key.items():
+        # In a prediction log, a period without predictions shows as a volume of 0, and targets come late.
+        if key in reading.may_lag or series.sampling_errors is not None or math.isinf(reading.material.get(key, 0)):
+            continue
+        until, start = now(series), since.get(key, int(series.times[-1]))
+        if key not in since and until == series.times[-1]:
+            continue
+        found = silences(series, until, world.timezone, start)
+        if found and start != ALWAYS and examined is not None and (old := examined.by_key.get(key)):
+            known = silences(old, before(old), world.timezone, start)
+            found = [each for each in found if each not in known]
+        yield from ((key, each) for each in found)
+
+
+def _horizons(world: World, reading: Reading) -> Callable[[Series], int]:
+    """Up to when a series should have reported: as long as one that ran beside it went on.
+
+    That is one of its model or, where files name their models, one that began with it or reported at its last time.
+    """
+    shared = not reading.layouts or any("model" in layout.roles for layout in reading.layouts)
+    named = {one.key.model for one in reading.series if shared} - reading.stems
+    others = [one for model in named for one in world.by_model.get(model, ())]
+    others.sort(key=lambda one: -one.times[-1])
+    ends = {model: max(int(one.times[-1]) for one in group) for model, group in world.by_model.items()}
+
+    @cache
+    def beside(first: int, last: int) -> int:
+        for other in others:
+            if other.times[-1] <= last:
+                break
+            if other.times[0] == first or other.times[other.times.searchsorted(last)] == last:
+                return int(other.times[-1])
+        return last
+
+    def horizon(series: Series) -> int:
+        own = ends[series.key.model]
+        return own if series.key.model in reading.stems else max(own, beside(*series.times[[0, -1]].tolist()))
+
+    return horizon
