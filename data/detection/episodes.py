@@ -11,7 +11,7 @@ from casebench.data.detection.limits import breaches
 from casebench.data.detection.novelty import Novelty, novelty
 from casebench.data.detection.pace import MIN_HISTORY, pace_of
 from casebench.data.detection.second_looks import horizon, second_looks
-from casebench.data.detection.signals import RECURRENCE, SIGNALS, WINDOWS, Sign, recurrence
+from casebench.data.detection.signals import RECURRENCE, SIGNALS, UNSIZED_SIGNALS, WINDOWS, Sign, recurrence
 from casebench.data.detection.stretch import Stretch
 from casebench.data.detection.together import NEAR_POINTS, Company, companies
 from casebench.data.series import Rule, Series
@@ -42,12 +42,10 @@ class Watched:
     """Earlier detections are not wanted. None wants none at all: the series only bears witness for the others."""
 
 
-def movements(
-    series: Series, material: float = 0.0, rule: Rule | None = None, zone: str | None = None
-) -> list[Detection]:
+def movements(series: Series, material: float = 0.0) -> list[Detection]:
     """Of one series on its own. Appending data never moves or removes one."""
     series = series.observed()
-    return detect([Watched(series, rule, material, int(series.times[0]))], zone)[0] if len(series) else []
+    return detect([Watched(series, None, material, int(series.times[0]))], None)[0] if len(series) else []
 
 
 def detect(group: Sequence[Watched], zone: str | None) -> list[list[Detection]]:
@@ -87,7 +85,8 @@ def _starts(stretch: Stretch, new: Novelty, company: Company) -> dict[int, str]:
     """The first point of each episode, with its reason."""
     if len(stretch.series) <= MIN_HISTORY or math.isinf(stretch.material):
         return {}
-    signs = [*(sign for signal in SIGNALS for sign in signal(stretch)), recurrence(new)]
+    signals = SIGNALS if company.credible.any() else UNSIZED_SIGNALS
+    signs = [*(sign for signal in signals for sign in signal(stretch)), recurrence(new)]
     size = np.where(new.judged, new.size, np.inf)
     raised = np.array([(s.directions != 0) & (size >= s.least) & (company.credible | (not s.sized)) for s in signs])
     due = np.abs(stretch.deviations[stretch.judged] - stretch.monthly_peaks) < np.abs(stretch.monthly_peaks) / 2

@@ -51,31 +51,34 @@ def _reach(stretch: Stretch) -> int:
 
 def _against_habit(stretch: Stretch, window: int, least: Floats | float) -> tuple[Floats, Floats]:
     """The median of the latest deviations as a multiple of its habit, and that habit."""
-    memory, reach = stretch.pace.habit, _reach(stretch)
+    memory = stretch.pace.habit
     away = trailing.median(stretch.deviations, window)
     away = np.where(np.isnan(away), 0.0, away)
     points, now = np.arange(stretch.judged.start, len(away)), away[stretch.judged]
     # A mean of fourth roots is nearly as deaf to incidents as a median.
     roots = trailing.total(np.sqrt(np.sqrt(np.abs(away))), memory)[stretch.judged]
     floor = np.maximum(_FLOOR * (roots / np.minimum(points + 1, memory)) ** 4, least)
-    habit = np.where(now > 0, _habit(away, points, reach, memory), _habit(-away, points, reach, memory))
+    habit = np.where(now > 0, _habit(stretch, away, points), _habit(stretch, -away, points))
     usual = np.maximum(habit, floor)
     known = np.abs(now) > np.maximum(stretch.material, _ROUNDING * np.abs(stretch.values[stretch.judged]))
     return np.where(known, now, 0.0) / np.where(known, np.maximum(usual, np.abs(now) / _LARGEST), 1.0), usual
 
 
-def _habit(away: Floats, points: Times, reach: int, memory: int) -> Floats:
-    """An excursion is a run above zero. It counts once it has stayed the highest within `reach` on both sides."""
-    edges = np.flatnonzero(np.diff(away > 0, prepend=False, append=False))
+def _habit(stretch: Stretch, away: Floats, points: Times) -> Floats:
+    """An excursion is a run above zero. It counts once it has stayed the highest within reach on both sides."""
+    reach, above = _reach(stretch), np.concatenate(([False], away > 0, [False]))
+    edges = np.flatnonzero(above[1:] != above[:-1])
     starts, known_at = edges[::2], edges[1::2] - 1 + reach
     if not (over := int(known_at.searchsorted(len(away)))):
         return np.zeros(len(points))
     peaks, starts, known_at = np.maximum.reduceat(away, starts)[:over], starts[:over], known_at[:over]
     nearby = trailing.highest(away, reach)
-    alone = ((peaks >= nearby[starts - 1]) | (starts == 0)) & (peaks >= nearby[known_at])
+    alone = np.flatnonzero(((peaks >= nearby[starts - 1]) | (starts == 0)) & (peaks >= nearby[known_at]))
+    # Equal peaks, as of counts, can lie closer together. The first of each block stands for them.
+    alone = alone[_differs((starts[alone] + stretch.start) // reach)]
     peaks, starts, known_at = peaks[alone], starts[alone], known_at[alone]
-    oldest, newest = starts.searchsorted(points - memory), known_at.searchsorted(points, side="right")
-    changes = np.diff(oldest + newest, prepend=-1) > 0
+    oldest, newest = starts.searchsorted(points - stretch.pace.habit), known_at.searchsorted(points, side="right")
+    changes = _differs(oldest + newest)
     places = oldest[changes, None] + np.arange(max(HABIT, int((newest - oldest).max())))
     remembered = np.append(peaks, 0.0)[np.where(places < newest[changes, None], places, -1)]
     top = np.sort(remembered, axis=1)[:, -HABIT:]
@@ -83,3 +86,8 @@ def _habit(away: Floats, points: Times, reach: int, memory: int) -> Floats:
     smallest = np.where(top > 0, top, top[:, -1:]).min(axis=1)
     habits: Floats = np.where(top[:, 0] > 0, smallest, smallest / 2)[changes.cumsum() - 1]
     return habits
+
+
+def _differs(numbers: Times) -> Flags:
+    """From the one before."""
+    return np.concatenate(([True], numbers[1:] != numbers[:-1]))[: len(numbers)]

@@ -132,6 +132,8 @@ SIGNALS: tuple[Callable[[Stretch], Iterator[Sign]], ...] = (
     variance_change,
 )
 """When several fire at once, the first gives the reason."""
+UNSIZED_SIGNALS = (missed_monthly_peak, variance_change)
+"""Those with a sign that is not `sized`."""
 
 
 def recurrence(novelty: Novelty) -> Sign:

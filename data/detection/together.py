@@ -46,19 +46,21 @@ def companies(stretches: Sequence[Stretch], novelties: Sequence[Novelty]) -> lis
     own = [stretch.times[stretch.judged] for stretch in stretches]
     times = np.unique(np.concatenate(own))
     places = [times.searchsorted(each) for each in own]
-    metrics, moved, plain, leader = np.zeros((4, len(times)), np.int64)
+    metrics, moved, plain, seen, leader = np.zeros((5, len(times)), np.int64)
     largest = np.zeros(len(times))
     near = [trailing.highest(size, NEAR_POINTS) for size in sizes]
     for number, (stretch, size, at) in enumerate(zip(stretches, sizes, places, strict=True)):
         latest = own[number].searchsorted(times, side="right") - 1
         present = (latest >= 0) & (times - own[number][latest] < stretch.pace.step)
         metrics += present
+        seen = np.maximum(seen, present * np.minimum(latest + stretch.first, stretch.pace.habit))
         moved += present & (near[number][latest] > 1)
         plain += present & (near[number][latest] > _PLAIN) & (latest + stretch.first >= _LIKENESS_POINTS)
         leader[at[size > largest[at]]] = number
         largest[at] = np.maximum(largest[at], size)
     several = plain >= _FEWEST
-    for point in np.flatnonzero(~several & (moved >= _FEWEST) & (largest >= _LEADING)):
+    doubtful = np.flatnonzero(~several & (moved >= _FEWEST) & (largest >= _LEADING))
+    for point in doubtful[_rare(moved[doubtful], metrics[doubtful], seen[doubtful])]:
         several[point] = _beyond_chance(stretches, near, int(times[point]), int(metrics[point]))
     led = np.flatnonzero(several & (largest >= _LEADING))
     calm = np.array([each.pace.calm * each.pace.step for each in stretches])[leader[led]]
@@ -86,5 +88,9 @@ def _beyond_chance(stretches: Sequence[Stretch], near: Sequence[Floats], time: i
     rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
     likeness = np.maximum(((rows @ rows.T) ** 2).sum(axis=1) - (len(rows) - 1) / points, 1.0)
     distinct = round(float((1 / likeness).sum()))
-    rate = min(1.0, _WAYS * HABIT / min(seen))
-    return distinct >= _FEWEST and bool(bdtrc(distinct - 1, metrics - len(rows) + distinct, rate) < _CHANCE)
+    return distinct >= _FEWEST and bool(_rare(distinct, metrics - len(rows) + distinct, min(seen)))
+
+
+def _rare(moved: Times | int, metrics: Times | int, seen: Times | int) -> Flags:
+    """For unrelated metrics whose habits rest on `seen` points."""
+    return np.asarray(bdtrc(moved - 1, metrics, np.minimum(1.0, _WAYS * HABIT / seen)) < _CHANCE)

@@ -58,7 +58,7 @@ def trouble_at(series: Series, as_of: int, rule: Rule | None, timezone: str | No
     until, closed_at = (None if place is None else int(times[place]) for place in (back, closed))
     size = max(float(course.held.max()), float(course.sizes[here - course.start]))
     worsening = closed is None and end == len(series) and _growing(course, pace)
-    crossed = outside(values[course.start : closed], rule, warnings=False).any()
+    crossed = rule and trailing.run(outside(values[course.start : closed], rule, warnings=False)).max() >= rule.periods
     return Trouble(int(times[course.start]), step, until, closed_at, size, worsening, bool(crossed))
 
 

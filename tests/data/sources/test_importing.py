@@ -89,8 +89,9 @@ def test_the_sample_holds_an_announced_change_a_small_sample_and_a_real_drop():
     one = read_files([sample_file("metrics")], **{k: sample_file(f"{k}.csv") for k in ("events", "rules", "labels")})
     found, _ = cases(one)
     labels = [truth.anomaly for truth in label_cases(found, one.incidents)]
-    assert [case.key.metric for case in found] == ["alert_rate", "precision", "auc"]
-    assert (labels, merged(one)[1]) == ([False, False, True], "")
+    assert [case.key.metric for case in found] == ["alert_rate", "alert_rate", "precision", "auc"]
+    assert found[1].origin.startswith("Second look")
+    assert (labels, merged(one)[1]) == ([False, False, False, True], "")
 
 
 def test_a_replaced_value_of_a_numbered_window_is_named_by_its_number():
