@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from casebench.data.detection import trailing
-from casebench.data.detection.forecast import POINTS, Forecast, fit_forecast, median
 from casebench.data.detection.limits import outside
 from casebench.data.detection.pace import Pace
+from casebench.data.detection.projection import POINTS, Projection, fit_projection, median
 from casebench.data.series import Flags, Floats, Rule, Series
 
 AWAY = 3.0
@@ -47,21 +47,21 @@ def usual_step(series: Series, here: int) -> int:
 def follow(series: Series, here: int, end: int, rule: Rule | None, zone: str | None) -> Course:
     """From the point `here` to before `end` at most. `series` has no missing values."""
     step = usual_step(series, here)
-    forecast = fit_forecast(series.take(slice(max(1, here))), step, zone)
-    start = _onset(series, here, forecast, rule)
+    projection = fit_projection(series.take(slice(max(1, here))), step, zone)
+    start = _onset(series, here, projection, rule)
     if here - start > 2 and start > 0:
-        forecast = fit_forecast(series.take(slice(start)), step, zone)
+        projection = fit_projection(series.take(slice(start)), step, zone)
     points = 2 * Pace(step).calm + 32
     while True:
-        course = _course(series.take(slice(start, min(end, here + points))), start, here - start, forecast, rule)
+        course = _course(series.take(slice(start, min(end, here + points))), start, here - start, projection, rule)
         if course.closed is not None or here + points >= end:
             return course
         points *= 10
 
 
-def _onset(series: Series, here: int, forecast: Forecast, rule: Rule | None) -> int:
+def _onset(series: Series, here: int, projection: Projection, rule: Rule | None) -> int:
     recent = series.take(slice(max(0, here - POINTS), here + 1))
-    sizes = (recent.values - forecast.expected(recent.times)) / forecast.spread
+    sizes = (recent.values - projection.expected(recent.times)) / projection.spread
     # The stretch that most exceeds half of what counts as away, as a cumulative sum would find it.
     leaning = np.minimum(sizes * np.sign(sizes[-1]), AWAY) - AWAY / 2
     leaning = np.where(outside(recent.values, rule), AWAY / 2, leaning)
@@ -71,18 +71,18 @@ def _onset(series: Series, here: int, forecast: Forecast, rule: Rule | None) -> 
     return here - max(moved, frozen)
 
 
-def _course(part: Series, start: int, here: int, forecast: Forecast, rule: Rule | None) -> Course:
-    calm, expected = Pace(forecast.step).calm, forecast.expected(part.times)
-    signed = (part.values - expected) / forecast.spreads(part.times)
+def _course(part: Series, start: int, here: int, projection: Projection, rule: Rule | None) -> Course:
+    calm, expected = Pace(projection.step).calm, projection.expected(part.times)
+    signed = (part.values - expected) / projection.spreads(part.times)
     sizes = np.abs(signed)
     before, earlier = np.append(sizes[0], sizes[:-1]), np.append([0.0, 0.0], sizes[:-2])[: len(sizes)]
     held = np.maximum(np.minimum(sizes, before), np.minimum(np.maximum(sizes, before), earlier))
     held[:2] = np.minimum(sizes, before)[:2]
-    stuck, breached = _stuck(part.values, forecast.past.values[-POINTS:]), outside(part.values, rule)
+    stuck, breached = _stuck(part.values, projection.past.values[-POINTS:]), outside(part.values, rule)
     left_over = _LEFT_OVER * np.maximum.accumulate(held)
     away = sizes > np.maximum(AWAY, left_over)
-    swing = expected - forecast.slope * (part.times - forecast.past.times[-1])
-    telling = away | breached | (swing >= min(forecast.busy, swing[here] - AWAY * forecast.spread))
+    swing = expected - projection.slope * (part.times - projection.past.times[-1])
+    telling = away | breached | (swing >= min(projection.busy, swing[here] - AWAY * projection.spread))
     places = here + np.flatnonzero(telling[here:])
     side = np.sign(signed[: here + 1].sum())
     leaning = np.clip(side * signed - left_over, -AWAY, AWAY)[places]
@@ -98,7 +98,7 @@ def _course(part: Series, start: int, here: int, forecast: Forecast, rule: Rule 
         back, closed = start + int(places[first]), start + int(places[last])
     kept = slice(None if closed is None else closed - start + 1)
     return Course(
-        start, forecast.step, sizes[kept], held[kept], stuck[kept], telling[kept], forecast.spread, back, closed
+        start, projection.step, sizes[kept], held[kept], stuck[kept], telling[kept], projection.spread, back, closed
     )
 
 

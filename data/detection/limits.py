@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from casebench.data.detection import trailing
-from casebench.data.detection.forecast import median
 from casebench.data.detection.pace import pace_of
+from casebench.data.detection.projection import median
 from casebench.data.series import Flags, Floats, Rule, Series, Times
 
 _RECENT = 40

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from casebench.data import clock
 from casebench.data.detection import trailing
 from casebench.data.detection.course import Course, follow, usual_step
-from casebench.data.detection.forecast import POINTS, median
 from casebench.data.detection.limits import outside
 from casebench.data.detection.pace import Pace
+from casebench.data.detection.projection import POINTS, median
 from casebench.data.series import Rule, Series
 
 _SILENT_STEPS = 3

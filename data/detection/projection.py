@@ -20,7 +20,7 @@ _USEFUL_GUIDE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
-class Forecast:
+class Projection:
     past: Series
     step: int
     zone: str | None
@@ -52,7 +52,7 @@ class Forecast:
         return np.hypot(self.spread, _TREND_WOBBLE * rise)
 
 
-def fit_forecast(past: Series, step: int, zone: str | None) -> Forecast:
+def fit_projection(past: Series, step: int, zone: str | None) -> Projection:
     """`past` has at least one value, and no missing ones."""
     # Of frequent data, points spread over three days: a few hours cannot tell a cycle from a trend.
     span = max(POINTS, 3 * clock.DAY // step) if past.times[-1] - past.times[0] >= 2 * clock.DAY else POINTS
@@ -61,7 +61,7 @@ def fit_forecast(past: Series, step: int, zone: str | None) -> Forecast:
     times, values = past.times[rows], past.values[rows]
     slope = _slope(times, values)
     flat = values - slope * (times - times[-1])
-    best = plain = Forecast(past, step, zone, median(flat), slope)
+    best = plain = Projection(past, step, zone, median(flat), slope)
     errors = level_errors = flat - plain.level
     share = _USEFUL_GUIDE
     for name, (length, _) in cycles.CYCLES.items():
