@@ -17,6 +17,8 @@ EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
 
 ALL = "all"
 """The segment that is the whole population."""
+PER_SECOND = " per second"
+"""Ends the name of a counter's rate. A note, rule, alert or label on the counter speaks of that."""
 UNASSIGNED = "Unassigned"
 """The owner of a model that no rule names an owner for."""
 
@@ -75,7 +77,7 @@ class Scope:
     def covers(self, key: SeriesKey) -> bool:
         return (
             self.model in (None, key.model)
-            and self.metric in (None, key.metric)
+            and self.metric in (None, key.metric, key.metric.removesuffix(PER_SECOND))
             and self.segment in (None, key.segment)
         )
 
@@ -118,6 +120,8 @@ class World:
     """Set when the times only stand for numbered windows of this many predictions."""
     timezone: str | None = None
     """The zone whose clock the series' daily patterns follow. None is UTC."""
+    feeds: tuple[tuple[str, ...], ...] = ()
+    """Models that have come in one import, and so are expected together."""
 
     @cached_property
     def by_key(self) -> dict[SeriesKey, Series]:

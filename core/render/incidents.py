@@ -39,6 +39,8 @@ def course_sentence(incident: Incident, dataset: Dataset) -> str:
     troubles = incident.troubles.values()
     began = _when(dataset, min(trouble.since for trouble in troubles))
     if incident.recovered_at is not None:
+        if any(trouble.stayed for trouble in troubles):
+            return f"It began {began}, and its level became the usual one {_when(dataset, incident.recovered_at)}."
         return f"It began {began} and was over {_when(dataset, incident.recovered_at)}."
     limit = ", and has crossed its limit" if any(each.past_limit and each.until is None for each in troubles) else ""
     going = "is getting worse" if incident.course == "worsening" else "is still going on"

@@ -19,6 +19,7 @@ _BATCH_POINTS = 250_000
 _BATCH_ROWS = 2048
 _EVENTS = TypeAdapter(tuple[Event, ...])
 _RULES = TypeAdapter(tuple[Rule, ...])
+_FEEDS = TypeAdapter(tuple[tuple[str, ...], ...])
 _REVISION = "(SELECT revision FROM datasets WHERE name = ?)"
 
 
@@ -41,6 +42,7 @@ def write_worlds(store: Store, revision: int, worlds: Sequence[World], first_pla
         "rules": [_RULES.dump_json(world.rules).decode() for world in worlds],
         "window_rows": pa.array([world.window_rows for world in worlds], pa.int64()),
         "timezone": pa.array([world.timezone for world in worlds], pa.string()),
+        "feeds": [_FEEDS.dump_json(world.feeds).decode() for world in worlds],
         "place": list(range(first_place, first_place + len(worlds))),
     }
     with store.work.write() as cursor:
@@ -49,18 +51,19 @@ def write_worlds(store: Store, revision: int, worlds: Sequence[World], first_pla
 
 def load_world(store: Store, dataset: str, world: str, *, model: str | None = None, metric: str | None = None) -> World:
     """The world as it is now, or just its series of one `model` or `metric`."""
-    query = f"""SELECT revision, place, events, rules, window_rows, timezone FROM worlds
+    query = f"""SELECT revision, place, events, rules, coalesce(feeds, '[]'), window_rows, timezone FROM worlds
                 WHERE revision = {_REVISION} AND world = ?"""
     with store.work.read() as cursor:
         if not (found := cursor.execute(query, [dataset, world]).fetchall()):
             return World(world, ())
-        [(revision, place, events, rules, *rest)] = found
+        [(revision, place, events, rules, feeds, window_rows, timezone)] = found
         table = cursor.sql(
             """SELECT * FROM series WHERE revision = ? AND place = ?
                AND model = coalesce(?, model) AND metric = coalesce(?, metric) ORDER BY model, metric, segment, part""",
             params=[revision, place, model, metric],
         ).to_arrow_table()
-    return World(world, tuple(_series_from(table)), _EVENTS.validate_json(events), _RULES.validate_json(rules), *rest)
+    held = tuple(_series_from(table)), _EVENTS.validate_json(events), _RULES.validate_json(rules)
+    return World(world, *held, window_rows, timezone, _FEEDS.validate_json(feeds))
 
 
 def observations(store: Store, dataset: str) -> Iterator[pa.Table]:

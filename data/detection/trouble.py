@@ -32,6 +32,8 @@ class Trouble:
     worsening: bool
     past_limit: bool
     """It has crossed the owner's limit."""
+    stayed: bool = False
+    """It ended not by coming back, but because its level became the usual one."""
 
 
 def trouble_at(series: Series, as_of: int, rule: Rule | None, timezone: str | None = None) -> Trouble:
@@ -56,10 +58,11 @@ def trouble_at(series: Series, as_of: int, rule: Rule | None, timezone: str | No
             closed = end - pace.calm + 1 + int(inside.argmax())
             back = closed - pace.calm + 1
     until, closed_at = (None if place is None else int(times[place]) for place in (back, closed))
+    stayed = course.closed is None and closed == end
     size = max(float(course.held.max()), float(course.sizes[here - course.start]))
     worsening = closed is None and end == len(series) and _growing(course, pace)
     crossed = rule and trailing.run(outside(values[course.start : closed], rule, warnings=False)).max() >= rule.periods
-    return Trouble(int(times[course.start]), step, until, closed_at, size, worsening, bool(crossed))
+    return Trouble(int(times[course.start]), step, until, closed_at, size, worsening, bool(crossed), stayed)
 
 
 def _growing(course: Course, pace: Pace) -> bool:

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from casebench.data import clock
+from casebench.data.series import PER_SECOND
 from casebench.data.sources.records import Note
 from casebench.data.wording import listed, quoted
 
@@ -30,7 +31,7 @@ def as_rate(metric: str, segment: str, samples: Samples) -> Rate | None:
     if not steps or min(value for _, value in counts) < 0 or len(restarts) > max(1, rises // _RISES_PER_RESTART):
         return None
     rates = {end: (now - before if now >= before else now) / (end - start) for (start, before), (end, now) in steps}
-    name = f"{metric} per second"
+    name = metric + PER_SECOND
     notes = [Note("assumed", f"{quoted(metric)} is a counter: read as its rate, {quoted(name)}")]
     if restarts:
         whose = f"{quoted(metric)} ({segment})" if segment else quoted(metric)

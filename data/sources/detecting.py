@@ -8,7 +8,7 @@ from functools import cache
 from casebench.data.changes import ALWAYS, Changes
 from casebench.data.detection import Detection, Watched, detect, lasting_breaches, silences
 from casebench.data.detection.limits import lately_outside
-from casebench.data.series import Series, SeriesKey, World
+from casebench.data.series import PER_SECOND, Series, SeriesKey, World
 from casebench.data.sources.records import Reading
 from casebench.data.windows import least_change
 
@@ -22,12 +22,20 @@ def detections(world: World, reading: Reading, examined: World | None) -> Found:
         since = dict.fromkeys([*(one.key for one in reading.series), *ruled], ALWAYS)
     else:
         since = Changes(examined, world).series
+        for key, counts in examined.by_key.items():
+            # What was examined as a counter's counts is not examined again as its rate.
+            if (rate := _rate_of(key)) in since and rate not in examined.by_key:
+                since[rate] = int(counts.times[-1]) + 1
     yield from _moved(world, reading, since)
     yield from _stopped(world, reading, examined, since)
     if examined is not None and world.rules:
         for key, series in world.by_key.items():
             if (rule := world.rule_for(key)) and lately_outside(observed := series.observed(), rule):
                 yield from ((key, found) for found in lasting_breaches(observed, rule))
+
+
+def _rate_of(key: SeriesKey) -> SeriesKey:
+    return key._replace(metric=key.metric + PER_SECOND)
 
 
 def _moved(world: World, reading: Reading, since: dict[SeriesKey, int]) -> Found:
@@ -55,10 +63,12 @@ def _material(world: World, reading: Reading, series: Series) -> float:
 def _stopped(world: World, reading: Reading, examined: World | None, since: dict[SeriesKey, int]) -> Found:
     if not reading.series:
         return
-    now, before = _horizons(world, reading), _horizons(examined or World(world.name, ()), reading)
+    now, before = _horizons(world), _horizons(examined or World(world.name, ()))
     for key, series in world.by_key.items():
         # In a prediction log, a period without predictions shows as a volume of 0, and targets come late.
         if key in reading.may_lag or series.sampling_errors is not None or math.isinf(reading.material.get(key, 0)):
+            continue
+        if _rate_of(key) in world.by_key:
             continue
         until, start = now(series), since.get(key, int(series.times[-1]))
         if key not in since and until == series.times[-1]:
@@ -70,20 +80,21 @@ def _stopped(world: World, reading: Reading, examined: World | None, since: dict
         yield from ((key, each) for each in found)
 
 
-def _horizons(world: World, reading: Reading) -> Callable[[Series], int]:
+def _horizons(world: World) -> Callable[[Series], int]:
     """Up to when a series should have reported: as long as one that ran beside it went on.
 
-    That is one of its model or, where files name their models, one that began with it or reported at its last time.
+    That is one of its model, or one of its feed that began with it or reported at its last time.
     """
-    shared = not reading.layouts or any("model" in layout.roles for layout in reading.layouts)
-    named = {one.key.model for one in reading.series if shared} - reading.stems
-    others = [one for model in named for one in world.by_model.get(model, ())]
-    others.sort(key=lambda one: -one.times[-1])
     ends = {model: max(int(one.times[-1]) for one in group) for model, group in world.by_model.items()}
+    feed_of = {model: number for number, feed in enumerate(world.feeds) for model in feed}
+    fed = [
+        sorted((one for model in feed for one in world.by_model[model]), key=lambda one: -one.times[-1])
+        for feed in world.feeds
+    ]
 
     @cache
-    def beside(first: int, last: int) -> int:
-        for other in others:
+    def beside(feed: int, first: int, last: int) -> int:
+        for other in fed[feed]:
             if other.times[-1] <= last:
                 break
             if other.times[0] == first or other.times[other.times.searchsorted(last)] == last:
@@ -91,7 +102,7 @@ def _horizons(world: World, reading: Reading) -> Callable[[Series], int]:
         return last
 
     def horizon(series: Series) -> int:
-        own = ends[series.key.model]
-        return own if series.key.model in reading.stems else max(own, beside(*series.times[[0, -1]].tolist()))
+        own, feed = ends[series.key.model], feed_of.get(series.key.model)
+        return own if feed is None else max(own, beside(feed, *series.times[[0, -1]].tolist()))
 
     return horizon

@@ -44,7 +44,7 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
     events = sorted(dict.fromkeys([*kept, *reading.events]), key=lambda event: event.time)
     rules = {rule.scope: rule for rule in (*before.rules, *reading.rules)}
     merged, zone = tuple(series[key] for key in sorted(series)), reading.timezone or before.timezone
-    world = World(name, merged, tuple(events), tuple(rules.values()), window_rows, zone)
+    world = World(name, merged, tuple(events), tuple(rules.values()), window_rows, zone, _feeds(before, reading))
 
     notes = []
     if stored is not None:
@@ -70,6 +70,14 @@ def merge_periods(name: str, stored: Mapping[str, str], reading: Reading) -> dic
                 f"windows of {reading.every}; {passing('every', quoted(held))}, or choose another {option('dataset')}"
             )
     return periods
+
+
+def _feeds(before: World, reading: Reading) -> tuple[tuple[str, ...], ...]:
+    """A model that is named after its file has a feed of its own."""
+    models = {one.key.model for one in reading.series} - reading.stems
+    joined = models.union(*(feed for feed in before.feeds if models.intersection(feed)))
+    apart = [feed for feed in before.feeds if not models.intersection(feed)]
+    return tuple(sorted([*apart, tuple(sorted(joined))] if len(joined) > 1 else apart))
 
 
 def _merge_series(old: Series, new: Series) -> tuple[Series, Times]:

@@ -93,7 +93,8 @@ def what_moved(incident: Incident, dataset: Dataset) -> Html | None:
     rows: list[list[Content]] = []
     for key, trouble in incident.troubles.items():
         now = "Getting worse" if trouble.worsening else "Still away"
-        now = now if trouble.until is None else f"Back since {words.case_time(dataset, trouble.until)}"
+        if trouble.until is not None:
+            now = f"{'The usual level' if trouble.stayed else 'Back'} since {words.case_time(dataset, trouble.until)}"
         limit = badge("Crossed its limit", "red") if trouble.past_limit else None
         rows.append([words.series_words(key), words.case_time(dataset, trouble.since), now, limit])
     return section("What moved, the first on top", table(("Series", "From", "Now", ""), rows)) if rows[1:] else None

@@ -10,8 +10,9 @@ from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.pipeline import CaseInput, make_pipeline
 from casebench.data import clock
 from casebench.data.incidents import place_cases
-from casebench.data.series import Series
+from casebench.data.series import Scope, Series
 from casebench.data.sources import Upload, read_files
+from casebench.data.sources.records import Alert
 from casebench.evidence.build import build_evidence
 from casebench.evidence.items import render
 from support.series import MONDAY, imported, made, noise, opened, rule
@@ -101,6 +102,17 @@ def test_a_counter_that_restarts_is_named_and_its_burst_is_found():
     restarted = counter(np.where(np.arange(300) >= 120, counts - counts[119], counts))
     assert any("restarted at 2025-01-06 10:00" in note.text for note in restarted.notes)
     assert opened(*restarted.series) == opened(*counter(counts).series) and 249 in opened(*restarted.series)
+
+
+def test_a_counter_that_was_stored_as_counts_goes_on_as_a_rate_and_answers_to_its_name():
+    increases = np.random.default_rng(0).poisson(6, 400)
+    increases[[*range(150, 156), *range(350, 356)]] *= 10
+    [rate] = counter(increases.cumsum()).series
+    counts = Series(rate.key._replace(metric="errors_total"), rate.times[:300], increases[:300].cumsum() * 1.0)
+    _, cases = imported(imported(None, counts)[0], rate)
+    assert [(case.key, case.as_of) for case in cases] == [(rate.key, rate.times[349])]
+    _, cases = imported(None, rate, alerts=(Alert(int(rate.times[200]), Scope(metric="errors_total")),))
+    assert [case.key for case in cases] == [rate.key]
 
 
 def test_a_gauge_is_no_counter_whatever_its_name():

@@ -104,6 +104,12 @@ def test_a_model_named_after_its_file_has_not_stopped_when_another_is_imported()
     assert stopped_after([{"a.csv": early, "b.csv": early}, {"a.csv": later}, {"b.csv": later}]) == []
 
 
+def test_models_that_are_imported_apart_do_not_stop_each_other():
+    weeks = (range(1, 15), range(15, 22), range(22, 29))
+    files = [{"f.csv": "date,value,model\n" + rows(days, model)} for days in weeks for model in (",a", ",b")]
+    assert stopped_after(files) == []
+
+
 def test_a_series_that_waits_for_targets_has_not_stopped():
     auc = made(noise(30))
     world = World("d", (Series(auc.key, auc.times, auc.values, sampling_errors=np.ones(30)),))

@@ -80,7 +80,9 @@ def test_a_stuck_value_lasts_although_it_is_a_usual_one():
 def test_a_new_level_becomes_the_usual_one_in_the_end_unless_it_is_past_the_limit():
     values = noise(4000) + 10 * (np.arange(4000) >= 300)
     assert trouble(values[:1000], 300, clock.HOUR)[0].until is None
-    assert trouble(values, 300, clock.HOUR)[0].until is not None
+    found, _ = trouble(values, 300, clock.HOUR)
+    assert found.until is not None and found.stayed
+    assert not trouble(values - 10 * (np.arange(4000) >= 900), 300, clock.HOUR)[0].stayed
     held, _ = trouble(values, 300, clock.HOUR, rule(upper=5))
     assert (held.until, held.past_limit) == (None, True)
     assert not trouble(values, 300, clock.HOUR, rule(warn_upper=5))[0].past_limit

@@ -48,7 +48,7 @@ def exam(store, monkeypatch):
 
 def results(store, name):
     pages = iter_results(store, get_run(store, name), transcripts=True)
-    return [replace(one, result=without_latency(one.result)) for page in pages for one in page]
+    return [replace(one, result=without_latency(one.result), stored_at=0) for page in pages for one in page]
 
 
 def without_latency(result):

@@ -72,3 +72,11 @@ def test_a_corrected_value_rebuilds_the_later_cases_that_can_see_it_and_no_other
     stored = [(model, metric, number) for model, metric in SERIES for number in (50, 70)]
     workspace.triage(corrected, alerts=alerts(*stored), dataset="afresh")
     assert outcome(workspace, "triage") == outcome(workspace, "afresh")
+
+
+def test_a_model_that_the_daily_files_lack_is_a_live_incident(workspace):
+    workspace.triage(portfolio(60))
+    for number in range(60, 65):
+        workspace.triage(portfolio(number + 1, first=number, series=SERIES[:2]))
+    row = workspace.incidents("triage").iloc[0]
+    assert (row.models, len(row.case_ids), row.course, row.needs_attention) == (["churn"], 2, "ongoing", True)
