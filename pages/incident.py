@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from casebench.core.domain.datasets import Dataset
-from casebench.core.domain.entries import IncidentDecision, Regrouping
+from casebench.core.domain.entries import Regrouping
 from casebench.core.domain.incidents import Incident
 from casebench.core.render import words
 from casebench.core.render.incidents import (
@@ -131,7 +131,7 @@ def _history(incident: Incident) -> Html | None:
             tag("p", f"{entry.actor} · {clock.minute(entry.recorded_at)}", css="muted small"),
         )
     ]
-    ticket = next((e.ticket for e in reversed(incident.history) if isinstance(e, IncidentDecision) and e.ticket), None)
+    ticket = incident.last_named("ticket")
     opens = paragraph(tag("a", "Open the ticket", href=ticket, target="_blank", rel="noreferrer")) if ticket else None
     return section("On the record", opens, *entries) if entries else None
 

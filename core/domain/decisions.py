@@ -45,3 +45,12 @@ class Basis:
     @property
     def key(self) -> SeriesKey:
         return SeriesKey(self.model, self.metric, self.segment)
+
+
+@dataclass(frozen=True)
+class Extent:
+    """How far a trouble has gone, in the terms of `Trouble`."""
+
+    size: float
+    latest: float
+    past_limit: bool

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, TypeAdapter
 
-from casebench.core.domain.decisions import Basis, IncidentStatus, Ruling
+from casebench.core.domain.decisions import Basis, Extent, IncidentStatus, Ruling
 from casebench.core.domain.manifest import Pins
 from casebench.core.domain.record import StoredEntry
 from casebench.core.domain.spec import RunSpec
@@ -80,9 +80,8 @@ class IncidentDecision(Entry):
     decided: list[str]
     """The cases that got a decision with it."""
     severity: Severity
-    sizes: dict[str, float]
-    """By series, how large the trouble was. With `severity` and `breaches`, it is what "worse" is measured from."""
-    breaches: list[str]
+    seen: dict[str, Extent]
+    """By the ID of each case that it had, how far that case's trouble had gone. "Worse" is measured from this."""
 
 
 @dataclass(frozen=True)

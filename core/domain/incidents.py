@@ -9,12 +9,15 @@ from casebench.core.domain.entries import IncidentDecision, Regrouping
 from casebench.core.domain.queue import Status
 from casebench.data.detection.trouble import Trouble
 from casebench.data.hashing import fingerprint
-from casebench.data.mechanisms import SEVERITIES, Mechanism, Severity
+from casebench.data.mechanisms import SEVERITIES, Severity
 from casebench.data.series import ALL, SeriesKey
 
 Course = Literal["worsening", "ongoing", "recovered"]
-Reason = Literal["new", "blind", "awaiting_second", "worse", "past_limit", "overdue", "acceptance_ended"]
+Reason = Literal[
+    "new", "blind", "awaiting_second", "worse", "spread", "past_limit", "disputed", "overdue", "acceptance_ended"
+]
 """Why an incident needs attention."""
+_CLOSING = ("open", "acknowledged", "accepted", "resolved", "dismissed")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class IncidentCase:
     trial: int
     verdict: bool | None
     stated_severity: Severity | None
-    mechanism: Mechanism | None
+    """A person's, if they revised it."""
     summary: str
     auto_dismissed: bool | None
     reopened: bool
@@ -43,6 +46,8 @@ class IncidentCase:
     decision_seq: int
     attempt: int
     sparkline: list[float]
+    size_then: float
+    past_limit_then: bool
     trouble: Trouble
 
     @property
@@ -58,19 +63,39 @@ class IncidentCase:
         """One with no verdict could be anything, so it counts as medium. One in doubt counts as low."""
         if not self.flagged:
             return "none"
-        return "medium" if self.verdict is None else max(self.stated_severity or "low", "low", key=SEVERITIES.index)
+        stated = self.stated_severity if self.verdict is not None or self.held else None
+        return max(stated or "medium", "low", key=SEVERITIES.index)
 
 
 @dataclass(frozen=True)
 class Incident:
-    """`cases` and `history` are oldest first. `decision` is the entry that set its status, if one did."""
+    """`cases` and `history` are oldest first. The history follows its cases through splits and merges."""
 
     incident_id: str
     dataset: str
     cases: tuple[IncidentCase, ...]
     history: tuple[IncidentDecision | Regrouping, ...]
-    decision: IncidentDecision | None
     reasons: tuple[Reason, ...] = ()
+
+    @cached_property
+    def last_decisions(self) -> dict[str, IncidentDecision]:
+        """By case ID. A dismissal that waited for a second person is void once someone has decided otherwise."""
+        otherwise = {case.case_id for case in self.cases if case.held or case.settlement == "uncertain"}
+        own = {case.case_id for case in self.cases}
+        return {
+            case_id: entry
+            for entry in self.history
+            if isinstance(entry, IncidentDecision) and entry.status
+            if not (entry.awaiting_second and otherwise.intersection(entry.decided))
+            for case_id in own.intersection(entry.seen)
+        }
+
+    @cached_property
+    def decision(self) -> IncidentDecision | None:
+        """The one that gives it its status. After a merge, that is the one which closes least."""
+        return min(
+            self.last_decisions.values(), key=lambda each: (_CLOSING.index(each.status), -each.seq), default=None
+        )
 
     @cached_property
     def counted(self) -> tuple[IncidentCase, ...]:
@@ -124,15 +149,18 @@ class Incident:
     def status(self) -> IncidentStatus:
         """Without a decision of its own, it follows its cases once people have settled them all."""
         if self.decision:
-            return "open" if self.decision.awaiting_second else self.decision.status or "open"
+            waits = any(case.settlement == "awaiting_second" for case in self.cases)
+            return "open" if self.decision.awaiting_second and waits else self.decision.status or "open"
         if any(case.settlement != "settled" for case in self.counted):
             return "open"
         return "acknowledged" if any(case.held for case in self.counted) else "dismissed"
 
     @property
     def owner(self) -> str:
-        named = (each.owner for each in reversed(self.history) if isinstance(each, IncidentDecision) and each.owner)
-        return next(named, self.lead.owner)
+        return self.last_named("owner") or self.lead.owner
+
+    def last_named(self, detail: Literal["owner", "ticket"]) -> str | None:
+        return next(filter(None, (getattr(entry, detail, None) for entry in reversed(self.history))), None)
 
     @property
     def needs_attention(self) -> bool:

@@ -37,9 +37,9 @@ class Run:
 
     @property
     def producer(self) -> str:
-        """All that has written its findings."""
-        others = dict.fromkeys(each.spec.producer for each in self.earlier if each.spec.producer != self.spec.producer)
-        return ", and earlier by ".join([self.spec.producer, *others])
+        """All that has written its findings, or is to write the next."""
+        producers = dict.fromkeys([*(each.spec.producer for each in self.earlier), self.spec.producer])
+        return ", and for any later cases by ".join(producers)
 
     @property
     def planned(self) -> int:

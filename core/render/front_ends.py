@@ -27,7 +27,7 @@ CONTROLS: dict[str | tuple[str, Example], str] = {
 """The labels of the pages' controls, by option, or by option and value."""
 
 _METHODS = {"import": "import_files", "record verify": "verify", "delete run": "delete_run"}
-_METHODS |= {name: name for name in ("generate", "run", "certify", "restore")}
+_METHODS |= {name: name for name in ("generate", "run", "certify", "restore", "configure")}
 _METHODS |= {f"export {name}": name for name in ("cases", "incidents", "findings", "decisions")}
 _PAGES = {"import": "Data", "generate": "Data", "run": "Runs", "runs": "Runs", "certify": "Release"}
 _PAGES |= {

@@ -23,6 +23,8 @@ REASON_WORDS: dict[Reason, str] = {
     "blind": "A case waits for blind review",
     "awaiting_second": "Needs a second person",
     "worse": "Worse since the decision",
+    "spread": "Has spread or come back since the decision",
+    "disputed": "A case was decided otherwise",
     "past_limit": "Crossed a limit since the decision",
     "overdue": "Past its due date",
     "acceptance_ended": "Its acceptance has ended",
@@ -89,7 +91,8 @@ def incident_row(incident: Incident, dataset: Dataset) -> dict[str, Any]:
     decision = incident.decision
     return {
         **{name: getattr(incident, name) for name in plain_values},
-        **{name: getattr(decision, name, None) for name in ("due", "ticket", "until")},
+        **{name: getattr(decision, name, None) for name in ("due", "until")},
+        "ticket": incident.last_named("ticket"),
         "case_ids": [case.case_id for case in incident.cases],
         "summary": incident_summary(incident, dataset),
         "reasons": list(incident.reasons),

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from casebench.core.domain.decisions import INCIDENT_STATUSES, IncidentStatus, Ruling
+from casebench.core.domain.decisions import INCIDENT_STATUSES, Extent, IncidentStatus, Ruling
 from casebench.core.domain.entries import IncidentDecision, Regrouping
 from casebench.core.domain.incidents import Incident, IncidentCase
 from casebench.core.review.decisions import Conflict, prepare_decision
 from casebench.core.review.dossier import open_dossier
-from casebench.core.review.incidents import breaches, default_run, get_incident, incident_among, list_incidents, sizes
+from casebench.core.review.incidents import default_run, get_incident, incident_among, list_incidents
 from casebench.core.store.record import RecordReader, write_record
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
@@ -123,11 +123,15 @@ def _entry(incident: Incident, ruling: IncidentRuling) -> IncidentDecision:
     ticket = (ruling.ticket or "").strip() or None
     if ticket and not (ticket.isprintable() and re.fullmatch(r"https?://\S{1,2000}", ticket)):
         raise InputError(f"{option('ticket')} is a link, and begins with https:// or http://.")
-    owner = (ruling.owner or "").strip() or (reviewer if status == "acknowledged" else None)
+    owner, last = (ruling.owner or "").strip() or None, incident.decision
     due, until = (_day(name, getattr(ruling, name), status) for name in _GOES_WITH)
+    if status == "acknowledged":
+        # Acknowledging again changes only what is given, and ends a due date that has passed.
+        owner = owner or incident.last_named("owner") or reviewer
+        due = due or (last.due if last and "overdue" not in incident.reasons else None)
     said = status, note, owner and checked_name("owner", owner), due, ticket, until
-    then = incident.severity, sizes(incident), breaches(incident)
-    return IncidentDecision(reviewer, incident.incident_id, incident.dataset, *said, False, [], *then)
+    seen = {c.case_id: Extent(c.trouble.size, c.trouble.latest, c.trouble.past_limit) for c in incident.cases}
+    return IncidentDecision(reviewer, incident.incident_id, incident.dataset, *said, False, [], incident.severity, seen)
 
 
 def _day(name: str, given: date | str | None, status: IncidentStatus | None) -> str | None:
@@ -143,21 +147,23 @@ def _day(name: str, given: date | str | None, status: IncidentStatus | None) -> 
 
 
 def _repeats(last: IncidentDecision, entry: IncidentDecision) -> bool:
-    said = ("actor", "status", "note", "owner", "due", "ticket", "until")
+    said = ("actor", "subject", "status", "note", "owner", "due", "ticket", "until", "seen")
     return all(getattr(last, name) == getattr(entry, name) for name in said)
 
 
 def _covered(incident: Incident, real: bool) -> list[IncidentCase]:
-    """The flagged cases that are not settled, and those that an earlier decision on it settled the other way.
+    """The flagged cases that are not settled, and those that are settled the other way.
 
-    A blind case needs a verdict of its own, and one that a person settled by itself keeps that decision.
+    A blind case needs a verdict of its own. A real incident can hold a case that a person dismissed by itself.
     """
-    earlier = {case for each in incident.history if isinstance(each, IncidentDecision) for case in each.decided}
+    entries = [each for each in incident.history if isinstance(each, IncidentDecision)]
+    last_with = {case_id: entry.seq for entry in entries for case_id in entry.decided}
     return [
         case
         for case in incident.cases
         if case.flagged and case.status and not case.blind
-        if case.settlement != "settled" or (case.held != real and case.case_id in earlier)
+        if case.settlement != "settled"
+        or (case.held != real and (case.held or case.decision_seq < last_with.get(case.case_id, 0)))
     ]
 
 

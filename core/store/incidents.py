@@ -12,13 +12,14 @@ from casebench.data.detection.trouble import Trouble
 from casebench.data.incidents import Placement
 from casebench.data.series import SeriesKey
 
+_OWN = ("incident_id", "size_then", "past_limit_then")
 _TROUBLE = ", ".join(each.name for each in fields(Trouble))
 _PLACED = "(FROM cases WHERE dataset = $dataset) AS cases JOIN placements USING (revision, case_id)"
 
 
 def insert_placements(cursor: Cursor, revision: int, placements: Mapping[str, Placement]) -> None:
     rows = [
-        {"revision": revision, "case_id": case_id, "incident_id": each.incident_id, **vars(each.trouble)}
+        {"revision": revision, "case_id": case_id, **{name: getattr(each, name) for name in _OWN}, **vars(each.trouble)}
         for case_id, each in placements.items()
     ]
     insert(cursor, "placements", as_columns(rows))
@@ -26,10 +27,9 @@ def insert_placements(cursor: Cursor, revision: int, placements: Mapping[str, Pl
 
 def load_placements(store: Store, dataset: str) -> dict[str, Placement]:
     with store.work.read() as cursor:
-        rows = cursor.execute(
-            f"SELECT case_id, incident_id, {_TROUBLE} FROM {_PLACED}", {"dataset": dataset}
-        ).fetchall()
-    return {case_id: Placement(incident_id, Trouble(*trouble)) for case_id, incident_id, *trouble in rows}
+        query = f"SELECT case_id, {', '.join(_OWN)}, {_TROUBLE} FROM {_PLACED}"
+        rows = cursor.execute(query, {"dataset": dataset}).fetchall()
+    return {case_id: Placement(own, Trouble(*trouble), size, past) for case_id, own, size, past, *trouble in rows}
 
 
 def fill_in_placements(store: Store, dataset: Dataset, placements: Mapping[str, Placement]) -> None:
@@ -45,10 +45,12 @@ def incident_cases(store: Store, dataset: str, run: str) -> list[IncidentCase]:
     """In order of time. A case that the run lacks has no status."""
     with reading_queue(store, run) as (cursor, queue):
         query = f"""{queue} SELECT case_id, cases.model, cases.metric, cases.segment, cases.as_of, origin, cases.owner,
-                           incident_id, status, trial, verdict, severity, mechanism, coalesce(summary, ''),
+                           incident_id, status, trial, verdict, coalesce(revised_severity, severity),
+                           coalesce(summary, ''),
                            disposition = 'auto_dismissed' AND reopened IS NULL, reopened IS NOT NULL,
                            coalesce(blind, false), settlement, held,
-                           coalesce(decision_seq, 0), coalesce(attempt, 0), sparkline, {_TROUBLE}
+                           coalesce(decision_seq, 0), coalesce(attempt, 0), sparkline, size_then, past_limit_then,
+                           {_TROUBLE}
                     FROM {_PLACED} LEFT JOIN queue USING (case_id) ORDER BY 5, 2, 3, 4"""
         rows = cursor.execute(query, {"dataset": dataset}).fetchall()
     split = -len(fields(Trouble))

@@ -99,7 +99,7 @@ def _matching(wanted: QueueFilter) -> tuple[str, dict[str, object]]:
 
 def _rows(cursor: Cursor, queue: str, run: str, group_sizes: dict[int, int]) -> list[QueueRow]:
     """The rows at these places. Sparklines are the bulk of the data, so they are read only for the page."""
-    query = f"""{queue} SELECT * EXCLUDE (settlement, held, left_open, searched, stored_at) FROM queue
+    query = f"""{queue} SELECT * EXCLUDE (settlement, held, revised_severity, left_open, searched, stored_at) FROM queue
                 WHERE place IN ({_listed(group_sizes)}) ORDER BY place"""
     rows = named_rows(cursor.execute(query))
     query = f"""SELECT position, sparkline FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = ?)

@@ -16,13 +16,13 @@ _QUEUE = f"""
     ), decided AS (
         SELECT case_id, decision_seq, reviewer, body ->> '$.ruling.action' AS action,
                {settlement()} AS settlement, (body ->> '$.anomaly') = 'true' AS held,
-               body ->> '$.basis.evidence_version' AS decided_on
+               body ->> '$.ruling.severity' AS revised_severity, body ->> '$.basis.evidence_version' AS decided_on
         FROM latest
     ), assigned AS (
         SELECT subject AS case_id, arg_max(body, seq) ->> '$.assignee' AS assignee
         FROM record.entries WHERE kind = 'assignment' GROUP BY subject
     ), queue AS NOT MATERIALIZED (
-        SELECT ranked.*, action, reviewer, decision_seq, assignee, settlement, held,
+        SELECT ranked.*, action, reviewer, decision_seq, assignee, settlement, held, revised_severity,
                settlement = 'uncertain' AS left_open,
                coalesce(settlement = 'awaiting_second', false) AS awaiting_second,
                coalesce(decided_on <> current_version, false) AS evidence_changed,

@@ -103,9 +103,14 @@ def reconfigure(store: Store, run: Run, entry: Reconfiguration, manifest: Manife
         _PROMPTS.dump_json(prompts).decode(),
     ]
     with store.work.write() as cursor:
-        if run.done:
+        last = run.earlier[-1] if run.earlier else None
+        used = "SELECT 1 FROM results WHERE run = ? AND stored_at > ? LIMIT 1"
+        if cursor.execute(used, [run.name, last.until if last else 0]).fetchall():
             keep = "INSERT INTO configurations SELECT name, ?, spec, prompts FROM runs WHERE name = ?"
             cursor.execute(keep, [clock.now(), run.name])
+        elif last and (last.spec, last.prompts) == (entry.spec, prompts) and not last.spec.certificate:
+            # A change that is taken back before it gave a result leaves the run of one configuration.
+            cursor.execute("DELETE FROM configurations WHERE run = ? AND until = ?", [run.name, last.until])
         cursor.execute("UPDATE runs SET spec = ?, manifest = ?, prompts = ? WHERE name = ?", [*stored, run.name])
         with write_record(store) as record:
             record.append(entry)

@@ -60,8 +60,9 @@ WORK = (
     ALTER TABLE worlds ADD COLUMN timezone VARCHAR;
     ALTER TABLE worlds ADD COLUMN feeds VARCHAR;
     -- The incident that each imported case fell into, and its trouble. People's splits and merges are on the record.
-    CREATE TABLE placements (revision INTEGER, case_id VARCHAR, incident_id VARCHAR, since BIGINT, step BIGINT,
-        until BIGINT, closed_at BIGINT, size DOUBLE, worsening BOOLEAN, past_limit BOOLEAN, stayed BOOLEAN);
+    CREATE TABLE placements (revision INTEGER, case_id VARCHAR, incident_id VARCHAR, size_then DOUBLE,
+        past_limit_then BOOLEAN, since BIGINT, step BIGINT, until BIGINT, closed_at BIGINT, size DOUBLE,
+        worsening BOOLEAN, past_limit BOOLEAN, latest DOUBLE, stayed BOOLEAN);
     -- What a standing run went by before it was configured anew.
     CREATE TABLE configurations (run VARCHAR, until BIGINT, spec VARCHAR, prompts VARCHAR);
     """,

@@ -120,11 +120,7 @@ def import_reading(
         periods = merge_periods(name, details.get("every", {}), reading)
         changes, stored = Changes(before, world), [each.case for each in draft.stored]
 
-        examined = details.get("detected", any(case.origin.startswith("Detected") for case in stored))
-        detects = mode == "detect" and reading.alerts is None if reading.series else examined
-        found, case_notes = list[Case](), list[Note]()
-        if reading.series or reading.alerts is not None or detects:
-            found, case_notes = find_cases(name, world, reading, mode, before if examined else None)
+        found, case_notes, undetected = _open_cases(before, world, reading, mode, _undetected(details, stored))
         known = {case.case_id for case in stored}
         new = list({case.case_id: case for case in reversed(found) if case.case_id not in known}.values())[::-1]
         labelled = reading if reading.series else replace(reading, series=world.series)
@@ -138,9 +134,28 @@ def import_reading(
         _add_evidence(draft, world, [*redone, *new], truths, progress)
         draft.add_placements(place_cases(world, [*stored, *new], load_placements(store, name), changes.series))
         details = {key: value for key, value in {"window_rows": world.window_rows, "every": periods}.items() if value}
-        draft.publish("imported", details | {"detected": detects})
+        draft.publish("imported", details | {"undetected": sorted(undetected)})
     notes = (*reading.notes, *merge_notes, *case_notes, *label_notes)
     return Imported(get_dataset(store, name), len(new), draft.new_evidence - len(new), notes)
+
+
+def _undetected(details: Mapping[str, Any], stored: Sequence[Case]) -> set[str]:
+    """The models whose last import took its cases from elsewhere. For a dataset of format 1, its cases tell."""
+    detected = {case.key.model for case in stored if case.origin.startswith("Detected")}
+    return set(details.get("undetected", {case.key.model for case in stored} - detected))
+
+
+def _open_cases(
+    before: World, world: World, reading: Reading, mode: CaseMode, undetected: set[str]
+) -> tuple[list[Case], list[Note], set[str]]:
+    """With the models that are undetected afterwards. Detection takes in the whole history of one that was."""
+    models = {one.key.model for one in reading.series}
+    if mode != "detect" or reading.alerts is not None:
+        return *find_cases(world.name, world, reading, mode), undetected | models
+    unseen = undetected & models
+    examined = replace(before, series=tuple(one for one in before.series if one.key.model not in unseen))
+    found, notes = find_cases(world.name, world, reading, mode, examined)
+    return [case for case in found if case.key.model not in undetected - models], notes, undetected - models
 
 
 def _to_upgrade(store: Store, existing: Dataset | None, case_ids: set[str]) -> set[str]:

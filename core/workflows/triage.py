@@ -1,7 +1,7 @@
 """Triage: import, investigate what is new, and list what needs attention."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from casebench.core.domain.entries import ReleaseNoteAdded
@@ -24,8 +24,8 @@ from casebench.data.samples import sample_file
 from casebench.data.samples.lender import lender_tables
 from casebench.data.series import Event
 from casebench.data.sources import Reading
-from casebench.data.sources.records import Data
-from casebench.data.terms import option
+from casebench.data.sources.records import Data, Note
+from casebench.data.terms import action, option, passing
 
 DEFAULT_DATASET = "triage"
 SAMPLE_DATASET = "sample"
@@ -78,6 +78,12 @@ def triage(
         )
     imported = import_reading(store, name, reading, mode, progress)
     run = bring_up_to_date(store, name, progress, **allowed)
+    if not run.spec.takes_all_cases:
+        remedy = f"To lift that, {passing('like', name)} with {action('configure')}"
+        partly = Note(
+            "warning", f'The run "{name}" was started on only some cases, and leaves the others out. {remedy}'
+        )
+        imported = replace(imported, notes=(*imported.notes, partly))
     attention = [each for each in list_incidents(store, name, name) if each.needs_attention]
     return Triage(imported, run, status_counts(store, name), attention)
 

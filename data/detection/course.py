@@ -22,7 +22,7 @@ _STUCK_POINTS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class Excursion:
     """The arrays run from `start` to `closed`, or as far as the series was followed. Places count in the series."""
 
     start: int
@@ -44,7 +44,7 @@ def usual_step(series: Series, here: int) -> int:
     return int(median(gaps.astype(np.float64))) if len(gaps) else 1
 
 
-def follow(series: Series, here: int, end: int, rule: Rule | None, zone: str | None) -> Course:
+def follow(series: Series, here: int, end: int, rule: Rule | None, zone: str | None) -> Excursion:
     """From the point `here` to before `end` at most. `series` has no missing values."""
     step = usual_step(series, here)
     projection = fit_projection(series.take(slice(max(1, here))), step, zone)
@@ -71,7 +71,7 @@ def _onset(series: Series, here: int, projection: Projection, rule: Rule | None)
     return here - max(moved, frozen)
 
 
-def _course(part: Series, start: int, here: int, projection: Projection, rule: Rule | None) -> Course:
+def _course(part: Series, start: int, here: int, projection: Projection, rule: Rule | None) -> Excursion:
     calm, expected = Pace(projection.step).calm, projection.expected(part.times)
     signed = (part.values - expected) / projection.spreads(part.times)
     sizes = np.abs(signed)
@@ -97,7 +97,7 @@ def _course(part: Series, start: int, here: int, projection: Projection, rule: R
         first = last - calm + 1 + int(troubled[last - calm + 1 : last + 1].argmin())
         back, closed = start + int(places[first]), start + int(places[last])
     kept = slice(None if closed is None else closed - start + 1)
-    return Course(
+    return Excursion(
         start, projection.step, sizes[kept], held[kept], stuck[kept], telling[kept], projection.spread, back, closed
     )
 

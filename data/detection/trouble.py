@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from casebench.data import clock
 from casebench.data.detection import trailing
-from casebench.data.detection.course import Course, follow, usual_step
+from casebench.data.detection.course import Excursion, follow, usual_step
 from casebench.data.detection.limits import outside
 from casebench.data.detection.pace import Pace
 from casebench.data.detection.projection import POINTS, median
@@ -32,6 +32,8 @@ class Trouble:
     worsening: bool
     past_limit: bool
     """It has crossed the owner's limit."""
+    latest: float = 0.0
+    """The largest that it has held in its last day, or last few values. 0 once it is over."""
     stayed: bool = False
     """It ended not by coming back, but because its level became the usual one."""
 
@@ -58,14 +60,15 @@ def trouble_at(series: Series, as_of: int, rule: Rule | None, timezone: str | No
             closed = end - pace.calm + 1 + int(inside.argmax())
             back = closed - pace.calm + 1
     until, closed_at = (None if place is None else int(times[place]) for place in (back, closed))
+    latest = 0.0 if closed else float(course.held[-(pace.lasting if step < clock.DAY else pace.calm) :].max())
     stayed = course.closed is None and closed == end
     size = max(float(course.held.max()), float(course.sizes[here - course.start]))
     worsening = closed is None and end == len(series) and _growing(course, pace)
     crossed = rule and trailing.run(outside(values[course.start : closed], rule, warnings=False)).max() >= rule.periods
-    return Trouble(int(times[course.start]), step, until, closed_at, size, worsening, bool(crossed), stayed)
+    return Trouble(int(times[course.start]), step, until, closed_at, size, worsening, bool(crossed), latest, stayed)
 
 
-def _growing(course: Course, pace: Pace) -> bool:
+def _growing(course: Excursion, pace: Pace) -> bool:
     """The latest part is the worst, and clearly worse than the one before. Parts span whole days once they can."""
     sizes = course.sizes[course.telling]
     if len(sizes) < 4:

@@ -88,7 +88,7 @@ def _horizons(world: World) -> Callable[[Series], int]:
     ends = {model: max(int(one.times[-1]) for one in group) for model, group in world.by_model.items()}
     feed_of = {model: number for number, feed in enumerate(world.feeds) for model in feed}
     fed = [
-        sorted((one for model in feed for one in world.by_model[model]), key=lambda one: -one.times[-1])
+        sorted((one for model in feed for one in world.by_model.get(model, ())), key=lambda one: -one.times[-1])
         for feed in world.feeds
     ]
 

@@ -20,7 +20,7 @@ _TELLING_OVERLAP = 3
 
 def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[World, list[Note]]:
     """A new value for a stored time replaces it, a blank does not, and a rule replaces those of the same scope."""
-    window_rows = reading.window_rows
+    window_rows = stored.window_rows if stored and not reading.series else reading.window_rows
     if stored is not None and stored.window_rows != window_rows:
         held = f"windows of {stored.window_rows:,} rows" if stored.window_rows else "dated series"
         raise InputError(
@@ -47,7 +47,7 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
     world = World(name, merged, tuple(events), tuple(rules.values()), window_rows, zone, _feeds(before, reading))
 
     notes = []
-    if stored is not None:
+    if stored is not None and reading.series:
         notes.append(Note("read", f"{counted(added, 'new observation')} for {quoted(name)}"))
     if revisions:
         notes.append(Note("warning", f"Replaced {counted(replaced, 'stored observation')}: {listed(revisions)}"))

@@ -26,6 +26,7 @@ from casebench.data.errors import CasebenchError
 from casebench.data.hashing import fingerprint
 from casebench.data.series import Event, Scope, SeriesKey, named
 from casebench.data.terms import speaking
+from casebench.data.windows import FIRST_WINDOW, window_number
 from casebench.data.wording import plain
 from casebench.pages.review import keys
 from casebench.pages.review.deciding import entered_name, name_box, show_outcome, tell
@@ -102,22 +103,24 @@ def regroup_form(store: Store, incident: Incident, others: Sequence[Incident], d
 
 def release_note_form(store: Store, dataset: Dataset, key: SeriesKey, began: int) -> None:
     """The note's time is filled in with the start of the movement, which is where an explanation has to lie."""
-    place = fingerprint([dataset.name, *key, began])
+    place, windows = fingerprint([dataset.name, *key, began]), words.has_numbered_windows(dataset)
 
     def add(name: str) -> None:
         text, when, kind, change, wide = (
             st.session_state[f"{part}-{place}"] for part in ("text", "when", "kind", "change", "wide")
         )
         scope = Scope(key.model) if wide else Scope(*key)
-        add_release_note(
-            store, dataset.name, Event(clock.from_iso(when.isoformat()), text.strip(), scope, kind, change), name
-        )
+        moment = FIRST_WINDOW + when * clock.DAY if windows else clock.from_iso(when.isoformat())
+        add_release_note(store, dataset.name, Event(moment, text.strip(), scope, kind, change), name)
 
     show_report(_NOTED)
     with st.form(f"release-note-{place}", border=False, enter_to_submit=False):
         st.text_input("What changed", key=f"text-{place}", max_chars=2000)
         with st.container(horizontal=True):
-            st.datetime_input("When (UTC)", clock.to_datetime(began).replace(tzinfo=None), key=f"when-{place}")
+            if windows:
+                st.number_input("From window", value=window_number(began), key=f"when-{place}")
+            else:
+                st.datetime_input("When (UTC)", clock.to_datetime(began).replace(tzinfo=None), key=f"when-{place}")
             st.selectbox("Kind", list(_KINDS), format_func=_KINDS.__getitem__, key=f"kind-{place}")
             st.number_input("Expected change in the metric", value=None, format="%g", key=f"change-{place}")
         st.checkbox("It concerns the whole model, not only this series", key=f"wide-{place}")

@@ -56,9 +56,10 @@ def incident_queue(store: Store, run: Run, dataset: Dataset) -> None:
     ]
     pages = max(1, math.ceil(len(matching) / _PAGE_ROWS))
     page = min(url_number(PAGE), pages)
+    order = _ORDER if shown == "attention" else f"Those that need attention lead. {_ORDER}"
     listed = matching[(page - 1) * _PAGE_ROWS : page * _PAGE_ROWS]
     with st.container(gap=None):
-        show(tag("div", muted(_ORDER if listed else "No incident matches."), css="caption"))
+        show(tag("div", muted(order if listed else "No incident matches."), css="caption"))
         incident_rows(run.name, dataset, listed)
     pager(page, pages)
     bulk_form(store, run.name, listed)
@@ -83,6 +84,8 @@ def _row(incident: Incident, dataset: Dataset) -> Html:
     title = tag("div", tag("strong", incident_title(incident)), tag("span", extent, css="muted"), css="line")
     about = tag("div", course_sentence(incident, dataset), css="line muted small")
     state = REASON_WORDS[incident.reasons[0]] if incident.reasons else plain(incident.status)
+    if incident.severity == "none" and state == plain("open"):
+        state = "No work"
     standing = tag("div", course, tag("div", f"{state} · {incident.owner}", css="line muted small"))
     return tag(
         "div", tag("div", severity), tag("div", title, about), sparkline(incident.lead.sparkline), standing, css="row"

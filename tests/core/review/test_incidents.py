@@ -218,3 +218,115 @@ def test_the_commands_show_decide_split_and_merge(cli, workspace, live):
         ("open", f"{day(54)}T00:00:00Z"),
         ("resolved", None),
     ]
+
+
+WORSE = ("fraud", "error", 96, None, 200)
+
+
+def reasons(workspace, *movements, cases=ALERTS[:1], days=100):
+    """Of the incident with the first case on "fraud", after a longer file."""
+    workspace.triage(portfolio(days, *movements), alerts=alerts(*cases))
+    found = workspace.incidents("triage").sort_values("opened_at")
+    return next(row.reasons for row in found.itertuples() if "fraud" in row.models)
+
+
+@pytest.fixture
+def lone(workspace):
+    """The IDs of an incident and of its one case."""
+    workspace.triage(portfolio(85, LIVE[0]), alerts=alerts(ALERTS[0]))
+    return the_incident(workspace).incident_id, the_incident(workspace).case_ids[0]
+
+
+@pytest.mark.parametrize(
+    ("status", "at_first"),
+    [("acknowledged", []), ("resolved", ["spread"]), ("dismissed", ["spread"]), ("accepted", ["spread"])],
+)
+def test_a_series_that_joins_later_is_watched_too(workspace, lone, status, at_first):
+    workspace.decide_incident("triage", lone[0], status, reviewer="Model Risk", note="Known.")
+    joins, case = ("fraud", "delay", 88, None, 15), [("fraud", "delay", 88)]
+    assert reasons(workspace, LIVE[0], joins, cases=case, days=92) == at_first
+    assert "worse" in reasons(workspace, LIVE[0], joins, ("fraud", "delay", 96, None, 200), cases=case)
+
+
+def test_a_recurrence_is_not_swallowed_by_a_resolved_incident(workspace):
+    movements = ("fraud", "error", 70, 72, 30), ("fraud", "delay", 70, None, 15)
+    workspace.triage(portfolio(82, *movements), alerts=alerts(("fraud", "error", 70), ("fraud", "delay", 70)))
+    workspace.decide_incident("triage", the_incident(workspace).incident_id, "resolved", reviewer="Risk", note="Fixed.")
+    assert reasons(workspace, *movements, ("fraud", "error", 95, None, 30), cases=[("fraud", "error", 95)]) == [
+        "spread"
+    ]
+
+
+@pytest.mark.parametrize(("action", "calm", "later"), [("approve", [], ["worse"]), ("uncertain", ["new"], ["new"])])
+def test_a_decision_on_its_case_does_not_silence_an_incident(workspace, lone, action, calm, later):
+    workspace.decide("triage", lone[1], action, reviewer="Model Risk")
+    assert reasons(workspace, LIVE[0], days=90) == calm
+    assert reasons(workspace, LIVE[0], WORSE) == later
+
+
+def test_an_early_peak_does_not_hide_a_later_worsening(workspace):
+    movements = ("fraud", "error", 80, None, 50), ("fraud", "error", 80, 81, 250)
+    workspace.triage(portfolio(90, *movements), alerts=alerts(ALERTS[0]))
+    workspace.decide_incident("triage", the_incident(workspace).incident_id, "accepted", reviewer="Risk", note="Fine.")
+    assert reasons(workspace, *movements, days=95) == []
+    assert reasons(workspace, *movements, WORSE) == ["worse"]
+
+
+def test_a_decision_follows_its_cases_through_a_split_and_a_merge(workspace, live):
+    over = the_incident(workspace, "churn").incident_id
+    details = {"owner": "Fraud Strategy", "due": "2026-01-31", "ticket": "https://tickets.example/7"}
+    workspace.decide_incident("triage", live, "acknowledged", reviewer="Model Risk", **details)
+    workspace.decide_incident("triage", over, "dismissed", reviewer="Model Risk", note="A test feed.")
+    apart = workspace.split_incident("triage", live, the_incident(workspace).case_ids[0], reviewer="Model Risk")
+    assert reasons(workspace, *LIVE, OVER, WORSE) == ["worse", "overdue"]
+    workspace.merge_incidents("triage", apart, over, reviewer="Model Risk")
+    row = the_incident(workspace, "churn")
+    assert (row.incident_id, row.status, row.reasons) == (over, "acknowledged", ["worse", "overdue"])
+    assert dict(row[list(details)]) == details
+
+
+@pytest.mark.parametrize(("action", "status"), [("approve", "acknowledged"), ("reject", "dismissed")])
+def test_the_second_person_can_answer_on_the_case(workspace, store, lone, action, status):
+    switch(store, "second_person", True, "Head of Risk")
+    workspace.decide_incident("triage", lone[0], "dismissed", reviewer="Model Risk", note="A test feed.")
+    workspace.decide("triage", lone[1], action, reviewer="Validation", note="I looked.")
+    assert list(the_incident(workspace)[["status", "reasons"]]) == [status, []]
+    assert reasons(workspace, LIVE[0], WORSE) == ["worse"]
+
+
+def test_dismissing_a_confirmed_case_with_its_incident_takes_two_people(workspace, store, lone):
+    switch(store, "second_person", True, "Head of Risk")
+    workspace.decide("triage", lone[1], "approve", reviewer="Validation")
+    workspace.decide_incident("triage", lone[0], "dismissed", reviewer="Model Risk", note="A test feed.")
+    assert list(the_incident(workspace)[["status", "reasons"]]) == ["open", ["awaiting_second"]]
+
+
+def test_acknowledging_leaves_a_case_that_a_person_dismissed_by_itself(workspace, live):
+    first, second = the_incident(workspace).case_ids
+    workspace.decide_incident("triage", live, "dismissed", reviewer="Model Risk", note="A test feed.")
+    workspace.decide("triage", second, "reject", reviewer="Validation", note="This one is.")
+    workspace.decide_incident("triage", live, "acknowledged", reviewer="Model Risk")
+    assert dict(workspace.decisions().groupby("case_id").anomaly.last()) == {first: True, second: False}
+
+
+def test_a_persons_correction_of_a_case_reaches_its_incident(workspace, lone):
+    workspace.decide_incident("triage", lone[0], "dismissed", reviewer="Model Risk", note="A test feed.")
+    workspace.decide("triage", lone[1], "revise", reviewer="Validation", note="Real.", verdict=True, severity="medium")
+    assert list(the_incident(workspace)[["severity", "reasons"]]) == ["medium", ["disputed"]]
+
+
+def test_acknowledging_again_decides_the_cases_that_joined_and_keeps_what_is_not_given(workspace, lone):
+    details = {"owner": "Fraud Strategy", "due": "2999-01-31", "ticket": "https://tickets.example/7"}
+    workspace.decide_incident("triage", lone[0], "acknowledged", reviewer="Model Risk", **details)
+    for number in (88, 92):
+        reasons(workspace, LIVE[0], cases=[("fraud", "error", number)], days=number + 1)
+        workspace.decide_incident("triage", lone[0], "acknowledged", reviewer="Validation")
+    assert len(workspace.decisions()) == 3
+    assert dict(the_incident(workspace)[list(details)]) == details
+
+
+def test_a_case_that_arrives_late_joins_the_incident_that_it_would_have_opened(workspace):
+    workspace.triage(portfolio(90, *LIVE), alerts=alerts(ALERTS[1]))
+    own = the_incident(workspace).incident_id
+    workspace.triage(alerts=alerts(ALERTS[0]))
+    assert (the_incident(workspace).incident_id, len(the_incident(workspace).case_ids)) == (own, 2)

@@ -1,5 +1,6 @@
 import json
 import threading
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ from casebench.core.runs.runner import run_task
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.record import read_record
 from casebench.core.store.runs import get_run
+from casebench.core.workflows.datasets import read_import
 from casebench.core.workflows.standing import lag_of
 from casebench.core.workflows.triage import add_release_note, read_lender, triage
 from casebench.data import clock
@@ -155,3 +157,29 @@ def test_the_demos_lender_has_live_and_recovered_incidents_that_span_series(stor
     wide = {each.models[0]: each.course for each in found if len(each.troubles) > 2}
     assert wide == {"card_fraud": "worsening", "loan_origination": "recovered"}
     assert {each.models[0] for each in found[:2]} == {"card_fraud", "mortgage_default"}
+
+
+def test_a_change_that_gave_no_result_and_is_taken_back_leaves_no_trace_in_the_run(workspace, store, first):
+    before = get_run(store, "triage")
+    for provider in (OWN_AGENT, "offline"):
+        workspace.configure("triage", reviewer="Model Risk", provider=provider)
+        assert get_run(store, "triage").producer.startswith(before.producer)
+    assert (get_run(store, "triage"), workspace.verify()["entries"]) == (before, 2)
+
+
+def test_a_standing_run_on_some_cases_says_so_until_that_is_lifted(workspace):
+    workspace.import_files(portfolio(90), alerts=alerts(CALM, LATER), dataset="triage")
+    workspace.run("triage", "triage", limit=1)
+    with pytest.warns(UserWarning, match="only some cases.*like='triage'"):
+        workspace.triage(portfolio(90), alerts=alerts(CALM))
+    workspace.configure("triage", reviewer="Model Risk", like="triage")
+    workspace.triage(portfolio(90), alerts=alerts(CALM))
+    assert len(workspace.findings("triage")) == 2
+
+
+def test_a_dataset_of_numbered_windows_takes_a_release_note(workspace, store):
+    windows = replace(read_import([portfolio(90, STEP)], {}), window_rows=200)
+    triage(store, "log", windows)
+    note = Event(clock.from_iso(day(80)), "A new feed.", Scope("fraud"))
+    imported = add_release_note(store, "log", note, "Model Risk")
+    assert (imported.changed_cases > 0, imported.dataset.details["window_rows"]) == (True, 200)

@@ -67,7 +67,8 @@ def test_a_longer_file_builds_evidence_only_for_new_cases(workspace, rebuilt):
 
 def test_a_corrected_value_rebuilds_the_later_cases_that_can_see_it_and_no_others(workspace, rebuilt):
     corrected, none = portfolio(80, ("fraud", "error", 68, 68, 30)), alerts(("fraud", "error", 50))
-    workspace.triage(corrected, alerts=none)
+    with pytest.warns(UserWarning, match="Replaced 1 stored observation"):
+        workspace.triage(corrected, alerts=none)
     assert sorted(rebuilt) == [(*key, day(70)) for key in sorted(SERIES) if key != ("churn", "delay")]
     stored = [(model, metric, number) for model, metric in SERIES for number in (50, 70)]
     workspace.triage(corrected, alerts=alerts(*stored), dataset="afresh")
@@ -80,3 +81,14 @@ def test_a_model_that_the_daily_files_lack_is_a_live_incident(workspace):
         workspace.triage(portfolio(number + 1, first=number, series=SERIES[:2]))
     row = workspace.incidents("triage").iloc[0]
     assert (row.models, len(row.case_ids), row.course, row.needs_attention) == (["churn"], 2, "ongoing", True)
+
+
+def test_detection_takes_in_a_model_that_had_only_alerts_and_leaves_the_others_to_theirs(workspace):
+    steps = [(*key, 70, None, 30) for key in SERIES]
+    workspace.triage(portfolio(80, *steps), alerts=alerts(("fraud", "error", 30), ("churn", "error", 30)))
+    workspace.triage(portfolio(80, series=[("other", "error")]))
+    workspace.triage(rules=pd.DataFrame([{"metric": "error", "upper": 112}]))
+    assert len(workspace.cases("triage").query("model != 'other'")) == 2
+    workspace.triage(portfolio(80, *steps, series=SERIES[:2]))
+    cases = workspace.cases("triage")
+    assert list(cases.model[cases.as_of == day(70)]) == ["fraud", "fraud"]
