@@ -65,12 +65,12 @@ def detect(group: Sequence[Watched], zone: str | None) -> list[list[Detection]]:
     ]
 
 
-def lasting_breaches(series: Series, rule: Rule | None) -> list[Detection]:
-    """Those that are not over at the end of a series without missing values."""
+def breach_detections(series: Series, rule: Rule | None, *, lasting: bool) -> list[Detection]:
+    """In a series without missing values: all, or only those that are not over at its end."""
     return [
         Detection(int(series.times[each.point]), f"Detected: {each.reason}")
         for each in breaches(series, rule)
-        if each.lasts
+        if each.lasts or not lasting
     ]
 
 

@@ -27,7 +27,7 @@ def find_cases(
     A reading without series speaks of the stored ones.
 
     `examined` is the world as it was when cases were last detected in it. What it held opens no case now, except a
-    breach of a limit that still lasts, and a series whose rule has changed.
+    breach of a limit that still lasts, and the breaches of a limit that has changed.
     """
     series = [world.by_key[new.key] for new in reading.series] or list(world.by_key.values())
     notes: list[Note] = []

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from casebench.data.changes import ALWAYS, Changes
-from casebench.data.detection import Detection, Watched, detect, lasting_breaches, silences
+from casebench.data.detection import Detection, Watched, breach_detections, detect, silences
 from casebench.data.detection.limits import lately_outside
-from casebench.data.series import PER_SECOND, Series, SeriesKey, World
+from casebench.data.series import PER_SECOND, Rule, Series, SeriesKey, World
 from casebench.data.sources.records import Reading
 from casebench.data.windows import least_change
 
@@ -21,7 +21,7 @@ def detections(world: World, reading: Reading, examined: World | None) -> Found:
         ruled = [key for key in world.by_key if world.rule_for(key) in reading.rules]
         since = dict.fromkeys([*(one.key for one in reading.series), *ruled], ALWAYS)
     else:
-        since = Changes(examined, world).series
+        since = dict(Changes(examined, world).values)
         for key, counts in examined.by_key.items():
             # What was examined as a counter's counts is not examined again as its rate.
             if (rate := _rate_of(key)) in since and rate not in examined.by_key:
@@ -30,8 +30,14 @@ def detections(world: World, reading: Reading, examined: World | None) -> Found:
     yield from _stopped(world, reading, examined, since)
     if examined is not None and world.rules:
         for key, series in world.by_key.items():
-            if (rule := world.rule_for(key)) and lately_outside(observed := series.observed(), rule):
-                yield from ((key, found) for found in lasting_breaches(observed, rule))
+            if rule := world.rule_for(key):
+                observed, anew = series.observed(), _limits(rule) != _limits(examined.rule_for(key))
+                if (anew and len(observed)) or lately_outside(observed, rule):
+                    yield from ((key, found) for found in breach_detections(observed, rule, lasting=not anew))
+
+
+def _limits(rule: Rule | None) -> tuple[float | None, ...] | None:
+    return rule and (rule.lower, rule.upper, rule.warn_lower, rule.warn_upper, rule.periods)
 
 
 def _rate_of(key: SeriesKey) -> SeriesKey:

@@ -114,3 +114,11 @@ def test_a_series_that_waits_for_targets_has_not_stopped():
     auc = made(noise(30))
     world = World("d", (Series(auc.key, auc.times, auc.values, sampling_errors=np.ones(30)),))
     assert not [case for case in imported(world, made(np.ones(60), metric="volume"))[1] if "stop" in case.origin]
+
+
+def test_a_changed_rule_opens_only_the_old_breaches_of_a_changed_limit():
+    values = noise(300) + 30 * (np.arange(300) == 100) - 30 * (np.arange(300) == 200)
+    stored = World("d", (made(values),), rules=(rule(upper=10),))
+    assert imported(stored, rules=(rule(owner="Credit Risk", upper=10),))[1] == []
+    [case] = imported(stored, rules=(rule(upper=12),))[1]
+    assert (case.as_of, "limit of 12" in case.origin) == (stored.series[0].times[100], True)

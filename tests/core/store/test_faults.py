@@ -14,6 +14,8 @@ from support.workspaces import case_ids, start_python
 FULL_DISK = """
 import contextlib, io, resource, sys
 from casebench.core.cli import main
+# Else the limit would cut short the bytecode of a module that is first imported here, and break every later import.
+sys.dont_write_bytecode = True
 folder, case = sys.argv[1:]
 decide = ["decide", "exam", case, "--action", "uncertain", "--reviewer"]
 for room, command in [
