@@ -18,6 +18,8 @@ _LEFT_OVER = 0.1
 """The share of a large movement that may be left when it counts as back."""
 _STRAY = 0.2
 """The share of values that may be unusual in a series that is back."""
+_LIKE_A_SPIKE = 1.2
+"""A value within this multiple of a spiky series' usual spikes does not keep its trouble open."""
 _STUCK_POINTS = 4
 
 
@@ -80,7 +82,7 @@ def _course(part: Series, start: int, here: int, projection: Projection, rule: R
     held[:2] = np.minimum(sizes, before)[:2]
     stuck, breached = _stuck(part.values, projection.past.values[-POINTS:]), outside(part.values, rule)
     left_over = _LEFT_OVER * np.maximum.accumulate(held)
-    away = sizes > np.maximum(AWAY, left_over)
+    away = sizes > np.maximum(max(AWAY, _LIKE_A_SPIKE * projection.spikes), left_over)
     swing = expected - projection.slope * (part.times - projection.past.times[-1])
     telling = away | breached | (swing >= min(projection.busy, swing[here] - AWAY * projection.spread))
     places = here + np.flatnonzero(telling[here:])

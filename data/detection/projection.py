@@ -31,6 +31,8 @@ class Projection:
     spread: float = 1.0
     busy: float = -np.inf
     """With a cycle, the middle of its swing."""
+    spikes: float = 0.0
+    """How far out it went in each third of its recent past, in spreads."""
 
     def expected(self, times: Times) -> Floats:
         line: Floats = self.level + self.slope * (times - self.past.times[-1])
@@ -78,7 +80,12 @@ def fit_projection(past: Series, step: int, zone: str | None) -> Projection:
     sizes = np.sort(np.abs(errors))
     bulk, tail = 1.4826 * sizes[len(sizes) // 2], sizes[len(sizes) * 9 // 10] / _NORMAL_TAIL
     spread = max(bulk, min(tail, _WIDEST_TAIL * bulk) if bulk else tail) or errors.std()
-    return replace(best, spread=float(spread if spread > 1e-9 * abs(best.level) else 1e-3 * abs(best.level) or 1e-3))
+    spread = float(spread if spread > 1e-9 * abs(best.level) else 1e-3 * abs(best.level) or 1e-3)
+    # Of every point, since a stride can step over all the spikes of an hourly job.
+    recent = past.take(slice(-span, None))
+    missed = np.abs(recent.values - best.expected(recent.times))
+    spikes = min(float(third.max(initial=0)) for third in np.array_split(missed, 3))
+    return replace(best, spread=spread, spikes=spikes / spread)
 
 
 def median(values: Floats) -> float:

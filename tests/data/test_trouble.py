@@ -98,3 +98,13 @@ def test_more_data_never_moves_the_start_or_the_close(seed):
             assert (part.since, part.step) == (whole.since, whole.step)
             closed = whole.closed_at is not None and whole.closed_at < times[end]
             assert part == whole if closed else part.closed_at is None
+
+
+@SEEDS
+def test_the_usual_spikes_of_an_hourly_job_do_not_keep_a_trouble_open(seed):
+    values = 30 + noise(6000, seed)
+    values[11::12] += 14
+    values[::12] += np.random.default_rng(seed).choice([20, 45], 500)
+    values[2400] += 60
+    found, times = trouble(values, 2400, 5 * clock.MINUTE)
+    assert found.until is not None and found.until <= times[2430]
