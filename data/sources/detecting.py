@@ -37,7 +37,7 @@ def detections(world: World, reading: Reading, examined: World | None) -> Found:
 
 
 def _limits(rule: Rule | None) -> tuple[float | None, ...] | None:
-    return rule and (rule.lower, rule.upper, rule.warn_lower, rule.warn_upper, rule.periods)
+    return (rule.lower, rule.upper, rule.warn_lower, rule.warn_upper, rule.periods) if rule else None
 
 
 def _rate_of(key: SeriesKey) -> SeriesKey:

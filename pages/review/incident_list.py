@@ -9,7 +9,7 @@ from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.incidents import Course, Incident
 from casebench.core.domain.runs import Run
 from casebench.core.render import words
-from casebench.core.render.incidents import REASON_WORDS, attention_sentence, course_sentence, incident_title
+from casebench.core.render.incidents import REASON_WORDS, course_sentence, incident_title
 from casebench.core.review.incidents import list_incidents
 from casebench.core.workflows.workspace import Store
 from casebench.data.wording import counted, plain
@@ -30,6 +30,13 @@ _SHOWN: dict[str, tuple[str, Callable[[Incident], bool]]] = {
     "closed": ("Closed", lambda each: each.status in ("resolved", "dismissed")),
     "all": ("All", lambda _: True),
 }
+_ANSWERS = {
+    "attention": ("needs attention", "need attention"),
+    "acknowledged": ("is being worked on", "are being worked on"),
+    "accepted": ("has been accepted", "have been accepted"),
+    "closed": ("has been closed", "have been closed"),
+    "all": ("is in this dataset", "are in this dataset"),
+}
 
 
 def has_incidents(run: Run, dataset: Dataset) -> bool:
@@ -40,7 +47,7 @@ def has_incidents(run: Run, dataset: Dataset) -> bool:
 def incident_queue(store: Store, run: Run, dataset: Dataset) -> None:
     incidents = list_incidents(store, dataset.name, run.name)
     with st.container(gap="xsmall"):
-        show(tag("h1", attention_sentence(incidents)))
+        heading = st.empty()
         with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
             labels = {key: f"{name} · {sum(map(fits, incidents)):,}" for key, (name, fits) in _SHOWN.items()}
             shown = url_choice("show", "Show", labels, segmented=True)
@@ -54,6 +61,10 @@ def incident_queue(store: Store, run: Run, dataset: Dataset) -> None:
         for each in filter(_SHOWN[shown][1], incidents)
         if model in (None, *each.models) and course in (None, each.course) and owner in (None, each.owner)
     ]
+    noun = "matching incident" if model or course or owner else "incident"
+    subject = counted(len(matching), noun) if matching else f"No {noun}s"
+    with heading:
+        show(tag("h1", f"{subject} {_ANSWERS[shown][len(matching) != 1]}."))
     pages = max(1, math.ceil(len(matching) / _PAGE_ROWS))
     page = min(url_number(PAGE), pages)
     order = _ORDER if shown == "attention" else f"Those that need attention lead. {_ORDER}"

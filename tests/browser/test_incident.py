@@ -27,13 +27,13 @@ def test_one_incident_is_followed_over_four_imports(workspace, store, page, serv
     page.context.add_cookies([{"name": "casebench_reviewer", "value": "Model%20Risk", "url": url}])
     week(0, 83)
     own = the_incident(workspace).incident_id
-    expect(heading).to_have_text("1 incident needs attention. It is still going on.")
+    expect(heading).to_have_text("1 incident needs attention.")
     open_it()
     page.keyboard.press("a")
     expect(page.get_by_text("Acknowledged, owner Model Risk.")).to_be_visible()
 
     week(83, 90)
-    expect(heading).to_have_text("Nothing needs attention.")
+    expect(heading).to_have_text("No incidents need attention.")
     assert len(the_incident(workspace).case_ids) > 1
 
     week(90, 97)
@@ -45,7 +45,7 @@ def test_one_incident_is_followed_over_four_imports(workspace, store, page, serv
     expect(page.get_by_text("Worse since the decision")).to_have_count(0)
 
     week(97, 120)
-    expect(heading).to_have_text("Nothing needs attention.")
+    expect(heading).to_have_text("No incidents need attention.")
     page.get_by_text("Being worked on · 1").click()
     open_it()
     expect(heading).to_contain_text("was over on")

@@ -30,10 +30,10 @@ def linked(app, kind):
     return [link.label.split()[-1] for link in app.page_link if link.label.startswith(f"Open {kind} ")]
 
 
-@pytest.mark.parametrize("page", ["overview", "queue"])
-def test_incidents_are_listed_with_the_live_one_first(workspace, page):
+@pytest.mark.parametrize(("page", "more"), [("overview", " 1 of them is still going on."), ("queue", "")])
+def test_incidents_are_listed_with_the_live_one_first(workspace, page, more):
     app = opened(page)
-    assert "2 incidents need attention. 1 of them is still going on." in text_of(app)
+    assert f"2 incidents need attention.{more}" in text_of(app)
     assert linked(app, "incident") == [the_incident(workspace, model).incident_id for model in ("fraud", "churn")]
 
 
@@ -43,6 +43,7 @@ def test_the_queue_filters_incidents_and_still_lists_cases(workspace):
     workspace.decide_incident("triage", live, "acknowledged", reviewer="Model Risk")
     assert linked(opened("queue"), "incident") == [over]
     assert linked(opened("queue", show="acknowledged"), "incident") == [live]
+    assert "No matching incidents are being worked on." in text_of(opened("queue", show="acknowledged", of="churn"))
     assert len(linked(opened("queue", status="all"), "case")) == 3
 
 
