@@ -178,7 +178,7 @@ def certify_report(
     figures = ("threshold", "misses", "dismissed_share", "tolerated_share", "audits_to_notice", "source")
     return {
         "run": run.name,
-        "producer": run.spec.producer,
+        "producer": run.producer,
         "certified": terms is not None,
         "alpha": alpha,
         "labels": found.labels,

@@ -41,7 +41,7 @@ def gate_data(gate: Gate, signed: Sequence[Signed]) -> dict[str, Any]:
         "result": gate.result,
         "answer": gate_summary(gate),
         "run": gate.run.name,
-        "producer": gate.run.spec.producer,
+        "producer": gate.run.producer,
         "contract": gate.contract.model_dump(mode="json"),
         "contract_hash": gate.contract.hash,
         "registered_before_run": gate.registered_before_run,
@@ -66,7 +66,7 @@ def limit_lines(limits: Sequence[str], unpinned: Sequence[str]) -> list[str]:
 
 
 def _lines(gate: Gate, signed: Sequence[Signed]) -> list[str]:
-    lines = [gate_summary(gate), f"Findings are by {gate.run.spec.producer}."]
+    lines = [gate_summary(gate), f"Findings are by {gate.run.producer}."]
     lines += [f"Scope: {gate.contract.scope}", f"Owner: {gate.contract.owner}", gate.registration, ""]
     for each in gate.criteria:
         lines += [f"{each.result.upper()}: {each.name.replace('_', ' ')} ({each.group})", f"  {each.reason}"]

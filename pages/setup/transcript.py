@@ -55,8 +55,8 @@ def transcripts(store: Store, run: Run) -> None:
     for failure in filter(None, (result.failure, result.review_failure)):
         notice(failure, tone="amber")
     show(
-        conversation("Analyst", run.spec.producer, transcript.analyst),
-        conversation("Reviewer agent", run.spec.review_producer, transcript.reviewer),
+        conversation("Analyst", dossier.run.spec.producer, transcript.analyst),
+        conversation("Reviewer agent", dossier.run.spec.review_producer, transcript.reviewer),
     )
 
 

@@ -141,3 +141,12 @@ def test_a_threshold_and_an_agent_are_chosen_for_new_cases(workspace, empty):
     button(opened("calibration", dismiss="97"), "Use these thresholds for new cases").click().run()
     spec = get_run(empty, "triage").spec
     assert (spec.architecture, spec.dismissal_confidence) == ("single-shot", 0.97)
+
+
+def test_an_earlier_transcript_is_not_credited_to_the_agent_that_was_chosen_since(workspace):
+    workspace.configure("triage", reviewer="Model Risk", provider="support.clumsy_agent:Agent")
+    app = opened("runs")
+    app.session_state["runs-tab"] = "Transcripts"
+    transcript = text_of(app.run()).partition("Trial 1, attempt 1")[2]
+    assert "the offline analyst" in transcript and "the offline reviewer" in transcript
+    assert "your own agent" not in transcript
