@@ -100,7 +100,7 @@ def split_incident(store: Store, incident: Incident, case_ids: Collection[str], 
 
 
 def merge_incidents(store: Store, incidents: Sequence[Incident], reviewer: str) -> str:
-    """Into the one that opened first, whose ID and status stay. Returns that ID."""
+    """Into the one that opened first, and returns its ID."""
     distinct = sorted({each.incident_id: each for each in incidents}.values(), key=lambda each: each.opened_at)
     if len(distinct) < 2:
         raise InputError("To merge, name at least two different incidents.")

@@ -52,10 +52,7 @@ def decision_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
         )
 
     with st.form(f"decision-{case_id}", enter_to_submit=False), st.container(key="cb-deciding", gap="xsmall"):
-        show(tag("h2", "Your decision", data_case=case_id))
-        name_box(case_id)
-        hint = f"Note, needed to reject or revise. Press {keys.NOTE} to write and Esc to leave."
-        st.text_area("Note", key=f"note-{case_id}", placeholder=hint, height=68, label_visibility="collapsed")
+        name_and_note(case_id, "Note, needed to reject or revise.")
         button("Approve", "approve", keys.APPROVE)
         with st.container(horizontal=True, gap="xsmall"):
             button("Reject", "reject", keys.REJECT)
@@ -70,6 +67,14 @@ def decision_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
         if record.second_person and finding and finding.severity == "high" and not record.decisions:
             show(tag("p", "Dismissing this finding takes two people.", css="muted small"))
         keys.guard_keys()
+
+
+def name_and_note(subject: str, asked: str) -> None:
+    """The top of a form that decides a case or an incident."""
+    show(tag("h2", "Your decision", data_case=subject))
+    name_box(subject)
+    hint = f"{asked} Press {keys.NOTE} to write and Esc to leave."
+    st.text_area("Note", key=f"note-{subject}", placeholder=hint, height=68, label_visibility="collapsed")
 
 
 def name_box(case_id: str) -> None:

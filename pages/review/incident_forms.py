@@ -29,7 +29,7 @@ from casebench.data.terms import speaking
 from casebench.data.windows import FIRST_WINDOW, window_number
 from casebench.data.wording import plain
 from casebench.pages.review import keys
-from casebench.pages.review.deciding import entered_name, name_box, show_outcome, tell
+from casebench.pages.review.deciding import entered_name, name_and_note, show_outcome, tell
 from casebench.pages.shell.context import set_reviewer
 from casebench.pages.shell.recording import report, show_report, write
 from casebench.pages.shell.text import show, tag
@@ -56,10 +56,7 @@ def incident_form(store: Store, run: str, incident: Incident, following: Inciden
         )
 
     with st.form(f"incident-{own}", enter_to_submit=False), st.container(key="cb-deciding", gap="xsmall"):
-        show(tag("h2", "Your decision", data_case=own))
-        name_box(own)
-        hint = f"The cause, or your reason. Press {keys.NOTE} to write and Esc to leave."
-        st.text_area("Note", key=f"note-{own}", placeholder=hint, height=68, label_visibility="collapsed")
+        name_and_note(own, "The cause, or your reason.")
         button("Acknowledge: it is real", "acknowledged", keys.APPROVE)
         with st.container(horizontal=True, gap="xsmall"):
             button("Resolve", "resolved", keys.REVISE)
