@@ -7,7 +7,7 @@ PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist wor
 # The tests start many interpreters, and without cached bytecode each would compile its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow test-all lint bench golden
+.PHONY: run test test-slow test-all lint bench golden model
 
 run: .venv/installed
 	$(BIN)/casebench app $(ARGS)
@@ -24,6 +24,11 @@ test-all: .venv/installed-dev
 # After raising a version in core/support/versions.py. What is already recorded stays as it is.
 golden: .venv/installed-dev
 	PYTHONPATH=tests $(BIN)/python -m support.golden
+
+# Fit the offline analyst's model. DATA is a folder with nab/, aiops/ and services/ (see docs/benchmarks.md).
+model: .venv/installed-dev
+	$(BIN)/pip install --disable-pip-version-check -e '.[training]'
+	PYTHONPATH=tests $(BIN)/python tests/training/fit.py $(DATA)
 
 # Long, and outside CI. INSPECT names the Python of another environment that has inspect-ai.
 bench: .venv/installed-dev

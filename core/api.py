@@ -152,15 +152,19 @@ class Workspace:
         cases: CaseMode = "detect",
         confirm: bool = False,
         max_cost: float | None = None,
+        learning: bool | None = None,
         **options: Any,
     ) -> pd.DataFrame:
         """Import as `import_files` does, investigate what is new, and return the findings that need attention.
 
         Those of the most urgent incident come first, each with its `incident_id`. The run has the dataset's name:
         "triage", or "sample" for the bundled sample. `confirm` and `max_cost` are for a live agent, as in `run`.
+        `learning` turns learning from decisions off or on, for later imports too.
         """
         name, reading = triage.choose_input(files, options, sample, dataset)
-        done = triage.triage(self._store, name, reading, cases, confirm=confirm is True, max_cost=max_cost)
+        done = triage.triage(
+            self._store, name, reading, cases, learning=learning, confirm=confirm is True, max_cost=max_cost
+        )
         _reported(done.imported)
         rows = [
             (case.case_id, case.trial, incident.incident_id)

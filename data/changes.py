@@ -59,10 +59,11 @@ def _first_difference(old: Series | None, new: Series) -> int | None:
         return int(new.times[0])
     if old is new:
         return None
-    count = len(old)
+    count, from_log = len(old), old.sampling_errors is not None and old.missing_rates is None
     differs = np.append(new.times[:count] != old.times, np.ones(len(new) - count, dtype=np.bool_))
     for column in ("values", "sample_sizes", "missing_rates", "sampling_errors"):
-        if (now := getattr(new, column)) is not None:
+        # Release 72c4672 stored no missing rates for a log's features. They follow from the sample sizes.
+        if (now := getattr(new, column)) is not None and not (column == "missing_rates" and from_log):
             was = np.nan if getattr(old, column) is None else getattr(old, column)
             differs[:count] |= ~((now[:count] == was) | (np.isnan(now[:count]) & np.isnan(was)))
     return int(new.times[differs.argmax()]) if differs.any() else None

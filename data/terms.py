@@ -7,13 +7,14 @@ from contextvars import ContextVar
 Example = str | bool | tuple[str, str] | None
 """A value to show with an option: a word, quoted if it needs to be; a switch; or a role and its column."""
 _FLAGS = {"withheld": "--withhold", "columns": "--column", "confirm": "--yes", "folder": "--workspace"}
+_OPPOSITES = {"day_first": "--month-first", "learning": "--no-learning"}
 
 
 class Terms:
     """Those of the command line. Other front ends fall back on them for what they cannot do themselves."""
 
     def option(self, name: str, value: Example) -> str:
-        flag = "--month-first" if (name, value) == ("day_first", False) else flag_of(name)
+        flag = flag_of(name, on=value is not False)
         written = "=".join(value) if isinstance(value, tuple) else value
         return f"{flag} {written}" if isinstance(written, str) else flag
 
@@ -37,8 +38,8 @@ def speaking(terms: Terms) -> Iterator[None]:
         _terms.reset(token)
 
 
-def flag_of(name: str) -> str:
-    return _FLAGS.get(name) or f"--{name.replace('_', '-')}"
+def flag_of(name: str, *, on: bool = True) -> str:
+    return (None if on else _OPPOSITES.get(name)) or _FLAGS.get(name) or f"--{name.replace('_', '-')}"
 
 
 def option(name: str, value: Example = None) -> str:

@@ -54,11 +54,16 @@ def material_change(series: Series, error: float | None = None) -> float:
     assert errors is not None
     error = float(np.nanmedian(errors)) if error is None else error
     if is_psi(metric):
-        return max(MATERIAL_PSI, error)
+        return max(MATERIAL_PSI, chance_change(metric, error))
     least = _MATERIAL.get(metric)
     if least is None:
         least = _MATERIAL_SHARE * abs(float(np.median(early.values)))
         if sizes is not None:
             small_effect = _MATERIAL_SPREADS * float(np.nanmedian(errors * np.sqrt(sizes)))
             least = min(least, small_effect) if metric == "outcome_rate" else small_effect
-    return max(least, _CHANCE_ERRORS * error)
+    return max(least, chance_change(metric, error))
+
+
+def chance_change(metric: str, error: float) -> float:
+    """What sampling alone can do to one window. The error of a PSI is its noise floor already."""
+    return error if is_psi(metric) else _CHANCE_ERRORS * error

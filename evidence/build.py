@@ -9,7 +9,7 @@ from casebench.evidence.kinds import KINDS
 
 
 def build_evidence(world: World, case: Case) -> Evidence:
-    """One item of every kind; one that cannot be computed says why."""
+    """One item of every kind that rests on the data; one that cannot be computed says why."""
     view = CaseView(world, case)
     as_of = clock.to_iso(case.as_of)
     last_value_at = clock.to_iso(view.series.times[-1]) if len(view.series) else as_of
@@ -24,4 +24,5 @@ def build_evidence(world: World, case: Case) -> Evidence:
             last_value_at if kind.source.startswith("series:") else as_of,
         )
         for kind in KINDS.values()
+        if kind.build
     )

@@ -60,6 +60,12 @@ def parse(text: str) -> Evidence:
     return tuple(parsed)
 
 
+def merged(stored: Evidence, added: Evidence) -> Evidence:
+    """An added item takes the place of the stored one of its kind."""
+    kinds = {item.kind for item in added}
+    return (*(item for item in stored if item.kind not in kinds), *added) if added else stored
+
+
 def version(rendered: str) -> str:
     """The content hash by which runs and decisions pin a case's evidence."""
     return sha256(rendered)[:24]

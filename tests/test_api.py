@@ -65,6 +65,7 @@ def test_the_keywords_are_those_of_the_commands_and_the_package_lists_its_names(
         "--yes",
         "--resume",
         "--new",
+        "--no-learning",
         "--retry-failed",
     }
     assert all(f"{name}: " in workspace.run.__doc__ for name in of_run)

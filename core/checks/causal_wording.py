@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from casebench.core.agents.finding import Finding
-from casebench.core.checks.citations import cited_items
+from casebench.core.checks.citations import cited_items, own_words
 from casebench.core.checks.submission import Examined, Fault, Submission, finding_check
 from casebench.evidence.items import EvidenceItem
 
@@ -66,7 +66,7 @@ def causal_wording(submission: Submission, finding: Finding) -> Examined:
     cited = cited_items(submission, finding)
     faults = []
     for text in (finding.summary, *finding.observations):
-        lowered = text.replace(" May ", " month ").lower()
+        lowered = own_words(text, cited).replace(" May ", " month ").lower()
         if not any(map(lowered.__contains__, _STEMS)):
             continue
         for phrase in _PHRASE.finditer(lowered):

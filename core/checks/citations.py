@@ -1,14 +1,18 @@
 """What a finding cites, in a field or in prose, and whether that is this case's evidence that the analyst saw."""
 
 import re
+from collections.abc import Sequence
 
 from casebench.core.agents.finding import Finding, Quote
+from casebench.core.checks.numbers.measurements import declared_as
 from casebench.core.checks.submission import Examined, Fault, Submission, finding_check
-from casebench.evidence.items import Evidence
+from casebench.data.wording import inert
+from casebench.evidence.items import Evidence, EvidenceItem
 
 # The look-behind follows the first letters, so that the search can skip ahead to them.
 _MENTION = re.compile(r"[Ee][Vv](?<![A-Za-z0-9]..)[-‐‑–_]([A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*)")
 _HEXADECIMAL = re.compile(r"[0-9a-fA-F]{6,}")
+_EXCERPT = re.compile("“(?!”)(.{1,400}?)…”")
 _UNCITED = "Does not apply: nothing is cited."
 
 
@@ -31,7 +35,8 @@ def evidence_retrieved(submission: Submission, finding: Finding) -> Examined:
 def all_cited(submission: Submission, finding: Finding) -> list[str]:
     """Each ID once, as the finding spells it."""
     texts = (*statements(finding), *finding.next_steps, finding.abstention_reason or "")
-    mentioned = [found[0] for found in _MENTION.finditer("\n".join(texts)) if _is_citation(found, submission)]
+    prose = own_words("\n".join(texts), submission.evidence)
+    mentioned = [found[0] for found in _MENTION.finditer(prose) if _is_citation(found, submission)]
     return list(dict.fromkeys(finding.cited_ids + mentioned))
 
 
@@ -43,6 +48,16 @@ def cited_items(submission: Submission, finding: Finding) -> Evidence:
 def statements(finding: Finding) -> tuple[str, ...]:
     """The texts that describe the case, as opposed to those that say what to do about it."""
     return (finding.summary, *finding.observations, *finding.possible_explanations)
+
+
+def own_words(text: str, evidence: Sequence[EvidenceItem]) -> str:
+    """Without its quotations of people's notes, whole or up to an ellipsis. The analyst does not answer for those."""
+    if "“" not in text:
+        return text
+    notes = sorted({inert(note) for column in declared_as("prose", evidence) for note in column}, key=len, reverse=True)
+    for note in notes:
+        text = text.replace(f"“{note}”", "“”")
+    return _EXCERPT.sub(lambda found: "“”" if any(note.startswith(found[1]) for note in notes) else found[0], text)
 
 
 def label(quote: Quote) -> str:

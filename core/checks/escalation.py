@@ -9,6 +9,7 @@ from casebench.core.checks.citations import all_cited
 from casebench.core.checks.submission import CheckResult, Submission
 from casebench.data import clock
 from casebench.data.windows import window_name
+from casebench.evidence.items import Evidence
 
 Trigger = Literal[
     "no_finding",
@@ -21,6 +22,8 @@ Trigger = Literal[
     "failed_check",
     "tool_limit",
     "review_requested",
+    "past_limit",
+    "confirmed_before",
 ]
 TRIGGERS: tuple[Trigger, ...] = get_args(Trigger)
 Disposition = Literal["escalated", "auto_confirmed", "auto_dismissed"]
@@ -36,7 +39,10 @@ TRIGGER_WORDS: dict[Trigger, str] = {
     "failed_check": "Failed a check",
     "tool_limit": "Ran out of tool calls",
     "review_requested": "Analyst asked for review",
+    "past_limit": "Past the owner's limit",
+    "confirmed_before": "As large as a confirmed one",
 }
+_ANNOUNCED = ("definition_change", "planned_change")
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,9 @@ class Handoff:
     owner: str
 
 
-def triggers(submission: Submission, checks: Sequence[CheckResult], policy: Policy) -> tuple[Trigger, ...]:
+def triggers(
+    submission: Submission, checks: Sequence[CheckResult], policy: Policy, withheld: Evidence = ()
+) -> tuple[Trigger, ...]:
     """Every reason for a person to see the case, in the order of `TRIGGERS`."""
     finding, review = submission.finding, submission.review
     failed = {check.name for check in checks if not check.passed}
@@ -77,7 +85,21 @@ def triggers(submission: Submission, checks: Sequence[CheckResult], policy: Poli
             "unsupported_claim": finding.unsupported_claim_risk == "high" or "causal_wording" in failed,
             "review_requested": finding.requires_human_review,
         }
+        fired |= _floors(finding, (*submission.evidence, *withheld))
     return tuple(trigger for trigger in TRIGGERS if fired.get(trigger))
+
+
+def _floors(finding: Finding, evidence: Evidence) -> dict[Trigger, bool]:
+    """Dismissals that go to a person at any confidence, whatever the analyst was shown."""
+    if finding.verdict is not False:
+        return {}
+    values = {item.kind: item.values for item in evidence}
+    # Naming an announcement is no way round the limit unless there is one.
+    announced = finding.anomaly_type in _ANNOUNCED and values.get("release_notes", {}).get("notes_listed")
+    return {
+        "past_limit": values.get("triggered_checks", {}).get("limit_breached", False) and not announced,
+        "confirmed_before": values.get("earlier_decisions", {}).get("as_large_as_confirmed", False),
+    }
 
 
 def disposition(finding: Finding | None, triggers: Sequence[Trigger]) -> Disposition:
@@ -112,6 +134,8 @@ def _doubts(finding: Finding) -> dict[Trigger, str]:
         "abstained": f"The analyst gave no verdict. {finding.abstention_reason or ''}".strip(),
         "weak_evidence": f"The analyst rates the evidence as {finding.evidence_sufficiency}.",
         "review_requested": "The analyst asked for a person to review this.",
+        "past_limit": "The analyst would dismiss a value that is past the owner's limit.",
+        "confirmed_before": "The analyst would dismiss a movement as large as one that was confirmed here.",
     }
     if finding.unsupported_claim_risk == "high":
         doubts["unsupported_claim"] = "The analyst sees a high risk that a claim of its own is unsupported."

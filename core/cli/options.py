@@ -58,10 +58,12 @@ def run_options(*names: str, standing: bool = False) -> OptionGroup:
         for name in names or (CONFIGURABLE if standing else RUN_OPTIONS):
             declared = RUN_OPTIONS[name]
             kind: Any = list[str] if declared.default == () else declared.annotation
-            default = declared.default if name in Limits.model_fields or kind is bool else None
+            default = declared.default if name in Limits.model_fields or declared.default is False else None
             text = f"{declared.title}. {declared.description}" + (" Repeatable." if declared.default == () else "")
-            text += f" Default: {declared.default}." if declared.default and default is None and not standing else ""
-            shown = Option(flag_of(name), metavar=cast(Any, declared.json_schema_extra)["metavar"], help=text)
+            usual = "on" if declared.default is True else declared.default
+            text += f" Default: {usual}." if usual and default is None and not standing else ""
+            flag = f"{flag_of(name)}/{flag_of(name, on=False)}" if declared.default is True else flag_of(name)
+            shown = Option(flag, metavar=cast(Any, declared.json_schema_extra)["metavar"], help=text)
             yield Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind | None, shown])
 
     return OptionGroup(parameters)

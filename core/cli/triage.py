@@ -36,7 +36,7 @@ def triage_command(
     *,
     sources: SourceOptions,
     yes: YesOption = False,
-    limits: Annotated[dict[str, Any], run_options("max_cost")],
+    options: Annotated[dict[str, Any], run_options("max_cost", "learning")],
     workspace: WorkspaceOption = None,
 ) -> None:
     """Import files, and print the incidents that need attention.
@@ -44,6 +44,7 @@ def triage_command(
     Repeat it as the files grow: only new cases and changed evidence are investigated, and an incident that a person has
     decided is listed again only if it gets worse. The files are those of `casebench import`. Events, rules, labels and
     alerts can come without a metrics file. `casebench configure` chooses the agent and its thresholds.
+    --no-learning holds for later imports too, until --learning.
     """
     from casebench.core.workflows.triage import choose_input, triage, triage_report
     from casebench.data.mechanisms import SEVERITIES
@@ -51,7 +52,7 @@ def triage_command(
     name, reading = choose_input(files or (), with_roles(sources), sample, dataset)
     store = open_workspace(workspace)
     with progress_bars() as progress:
-        done = triage(store, name, reading, cases, progress, confirm=yes, **limits)
+        done = triage(store, name, reading, cases, progress, confirm=yes, **options)
     report_notes(done.imported, brief=len(reading.layouts) > _MOST_FILES_LISTED)
     if not (as_json and said_as_json(triage_report(done), as_json)):
         _in_words(done, top)

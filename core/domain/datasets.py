@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from casebench.core.support.versions import pin
 from casebench.data.cases import Case
 from casebench.evidence.analysis.rule_baseline import RuleBaseline
 
 DatasetSource = Literal["synthetic", "imported"]
+KEY_BITS = 32
+"""An evidence key is a revision, followed by this many bits of a case's position."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,9 @@ class Dataset:
     """How many runs were ever started on it."""
 
     @property
-    def evidence_pin(self) -> str:
-        """The version of the code that built its evidence."""
-        return str(self.details.get("evidence", 1))
+    def current_evidence_from(self) -> int | None:
+        """The first revision whose evidence today's version built. None if there is none."""
+        return self.details.get("evidence_from", 0) if self.details.get("evidence") == pin("evidence") else None
 
     @property
     def reuse_note(self) -> str | None:
@@ -60,3 +63,8 @@ class StoredCase:
     position: int
     evidence_key: int
     evidence_version: str
+
+    @property
+    def revision(self) -> int:
+        """The one of its dataset for which this evidence was built."""
+        return self.evidence_key >> KEY_BITS

@@ -1,6 +1,6 @@
 """What a reviewer enters, what it rests on, and where that leaves the case."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from casebench.data.mechanisms import Mechanism, Severity
@@ -41,6 +41,7 @@ class Basis:
     disposition: str
     agent_verdict: bool | None
     agent_severity: Severity | None
+    agent_mechanism: Mechanism | None = field(default=None, compare=False)
 
     @property
     def key(self) -> SeriesKey:

@@ -224,6 +224,8 @@ class Certificate(Entry):
     dismissed_share: float
     tolerated_share: float
     audits_to_notice: int | None
+    memory: int | None = None
+    """The last entry on the record that its findings had learned from. None if they had not learned."""
 
 
 @dataclass(frozen=True)

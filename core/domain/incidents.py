@@ -1,5 +1,7 @@
 """An incident: one problem as a person sees it, made of cases."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -171,3 +173,21 @@ class Incident:
         """It changes with all that a decision rests on."""
         cases = [[case.case_id, case.attempt, case.decision_seq] for case in self.cases]
         return fingerprint([cases, [entry.seq for entry in self.history]])
+
+
+def regrouped(cases: Sequence[IncidentCase], moves: Sequence[Regrouping]) -> dict[str, list[IncidentCase]]:
+    """A case that came after a move goes where its series went, or else where the rest of its incident is."""
+    moved: dict[str, str] = {}
+    rest: dict[str, str] = {}
+    for move in moves:
+        moved |= dict.fromkeys(move.staying, move.out_of) | dict.fromkeys(move.case_ids, move.subject)
+        if not move.staying:
+            rest = {was: move.subject if now == move.out_of else now for was, now in rest.items()}
+            rest[move.out_of] = move.subject
+    on_series: dict[tuple[str, SeriesKey], str] = {}
+    groups = defaultdict(list)
+    for case in cases:
+        series, otherwise = (case.placed_in, case.key), rest.get(case.placed_in, case.placed_in)
+        on_series[series] = moved.get(case.case_id) or on_series.get(series, otherwise)
+        groups[on_series[series]].append(case)
+    return groups

@@ -30,6 +30,8 @@ class Manifest:
     data: str
     pins: Pins
     later_pins: tuple[Pins, ...] = ()
+    memory: int | None = None
+    """The last entry on the record that the run has learned from. None if it has not learned."""
 
 
 def data_hash(evidence_versions: Iterable[str]) -> str:

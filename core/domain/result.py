@@ -12,6 +12,7 @@ from casebench.core.agents.finding import Finding, Review
 from casebench.core.checks.escalation import Disposition, Handoff, Trigger
 from casebench.core.checks.submission import CheckResult
 from casebench.core.providers.protocol import Message, Prompt, Reply, ToolCall, ToolResult, Usage
+from casebench.evidence.items import Evidence
 from casebench.evidence.tools.executor import LoggedCall
 
 
@@ -40,6 +41,11 @@ class Result:
     """Of the analyst and the reviewer together."""
     latency: float
     """Seconds."""
+    added: Evidence = ()
+    """What the run added to the stored evidence: earlier decisions, and items that an older version had built."""
+    memory: int | None = None
+    """The last entry on the record that it could learn from. None if it did not learn."""
+    checks_version: int = 1
 
     def to_json(self) -> str:
         return _json(self).decode()

@@ -61,6 +61,9 @@ class RunSpec(BaseModel):
         tuple[Annotated[str, AfterValidator(_known_kind)], ...],
         _option("Evidence to withhold", f"From both agents: {', '.join(KINDS)}.", "KIND"),
     ] = ()
+    learning: Annotated[
+        bool, _option("Learn from decisions", "On imported data, people's decisions on earlier cases are evidence.")
+    ] = True
     faults: Annotated[
         float, _option("Simulated faults", "The share of findings to spoil.", "RATE", on_form=False, ge=0, le=1)
     ] = 0.0

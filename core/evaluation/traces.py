@@ -1,7 +1,7 @@
 """The traces of a stored run."""
 
 from casebench.core.domain.runs import Run
-from casebench.core.scoring.traces import Origin, Trace, Traces, parsed, trace
+from casebench.core.scoring.traces import Trace, Traces, origins, parsed, trace
 from casebench.core.store.results import iter_result_texts
 from casebench.core.store.workspace import Store
 
@@ -11,7 +11,6 @@ def read_traces(store: Store, run: Run) -> Traces:
     traces: dict[tuple[str, int], Trace] = {}
     alike: dict[Trace, Trace] = {}
     for case_id, trial, result, evidence in iter_result_texts(store, run):
-        origins = (Origin(i["evidence_id"], i["kind"], i["source"], i["observed_at"]) for i in parsed(evidence))
-        one = trace(result, origins)
+        one = trace(result, origins(parsed(evidence)))
         traces[case_id, trial] = alike.setdefault(one, one)
     return traces

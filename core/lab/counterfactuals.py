@@ -9,12 +9,11 @@ import pandas as pd
 
 from casebench.core.domain.runs import Run
 from casebench.core.evaluation.labels import labelled
+from casebench.core.runs.inputs import Inputs
 from casebench.core.runs.pins import current_pins
 from casebench.core.runs.pipeline import CaseInput, Pipeline, make_pipeline
-from casebench.core.runs.runner import case_input
 from casebench.core.scoring.agreement import share
 from casebench.core.scoring.intervals import Estimate, rate
-from casebench.core.store.cases import load_evidence
 from casebench.core.store.results import StoredResult, iter_results
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
@@ -48,7 +47,7 @@ class Probe:
 
 def probe(pipeline: Pipeline, task: CaseInput, verdict: bool, cited_ids: list[str], seed: int = 0) -> Probe | None:
     """None if the finding cites nothing that exists. Withheld items were never there to remove."""
-    evidence = [item for item in items.parse(task.evidence) if item.kind not in pipeline.spec.withheld]
+    evidence = [item for item in task.items if item.kind not in pipeline.spec.withheld]
     cited = [item.evidence_id for item in evidence if item.evidence_id in cited_ids]
     uncited = [item.evidence_id for item in evidence if item.evidence_id not in cited_ids]
     if not cited:
@@ -61,7 +60,7 @@ def probe(pipeline: Pipeline, task: CaseInput, verdict: bool, cited_ids: list[st
 
     def without(removed: frozenset[str]) -> Change:
         left = items.render(item for item in evidence if item.evidence_id not in removed)
-        finding = analyst_only.process(replace(task, evidence=left))[0].finding
+        finding = analyst_only.process(replace(task, evidence=left, added=()))[0].finding
         if finding is None:
             return "failed"
         return "abstained" if finding.abstained else "same" if finding.verdict == verdict else "flipped"
@@ -85,10 +84,9 @@ def counterfactual_report(
     rows = rows[rows["trial"] == 1].head(limit or run.cases).set_index("case_id")
     total = len(rows)
     probes = []
-    for done, (stored, evidence) in enumerate(_first_trials(store, run, set(rows.index)), 1):
+    for done, (stored, task) in enumerate(_first_trials(store, run, set(rows.index)), 1):
         finding = stored.result.finding
         if finding and finding.verdict is not None:
-            task = case_input(stored.case, evidence, 1)
             probes.append(probe(pipeline, task, finding.verdict, finding.cited_ids, seed))
         progress("Removing evidence", done, total)
     probed = [each for each in probes if each]
@@ -108,11 +106,13 @@ def counterfactual_report(
     }
 
 
-def _first_trials(store: Store, run: Run, cases: set[str]) -> Iterator[tuple[StoredResult, str]]:
+def _first_trials(store: Store, run: Run, cases: set[str]) -> Iterator[tuple[StoredResult, CaseInput]]:
+    """With the earlier decisions that each saw then."""
+    inputs = Inputs(store, run.dataset)
     for page in iter_results(store, run):
         wanted = [stored for stored in page if stored.result.trial == 1 and stored.result.case_id in cases]
-        evidence = load_evidence(store, {stored.case.evidence_key for stored in wanted})
-        yield from ((stored, evidence[stored.case.evidence_key]) for stored in wanted)
+        for stored, (_, task) in zip(wanted, inputs.of([(each.case, 1) for each in wanted]), strict=True):
+            yield stored, replace(task, added=items.merged(task.added, stored.result.added))
         cases = cases - {stored.result.case_id for stored in wanted}
         if not cases:
             return

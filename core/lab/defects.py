@@ -18,7 +18,8 @@ Plant = Callable[[Submission, Finding, Random], Submission | None]
 
 _SURE = 0.9
 """A verdict is reversed only where the analyst was this sure, so that the reverse is very likely wrong."""
-_TIME = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?Z?)?|\d\d? [A-Z][a-z]{2,8} \d{4}|\d\d:\d\d"
+_TIME = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?Z?)?|(?:\d\d? )?[A-Z][a-z]{2,8} \d{4}|\d\d:\d\d|[A-Z]-\d+"
+"""With a ticket's number, since neither is a measurement."""
 _NUMBER = r"(?<![\w.])(?P<number>\d+(?:,\d{3})*(?:\.(?P<decimals>\d+))?)"
 _CAUSES = (
     "The change was caused by a fault in the upstream feed.",

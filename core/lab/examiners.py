@@ -21,16 +21,14 @@ from casebench.core.lab.defects import DEFECTS, Defect
 from casebench.core.lab.wordings import WORDINGS, reworded
 from casebench.core.providers.registry import destination
 from casebench.core.runs.estimate import Forecast, Rehearsal
+from casebench.core.runs.inputs import Inputs
 from casebench.core.runs.meter import Meter, check_cap, metered, prices_of
 from casebench.core.runs.pipeline import make_pipeline
-from casebench.core.runs.runner import case_input
 from casebench.core.scoring.intervals import Estimate, rate
-from casebench.core.store.cases import load_evidence
 from casebench.core.store.workspace import Store
 from casebench.core.support.parallel import stop_on_signals
 from casebench.core.support.progress import Progress, silent
 from casebench.data.errors import InputError
-from casebench.evidence import items
 
 AS_WRITTEN = "offline analyst"
 _WHAT_IS_SENT = (
@@ -129,10 +127,8 @@ def sound_submissions(
 ) -> Iterator[tuple[str, Submission]]:
     """Each with its world, since cases of one world are not independent."""
     analyst = make_pipeline(RunSpec()).analyst
-    rendered = load_evidence(store, {case.evidence_key for case in cases})
-    for case in cases:
-        task = case_input(case, rendered[case.evidence_key], 1)
-        evidence = tuple(item for item in items.parse(task.evidence) if item.kind not in withheld)
+    for case, task in Inputs(store, cases[0].dataset).of([(case, 1) for case in cases]) if cases else ():
+        evidence = tuple(item for item in task.items if item.kind not in withheld)
         done = analyst.investigate(task.question, evidence, 1)
         submission = Submission(task.question, evidence, done.shown, done.conversation.answer, calls=done.calls)
         yield case.case.world, submission

@@ -13,13 +13,14 @@ from casebench.core.domain.runs import Run
 from casebench.core.evaluation.labels import BIASED_SAMPLE, Labelled, Labels, labelled
 from casebench.core.runs.audits import audit_of, queue_blind, sampled, sampling_rank
 from casebench.core.runs.certificates import Issued, certificates, configuration, issued_for, scope_of, source_of
+from casebench.core.runs.pins import current_pins
 from casebench.core.scoring import certification
 from casebench.core.scoring.certification import DEFAULT_ALPHA
 from casebench.core.scoring.scores import is_true
 from casebench.core.scoring.thresholds import GRID, can_close
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.record import list_entries, read_record, whole_entry, write_record
-from casebench.core.store.results import planned_cases
+from casebench.core.store.results import memory_behind, planned_cases
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
@@ -86,6 +87,7 @@ def assess(store: Store, run: Run, alpha: float = DEFAULT_ALPHA, labels: Labels 
             run.name,
             *(run.name, run.spec, run.manifest.pins, source_of(dataset), scope, found.source, alpha, best.threshold),
             *(incidents, best.misses, best.dismissed_share, tolerated, certification.audits_to_notice(tolerated)),
+            memory_behind(store, run, cases),
         )
         return Assessment(found.source, incidents, steps, 0, terms, None, cases, warnings)
     misses = useful[0].misses if useful else 0
@@ -175,7 +177,7 @@ def certify_report(
     certificate = issue(store, found, actor) if terms else issued_for(store, run.name)
     audit = vars(audit_of(store, certificate)) if certificate else None
     answer, *notes = terms_words(terms) if terms else [str(found.reason)]
-    figures = ("threshold", "misses", "dismissed_share", "tolerated_share", "audits_to_notice", "source")
+    figures = ("threshold", "misses", "dismissed_share", "tolerated_share", "audits_to_notice", "source", "memory")
     return {
         "run": run.name,
         "producer": run.producer,
@@ -203,6 +205,11 @@ def terms_words(terms: Certificate) -> list[str]:
     noticing = "That share is so large that audits can do little to check it."
     if terms.audits_to_notice:
         noticing = f"It would take about {terms.audits_to_notice:,} audits to notice three times as many."
+    covered = f"the decisions up to entry {terms.memory:,} of the record" if terms.memory else "no earlier decisions"
+    memory = (
+        f"Its findings had learned from {covered}. Under it, later confirmations are learned and later dismissals are "
+        "not, since those could add misses."
+    )
     return [
         f"Dismissing at a confidence of {terms.threshold:.0%} or more, at most {100 * terms.alpha:g}% of real "
         "anomalies are dismissed unseen, with 95% confidence.",
@@ -210,6 +217,7 @@ def terms_words(terms: Certificate) -> list[str]:
         f"It holds for this configuration, on {terms.source} only.",
         f"Review work saved: {terms.dismissed_share:.1%} of cases are dismissed, less the share that is audited.",
         f"Audits tolerate misses in {terms.tolerated_share:.1%} of dismissals. {noticing}",
+        *([] if terms.memory is None else [memory]),
     ]
 
 
@@ -221,6 +229,11 @@ def _unfit(run: Run, dataset: Dataset) -> str | None:
     agents = [(configuration(each.spec), each.prompts) for each in run.earlier]
     if run.manifest.later_pins or any(each != (configuration(run.spec), run.prompts) for each in agents):
         return "The run's results come from more than one version of the agent or its checks. Start a new run."
+    if changed := current_pins(run.spec, run.prompts).changed_from(run.manifest.pins):
+        return (
+            f"Since this run, {', '.join(changed).replace('_', ' ')} changed, so its findings say nothing of today's, "
+            "and any certificate of it has ended. Start a new run."
+        )
     return None
 
 

@@ -11,5 +11,5 @@ def run_command_line(name: str, dataset: str, spec: RunSpec, *more: str) -> str:
     words = ["casebench", "run", f"--dataset={dataset}", f"--name={name}"]
     for key, value in spec.model_dump(exclude_defaults=True).items():
         values = value if isinstance(value, tuple) else [value]
-        words += [flag_of(key) if each is True else f"{flag_of(key)}={each}" for each in values]
+        words += [flag_of(key, on=each) if isinstance(each, bool) else f"{flag_of(key)}={each}" for each in values]
     return shlex.join([*words, *more])

@@ -155,4 +155,5 @@ def _basis(dossier: Dossier) -> Basis:
         result.disposition,
         finding.verdict if finding else None,
         finding.severity if finding else None,
+        finding.anomaly_type if finding else None,
     )

@@ -52,7 +52,7 @@ def open_dossier(store: Store, run_name: str, case_id: str, trial: int = 1) -> D
 
 def dossier_in(store: Store, run: Run, case_id: str, trial: int = 1) -> Dossier:
     stored, rendered = _result_and_evidence(store, run.name, case_id, trial)
-    evidence = items.parse(rendered)
+    evidence = items.merged(items.parse(rendered), stored.result.added)
     dataset = get_dataset(store, run.dataset)
     made_by, at = run.at(stored.stored_at), stored.stored_at
     return Dossier(made_by, dataset, stored.case, stored.result, stored.attempt, evidence, stored.current_version, at)

@@ -5,20 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from casebench.core.domain.entries import IncidentDecision, Regrouping
-from casebench.core.domain.incidents import Incident, IncidentCase
+from casebench.core.domain.incidents import Incident, regrouped
 from casebench.core.review.attention import reasons_for
-from casebench.core.store.cases import list_cases
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.incidents import fill_in_placements, incident_cases
+from casebench.core.store.incidents import incident_cases
 from casebench.core.store.record import read_record
 from casebench.core.store.runs import list_runs
-from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.errors import InputError
-from casebench.data.incidents import place_cases
 from casebench.data.mechanisms import SEVERITIES
-from casebench.data.series import SeriesKey
 from casebench.data.terms import action
 
 
@@ -27,15 +23,11 @@ def list_incidents(store: Store, dataset: str, run: str | None = None) -> list[I
     stored = get_dataset(store, dataset)
     if stored.source != "imported":
         raise InputError(f'The dataset "{dataset}" is synthetic. Its cases stand alone, and form no incidents.')
-    run = run or default_run(store, dataset) or ""
-    if not (cases := incident_cases(store, dataset, run)) and stored.cases:
-        world, unplaced = load_world(store, dataset, dataset), [each.case for each in list_cases(store, dataset)]
-        fill_in_placements(store, stored, place_cases(world, unplaced, {}, {}))
-        cases = incident_cases(store, dataset, run)
+    cases = incident_cases(store, stored, run or default_run(store, dataset) or "")
     with read_record(store) as record:
         moves = [each for each in record.entries(Regrouping) if each.dataset == dataset]
         decisions = [each for each in record.entries(IncidentDecision) if each.dataset == dataset]
-    groups = _regrouped(cases, moves)
+    groups = regrouped(cases, moves)
     incident_of = {case.case_id: incident_id for incident_id, members in groups.items() for case in members}
     histories: dict[str | None, list[IncidentDecision | Regrouping]] = defaultdict(list)
     entries: list[IncidentDecision | Regrouping] = [*moves, *decisions]
@@ -69,24 +61,6 @@ def default_run(store: Store, dataset: str) -> str | None:
 
 def _merges(entry: IncidentDecision | Regrouping, incident_id: str) -> bool:
     return isinstance(entry, Regrouping) and entry.out_of == incident_id and not entry.staying
-
-
-def _regrouped(cases: Sequence[IncidentCase], moves: Sequence[Regrouping]) -> dict[str, list[IncidentCase]]:
-    """A case that came after a move goes where its series went, or else where the rest of its incident is."""
-    moved: dict[str, str] = {}
-    rest: dict[str, str] = {}
-    for move in moves:
-        moved |= dict.fromkeys(move.staying, move.out_of) | dict.fromkeys(move.case_ids, move.subject)
-        if not move.staying:
-            rest = {was: move.subject if now == move.out_of else now for was, now in rest.items()}
-            rest[move.out_of] = move.subject
-    on_series: dict[tuple[str, SeriesKey], str] = {}
-    groups = defaultdict(list)
-    for case in cases:
-        series, otherwise = (case.placed_in, case.key), rest.get(case.placed_in, case.placed_in)
-        on_series[series] = moved.get(case.case_id) or on_series.get(series, otherwise)
-        groups[on_series[series]].append(case)
-    return groups
 
 
 def _urgency(incident: Incident) -> tuple[object, ...]:

@@ -51,7 +51,11 @@ def source_of(dataset: Dataset) -> str:
 
 def scope_of(run: Run, dataset: Dataset) -> str:
     prompts = run.manifest.pins.prompts if run.spec.live else None
-    return fingerprint([configuration(run.spec), prompts, source_of(dataset)])
+    settings = configuration(run.spec)
+    # Scopes from before there was learning must keep their names, or a revocation would lose its hold.
+    if run.spec.learning or dataset.source == "synthetic":
+        del settings["learning"]
+    return fingerprint([settings, prompts, source_of(dataset)])
 
 
 def certificates(record: RecordReader, run: str | None = None) -> list[Issued]:
@@ -122,8 +126,14 @@ def _objection(certificate: Issued, dataset: Dataset, spec: RunSpec, prompts: Pr
         return f"holds for another configuration: {'; '.join(changes)}. Use its options, or certify this one."
     if spec.dismissal_confidence != terms.threshold:
         return f"sets the dismissal confidence to {terms.threshold:g}. Leave out {option('dismissal_confidence')}."
-    if pins := current_pins(terms.spec, prompts).changed_from(terms.pins):
-        return f"is out of date: {', '.join(pins).replace('_', ' ')} changed. Start a new run, and certify that."
-    if dataset.evidence_pin != terms.pins.evidence:
-        return f'holds for other evidence than an earlier Casebench built for "{dataset.name}". Make the dataset again.'
+    return out_of_date(certificate, prompts)
+
+
+def out_of_date(certificate: Issued, prompts: Prompts) -> str | None:
+    """Why an upgrade or a changed prompt has ended it, if one has."""
+    if pins := current_pins(certificate.terms.spec, prompts).changed_from(certificate.terms.pins):
+        return (
+            f"is out of date: {', '.join(pins).replace('_', ' ')} changed since it was earned, so what it measured no "
+            "longer holds. Start a new run, and certify that."
+        )
     return None

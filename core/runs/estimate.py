@@ -7,13 +7,14 @@ from casebench.core.agents.offline.provider import OfflineProvider
 from casebench.core.domain.spec import RunSpec
 from casebench.core.providers.protocol import CHARACTERS_PER_TOKEN, AgentJob, Reply, Request
 from casebench.core.providers.registry import destination
+from casebench.core.runs.inputs import inputs_for
 from casebench.core.runs.meter import prices_of, request_bytes
 from casebench.core.runs.pipeline import make_pipeline
 from casebench.core.runs.plan import Mode, make_plan, still_to_do
-from casebench.core.runs.runner import case_input
-from casebench.core.store.cases import load_evidence
 from casebench.core.store.workspace import Store
+from casebench.data.terms import passing
 from casebench.data.wording import counted
+from casebench.evidence.kinds.earlier_decisions import KIND as EARLIER_DECISIONS
 
 _SAMPLE = 40
 """Cases differ little in size, and this many are rendered in a blink."""
@@ -51,11 +52,11 @@ def estimate_run(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mod
     plan = make_plan(store, name, dataset, spec, mode)
     todo = still_to_do(store, plan)
     sample = todo[:: -(-len(todo) // _SAMPLE) or 1]
-    evidence = load_evidence(store, {stored.evidence_key for stored, _ in sample}) if sample else {}
+    inputs = inputs_for(store, plan)
     rehearsal = Rehearsal()
     pipeline = make_pipeline(spec, rehearsal, prompts=plan.prompts)
-    for stored, trial in sample:
-        pipeline.process(case_input(stored, evidence[stored.evidence_key], trial))
+    for _, task in inputs.of(sample):
+        pipeline.process(task)
 
     scale, prices = len(todo) / max(1, len(sample)), prices_of(spec)
     costs = [price.cost(read, written) for job, read, written in rehearsal.calls if (price := prices[job])]
@@ -67,7 +68,7 @@ def estimate_run(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mod
         output_tokens=round(scale * sum(written for _, _, written in rehearsal.calls)),
         cost=scale * sum(costs) if priced else None,
         destination=destination(spec.provider, spec.base_url),
-        what_is_sent=_what_is_sent(spec),
+        what_is_sent=_what_is_sent(spec, inputs.memory is not None),
     )
 
 
@@ -101,12 +102,17 @@ class Rehearsal:
         return reply
 
 
-def _what_is_sent(spec: RunSpec) -> str:
+def _what_is_sent(spec: RunSpec, learns: bool) -> str:
     if not spec.live:
         return "Nothing leaves this machine."
+    decisions = "Labels and decisions are never sent."
+    if learns and EARLIER_DECISIONS.name not in spec.withheld:
+        decisions = (
+            f"Decisions on similar earlier cases go with their notes, unless you {passing('learning', False)}. "
+            "Labels and reviewers' names are never sent."
+        )
     withheld = f" Withheld: {', '.join(spec.withheld).replace('_', ' ')}." if spec.withheld else ""
     return (
         "The prompt; each case's model, metric, segment and time; and its evidence: recent values, statistics, "
-        "release notes, owners, limits and comparisons with other series. Labels and decisions are never sent."
-        + withheld
+        f"release notes, owners, limits and comparisons with other series. {decisions}{withheld}"
     )

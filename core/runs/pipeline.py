@@ -15,7 +15,9 @@ from casebench.core.domain.result import Result, Transcript
 from casebench.core.domain.spec import RunSpec
 from casebench.core.providers.protocol import Provider, total_usage
 from casebench.core.providers.registry import make_provider
+from casebench.core.support.versions import VERSIONS
 from casebench.evidence import items
+from casebench.evidence.items import Evidence
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,13 @@ class CaseInput:
     evidence: str
     owner: str
     trial: int = 1
+    added: Evidence = ()
+    memory: int | None = None
+    """As in `Result`."""
+
+    @property
+    def items(self) -> Evidence:
+        return items.merged(items.parse(self.evidence), self.added)
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,9 @@ class Pipeline:
     def process(self, given: CaseInput) -> tuple[Result, Transcript]:
         started = time.perf_counter()
         question, trial = given.question, given.trial
-        evidence = tuple(item for item in items.parse(given.evidence) if item.kind not in self.spec.withheld)
+        whole = given.items
+        evidence = tuple(item for item in whole if item.kind not in self.spec.withheld)
+        withheld = tuple(item for item in whole if item.kind in self.spec.withheld)
 
         investigation = self.analyst.investigate(question, evidence, trial)
         analysis = investigation.conversation
@@ -50,7 +61,7 @@ class Pipeline:
         submission = Submission(question, evidence, shown, finding, analysis.failure, calls, review, review_failure)
         checks = run_checks(submission)
 
-        triggers = escalation.triggers(submission, checks, self.spec.policy)
+        triggers = escalation.triggers(submission, checks, self.spec.policy, withheld)
         result = Result(
             case_id=question.case_id,
             trial=trial,
@@ -69,6 +80,9 @@ class Pipeline:
             turns=len(analysis.replies),
             usage=total_usage([analysis.usage, reviewing.usage] if reviewing else [analysis.usage]),
             latency=time.perf_counter() - started,
+            added=given.added,
+            memory=given.memory,
+            checks_version=VERSIONS["checks"],
         )
         return result, Transcript(analysis.messages, reviewing.messages if reviewing else ())
 

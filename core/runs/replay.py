@@ -147,9 +147,12 @@ class _Replayer:
         question = Question(case.case.case_id, case.case.key, case.case.as_of)
         self._recording.conversations = {"analyst": recorded.analyst, "reviewer": recorded.reviewer}
         pipeline = self._pipelines[self._run.at(row["stored_at"]).spec]
-        result, transcript = pipeline.process(CaseInput(question, evidence, owner, row["trial"]))
+        result, transcript = pipeline.process(
+            CaseInput(question, evidence, owner, row["trial"], stored.added, stored.memory)
+        )
 
-        again = result_row(self._run.name, case, replace(result, latency=stored.latency), transcript)
+        result = replace(result, latency=stored.latency, checks_version=stored.checks_version)
+        again = result_row(self._run.name, case, result, transcript)
         if again.pop("transcript") != row["transcript"] and (place := _first_difference(recorded, transcript)):
             return f"The replay departs from the transcript at {place}. {self._cause}"
         if again.pop("result") != row["result"] and (fields := _differing(stored, result)):

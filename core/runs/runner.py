@@ -1,28 +1,25 @@
 """Starting and continuing runs. Results are stored as they come, so an interrupted run loses little."""
 
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
-from casebench.core.agents.briefing import Question
 from casebench.core.agents.prompts import Prompts
-from casebench.core.domain.datasets import StoredCase
 from casebench.core.domain.manifest import Pins
 from casebench.core.domain.runs import Run, Spend
 from casebench.core.domain.spec import DEFAULT_CONCURRENCY, RunSpec
 from casebench.core.providers.protocol import Provider
 from casebench.core.runs.audits import draw_audits
+from casebench.core.runs.inputs import CaseJob, inputs_for
 from casebench.core.runs.meter import Abandoned, CapReached, Meter, check_cap, committed, metered, prices_of
 from casebench.core.runs.pins import current_pins
-from casebench.core.runs.pipeline import CaseInput, Pipeline, make_pipeline
-from casebench.core.runs.plan import Mode, make_plan, still_to_do, store_plan
+from casebench.core.runs.pipeline import Pipeline, make_pipeline
+from casebench.core.runs.plan import Mode, make_plan, note_versions, still_to_do, store_plan
 from casebench.core.store import runs
-from casebench.core.store.cases import load_evidence
 from casebench.core.store.results import ResultRow, result_row, save_results
 from casebench.core.store.run_totals import record_interruption, spent
-from casebench.core.store.runs import Todo
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
 from casebench.core.support.parallel import as_finished, stop_on_signals
@@ -31,8 +28,6 @@ from casebench.core.support.workers import WorkerLost, connect, on_cluster, on_c
 from casebench.data.errors import InputError, RunStopped
 from casebench.data.terms import option
 
-_BATCH_CASES = 200
-_Job = tuple[StoredCase, CaseInput]
 _Groups = Generator[list[ResultRow], None, None]
 
 
@@ -76,9 +71,10 @@ def execute_run(
         nullcontext() if scheduler is None else connect(scheduler) as cluster,
     ):
         plan = make_plan(store, name, dataset, spec, mode)
+        inputs = inputs_for(store, plan)
         if spec.live and provider is None:
             if not still_to_do(store, plan):
-                run = store_plan(store, plan)[0]
+                run = store_plan(store, plan, inputs.memory)[0]
                 draw_audits(store, run)
                 return _finished(run)
             if not confirm:
@@ -87,22 +83,28 @@ def execute_run(
                     f"{option('confirm', True)}."
                 )
         pipeline = make_pipeline(spec, provider, prompts=plan.prompts)
-        run, todo = store_plan(store, plan)
+        run, todo = store_plan(store, plan, inputs.memory)
+        if mode == "update" and not spec.live:
+            todo += inputs.to_relearn(run)
+        run = note_versions(store, run) if todo else run
         with stop_on_signals() as stop:
             meter = None
             work = partial(_process_batch, name, spec, plan.prompts, current_pins(spec, plan.prompts))
             if spec.live:
                 prices = prices_of(spec)
                 meter = Meter(prices, stop, max_cost, spent_elsewhere + committed(spent(store, name), prices.values()))
-                groups = _in_parallel(store, name, pipeline, todo, stop, meter, concurrency)
+                groups = _in_parallel(name, pipeline, inputs.of(todo), stop, meter, concurrency)
             elif cluster:
-                groups = on_cluster(work, _batches(store, todo), cluster, stop)
+                groups = on_cluster(work, inputs.batches(todo), cluster, stop)
             elif provider is None and (workers := workers_for(len(todo))) > 1:
-                groups = on_cores(work, _batches(store, todo), workers, stop)
+                groups = on_cores(work, inputs.batches(todo), workers, stop)
             else:
-                groups = _in_turn(store, name, pipeline, todo, stop)
+                groups = _in_turn(name, pipeline, inputs.batches(todo), stop)
             hint = hint or f"Continue with {option('retry_failed' if mode == 'retry' else 'resume', True)}"
             _store_all(store, run, groups, len(todo), meter, progress, hint)
+        # Only now, so that an update that was cut short looks at the same decisions again.
+        if inputs.memory not in (None, run.manifest.memory):
+            runs.set_manifest(store, run, replace(run.manifest, memory=inputs.memory))
     return _finished(runs.get_run(store, name))
 
 
@@ -155,9 +157,9 @@ def _store_all(
         raise Paused(f"Stopped after {done} of {run.planned} results.{why}", hint)
 
 
-def _in_turn(store: Store, run: str, pipeline: Pipeline, todo: Todo, stop: threading.Event) -> _Groups:
+def _in_turn(run: str, pipeline: Pipeline, batches: Iterable[list[CaseJob]], stop: threading.Event) -> _Groups:
     """The offline analyst never waits, so threads would only take turns."""
-    for batch in _batches(store, todo):
+    for batch in batches:
         rows = []
         try:
             for stored, task in batch:
@@ -169,7 +171,7 @@ def _in_turn(store: Store, run: str, pipeline: Pipeline, todo: Todo, stop: threa
             yield rows
 
 
-def _process_batch(run: str, spec: RunSpec, prompts: Prompts, pins: Pins, batch: list[_Job]) -> list[ResultRow]:
+def _process_batch(run: str, spec: RunSpec, prompts: Prompts, pins: Pins, batch: list[CaseJob]) -> list[ResultRow]:
     """What a worker does. It needs no workspace."""
     if changed := current_pins(spec, prompts).changed_from(pins):
         raise RunStopped(f"A worker's Casebench differs from the run's in: {', '.join(changed).replace('_', ' ')}.")
@@ -178,14 +180,14 @@ def _process_batch(run: str, spec: RunSpec, prompts: Prompts, pins: Pins, batch:
 
 
 def _in_parallel(
-    store: Store, run: str, pipeline: Pipeline, todo: Todo, stop: threading.Event, meter: Meter, threads: int
+    run: str, pipeline: Pipeline, jobs: Iterator[CaseJob], stop: threading.Event, meter: Meter, threads: int
 ) -> _Groups:
     analyst, reviewer = pipeline.analyst, pipeline.reviewer
     if reviewer and pipeline.spec.review_agent == "same":
         reviewer = replace(reviewer, provider=metered(reviewer.provider, meter))
     counted = Pipeline(pipeline.spec, replace(analyst, provider=metered(analyst.provider, meter)), reviewer)
 
-    def work(job: _Job) -> ResultRow:
+    def work(job: CaseJob) -> ResultRow:
         stored, task = job
         meter.begin((task.question.case_id, task.trial))
         try:
@@ -193,16 +195,4 @@ def _in_parallel(
         finally:
             meter.end()
 
-    yield from as_finished(work, (job for batch in _batches(store, todo) for job in batch), threads, stop)
-
-
-def _batches(store: Store, todo: Sequence[tuple[StoredCase, int]]) -> Iterator[list[_Job]]:
-    for start in range(0, len(todo), _BATCH_CASES):
-        batch = todo[start : start + _BATCH_CASES]
-        evidence = load_evidence(store, {stored.evidence_key for stored, _ in batch})
-        yield [(stored, case_input(stored, evidence[stored.evidence_key], trial)) for stored, trial in batch]
-
-
-def case_input(stored: StoredCase, evidence: str, trial: int) -> CaseInput:
-    case = stored.case
-    return CaseInput(Question(case.case_id, case.key, case.as_of), evidence, stored.owner, trial)
+    yield from as_finished(work, jobs, threads, stop)

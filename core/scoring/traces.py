@@ -1,7 +1,7 @@
 """What an analyst did on each case, cut down to what the investigation figures and the failure kinds need."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
@@ -50,7 +50,8 @@ Traces = Mapping[tuple[str, int], Trace]
 
 def trace(stored: str, evidence: Iterable[Origin]) -> Trace:
     """`stored` is a `Result` as JSON. It was validated when it was made, and doing so again is most of the cost."""
-    result, items = parsed(stored), {item.evidence_id: item for item in evidence}
+    result = parsed(stored)
+    items = {item.evidence_id: item for item in (*evidence, *origins(result.get("added", ())))}
     finding, calls = result["finding"], result["calls"]
     cited = _cited(finding) if finding else set()
     real = [items[name] for name in cited if name in items]
@@ -82,6 +83,10 @@ def trace(stored: str, evidence: Iterable[Origin]) -> Trace:
         turns=result["turns"],
         usable_handoff=_usable(result["handoff"]),
     )
+
+
+def origins(items: Iterable[_Fields]) -> Iterator[Origin]:
+    return (Origin(*(item[name] for name in Origin._fields)) for item in items)
 
 
 def parsed(text: str) -> Any:

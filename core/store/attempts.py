@@ -26,7 +26,8 @@ def cases_with_denied_reads(store: Store, run: Run) -> list[str]:
     evidence = load_evidence(store, {key for _, key in rows}) if rows else {}
     found = []
     for text, key in rows:
-        result, own = Result.from_json(text), {item.evidence_id for item in items.parse(evidence[key])}
+        result = Result.from_json(text)
+        own = {item.evidence_id for item in (*items.parse(evidence[key]), *result.added)}
         if any(_reaches_out(call, own) for call in result.calls):
             found.append(result.case_id)
     return found
@@ -39,6 +40,7 @@ def cases_with_duplicates(store: Store, run: Run) -> list[str]:
             UNION SELECT case_id FROM earlier_results AS old JOIN {_ATTEMPTS} AS later
                 USING (run, case_id, trial, evidence_version)
             WHERE later.attempt = old.attempt + 1 AND old.has_finding AND (old.review IS NOT NULL OR NOT $2)
+                AND (old.result ->> '$.added') IS NOT DISTINCT FROM (later.result ->> '$.added')
             ORDER BY case_id""",
         run.name,
         run.spec.review_agent != "none",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from casebench.core.domain.datasets import Dataset, DatasetSource, PreparedCase
+from casebench.core.domain.datasets import KEY_BITS, Dataset, DatasetSource, PreparedCase
 from casebench.core.store.cache import cached
 from casebench.core.store.cases import list_cases
 from casebench.core.store.database import Cursor, as_columns, insert
@@ -68,7 +68,7 @@ class Draft:
             evidence_version = version(item.evidence)
             key = self._evidence_keys.get(evidence_version)
             if key is None:
-                key = self._revision << 32 | position
+                key = self._revision << KEY_BITS | position
                 evidence.append({"evidence_key": key, "revision": self._revision, "items": item.evidence})
             cases.append(self._case_row(item, position, key, evidence_version))
         truth_rows = [{"revision": self._revision, **vars(truth)} for truth in truths]
@@ -94,7 +94,12 @@ class Draft:
             insert_placements(cursor, self._revision, placements)
 
     def publish(self, source: DatasetSource, details: dict[str, Any]) -> None:
-        now, details = clock.now(), details | {"evidence": pin("evidence")}
+        before = find_dataset(self._store, self._name)
+        first = before.current_evidence_from if before else 0
+        details = details | {"evidence": pin("evidence")}
+        if first != 0:
+            details["evidence_from"] = first or self._revision
+        now = clock.now()
         with self._store.work.write() as cursor:
             cursor.execute("DELETE FROM datasets WHERE name = ? RETURNING created_at, uses", [self._name])
             created_at, uses = cursor.fetchone() or (now, 0)

@@ -5,11 +5,13 @@ from dataclasses import fields
 
 from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.incidents import IncidentCase
+from casebench.core.store.cases import list_cases
 from casebench.core.store.database import Cursor, as_columns, insert
 from casebench.core.store.queue_sql import reading_queue
+from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store
 from casebench.data.detection.trouble import Trouble
-from casebench.data.incidents import Placement
+from casebench.data.incidents import Placement, place_cases
 from casebench.data.series import SeriesKey
 
 _OWN = ("incident_id", "size_then", "past_limit_then")
@@ -32,8 +34,18 @@ def load_placements(store: Store, dataset: str) -> dict[str, Placement]:
     return {case_id: Placement(own, Trouble(*trouble), size, past) for case_id, own, size, past, *trouble in rows}
 
 
-def fill_in_placements(store: Store, dataset: Dataset, placements: Mapping[str, Placement]) -> None:
+def incident_cases(store: Store, dataset: Dataset, run: str) -> list[IncidentCase]:
+    """In order of time. A case that the run lacks has no status."""
+    if (cases := _placed_cases(store, dataset.name, run)) or not dataset.cases:
+        return cases
+    _fill_in_placements(store, dataset)
+    return _placed_cases(store, dataset.name, run)
+
+
+def _fill_in_placements(store: Store, dataset: Dataset) -> None:
     """For a dataset that was stored without them, unless an import or another reader has been quicker."""
+    world, cases = load_world(store, dataset.name, dataset.name), list_cases(store, dataset.name)
+    placements = place_cases(world, [each.case for each in cases], {}, {})
     query = """SELECT revision FROM datasets WHERE name = ? AND updated_at = ?
                AND revision NOT IN (SELECT revision FROM placements)"""
     with store.work.write() as cursor:
@@ -41,8 +53,7 @@ def fill_in_placements(store: Store, dataset: Dataset, placements: Mapping[str, 
             insert_placements(cursor, revision, placements)
 
 
-def incident_cases(store: Store, dataset: str, run: str) -> list[IncidentCase]:
-    """In order of time. A case that the run lacks has no status."""
+def _placed_cases(store: Store, dataset: str, run: str) -> list[IncidentCase]:
     with reading_queue(store, run) as (cursor, queue):
         query = f"""{queue} SELECT case_id, cases.model, cases.metric, cases.segment, cases.as_of, origin, cases.owner,
                            incident_id, status, trial, verdict, coalesce(revised_severity, severity),

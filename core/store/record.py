@@ -52,6 +52,15 @@ class RecordReader:
         """Each case's last decision, where that settles it."""
         return self._select(Decision, f"{_LAST} AND {settlement()} = 'settled' ORDER BY seq")
 
+    def last_decided(self, dataset: str) -> int:
+        """The last entry that decides or regroups any of a dataset's cases, or 0."""
+        query = """SELECT coalesce(max(seq), 0) FROM entries WHERE kind IN ('decision', 'regrouping')
+                   AND coalesce(body ->> '$.basis.dataset', body ->> '$.dataset') = ?"""
+        return int(self._cursor.execute(query, [dataset]).fetchall()[0][0])
+
+    def decisions_in(self, dataset: str, until: int) -> list[Decision]:
+        return self._select(Decision, "AND seq <= ? AND (body ->> '$.basis.dataset') = ? ORDER BY seq", until, dataset)
+
     def first_settlements(self, case_ids: Collection[str]) -> list[Decision]:
         """The decision that first settled each of these cases, whatever came later."""
         rest = f"""AND subject IN (SELECT unnest(?::VARCHAR[])) AND {settlement()} = 'settled'

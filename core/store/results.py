@@ -1,7 +1,7 @@
 """Results and transcripts. A case and trial has one current result; those it replaced are kept apart."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -139,6 +139,19 @@ def get_result(store: Store, run: str, case_id: str, trial: int = 1, *, transcri
 def iter_results(store: Store, run: Run, *, transcripts: bool = False) -> Iterator[list[StoredResult]]:
     """A run's results in order, a page at a time. The workspace is free between pages."""
     return (_select(store, _ON_PAGE, page, transcripts) for page in _pages(run, _PAGE_RESULTS))
+
+
+def results_on(store: Store, run: Run, case_ids: Collection[str]) -> list[StoredResult]:
+    where = "run = ? AND case_id IN (SELECT unnest(?::VARCHAR[]))"
+    return _select(store, where, (run.name, list(case_ids)), False) if case_ids else []
+
+
+def memory_behind(store: Store, run: Run, case_ids: Collection[str]) -> int | None:
+    """The last entry on the record that the results on any of these cases had learned from."""
+    query = """SELECT max((result ->> '$.memory')::BIGINT) FROM results
+               WHERE run = ? AND case_id IN (SELECT unnest(?::VARCHAR[]))"""
+    found: int | None = store.work.rows(query, run.name, list(case_ids))[0][0]
+    return found
 
 
 def iter_attempts(store: Store, run: Run) -> Iterator[list[tuple[StoredResult, bool]]]:

@@ -70,29 +70,38 @@ def get_run(store: Store, name: str) -> Run:
     raise InputError(f'There is no run "{name}". {remedy}')
 
 
-def create_run(store: Store, name: str, dataset: str, spec: RunSpec, pins: Pins, prompts: Prompts) -> None:
+def create_run(
+    store: Store, name: str, dataset: str, spec: RunSpec, pins: Pins, prompts: Prompts, memory: int | None = None
+) -> None:
     """It takes the place of a run of that name that never got a result."""
     only = _regression_cases(store, None, dataset) if spec.regression else None
     with store.work.write() as cursor:
         for (earlier,) in cursor.execute("DELETE FROM runs WHERE name = ? RETURNING dataset", [name]).fetchall():
             cursor.execute("UPDATE datasets SET uses = uses - 1 WHERE name = ?", [earlier])
         cursor.execute("DELETE FROM configurations WHERE run = ?", [name])
-        manifest = Manifest(_plan(cursor, name, dataset, spec.limit, only), pins)
+        manifest = Manifest(_plan(cursor, name, dataset, spec.limit, only), pins, memory=memory)
         row = [name, dataset, spec.model_dump_json(), _MANIFEST.dump_json(manifest).decode(), spec.trials, clock.now()]
         cursor.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", [*row, _PROMPTS.dump_json(prompts).decode()])
         cursor.execute("UPDATE datasets SET uses = uses + 1 WHERE name = ?", [dataset])
 
 
-def replan(store: Store, run: Run, pins: Pins) -> None:
+def replan(store: Store, run: Run) -> None:
     """Take in the dataset's new cases, and the new evidence of its old ones."""
     only = _regression_cases(store, run.name, run.dataset) if run.spec.regression else None
     with store.work.write() as cursor:
-        data = _plan(cursor, run.name, run.dataset, run.spec.limit, only)
-        if data != run.manifest.data or cursor.execute(f"{_PENDING} LIMIT 1", [run.name, run.spec.trials]).fetchall():
-            known = (run.manifest.pins, *run.manifest.later_pins)
-            manifest = Manifest(data, known[0], known[1:] if pins in known else (*known[1:], pins))
-            text = _MANIFEST.dump_json(manifest).decode()
-            cursor.execute("UPDATE runs SET manifest = ? WHERE name = ?", [text, run.name])
+        _set_manifest(
+            cursor, run, replace(run.manifest, data=_plan(cursor, run.name, run.dataset, run.spec.limit, only))
+        )
+
+
+def set_manifest(store: Store, run: Run, manifest: Manifest) -> Run:
+    with store.work.write() as cursor:
+        _set_manifest(cursor, run, manifest)
+    return replace(run, manifest=manifest)
+
+
+def _set_manifest(cursor: Cursor, run: Run, manifest: Manifest) -> None:
+    cursor.execute("UPDATE runs SET manifest = ? WHERE name = ?", [_MANIFEST.dump_json(manifest).decode(), run.name])
 
 
 def reconfigure(store: Store, run: Run, entry: Reconfiguration, manifest: Manifest, prompts: Prompts) -> None:

@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 
 from casebench.core.domain.datasets import Dataset, PreparedCase
-from casebench.core.review.decisions import list_decisions
 from casebench.core.store.cases import list_truth
 from casebench.core.store.datasets import Draft, drafting, find_dataset, get_dataset
 from casebench.core.store.incidents import load_placements
@@ -16,7 +15,6 @@ from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import check_options, checked_name
 from casebench.core.support.progress import Progress, silent
-from casebench.core.support.versions import pin
 from casebench.core.support.workers import Batch, Outcome, WorkerLost, on_cores, workers_for
 from casebench.data.cases import Case
 from casebench.data.changes import Changes
@@ -126,8 +124,7 @@ def import_reading(
         labelled = reading if reading.series else replace(reading, series=world.series)
         truths, label_notes = relabel(world, labelled, stored, new, list_truth(store, name))
 
-        upgraded = _to_upgrade(store, existing, known)
-        redone = [case for case in stored if case.case_id in upgraded or changes.bears_on(case)]
+        redone = [case for case in stored if changes.bears_on(case)]
         kept = sorted(known.difference(case.case_id for case in redone))
         draft.add_worlds([world])
         draft.keep_cases(kept, [truths[case_id] for case_id in kept if case_id in truths])
@@ -156,13 +153,6 @@ def _open_cases(
     examined = replace(before, series=tuple(one for one in before.series if one.key.model not in unseen))
     found, notes = find_cases(world.name, world, reading, mode, examined)
     return [case for case in found if case.key.model not in undetected - models], notes, undetected - models
-
-
-def _to_upgrade(store: Store, existing: Dataset | None, case_ids: set[str]) -> set[str]:
-    """After an upgrade of the evidence, the undecided cases. A decided one keeps what it was decided on."""
-    if existing is None or existing.evidence_pin == pin("evidence"):
-        return set()
-    return case_ids - {decision.case_id for decision in list_decisions(store)}
 
 
 def _add_evidence(

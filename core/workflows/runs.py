@@ -64,6 +64,8 @@ def perform(store: Store, request: RunRequest, *, confirm: bool, progress: Progr
     notes = []
     if reopened := reopening_of(store, run.name):
         notes.append(f"{REOPENING_WORDS[reopened]}: this run's dismissals go to people.")
+    if run.manifest.later_pins and request.mode == "resume":
+        notes.append("Its results come from more than one version of Casebench. To measure one, start a new run.")
     if run.spec.live and (failures := run_totals(store).get(run.name, Totals()).failed):
         remedy = f"Redo those with {option('retry_failed', True)}."
         notes.append(f"The analyst or the reviewer failed on {failures:,} of {run.done:,}. {remedy}")

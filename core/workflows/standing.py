@@ -7,23 +7,20 @@ from typing import Any
 from casebench.core.agents.prompts import load_prompts
 from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.entries import SYSTEM, Reconfiguration
-from casebench.core.domain.manifest import Manifest
 from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import CONFIGURABLE, RunSpec
 from casebench.core.render.front_ends import CONTROLS
-from casebench.core.runs.certificates import admitted, get_certificate, record_use, used_by
+from casebench.core.runs.certificates import admitted, get_certificate, out_of_date, record_use, used_by
 from casebench.core.runs.options import revised
 from casebench.core.runs.pins import current_pins
 from casebench.core.runs.runner import execute_run, run_task
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.record import write_record
 from casebench.core.store.runs import create_run, find_run, get_run, lag, reconfigure
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import check_options, checked_name
 from casebench.core.support.progress import Progress, silent
 from casebench.data.errors import InputError
 from casebench.data.terms import option
-from casebench.data.wording import plain
 
 
 def standing_run(store: Store, dataset: str) -> Run | None:
@@ -65,33 +62,40 @@ def configure(
             return []
         continued = run if spec.certificate == before.certificate and not renewed else None
         certificate = admitted(store, dataset, spec, prompts, continued and replace(continued, spec=spec))
-        stored = get_dataset(store, dataset)
-        pins = current_pins(spec, prompts, stored)
+        pins = current_pins(spec, prompts)
         if run is None:
             create_run(store, dataset, dataset, before, pins, prompts)
             run = get_run(store, dataset)
         # Results of today's code are told apart by their spec. Only those of other versions need their pins kept.
-        today = current_pins(before, run.prompts, stored)
+        today = current_pins(before, run.prompts)
         older = tuple(each for each in (run.manifest.pins, *run.manifest.later_pins) if run.done and each != today)
         entry = Reconfiguration(reviewer, dataset, spec, changes)
-        reconfigure(store, run, entry, Manifest(run.manifest.data, pins, older), prompts)
+        reconfigure(store, run, entry, replace(run.manifest, pins=pins, later_pins=older), prompts)
         if certificate:
             record_use(store, get_run(store, dataset), certificate)
     return changes
 
 
+def end_outdated_certificate(store: Store, dataset: str) -> str | None:
+    """After an upgrade, the standing run goes on without its certificate. Returns what a person should hear of that."""
+    run = standing_run(store, dataset)
+    used = used_by(store, run) if run else None
+    if not (run and used and (why := out_of_date(used, run.prompts))):
+        return None
+    threshold = max(run.spec.dismissal_confidence, RunSpec().dismissal_confidence)
+    configure(store, dataset, SYSTEM, {"dismissal_confidence": threshold})
+    return (
+        f'The certificate of "{run.spec.certificate}" {why} Until then, new cases of "{dataset}" are dismissed '
+        f"without one, from a confidence of {threshold:.0%}."
+    )
+
+
 def bring_up_to_date(store: Store, dataset: str, progress: Progress = silent, **allowed: Any) -> Run:
     """It waits for other work on the run. `allowed` holds `confirm` and `max_cost`, for a live agent."""
+    end_outdated_certificate(store, dataset)
     before = standing_run(store, dataset)
     spec, hint = before.spec if before else RunSpec(), "Triage again to continue"
-    run = execute_run(store, dataset, dataset, spec, "update", progress=progress, hint=hint, wait=True, **allowed)
-    if before and (upgrades := run.manifest.later_pins[len(before.manifest.later_pins) :]):
-        changed = upgrades[-1].changed_from((before.manifest.pins, *before.manifest.later_pins)[-1])
-        with write_record(store) as record:
-            record.append(
-                Reconfiguration(SYSTEM, dataset, run.spec, [f"{plain(pin)}: a new version" for pin in changed])
-            )
-    return run
+    return execute_run(store, dataset, dataset, spec, "update", progress=progress, hint=hint, wait=True, **allowed)
 
 
 def _without_extent(spec: RunSpec) -> RunSpec:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from casebench.core.domain.entries import ReleaseNoteAdded
+from casebench.core.domain.entries import SYSTEM, ReleaseNoteAdded
 from casebench.core.domain.incidents import Incident
 from casebench.core.domain.queue import Status
 from casebench.core.domain.runs import Run
@@ -18,7 +18,7 @@ from casebench.core.support.formats import json_pages
 from casebench.core.support.names import checked_name
 from casebench.core.support.progress import Progress, silent
 from casebench.core.workflows.datasets import FURTHER_FILES, CaseMode, Imported, import_reading, read_import
-from casebench.core.workflows.standing import bring_up_to_date, standing_run
+from casebench.core.workflows.standing import bring_up_to_date, configure, end_outdated_certificate, standing_run
 from casebench.data.errors import InputError
 from casebench.data.samples import sample_file
 from casebench.data.samples.lender import lender_tables
@@ -66,7 +66,13 @@ def choose_input(
 
 
 def triage(
-    store: Store, dataset: str, reading: Reading, mode: CaseMode = "detect", progress: Progress = silent, **allowed: Any
+    store: Store,
+    dataset: str,
+    reading: Reading,
+    mode: CaseMode = "detect",
+    progress: Progress = silent,
+    learning: bool | None = None,
+    **allowed: Any,
 ) -> Triage:
     """Import, and bring the dataset's standing run up to date. `allowed` is as for `bring_up_to_date`."""
     name = checked_name("dataset", dataset)
@@ -76,7 +82,15 @@ def triage(
             f'New cases of "{name}" go to {run.spec.producer}, so nothing was imported or sent. To go ahead, add '
             f"{option('confirm', True)}, and {option('max_cost')} for a limit."
         )
+    ended = end_outdated_certificate(store, name)
+    # An existing run is configured first, so that a refusal leaves no data that is stored and not investigated.
+    if run and learning is not None:
+        configure(store, name, SYSTEM, {"learning": learning})
     imported = import_reading(store, name, reading, mode, progress)
+    if not run and learning is not None:
+        configure(store, name, SYSTEM, {"learning": learning})
+    if ended:
+        imported = replace(imported, notes=(*imported.notes, Note("warning", ended)))
     run = bring_up_to_date(store, name, progress, **allowed)
     if not run.spec.takes_all_cases:
         remedy = f"To lift that, {passing('like', name)} with {action('configure')}"

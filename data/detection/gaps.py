@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from casebench.data import clock
-from casebench.data.detection import cycles, trailing
+from casebench.data import clock, cycles
+from casebench.data.detection import trailing
 from casebench.data.detection.episodes import Detection
 from casebench.data.detection.novelty import HABIT
 from casebench.data.detection.pace import MIN_HISTORY, pace_of

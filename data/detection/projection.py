@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from casebench.data import clock
-from casebench.data.detection import cycles
+from casebench.data import clock, cycles
 from casebench.data.series import Floats, Series, Times
 
 POINTS = 200

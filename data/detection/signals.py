@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from casebench.data.detection import cycles, trailing
+from casebench.data import cycles
+from casebench.data.detection import trailing
 from casebench.data.detection.novelty import Novelty
 from casebench.data.detection.pace import MIN_HISTORY
 from casebench.data.detection.stretch import Stretch

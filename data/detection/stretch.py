@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from casebench.data import clock
-from casebench.data.detection import cycles, trailing
+from casebench.data import clock, cycles
+from casebench.data.detection import trailing
 from casebench.data.detection.pace import Pace, pace_of
 from casebench.data.series import Floats, Series, Times
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casebench.data.series import Floats
-from casebench.evidence.analysis.robust import CLIP, clipped, correlation, median, spread
+from casebench.evidence.analysis.robust import CLIP, are_counts, clipped, correlation, median, spread
 
 MIN_POINTS = 6
 """Five earlier points are the fewest from which a spread means anything."""
@@ -23,9 +23,14 @@ _RAMP_MARGIN = 1.0
 _HELD = 0.6
 """A window whose median is under this share of its mean owes its size to a few wild points."""
 _FLAT_NOISE = 1e-3
-"""The noise granted to a constant series, as a share of its level or, at zero, of its largest magnitude."""
+"""The least noise granted to a constant series, as a share of its level."""
+_MOSTLY_FLAT = 0.8
+_COUNT_NOISE = 0.7
+"""The least noise of a count that is mostly zero: one event more or less says little."""
 _PRIOR_MEMORY, _PRIOR_POINTS = 0.2, 10
 """A short history says little about its autocorrelation, so the estimate starts from a mild one."""
+_WANDER = 0.15
+"""Every real level wanders, by about this share of the noise. Without it, any slight move is sure once it is long."""
 _PEAKS = 5
 
 
@@ -36,6 +41,8 @@ class Usual:
     memory: float
     """Correlation of each point with the one before."""
     points: int
+    flat: bool = False
+    """Most values are the same, so `spread` is that of the whole series, with its move."""
 
 
 @dataclass(frozen=True)
@@ -66,14 +73,14 @@ class Precedents:
 
 
 def usual(values: Floats, noise_scale: Floats, whole: Floats) -> Usual:
-    """`whole` is the series that `values` come from. It gives a constant zero a scale, whatever the unit."""
+    """`whole` is the series that `values` come from."""
     level = median(values)
     deviations = (values - level) / noise_scale
     count = len(values)
+    if np.count_nonzero(np.abs(deviations) <= abs(level) * 1e-12) >= _MOSTLY_FLAT * count:
+        least = abs(level) * _FLAT_NOISE or (_COUNT_NOISE if are_counts(whole) else 0.0)
+        return Usual(level, max(float(whole.std()), least) or _FLAT_NOISE, 0.0, count, flat=True)
     size = spread(deviations)
-    if size <= abs(level) * 1e-12:
-        size = (abs(level) or float(np.abs(whole).max())) * _FLAT_NOISE or _FLAT_NOISE
-        return Usual(level, size, 0.0, count)
     bounded = clipped(deviations, CLIP * size)
     memory = 0.0
     if count >= 12:
@@ -121,7 +128,8 @@ def _move_from(before: Usual, values: Floats, noise_scale: Floats, periods: int,
     # Variance of that weighted mean under autocorrelation, and of the level that it is measured from.
     inflation = (1 + memory) / (1 - memory)
     own = 1 + (inflation - 1) * _share_of_long_run(periods, memory)
-    variance = own / float(weights @ shape) + min(inflation / before.points, 1.0) * (2.25 if gradual else 1.0)
+    of_level = min(inflation / before.points, 1.0) + _WANDER**2
+    variance = own / float(weights @ shape) + of_level * (2.25 if gradual else 1.0)
     return Move(periods, gradual, change, before.spread * math.sqrt(variance), before)
 
 
@@ -157,18 +165,22 @@ def _share_of_long_run(periods: int, memory: float) -> float:
 
 
 def _best_fit(deviations: Floats, memory: float) -> tuple[int, bool]:
+    """The wandering of the level decides which stretch is meant, and the plain fit decides its start and its shape."""
     news = (deviations[1:] - memory * deviations[:-1])[::-1]
     length = np.arange(1.0, len(news) + 1)
     fresh = 1 - memory
     sums = news.cumsum()
-    step = (news + fresh * (sums - news)) ** 2 / (1 + fresh**2 * (length - 1))
+    step_norm = 1 + fresh**2 * (length - 1)
+    step = (news + fresh * (sums - news)) ** 2 / step_norm
+    surest = 2 + int((step / (1 + step_norm * _WANDER**2 / (1 - memory**2)))[1:].argmax())
+    reach = min(len(news), 4 * (surest + _SHORTEST_RAMP))
+    best_step = 1 + int(step[1:reach].argmax())
+    if reach < _SHORTEST_RAMP:
+        return best_step + 1, False
     triangle = length * (length + 1) / 2
     ramp_norm = fresh**2 * triangle * (2 * length + 1) / 3 + 2 * fresh * memory * triangle + memory**2 * length
     ramp = (fresh * sums.cumsum() + memory * sums) ** 2 / ramp_norm
-    best_step = 1 + int(step[1:].argmax())
-    if len(ramp) < _SHORTEST_RAMP:
-        return best_step + 1, False
-    best_ramp = _SHORTEST_RAMP - 1 + int(ramp[_SHORTEST_RAMP - 1 :].argmax())
+    best_ramp = _SHORTEST_RAMP - 1 + int(ramp[_SHORTEST_RAMP - 1 : reach].argmax())
     left_over = max(float(news @ news) - float(ramp[best_ramp]), 0.0) / len(news)
     if ramp[best_ramp] > step[best_step] + _RAMP_MARGIN * left_over:
         return best_ramp + 1, True

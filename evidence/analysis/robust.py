@@ -59,3 +59,17 @@ def run_length(values: "np.ndarray[tuple[int, ...], np.dtype[np.generic]]") -> i
     """How many values at the end equal the last."""
     different = np.flatnonzero(values != values[-1])
     return len(values) - 1 - int(different[-1]) if len(different) else len(values)
+
+
+def are_counts(values: Floats) -> bool:
+    return bool(values[-1] % 1 == 0 and values.min() >= 0 and (values == np.rint(values)).all())
+
+
+def count_score(before: Floats, counts: Floats) -> float:
+    """The normal deviation that is as rare as these counts are at the earlier rate: the signed root of the Poisson
+    deviance, with half an event allowed for on either side."""
+    total, expected = float(counts.sum()), (float(before.sum()) + 0.5) / len(before) * len(counts)
+    if abs(total - expected) <= 0.5:
+        return 0.0
+    total -= math.copysign(0.5, total - expected)
+    return math.copysign(math.sqrt(2 * (total * math.log(total / expected) - total + expected)), total - expected)

@@ -42,13 +42,14 @@ class _Grid:
 
 
 def find_seasons(times: Times, values: Floats, step: int) -> list[Season]:
-    """Every cycle that the history is long enough to test, the most skilful first."""
+    """Every cycle that the history is long enough to test, the most skilful first. `times` are the local clock's."""
     found = (_fit(grid, values) for grid in _grids(times, values, step))
     return sorted((season for season in found if season), key=lambda season: -season.skill)
 
 
 def _grids(times: Times, values: Floats, step: int) -> Iterator[_Grid]:
-    age = np.rint((times[-1] - times) / step).astype(np.int64)
+    # In the hour that a clock repeats, an earlier point can show a later time.
+    age = np.rint((times[-1] - np.minimum.accumulate(times[::-1])[::-1]) / step).astype(np.int64)
     names = {round(span / step): name for name, span in _CALENDAR}
     echo = _echo(age, values)
     if echo and all(abs(echo - length) > length * 0.03 for length in names):

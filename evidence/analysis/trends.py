@@ -12,6 +12,8 @@ _SETTLED_POINTS = 20
 """A level that has held this long, and for over half the history, is the series' usual level."""
 _COMPOUND_RANGE = 1.3
 """Over a narrower range than this, compound growth cannot be told from a straight line."""
+_SHORT, _STRAIGHT = 16, 0.5
+"""A shorter history has a trend only if its rises differ by less than this share of one."""
 
 
 def settled_level_start(values: Floats) -> int:
@@ -52,8 +54,9 @@ def established_trend(values: Floats) -> Floats:
 
 def _lasting_slope(values: Floats) -> float:
     count = len(values)
-    if count < 16:
-        return 0.0
+    if count < _SHORT:
+        rises = np.diff(values[:-1])
+        return median(rises) if np.ptp(rises) < _STRAIGHT * abs(median(rises)) else 0.0
     overall = slope(values[: count * 9 // 10])
     third = count // 3
     parts = (slope(values[:third]), slope(values[third : 2 * third]))

@@ -11,6 +11,7 @@ import numpy as np
 
 from casebench.data import clock
 from casebench.data.cases import Case
+from casebench.data.cycles import local
 from casebench.data.series import Floats, Series, Times, World
 from casebench.data.windows import DRIFT
 from casebench.evidence.analysis.movement import MIN_POINTS, Move, held_move
@@ -22,6 +23,7 @@ HISTORY_POINTS = 20_000
 """Enough for ten weeks at five minutes; it bounds the cost of a case on a long series."""
 COMPARED_POINTS = 300
 _LARGEST_Z = 9999.0
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,14 @@ class Analysis:
 
     @cached_property
     def adjusted(self) -> Floats:
-        return self.values - self.pattern
+        """Without the rounding error of the subtraction, which would pass for noise in an exact line or cycle."""
+        rest, error = self.values - self.pattern, _ROUNDING * self.magnitude
+        level = median(rest)
+        return np.where(np.abs(rest - level) > error, rest, level if abs(level) > error else 0.0)
+
+    @cached_property
+    def magnitude(self) -> float:
+        return float(np.abs(self.values).max())
 
     @cached_property
     def move(self) -> Move:
@@ -55,7 +64,7 @@ class Analysis:
     @cached_property
     def deviations(self) -> Floats:
         """In standard deviations. Points from before the current level are measured from their own."""
-        away = self.values - self.expected
+        away = self.adjusted - self.move.usual.level
         if self.settled_at:
             away[: self.settled_at] -= median(away[: self.settled_at])
         return away / self.noise_scale / self.move.usual.spread
@@ -64,6 +73,11 @@ class Analysis:
     def moved_periods(self) -> int:
         """The length of the held move, or 1 where the last point alone stands out more."""
         return self.move.periods if abs(self.move.score) >= abs(self.deviations[-1]) else 1
+
+    @property
+    def direction(self) -> float:
+        """Of the movement over `moved_periods`: 1 or -1."""
+        return math.copysign(1, self.move.change if self.moved_periods > 1 else self.deviations[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +109,7 @@ class CaseView:
     @cached_property
     def analysis(self) -> Analysis | None:
         """None when the history is too short to say what is usual."""
-        return _analyse(self.series, self.step) if len(self.series) >= MIN_POINTS else None
+        return _analyse(self.series, self.step, self.world.timezone) if len(self.series) >= MIN_POINTS else None
 
     def amount(self, value: float) -> float | None:
         """A value in the metric's unit, to about a hundredth of its noise."""
@@ -103,7 +117,8 @@ class CaseView:
             return None
         if self.analysis is None:
             return float(f"{value:.6g}")
-        return round(float(value), 2 - math.floor(math.log10(self.analysis.move.usual.spread))) + 0.0
+        noise = min(self.analysis.move.usual.spread, self.analysis.magnitude or 1)
+        return round(float(value), 2 - math.floor(math.log10(noise))) + 0.0
 
     def companion(self, other: Series) -> Companion | None:
         """None unless `other` has values at enough of the case's times, and at one of the last two."""
@@ -145,10 +160,10 @@ def _without(pattern: Floats, values: Floats) -> Floats:
     return values - pattern * (float(shape @ values[:early]) / energy)
 
 
-def _analyse(series: Series, step: int) -> Analysis:
+def _analyse(series: Series, step: int, zone: str | None) -> Analysis:
     times, values, scale = series.times, series.values, noise_scale(series)
     pattern = np.zeros(len(values))
-    tested = candidates = find_seasons(times, values, step)
+    tested = candidates = find_seasons(local(times, zone), values, step)
     seasons: list[Season] = []
     while candidates and len(seasons) < 2:
         best = candidates[0]
@@ -159,7 +174,7 @@ def _analyse(series: Series, step: int) -> Analysis:
         seasons.append(best)
         times, values, scale = times[covered], values[covered], scale[covered]
         pattern = (pattern + best.pattern)[covered]
-        candidates = [s for s in find_seasons(times, values - pattern, step) if s.length != best.length]
+        candidates = [s for s in find_seasons(local(times, zone), values - pattern, step) if s.length != best.length]
     settled_at = settled_level_start(values - pattern)
     trend = established_trend((values - pattern)[settled_at:])
     pattern[settled_at:] += trend

@@ -9,6 +9,7 @@ _FILES = (
     "data_quality",
     "triggered_checks",
     "historical_baseline",
+    "unusualness",
     "seasonality",
     "recovery",
     "release_notes",
@@ -16,6 +17,7 @@ _FILES = (
     "segment_comparison",
     "related_metrics",
     "peer_models",
+    "earlier_decisions",
 )
 KINDS: dict[str, EvidenceKind] = {name: import_module(f"{__name__}.{name}").KIND for name in _FILES}
 """In the order in which agents and people get them."""

@@ -4,20 +4,28 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from casebench.data.series import Floats, Series
 from casebench.evidence.analysis.movement import Move, held_move, move_over, precedents
+from casebench.evidence.analysis.panel import panel_of
 from casebench.evidence.analysis.view import CaseView, Companion, z
 from casebench.evidence.items import UNAVAILABLE, Scalar, Values
 from casebench.evidence.kinds.kind import Chart, EvidenceKind, Field
 from casebench.evidence.kinds.topics import OTHERS
 
-_MEASURED = 64
+MOVED, CLEARLY_MOVED = 2.5, 5.0
+"""In standard errors."""
+_MEASURED = 16
+"""All are examined, and this many of those that moved most are then measured."""
 _LISTED = 12
 Row = tuple[float, dict[str, Scalar]]
 
 
 _MOVED = {
     "compared": Field("count", "Series compared", "Only those that moved most are listed"),
+    "moved_same_way": Field("count", "Moved the same way", "Of all compared, over the periods of the case's own move"),
+    "moved_clearly": Field("count", "Moved clearly, either way", "Of all compared, over those periods"),
     "latest_values": Field("amount", "Latest value", "Of each, in its own unit"),
     "periods": Field("periods", "Periods", "The length of its move"),
     "changes": Field("amount", "Change", "The size of its move, in its own unit"),
@@ -32,21 +40,22 @@ GAPS = {
 }
 
 
-def compared(
-    view: CaseView,
-    others: Iterable[Series],
-    measure: Callable[[Companion], Row],
-    when_empty: str,
-    most: int = _MEASURED,
-) -> Values:
-    if view.analysis is None:
+def compared(view: CaseView, others: Iterable[Series], measure: Callable[[Companion], Row], when_empty: str) -> Values:
+    if (analysis := view.analysis) is None:
         return {UNAVAILABLE: "The series is too short to compare with others."}
-    companions = islice(filter(None, map(view.companion, others)), most)
-    rows = sorted(map(measure, companions), key=lambda row: -row[0])
+    if not (group := list(others)):
+        return {UNAVAILABLE: when_empty}
+    panel = panel_of(view, group)
+    most_moved = (panel.series[place] for place in np.argsort(-panel.strongest, kind="stable"))
+    rows = sorted(map(measure, islice(filter(None, map(view.companion, most_moved)), _MEASURED)), key=lambda r: -r[0])
     if not rows:
         return {UNAVAILABLE: when_empty}
     listed = [fields for _, fields in rows[:_LISTED]]
-    return {"compared": len(rows)} | {name: [fields[name] for fields in listed] for name in listed[0]}
+    return {
+        "compared": len(panel.series),
+        "moved_same_way": int(np.count_nonzero(panel.during * analysis.direction >= MOVED)),
+        "moved_clearly": int(np.count_nonzero(np.abs(panel.during) >= CLEARLY_MOVED)),
+    } | {name: [fields[name] for fields in listed] for name in listed[0]}
 
 
 def own_fields(other: Companion, move: Move) -> dict[str, Scalar]:
@@ -81,8 +90,8 @@ def comparison(
     """The first of `fields` names the compared series."""
     rows = next(iter(fields))
 
-    def chart(values: Mapping[str, Any]) -> Chart:
-        return Chart(values[rows], values["sizes_z"], "Size of the move (σ)")
+    def chart(values: Mapping[str, Any]) -> Chart | None:
+        return Chart(values[rows], values["sizes_z"], "Size of the move (σ)") if rows in values else None
 
     fields = {**fields, **_MOVED}
     return EvidenceKind(name, title, build, fields, "get_comparisons", topic=OTHERS, rows=rows, chart=chart, **more)

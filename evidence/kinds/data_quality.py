@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
-from casebench.data.series import Floats
-from casebench.data.windows import DRIFT, is_psi, material_change
+from casebench.data import clock
+from casebench.data.series import Floats, Series
+from casebench.data.windows import DRIFT, chance_change, is_psi, material_change
 from casebench.evidence.analysis.robust import early_part, median, run_length, spread
 from casebench.evidence.analysis.view import CaseView, is_feature_drift
 from casebench.evidence.items import NO_VALUE, UNAVAILABLE, Values
@@ -13,8 +14,10 @@ from casebench.evidence.kinds.kind import EvidenceKind, Field
 from casebench.evidence.kinds.topics import ARRIVAL, ERROR, MISSING, SAMPLE
 
 _LISTED_FEATURES = 12
-
-
+_USUAL_WINDOWS, _RISEN = 3, 1.5
+"""A feature moved if its PSI is this many times what it was in so many windows before the move."""
+_EMPTIED = 0.05
+"""The rise in a feature's missing rate that is worth naming."""
 _RECENT_PERIODS = 10
 _RECENT = re.compile(f"{ARRIVAL.pattern}|recent|last|past")
 _REPEATS = re.compile(r"identical|same|stuck|repeat|flat|froze|constant|unchanged")
@@ -41,12 +44,17 @@ _FIELDS = {
     "sampling_error": Field("amount", "Sampling error (1 standard error)", "Of the latest value", ERROR),
     "noise_floor": Field("amount", "PSI that chance alone can reach", "At this window's size"),
     "smallest_material_change": Field("amount", "Smallest change that matters", "Less is no anomaly, however sure"),
+    "largest_chance_change": Field("amount", "Change that chance can make", "In one window of this size", ERROR),
     "features_compared": Field("count", "Features compared", "Those with a PSI in this window"),
     "features_moved": Field(
         "series", "Features that moved", "Their PSI is materially above what it was before the move"
     ),
     "features_psi": Field("amount", "Their PSI in this window", "In the order of the features"),
-    "features_usual_psi": Field("amount", "Their usual PSI", "The median before the move"),
+    "features_usual_psi": Field("amount", "Their usual PSI", "The median of the last windows before the move"),
+    "features_emptied": Field("series", "Features that went empty", "Missing in clearly more rows than before"),
+    "features_missing_rates": Field("share", "Their missing rate", "In this window", MISSING),
+    "features_usual_missing_rates": Field("share", "Their usual missing rate", "The median before it rose", MISSING),
+    "features_emptied_at": Field("time", "Since when", "The first window of each rise"),
 }
 
 
@@ -121,7 +129,7 @@ def _sampling(view: CaseView) -> Values:
     if errors is None or np.isnan(errors[-1]):
         return {}
     error = float(errors[-1])
-    least = _rounded(material_change(view.series, error))
+    least = _rounded(material_change(view.series, 0.0))
     if view.world.window_rows and view.case.key.metric == "volume":
         # The user chose this volume, and a short last window says only where the file ends.
         least = float(view.world.window_rows)
@@ -129,33 +137,56 @@ def _sampling(view: CaseView) -> Values:
         "window_sufficient": not np.isnan(view.rows.values[-1]),
         "noise_floor" if is_psi(view.case.key.metric) else "sampling_error": _rounded(error),
         "smallest_material_change": least,
+        "largest_chance_change": _rounded(chance_change(view.case.key.metric, error)),
     } | _features(view)
 
 
 def _features(view: CaseView) -> Values:
-    """Those whose PSI is materially higher than before the movement: one that always differs explains nothing new."""
     key, analysis, now = view.case.key, view.analysis, int(view.series.times[-1])
     start = int(analysis.times[-analysis.moved_periods]) if analysis else now
-    drifts = [
-        series.until(now).observed()
-        for series in view.world.by_model[key.model]
-        if is_feature_drift(series) and series.key.segment == key.segment
-    ]
-    current = [drift for drift in drifts if len(drift) and drift.times[-1] == now]
-    moved = []
-    for drift in current:
-        assert drift.sampling_errors is not None
-        earlier = drift.values[drift.times < start]
-        latest, usual = float(drift.values[-1]), median(earlier) if len(earlier) else 0.0
-        if latest - usual > material_change(drift, float(drift.sampling_errors[-1])):
-            moved.append((drift.key.metric.removeprefix(DRIFT), latest, usual))
-    listed = sorted(moved, key=lambda row: row[2] - row[1])[:_LISTED_FEATURES]
+    own = (
+        each for each in view.world.by_model[key.model] if is_feature_drift(each) and each.key.segment == key.segment
+    )
+    drifts = [known for each in own if len(known := each.until(now)) and known.times[-1] == now]
+    current = [drift.observed() for drift in drifts if not np.isnan(drift.values[-1])]
+    moved = sorted(filter(None, (_moved(drift, start) for drift in current)), key=lambda row: row[2] - row[1])
+    emptied = sorted(filter(None, (_emptied(drift, start) for drift in drifts)), key=lambda row: row[2] - row[1])
+    moved, emptied = moved[:_LISTED_FEATURES], emptied[:_LISTED_FEATURES]
     return {
         "features_compared": len(current),
-        "features_moved": [name for name, _, _ in listed],
-        "features_psi": [_rounded(latest) for _, latest, _ in listed],
-        "features_usual_psi": [_rounded(usual) for _, _, usual in listed],
+        "features_moved": [name for name, _, _ in moved],
+        "features_psi": [_rounded(latest) for _, latest, _ in moved],
+        "features_usual_psi": [_rounded(usual) for _, _, usual in moved],
+        "features_emptied": [row[0] for row in emptied],
+        "features_missing_rates": [round(row[1], 4) for row in emptied],
+        "features_usual_missing_rates": [round(row[2], 4) for row in emptied],
+        "features_emptied_at": [clock.to_iso(row[3]) for row in emptied],
     }
+
+
+def _moved(drift: Series, start: int) -> tuple[str, float, float] | None:
+    """A feature that has long differed from the reference explains nothing new, however high its PSI."""
+    assert drift.sampling_errors is not None
+    earlier = drift.values[drift.times < start][-_USUAL_WINDOWS:]
+    latest, usual = float(drift.values[-1]), median(earlier) if len(earlier) else 0.0
+    risen = latest > _RISEN * usual and latest - usual > material_change(drift, float(drift.sampling_errors[-1]))
+    return (drift.key.metric.removeprefix(DRIFT), latest, usual) if risen else None
+
+
+def _emptied(drift: Series, start: int) -> tuple[str, float, float, int] | None:
+    """Its name, its missing rate now and before the move, and since when it has been over half way between them."""
+    if drift.missing_rates is None or np.isnan(drift.missing_rates[-1]):
+        return None
+    known = drift.take(~np.isnan(drift.missing_rates))
+    rates = drift.missing_rates[~np.isnan(drift.missing_rates)]
+    earlier = rates[known.times < start][-3 * _USUAL_WINDOWS :]
+    if not len(earlier):
+        return None
+    latest, usual = float(rates[-1]), median(earlier)
+    if latest - usual < max(_EMPTIED, 4 * spread(earlier - usual)):
+        return None
+    since = int(known.times[-run_length(rates > (latest + usual) / 2)])
+    return drift.key.metric.removeprefix(DRIFT), latest, usual, since
 
 
 def _rounded(value: float) -> float:

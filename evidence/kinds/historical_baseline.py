@@ -10,7 +10,7 @@ import numpy as np
 from casebench.data import clock
 from casebench.data.series import Floats
 from casebench.evidence.analysis.movement import Precedents, precedents
-from casebench.evidence.analysis.robust import median, slope
+from casebench.evidence.analysis.robust import are_counts, count_score, median, slope
 from casebench.evidence.analysis.view import Analysis, CaseView, z
 from casebench.evidence.items import Values
 from casebench.evidence.kinds.kind import POINTS, Chart, EvidenceKind, Field, too_short
@@ -19,6 +19,9 @@ from casebench.evidence.kinds.topics import ERROR, MOVE, PAST
 _CLEAR_MOVE = 4.0
 """Standard errors from which a held move is an episode of its own, and so no precedent for its last point."""
 _SPREAD_POINTS = 10
+_SMALL_COUNT = 10
+"""Above this mean, counts scatter much as a normal law says."""
+_COUNT = re.compile(r"count|poisson|event")
 _SPREAD = re.compile(r"spread|nois|standard|σ|sd|±|\+/-|vari|usual|typical|normal|scatter")
 _MEMORY = re.compile(r"correlat|memory|persist")
 _TREND = re.compile(r"trend|per |slope|each|every")
@@ -26,6 +29,10 @@ _BEYOND = re.compile(r"beyond|rest|within|further|top of|latest (?:point|value) 
 _FIELDS = {
     "expected_value": Field("amount", "Expected value", "The usual level, with seasons and an established trend"),
     "usual_spread": Field("amount", "Usual spread (1σ)", "The standard deviation of the usual noise", _SPREAD),
+    "mostly_constant": Field("flag", "Mostly constant", "If so, the spread is that of all values, with the move"),
+    "sample_sizes_vary": Field("flag", "Sample sizes vary", "If so, sample-adjusted figures differ from plain ones"),
+    "expected_is_steady": Field("flag", "Expected value is steady", "It follows no season and no trend"),
+    "history_started_at": Field("time", "Start of the history examined", "Precedents are sought from then on"),
     "baseline_points": Field("periods", "Values behind the baseline", "Those at this level, before the move"),
     "autocorrelation": Field("correlation", "Autocorrelation", "Of each usual value with the one before", _MEMORY),
     "trend_per_period": Field("amount", "Trend per period", "An established one, which is expected", _TREND),
@@ -39,7 +46,17 @@ _FIELDS = {
     "move_shape": Field("word", "Shape of the move", "The step or ramp that best fits the end of the series"),
     "move_started_at": Field("time", "Start of the move", "The time of its first value"),
     "move_periods": Field("periods", "Periods in the move", "Two or more, up to now", MOVE),
-    "move_change": Field("amount", "Size of the move", "The height of a step, or how far a ramp has come", MOVE),
+    "move_mean_value": Field("amount", "Mean value during the move", "A plain mean", MOVE),
+    "move_mean_expected": Field("amount", "Mean expected value during the move", "A plain mean", MOVE),
+    "move_held_throughout": Field(
+        "flag", "The move held throughout", "Each value was over half as far out as the mean"
+    ),
+    "move_change": Field(
+        "amount",
+        "Size of the move",
+        "A step's height, or how far a ramp has come: sample-adjusted, without spikes",
+        MOVE,
+    ),
     "move_change_error": Field("amount", "Standard error of that size", "Allowing for autocorrelation", ERROR),
     "move_size_z": Field("sigma", "Size of the move, against usual noise", "The size over the usual spread", MOVE),
     "move_score_z": Field("sigma", "Strength of the move, against its error", "Up to about 3 by chance", MOVE),
@@ -54,6 +71,8 @@ _FIELDS = {
     "move_fall_back_score_z": Field("sigma", "Move fall back score", "How surely the end fell short", MOVE),
     "recent_scatter_ratio": Field("ratio", "Recent scatter, as a multiple of usual", "From point to point"),
     "highest_earlier_scatter_ratio": Field("ratio", "Highest earlier scatter, as a multiple of usual", "Of any block"),
+    "latest_as_count_z": Field("sigma", "Latest value, judged as a count", "As rare as this normal deviation", _COUNT),
+    "move_as_count_z": Field("sigma", "The move, judged as a count", "Only for small counts of events", _COUNT),
     "points": POINTS,
 }
 
@@ -64,9 +83,15 @@ def _build(view: CaseView) -> Values:
     move, usual, deviations = analysis.move, analysis.move.usual, analysis.deviations
     away = float(analysis.values[-1] - analysis.expected[-1])
     episode = move.periods if abs(move.score) >= _CLEAR_MOVE else 1
+    moved, expected = analysis.values[-move.periods :], analysis.expected[-move.periods :]
+    mean_away = float((moved - expected).mean())
     values: Values = {
         "expected_value": view.amount(analysis.expected[-1]),
         "usual_spread": view.amount(usual.spread),
+        "mostly_constant": usual.flat,
+        "sample_sizes_vary": bool(analysis.noise_scale.max() > 1.001),
+        "expected_is_steady": not (analysis.seasons or analysis.trend),
+        "history_started_at": clock.to_iso(analysis.times[0]),
         "baseline_points": usual.points,
         "autocorrelation": round(usual.memory, 2),
         "trend_per_period": float(f"{analysis.trend:.3g}"),
@@ -78,13 +103,31 @@ def _build(view: CaseView) -> Values:
         "move_shape": "ramp" if move.gradual else "step",
         "move_started_at": clock.to_iso(analysis.times[-move.periods]),
         "move_periods": move.periods,
+        "move_mean_value": view.amount(moved.mean()),
+        "move_mean_expected": view.amount(expected.mean()),
+        "move_held_throughout": bool(((moved - expected) * np.sign(mean_away) > abs(mean_away) / 2).all()),
         "move_change": view.amount(move.change),
         "move_change_error": view.amount(move.error),
         "move_size_z": z(move.change / usual.spread),
         "move_score_z": z(move.score),
     }
     held = precedents(deviations, move.periods)
-    return values | {"move_mean_z": z(held.now)} | _precedent_fields("move", held) | _within_move(analysis)
+    values |= {"move_mean_z": z(held.now)} | _precedent_fields("move", held)
+    return values | _within_move(analysis) | _as_counts(analysis)
+
+
+def _as_counts(analysis: Analysis) -> Values:
+    """Empty unless the series is small whole numbers that scatter as events do. A gauge, such as replicas, does not."""
+    values, periods = analysis.values, analysis.move.periods
+    before = values[:-periods]
+    if analysis.seasons or not are_counts(values) or (mean := float(before.mean())) > _SMALL_COUNT:
+        return {}
+    if float(before.var()) < mean / 2 and median(before) > 0:
+        return {}
+    return {
+        "latest_as_count_z": z(count_score(values[:-1], values[-1:])),
+        "move_as_count_z": z(count_score(before, values[-periods:])),
+    }
 
 
 def _precedent_fields(prefix: str, found: Precedents) -> Values:

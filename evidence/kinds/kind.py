@@ -40,7 +40,8 @@ class Chart(NamedTuple):
 class EvidenceKind:
     name: str
     title: str
-    build: Callable[[CaseView], Values]
+    build: Callable[[CaseView], Values] | None
+    """None for one that a run adds to the stored evidence."""
     fields: Mapping[str, Field]
     tool: str
     """The one that returns it."""

@@ -7,8 +7,6 @@ from casebench.evidence.items import Values
 from casebench.evidence.kinds.comparing import Row, compared, comparison, own_fields
 from casebench.evidence.kinds.kind import Field
 
-_MEASURED_PEERS = 16
-
 _FIELDS = {
     "models": Field("series", "Model", "Its whole population, over the periods of the case's own move"),
 }
@@ -24,7 +22,7 @@ def _build(view: CaseView) -> Values:
         move = move_over(other.values, other.noise_scale, min(view.analysis.moved_periods, len(other.values) // 2))
         return abs(move.score), {"models": other.series.key.model, **own_fields(other, move)}
 
-    return compared(view, others, measure, "No other model has recent data for this metric.", _MEASURED_PEERS)
+    return compared(view, others, measure, "No other model has recent data for this metric.")
 
 
 KIND = comparison(

@@ -2,7 +2,10 @@
 
 import re
 
+import numpy as np
+
 from casebench.data import clock
+from casebench.data.cycles import local
 from casebench.data.series import Event
 from casebench.data.wording import shortened
 from casebench.evidence.analysis.view import CaseView
@@ -18,6 +21,8 @@ _FIELDS = {
     "notes_listed": Field("count", "Notes listed", "Fewer if there are too many"),
     "times": Field("time", "Time", "Of each note, oldest first"),
     "values_since": Field("periods", "Values since", "How many the series has had since the note"),
+    "values_that_day": Field("periods", "Values on its day", "How many of those came on the note's own day"),
+    "date_only": Field("flag", "Has no time of day", "If so, it may speak of any hour of its day"),
     "kinds": Field("word", "Kind", "As its author filed it"),
     "models": Field("name", "Model", "Null for every model"),
     "metrics": Field("name", "Metric", "Null for every metric"),
@@ -32,7 +37,7 @@ def _build(view: CaseView) -> Values:
     key, as_of = view.case.key, view.case.as_of
     analysis = view.analysis
     move_start = int(analysis.times[-analysis.move.periods]) if analysis else as_of
-    since = move_start - _LOOK_BACK_PERIODS * view.step
+    since = move_start - max(_LOOK_BACK_PERIODS * view.step, clock.DAY)
     notes = [e for e in view.world.events if since <= e.time <= as_of and e.scope.model in (None, key.model)]
 
     def priority(note: Event) -> tuple[bool, bool, bool, int, str]:
@@ -41,12 +46,15 @@ def _build(view: CaseView) -> Values:
         return note.scope.metric not in (None, key.metric), note.kind == "note", plain_release, distance, note.text
 
     listed = sorted(sorted(notes, key=priority)[:_LISTED_NOTES], key=lambda note: (note.time, note.text))
-    times = view.series.times
+    times, written = view.series.times, np.array([note.time for note in listed], dtype=np.int64)
+    into_day, first = local(written, view.world.timezone) % clock.DAY, times.searchsorted(written)
     return {
         "notes_in_period": len(notes),
         "notes_listed": len(listed),
         "times": [clock.to_iso(note.time) for note in listed],
-        "values_since": [len(times) - int(times.searchsorted(note.time)) for note in listed],
+        "values_since": (len(times) - first).tolist(),
+        "values_that_day": (times.searchsorted(written - into_day + clock.DAY) - first).tolist(),
+        "date_only": (into_day == 0).tolist(),
         "kinds": [note.kind for note in listed],
         "models": [note.scope.model for note in listed],
         "metrics": [note.scope.metric for note in listed],

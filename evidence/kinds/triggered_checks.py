@@ -19,6 +19,7 @@ _FIELDS = {
     "threshold_z": Field("sigma", "Threshold of the rule", "The distance at which it trips", _RULE),
     "distance_from_mean_z": Field("sigma", "Distance from the mean of earlier values", "In their plain spread", _MEAN),
     "periods_outside_limits": Field("periods", "Periods outside limits", "In a row, up to now", LIMIT),
+    "limit_breached": Field("flag", "Limit breached", "Outside for as many periods as the rule asks"),
     "earlier_points_outside_limits": Field("count", "Earlier points outside limits", "Before that run", LIMIT),
 }
 
@@ -40,6 +41,7 @@ def _build(view: CaseView) -> Values:
     if rule and (rule.lower is not None or rule.upper is not None):
         running = run_length(outside) if outside[-1] else 0
         values["periods_outside_limits"] = running
+        values["limit_breached"] = running >= rule.periods
         values["earlier_points_outside_limits"] = int(outside.sum()) - running
     return values
 

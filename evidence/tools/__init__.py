@@ -11,7 +11,8 @@ TOOLS = (
     ),
     bundle(
         "get_baseline",
-        "The expected value, the movement and its precedents, earlier seasons, and any recent excursion and return.",
+        "The expected value, the movement and its precedents, how unusual it is, earlier seasons, any recent excursion "
+        "and return, and any decisions that people made on similar earlier cases.",
     ),
     bundle("get_release_notes", "Recent notes on this model, with kind, scope and expected change."),
     bundle("get_validation_rule", "The owner, the limits and which direction is better."),

@@ -7,7 +7,7 @@ from casebench.core.release.certify import Assessment, assess, issue, queue_samp
 from casebench.core.render.command import run_command_line
 from casebench.core.review.settings import is_on, switch
 from casebench.core.runs.audits import audit_of
-from casebench.core.runs.certificates import Issued, issued_for, used_by
+from casebench.core.runs.certificates import Issued, issued_for, out_of_date, used_by
 from casebench.core.scoring.certification import DEFAULT_ALPHA, REVOKE_AT
 from casebench.core.workflows.workspace import Store
 from casebench.data.wording import counted
@@ -27,11 +27,15 @@ def certificate_panel(store: Store, run: Run) -> None:
     show_report(_PLACE)
     used = used_by(store, run)
     certificate = used or issued_for(store, run.name)
-    if certificate:
+    ended = out_of_date(certificate, run.prompts) if certificate and not certificate.revocation else None
+    if ended:
+        notice(f"The certificate {ended}", tone="amber")
+    elif certificate:
         _status(store, run, certificate, used is not None)
     answer = "" if used else _offer(store, run, certificate)
     if certificate:
         answer = "The certificate is revoked." if certificate.revocation else "The certificate is in force."
+        answer = "The certificate has ended." if ended else answer
     with top:
         headline(answer, "Certified auto-dismissal: how much the agent may dismiss alone, and whether audits agree.")
     _auto_dismissal(store)

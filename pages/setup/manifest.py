@@ -26,6 +26,8 @@ def manifest(run: Run) -> None:
     settings = {"Started": clock.minute(run.created_at), "Cases": f"{run.cases:,} of {run.dataset}"}
     settings |= {CONTROLS[name]: option_words(name, value) for name, value in spec if value not in (None, ())}
     settings[CONTROLS["prompt"]] += f", version {prompts.version}" if prompts.version else ""
+    if pinned.memory is not None:
+        settings["Decisions learned"] = f"Up to entry {pinned.memory:,} of the record" if pinned.memory else "None yet"
     pins = {"data": pinned.data, **asdict(pinned.pins)}
     changed = sorted({plain(pin).lower() for later in pinned.later_pins for pin in later.changed_from(pinned.pins)})
     hashes = table((), ((plain(pin), tag("code", readable_pin(value))) for pin, value in pins.items()), css="hashes")

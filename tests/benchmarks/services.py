@@ -48,14 +48,13 @@ def report(world, incidents, cases, is_dismissed):
     print(f"{len(cases)} cases, of which {len(kept)} are scored and not dismissed")
 
 
-def main():
-    folder = Path(sys.argv[1])
+def measure(folder, pipeline_for):
     reading = read_files([folder / "series.parquet"], labels=folder / "labels.csv")
     world, _ = merge_world("real", None, reading)
-    pipeline = make_pipeline(RunSpec())
     cases, _ = find_cases("real", world, reading, "detect")
-    report(world, reading.incidents, cases, lambda case: dismissed(pipeline, world, case))
+    report(world, reading.incidents, cases, lambda case: dismissed(pipeline_for(case.key.model), world, case))
 
 
 if __name__ == "__main__":
-    main()
+    shipped = make_pipeline(RunSpec())
+    measure(Path(sys.argv[1]), lambda model: shipped)

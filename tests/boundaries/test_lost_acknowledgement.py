@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from casebench.core.runs import runner
+from casebench.core.runs import inputs
 from casebench.core.store.database import Database
 from casebench.data.errors import WorkspaceError
 from support.boundaries import RUN, RUNNING, case_page, record, results, statuses
@@ -57,7 +57,7 @@ def test_a_decision_repeated_on_the_page_is_stored_once(store, investigated, los
 
 
 def test_a_batch_of_results_is_neither_redone_nor_doubled(cli, store, cases, lose_acknowledgement, monkeypatch):
-    monkeypatch.setattr(runner, "_BATCH_CASES", 2)
+    monkeypatch.setattr(inputs, "_BATCH_CASES", 2)
     lose_acknowledgement("results")
     assert cli(*RUNNING).code != 0
     committed = results(store, "*")

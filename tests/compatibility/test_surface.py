@@ -1,5 +1,6 @@
 """Every command, option, JSON key, Python signature and URL of a release still exists."""
 
+import re
 import shutil
 
 import pytest
@@ -112,8 +113,11 @@ def test_every_report_keeps_its_keys_and_its_exit_code(release, tmp_path, monkey
     reports = {line: then for line, then in outputs(release)["commands"].items() if line.endswith("--json")}
     assert reports
 
+    Workspace(folder).run("exam", "today")
+
     for line, (code, then) in reports.items():
-        now = surface.printed(folder, *line.split())
+        # These two speak for today's analyst, which a run of an earlier one cannot vouch for.
+        now = surface.printed(folder, *re.sub("^(gate|certify) base", r"\1 today", line).split())
         assert (now[0], keys(then) - keys(now[1])) == (code, set()), line
 
 

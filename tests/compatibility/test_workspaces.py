@@ -117,13 +117,29 @@ def test_old_cases_form_incidents_and_the_same_files_change_nothing(old):
     assert old.decisions().equals(decisions)
 
 
-def test_the_unfinished_run_resumes_to_the_findings_of_a_whole_one(old):
-    assert 0 < len(old.findings("unfinished")) < 60
+def test_the_unfinished_run_keeps_its_findings_and_gets_the_rest_from_todays_analyst(old):
+    before = old.findings("unfinished")
+    assert 0 < len(before) < 60
 
     old.run("exam", "unfinished", resume=True)
+    old.run("exam", "today")
 
-    assert old.findings("unfinished").drop(columns="run").equals(old.findings("base").drop(columns="run"))
-    assert old.compare("base", "unfinished")["changes"] == []
+    after, today = (old.findings(run).drop(columns="run") for run in ("unfinished", "today"))
+    assert after.summary[: len(before)].equals(before.summary)
+    assert after[len(before) :].equals(today[len(before) :])
+    assert "more than one version" in old.certify("unfinished", alpha=0.2)["answer"]
+    assert old.replay("unfinished")["ok"]
+
+
+def test_a_run_on_old_evidence_finds_what_it_would_on_new(old, tmp_path):
+    cases = old.cases("exam")
+    fresh = Workspace(tmp_path / "fresh")
+    fresh.generate("exam", cases=60, seed=1)
+    for each in (old, fresh):
+        each.run("exam", "today")
+
+    assert old.findings("today").summary.equals(fresh.findings("today").summary)
+    assert old.cases("exam").equals(cases) and old.replay("today")["ok"]
 
 
 @pytest.mark.parametrize("run", ["triage", "log", "single", "faulty", "clumsy", "unfinished"])
@@ -133,16 +149,15 @@ def test_old_runs_replay(old, run):
     assert replayed["mismatches"] == [] and replayed["cases"] > 0
 
 
-def test_the_certificate_stays_in_force_and_its_audit_goes_on(old):
+def test_the_old_analysts_certificate_ends_and_says_why(old):
     [then] = outputs(FIRST)["commands"]["certify base --alpha 0.2 --json"][1]
-    assert then["audit"]["audited"] == 1
 
-    old.generate("next", cases=10, seed=4)
-    old.run("next", "next", certificate="base", audit_share=1.0)
+    with pytest.raises(InputError, match=r"out of date: offline analyst, .* changed since it was earned"):
+        old.run("exam", "next", certificate="base")
+
     now = old.certify("base", alpha=0.2)
-
-    assert (now["entry"], now["revoked"], now["audit"]["audited"]) == (then["entry"], False, 1)
-    assert now["audit"]["drawn"] > then["audit"]["drawn"]
+    assert not now["certified"] and "offline analyst" in now["answer"] and "has ended" in now["answer"]
+    assert (now["entry"], now["revoked"], now["audit"]) == (then["entry"], False, then["audit"])
 
 
 def test_the_revoked_certificate_cannot_be_used_or_earned_again(old):
@@ -155,8 +170,10 @@ def test_the_revoked_certificate_cannot_be_used_or_earned_again(old):
     assert not refused["certified"] and "was revoked" in refused["answer"]
 
 
-def test_the_sign_off_is_still_up_to_date(old):
+def test_the_old_sign_off_is_kept_and_names_what_has_changed(old):
     gate = old.gate("base", FIRST / "contract.toml")
 
-    assert (gate["result"], gate["registered_before_run"]) == ("pass", True)
-    assert [(each["reviewer"], each["changes"]) for each in gate["sign_offs"]] == [("Head of Risk", [])]
+    assert (gate["result"], gate["registered_before_run"]) == ("not enough evidence", True)
+    [sign_off] = gate["sign_offs"]
+    assert (sign_off["reviewer"], sign_off["out_of_date"]) == ("Head of Risk", True)
+    assert any("model" in change for change in sign_off["changes"])

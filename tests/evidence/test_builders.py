@@ -134,7 +134,7 @@ def test_an_awkward_series_still_gives_every_kind_as_json(name, irregular):
     times = START + np.cumsum(gaps)
     own = Series(KEY, times, values, np.zeros(len(values)), np.full(len(values), np.nan))
     evidence = evidence_of(own, *(Series(key, times, values[::-1]) for key in OTHERS), rules=[RULE])
-    assert [item.kind for item in parse(render(evidence))] == list(KINDS)
+    assert [item.kind for item in parse(render(evidence))] == [kind.name for kind in KINDS.values() if kind.build]
     spaced = json.dumps(json.loads(render(evidence)))
     assert [item.json for item in parse(render(evidence))] == [item.json for item in parse(spaced)]
 

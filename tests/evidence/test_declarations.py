@@ -36,9 +36,9 @@ SLOPE = EvidenceKind(
 
 
 def test_the_declared_fields_are_exactly_those_that_are_built_and_have_their_units_type(tmp_path):
-    built = set()
+    built, decided = set(), findings.remembered(findings.evidence_of(findings.series(findings.noise())), "confirmed")
     for rendered, _ in golden.evidence(unpacked(FIRST, tmp_path)).values():
-        for item in items.parse(rendered):
+        for item in (*items.parse(rendered), decided):
             kind = KINDS[item.kind]
             for name, value in item.values.items():
                 built.add((item.kind, name))

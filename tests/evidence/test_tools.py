@@ -5,13 +5,13 @@ import pytest
 from casebench.evidence.kinds import KINDS
 from casebench.evidence.tools import TOOLS
 from casebench.evidence.tools.executor import ToolExecutor
-from support.findings import INVENTED, evidence_of, noise, series
+from support.findings import INVENTED, evidence_of, noise, remembered, series
 
 EVIDENCE = evidence_of(series(noise()))
 
 
 def test_five_calls_fetch_every_kind_once():
-    executor = ToolExecutor(EVIDENCE)
+    executor = ToolExecutor((*EVIDENCE, remembered(EVIDENCE, "dismissed")))
     items = [item for tool in TOOLS if tool.kinds for item in json.loads(executor.call(tool.name, {})[0])]
     assert sorted(item["kind"] for item in items) == sorted(KINDS) and len(executor.log) == 5
 

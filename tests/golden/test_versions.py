@@ -2,15 +2,19 @@
 
 import pytest
 
-from casebench import InputError, Workspace
+from casebench import InputError
 from casebench.core.agents.offline import movements
 from casebench.core.checks import numeric_consistency
+from casebench.core.domain.spec import RunSpec
+from casebench.core.runs import inputs as run_inputs
 from casebench.core.runs import pins
+from casebench.core.runs.runner import execute_run
 from casebench.core.scoring import calibration
 from casebench.core.support.versions import VERSIONS
 from casebench.evidence.analysis import view
 from support import golden
 from support.releases import FIRST, unpacked
+from support.workspaces import case_ids, import_days
 
 
 @pytest.fixture(scope="module")
@@ -19,8 +23,13 @@ def inputs(tmp_path_factory):
 
 
 @pytest.fixture
-def old(tmp_path):
-    return Workspace(unpacked(FIRST, tmp_path / "old"))
+def signed(workspace, cli):
+    workspace.generate("exam", cases=60, seed=1)
+    assert cli("contract", FIRST / "contract.toml").code == 0
+    workspace.run("exam", "base")
+    assert workspace.certify("base", alpha=0.2)["certified"]
+    assert cli("sign-off", "base", "--spec", FIRST / "contract.toml", "--reviewer", "Risk").code == 0
+    return workspace
 
 
 @pytest.mark.parametrize("part", VERSIONS)
@@ -49,33 +58,39 @@ def test_one_changed_constant_is_noticed(part, module, constant, value, inputs, 
     ("part", "named"),
     [("evidence", "evidence"), ("analyst", "offline analyst"), ("checks", "policy"), ("scorer", "scorer")],
 )
-def test_a_new_version_ends_certificates_and_sign_offs(part, named, old, monkeypatch):
+def test_a_new_version_ends_certificates_and_sign_offs(part, named, signed, monkeypatch):
     monkeypatch.setitem(VERSIONS, part, VERSIONS[part] + 1)
 
     with pytest.raises(InputError, match=f"out of date: {named} changed"):
-        old.run("exam", "next", certificate="base")
-    assert old.gate("base", FIRST / "contract.toml")["sign_offs"][0]["out_of_date"]
+        signed.run("exam", "next", certificate="base")
+    assert signed.gate("base", FIRST / "contract.toml")["sign_offs"][0]["out_of_date"]
 
 
-def test_a_release_that_behaves_the_same_ends_nothing(old, monkeypatch):
+def test_another_model_file_ends_certificates(signed, monkeypatch):
+    monkeypatch.setattr(pins, "model_text", lambda: "Fitted again.")
+
+    with pytest.raises(InputError, match="out of date: offline analyst changed"):
+        signed.run("exam", "next", certificate="base")
+
+
+def test_a_release_that_behaves_the_same_ends_nothing(signed, monkeypatch):
     monkeypatch.setattr(pins, "version", lambda _: "9.0")
 
-    old.run("exam", "unfinished", resume=True)
-    old.run("under-base", "next", certificate="base", audit_share=1.0)
+    signed.run("exam", "certified", certificate="base", audit_share=1.0)
+    signed.run("exam", "next")
 
-    assert len(old.findings("unfinished")) == 60
-    assert not any(change["confounds"] for change in old.compare("under-base", "next")["changes"])
+    assert not signed.gate("base", FIRST / "contract.toml")["sign_offs"][0]["out_of_date"]
+    assert not any(change["confounds"] for change in signed.compare("base", "next")["changes"])
 
 
-def test_evidence_has_the_version_that_built_it(old, monkeypatch):
+def test_a_run_builds_evidence_of_an_earlier_version_again_and_only_that(store, monkeypatch):
+    import_days(store, alerts=(30,))
     monkeypatch.setitem(VERSIONS, "evidence", VERSIONS["evidence"] + 1)
-    old.generate("rebuilt", cases=60, seed=1)
-    for run, dataset in (("on-old", "exam"), ("on-new", "rebuilt")):
-        old.run(dataset, run)
-        assert old.certify(run, alpha=0.2)["certified"]
+    import_days(store, alerts=(30, 55))
+    import_days(store, alerts=(30, 55, 57))
+    built = []
+    monkeypatch.setattr(run_inputs, "build_evidence", lambda _, case: built.append(case.case_id) or ())
 
-    with pytest.raises(InputError, match="out of date: evidence changed"):
-        old.run("rebuilt", "next", certificate="on-old")
-    with pytest.raises(InputError, match="holds for other evidence"):
-        old.run("exam", "next", certificate="on-new")
-    assert sum(old.run("rebuilt", "next", certificate="on-new").values()) == 60
+    execute_run(store, "next", "risk", RunSpec())
+
+    assert built == case_ids(store)[:1]

@@ -1,5 +1,7 @@
 """Builders for small worlds, and for a sound finding and submission that a test then spoils in one way."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from casebench.core.agents.briefing import Question
@@ -9,9 +11,11 @@ from casebench.core.checks.suite import run_checks
 from casebench.data import clock
 from casebench.data.cases import open_case
 from casebench.data.series import Series, SeriesKey, World
+from casebench.evidence.analysis.likeness import movement_in
 from casebench.evidence.build import build_evidence
 from casebench.evidence.items import EvidenceItem, evidence_id
 from casebench.evidence.kinds import KINDS
+from casebench.evidence.memory import DecidedCase, Memory
 
 KEY = SeriesKey("fraud", "error_rate")
 START = clock.from_iso("2025-01-06")
@@ -127,3 +131,15 @@ def evidence_of(own, *others, events=(), rules=(), as_of=None):
 
 def measured(kind, own, *others, **context):
     return next(item.values for item in evidence_of(own, *others, **context) if item.kind == kind)
+
+
+def remembered(evidence, *verdicts, times=1.0, key=KEY):
+    """The item on earlier incidents with these verdicts, of which the movement in `evidence` is a multiple."""
+    now = movement_in(evidence)
+    then = replace(now, change=now.change / times, stands_out=True)
+    decided = [
+        DecidedCase(f"case {n}", key, START + n, frozenset([f"incident {n}"]), verdict, f"Note {n}.", then)
+        for n, verdict in enumerate(verdicts)
+    ]
+    case = open_case("test", "world", KEY, clock.from_iso(evidence[0].observed_at), "a test")
+    return Memory(decided).item_for(case, frozenset(["now"]), evidence)

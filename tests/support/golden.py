@@ -8,6 +8,7 @@ import lzma
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from casebench.core.checks import escalation
 from casebench.core.checks.submission import Submission
 from casebench.core.checks.suite import run_checks, settled
 from casebench.core.domain.spec import RunSpec
-from casebench.core.release.certify import assess
+from casebench.core.release import certify, versions
 from casebench.core.runs.pipeline import CaseInput, make_pipeline
 from casebench.core.store.cases import get_case, list_cases, load_evidence
 from casebench.core.store.runs import get_run
@@ -71,8 +72,11 @@ def scorer(folder):
     workspace, store = Workspace(folder), open_store(folder)
     reports = {run: workspace.score(run) for run in ("base", "faulty", "sample", "triage", "under-single")}
     reports["compared"] = workspace.compare("base", "single")
-    reports["gate"] = {"criteria": workspace.gate("base", FIRST / "contract.toml")["criteria"]}
-    assessed = assess(store, get_run(store, "base"), 0.2)
+    # Only a run of today's analyst is gated or certified, and which analyst that is, is no part of a score.
+    then = {"return_value": get_run(store, "base").manifest.pins}
+    with patch.object(versions, "current_pins", **then), patch.object(certify, "current_pins", **then):
+        reports["gate"] = {"criteria": workspace.gate("base", FIRST / "contract.toml")["criteria"]}
+        assessed = certify.assess(store, get_run(store, "base"), 0.2)
     tolerated = [assessed.terms.threshold, assessed.terms.tolerated_share, assessed.terms.audits_to_notice]
     reports["certificate"] = {"steps": list(map(asdict, assessed.steps)), "tolerated": tolerated}
     return {

@@ -1,7 +1,7 @@
 """Whether an announced change fits a movement in time, scope and size.
 
 Only a note's kind, scope, time and expected change are read. Its text is never interpreted, so no wording can
-explain a movement away, and no instruction in it has any effect.
+explain a movement away, and no instruction in it has any effect. A note that only people can weigh is quoted to them.
 """
 
 import math
@@ -48,12 +48,20 @@ def absent_change(facts: Facts) -> Signal | None:
     return None
 
 
-def reported_incident(facts: Facts, shift: Shift) -> Statement | None:
-    for note in facts.rows("release_notes"):
-        if note["kinds"] == "incident" and _scope_fit(facts, note, shift) > 0.5 and _time_fit(note, shift) > 0.5:
-            text = f"An incident was recorded on {words.when(note['times'])}, as the movement began."
-            return Statement(text, "release_notes", ("times", "kinds"))
-    return None
+def unverified(facts: Facts, shift: Shift) -> tuple[Statement, bool] | None:
+    """The note in scope that lies nearest to the start of a move and declares no change to check, and whether it may
+    explain the move: it came just as that began, or names the metric. A reported incident only bears it out."""
+    notes = (note for note in facts.rows("release_notes") if not _declares_change(note))
+    near = [note for note in notes if min(_scope_fit(facts, note, shift), _time_fit(note, shift, any_hour=True)) > 0.5]
+    if not near:
+        return None
+    note = min(near, key=lambda note: (note["metrics"] is None, abs(_early(note, shift, any_hour=True))))
+    blur = _blur(shift) / 2
+    fits = note["metrics"] is not None or -blur <= _early(note, shift, any_hour=True) <= note["date_only"] + blur
+    apart = "came before it" if _early(note, shift, any_hour=True) >= 0 else "came later"
+    text = f"{_named(note)} {'says' if fits else apart}: {words.quotation(note['texts'])}"
+    said = Statement(text + ("" if text[-2] in ".!?…" else "."), "release_notes", ("times", "texts"))
+    return said, fits and note["kinds"] != "incident"
 
 
 def _declares_change(note: Fields) -> bool:
@@ -65,12 +73,13 @@ def _weigh(facts: Facts, shift: Shift, note: Fields, expected: float | None) -> 
     scope, time = _scope_fit(facts, note, shift), _time_fit(note, shift)
     size = WITHOUT_SIZE if expected is None else _size_fit(expected, shift)
     own = note["expected_changes"]
-    said = _named(note) + (" gives no size" if own is None else f" expected a change of {own:+,.12g}")
+    said = f"{_named(note)}, {words.quotation(note['texts'])}, "
+    said += "gives no size" if own is None else f"expected a change of {own:+,.12g}"
     if scope < 0.5:
         text = f"{_named(note)} concerns another metric or segment."
     elif time < 0.5:
-        when = "after" if note["values_since"] < shift.periods else "long before"
-        text = f"{_named(note)} came {when} the move began."
+        when = "after" if note["values_since"] < shift.periods else "well before"
+        text = f"{said}, but came {when} the move began."
     elif size < 0.5:
         text = f"{said}, which does not fit the move."
     else:
@@ -87,14 +96,23 @@ def _scope_fit(facts: Facts, note: Fields, shift: Shift) -> float:
     return 0.75 if vague else 1.0
 
 
-def _time_fit(note: Fields, shift: Shift) -> float:
+def _time_fit(note: Fields, shift: Shift, any_hour: bool = False) -> float:
+    early, blur = _early(note, shift, any_hour), _blur(shift)
+    return beyond(-early, -(4.0 + blur), 1.5) * beyond(early, -(1.6 + blur), 3.0) if note["values_since"] else 0.0
+
+
+def _early(note: Fields, shift: Shift, any_hour: bool) -> int:
+    """The periods by which it came before the move. With `any_hour`, or with no time of day, its day counts as one."""
+    early: int = note["values_since"] - shift.periods
+    return (
+        max(early - max(note["values_that_day"] - 1, 0), 0) if early > 0 and (any_hour or note["date_only"]) else early
+    )
+
+
+def _blur(shift: Shift) -> float:
     """The start of a move is known to about as many periods as it takes to stand out from the noise."""
-    early = note["values_since"] - shift.periods
     noise = (shift.error / shift.change) ** 2 * shift.periods if shift.change else math.inf
-    blur = min(6 * noise, 6.0) + (shift.periods * 0.4 if shift.gradual else 0.0)
-    if not note["values_since"]:
-        return 0.0
-    return beyond(-early, -(4.0 + blur), 1.5) * beyond(early, -(1.6 + blur), 3.0)
+    return min(6 * noise, 6.0) + (shift.periods * 0.4 if shift.gradual else 0.0)
 
 
 def _size_fit(expected: float, shift: Shift) -> float:
@@ -103,4 +121,5 @@ def _size_fit(expected: float, shift: Shift) -> float:
 
 
 def _named(note: Fields) -> str:
-    return f"The {note['kinds'].replace('_', ' ')} of {words.when(note['times'])}"
+    kind = "incident note" if note["kinds"] == "incident" else note["kinds"].replace("_", " ")
+    return f"The {kind} of {words.when(note['times'])}"

@@ -7,12 +7,15 @@ from casebench.core.agents.offline.facts import Facts, Fields
 from casebench.core.agents.offline.signals import Shift, Signal, Statement, beyond, chance, log_ratio, real
 from casebench.data.series import ALL
 from casebench.data.wording import counted
+from casebench.evidence.kinds.comparing import MOVED
 
 GAP_EVEN_AT = 4.8
 """Higher than for the series itself: each case offers several comparisons, and each is a chance to be fooled."""
 LINKED = 0.55
 """The correlation from which two metrics are expected to agree."""
-PEER_MOVED = 2.5
+BY_CHANCE = 0.05
+"""The share of many calm segments that can seem to have moved."""
+MANY_METRICS = 4
 
 
 def failing_segment(facts: Facts) -> Signal | None:
@@ -21,25 +24,54 @@ def failing_segment(facts: Facts) -> Signal | None:
     if facts.key.segment != ALL or not rows:
         return None
     row = rows[0]
+    change, since = row["changes"], words.period(facts, row["started_at"])
     text = (
-        f"Segment {row['segments']} has been {words.deviations(row['sizes_z'])} {words.side(row['changes'])} its usual "
-        f"level for {counted(row['periods'], 'period')}, apart from the whole population."
+        f"Segment {row['segments']} is about {words.number(abs(change))} {words.side(change)} its usual level, "
+        f"at {words.number(row['latest_values'], change)}, in a move that dates from {since}."
     )
     probability = _gap(row) * beyond(abs(row["scores_z"]), 2.5, 2.5) * (row["scores_z"] * row["gap_scores_z"] > 0)
     error = abs(row["changes"] / row["scores_z"]) if row["scores_z"] else 0.0
-    statement = Statement(text, "segment_comparison", ("segments", "sizes_z"))
-    shift = Shift(row["segments"], row["periods"], row["changes"], error)
+    statement = Statement(text, "segment_comparison", ("segments", "changes", "latest_values"))
+    shift = Shift(row["segments"], row["periods"], change, error, since=row["started_at"])
     return Signal("segment_failure", probability, row["sizes_z"], statement, shift)
 
 
 def moved_alone(facts: Facts, size: float) -> Statement | None:
     """The case's segment moved, and its neighbours did not."""
-    rows = [row for row in facts.rows("segment_comparison") if row["segments"] != ALL]
-    if facts.key.segment == ALL or not rows:
+    rows, counts = facts.rows("segment_comparison"), facts["segment_comparison"]
+    if facts.key.segment == ALL or not rows or counts["moved_same_way"] > BY_CHANCE * counts["compared"]:
         return None
-    if all(abs(row["sizes_z"]) < abs(size) / 2 and abs(row["gap_scores_z"]) > PEER_MOVED for row in rows):
-        return Statement("The other segments did not move with it.", "segment_comparison", ("segments", "sizes_z"))
+    if all(abs(row["sizes_z"]) < abs(size) / 2 and abs(row["gap_scores_z"]) > MOVED for row in rows):
+        few = "Hardly any other segment" if counts["moved_same_way"] else "No other segment"
+        return Statement(f"{few} moved with it.", "segment_comparison", ("moved_same_way", "compared"))
     return None
+
+
+def segments_moved(facts: Facts) -> Statement | None:
+    """Most segments moved with the case's series."""
+    counts = facts["segment_comparison"]
+    moved, compared = counts.get("moved_same_way", 0), counts.get("compared", 0)
+    if moved <= compared / 2 or (facts.key.segment == ALL and moved < 2):
+        return None
+    other = "" if facts.key.segment == ALL else "other "
+    text = f"{f'Every {other}segment' if moved == compared else f'Most {other}segments'} moved the same way."
+    return Statement(text, "segment_comparison", ("moved_same_way", "compared"))
+
+
+def whole_moved(facts: Facts, shift: Shift) -> Statement | None:
+    """The whole population has moved as never before, and the case's segment at least half as far with it."""
+    whole = facts["segment_comparison"]
+    if abs(whole.get("whole_score_z", 0)) < GAP_EVEN_AT or whole["whole_earlier_as_large"] or not whole["whole_change"]:
+        return None
+    if shift.change / whole["whole_change"] < 0.5:
+        return None
+    return Statement("The whole population moved the same way.", "segment_comparison", ("whole_change",))
+
+
+def metrics_moved(facts: Facts) -> float:
+    """From 0 to 1: how far the model's other metrics bear out a movement. One that always follows it says little."""
+    counts = facts["related_metrics"]
+    return float(min(max(counts.get("moved_clearly", 0) - 1, 0) / MANY_METRICS, 1.0))
 
 
 def contradiction(facts: Facts) -> Signal | None:
@@ -54,22 +86,24 @@ def contradiction(facts: Facts) -> Signal | None:
     row = max(facts.rows("related_metrics"), key=strength, default=None)
     if row is None:
         return None
+    way = "with" if row["correlations"] > 0 else "against"
     text = (
-        f"It usually moves with {words.metric(row['metrics'])} (correlation {row['correlations']:+.2f}), but for "
-        f"{counted(row['periods'], 'period')} the two have been {words.deviations(row['gap_means_z'])} apart."
+        f"It usually moves {way} {words.metric(row['metrics'])}, but has not for {counted(row['periods'], 'period')}."
     )
-    statement = Statement(text, "related_metrics", ("metrics", "correlations", "gap_means_z"))
+    statement = Statement(text, "related_metrics", ("metrics", "correlations", "periods", "gap_means_z"))
     return Signal("metric_contradiction", strength(row), abs(row["gap_means_z"]) / 2, statement)
 
 
-def peers_moved(facts: Facts, size: float) -> Statement | None:
+def peers_moved(facts: Facts) -> Statement | None:
     """Most other models moved the same way over the same periods."""
-    rows = facts.rows("peer_models")
-    moved = [row["models"] for row in rows if abs(row["scores_z"]) >= PEER_MOVED and row["scores_z"] * size > 0]
-    if len(moved) < 2 or len(moved) < 0.6 * min(facts["peer_models"]["compared"], 16):
+    counts, base = facts["peer_models"], facts["historical_baseline"]
+    if counts.get("moved_same_way", 0) < max(2, 0.6 * counts.get("compared", 0)):
         return None
-    text = f"Other models moved the same way at the same time, among them {' and '.join(moved[:2])}."
-    return Statement(text, "peer_models", ("models", "scores_z"))
+    way = max(base["move_score_z"], base["latest_allowing_for_sample_z"], key=abs)
+    moved = [row["models"] for row in facts.rows("peer_models") if row["scores_z"] * math.copysign(1, way) >= MOVED]
+    among = f", among them {words.joined(moved[:2], 2)}" if moved else ""
+    text = f"Most other models moved the same way at the same time{among}."
+    return Statement(text, "peer_models", ("models", "moved_same_way", "compared"))
 
 
 def _gap(row: Fields) -> float:

@@ -1,10 +1,10 @@
 """The decision policy: weigh every signal against its harmless readings. Both architectures use this one."""
 
-import math
 from dataclasses import dataclass, replace
 
-from casebench.core.agents.offline import announcements, comparisons, movements, quality, sampling
+from casebench.core.agents.offline import announcements, comparisons, learned, movements, quality, sampling
 from casebench.core.agents.offline.facts import Facts
+from casebench.core.agents.offline.model import Trees
 from casebench.core.agents.offline.signals import Doubt, Signal, Statement
 from casebench.data.mechanisms import Mechanism, Severity
 
@@ -18,9 +18,12 @@ UNREAD_NOTES = 0.25
 """The share of real movements that release notes would explain, for when they could not be read."""
 UNREAD_COMPARISONS = 0.12
 """The share of calm series that hide a failing segment or a contradiction, for when those could not be read."""
-WORTH_A_LOOK = 0.06
-MEDIUM_SIZE, HIGH_SIZE, HIGH_SIZE_PAST_LIMIT = 3.5, 10.0, 5.0
+WORTH_A_LOOK, ELSEWHERE_WORTH_A_LOOK = 0.15, 0.06
+SURE_FROM_POINTS = 16
+"""With a shorter history, every verdict is drawn towards even odds."""
+STANDS_OUT, MEDIUM_SIZE, HIGH_SIZE, HIGH_SIZE_PAST_LIMIT = 3.0, 3.5, 10.0, 5.0
 """In standard deviations."""
+COLLAPSE = 0.75
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,11 @@ class Weighed:
 
     signal: Signal
     probability: float
+
+    @property
+    def own(self) -> bool:
+        """Whether it lies in the series' own values."""
+        return self.signal.mechanism in ("level_shift", "gradual_drift", "spike", "other")
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,9 @@ class Judgement:
     severity: Severity = "none"
     context: tuple[Statement, ...] = ()
     obstacle: Statement | None = None
+    note: Statement | None = None
+    note_fits: bool = False
+    """In time and scope. Whether it explains the anomaly, only a person can tell."""
 
     @property
     def anomaly(self) -> bool:
@@ -49,37 +60,50 @@ class Judgement:
 
     @property
     def faint(self) -> Signal | None:
-        """In a dismissal, a movement too slight to confirm that nothing explains either. It is worth a second look."""
-        slight = (w.signal for w in self.signals if w.signal.probability < 0.5 and w.probability > WORTH_A_LOOK)
+        """In a dismissal, a movement too slight to confirm that nothing explains either."""
+        slight = (w.signal for w in self.signals if w.probability > (WORTH_A_LOOK if w.own else ELSEWHERE_WORTH_A_LOOK))
         return None if self.anomaly else next(slight, None)
 
+    @property
+    def wants_a_look(self) -> bool:
+        """The confidence speaks for the series' own movement. What shows faintly elsewhere would go unseen."""
+        return not self.anomaly and any(not w.own and w.probability > ELSEWHERE_WORTH_A_LOOK for w in self.signals)
 
-def judge(facts: Facts) -> Judgement:
+
+def judge(facts: Facts, trees: Trees) -> Judgement:
     if obstacle := sampling.insufficient_window(facts) or quality.obstacle(facts):
         return Judgement(0.5, obstacle=obstacle)
-    if not facts["historical_baseline"]:
-        return Judgement(0.5, obstacle=Statement("No baseline was available to compare with.", "historical_baseline"))
-    ranked = sorted((_weigh(facts, signal) for signal in _signals(facts)), key=lambda w: -w.probability)
-    unseen = UNSEEN + UNSEEN_POINTS / facts["historical_baseline"]["baseline_points"]
-    seen = 1 - (1 - ranked[0].probability) * (1 - SECOND_SIGNAL * ranked[1].probability)
-    probability = unseen + (1 - unseen - OVERSEEN) * seen
-    if "segment_comparison" not in facts.items:
-        probability += (1 - probability) * UNREAD_COMPARISONS
-    harmless = _harmless(facts, ranked)
+    for kind in ("historical_baseline", "unusualness"):
+        if not facts[kind]:
+            return Judgement(0.5, obstacle=Statement("No baseline was available to compare with.", kind))
+    ranked = sorted((_weigh(facts, signal) for signal in _signals(facts, trees)), key=lambda w: -w.probability)
+    probability, harmless = _probability(facts, ranked), _harmless(facts, ranked)
     if probability <= 0.5:
         return Judgement(probability, tuple(ranked), harmless, harmless[0].mechanism)
     lead, mechanism, context = _leading(facts, ranked)
     ranked.sort(key=lambda weighed: weighed is not lead)
-    return Judgement(probability, tuple(ranked), harmless, mechanism, _severity(facts, ranked), context)
+    note, fits = (lead.signal.shift and announcements.unverified(facts, lead.signal.shift)) or (None, False)
+    return Judgement(
+        probability, tuple(ranked), harmless, mechanism, _severity(facts, ranked), context, None, note, fits
+    )
 
 
-def _signals(facts: Facts) -> list[Signal]:
+def _probability(facts: Facts, ranked: list[Weighed]) -> float:
+    """The signals in the series' own values describe one movement, so only the strongest of them counts."""
+    rivals = (w for w in ranked[1:] if not (w.own and ranked[0].own))
+    seen = 1 - (1 - ranked[0].probability) * (1 - SECOND_SIGNAL * next((w.probability for w in rivals), 0.0))
+    unseen = UNSEEN + UNSEEN_POINTS / facts["historical_baseline"]["baseline_points"]
+    probability = unseen + (1 - unseen - OVERSEEN) * seen
+    if "segment_comparison" not in facts.items:
+        probability += (1 - probability) * UNREAD_COMPARISONS
+    points = facts["metric_snapshot"].get("points", SURE_FROM_POINTS)
+    return float(0.5 + (probability - 0.5) * min((points - 4) / (SURE_FROM_POINTS - 4), 1.0))
+
+
+def _signals(facts: Facts, trees: Trees) -> list[Signal]:
     """Only for a case that has a baseline."""
-    held = movements.held_move(facts)
     found = [
-        held,
-        movements.latest_point(facts, within_move=_left(held) > 0.5),
-        movements.wider_scatter(facts),
+        *learned.own_signals(facts, trees),
         movements.absent_season(facts),
         quality.missing_inputs(facts),
         quality.stuck_value(facts),
@@ -122,13 +146,9 @@ def _could_echo(signal: Signal, source: Signal) -> bool:
     return 0 < signal.shift.change / (source.shift.change or 1) < 0.8
 
 
-def _left(signal: Signal) -> float:
-    return math.prod((1 - doubt.weight for doubt in signal.doubts), start=signal.probability)
-
-
 def _weigh(facts: Facts, signal: Signal) -> Weighed:
     unread = UNREAD_NOTES if signal.shift and "release_notes" not in facts.items else 0.0
-    return Weighed(signal, _left(signal) * (1 - unread))
+    return Weighed(signal, signal.left * (1 - unread))
 
 
 def _harmless(facts: Facts, ranked: list[Weighed]) -> tuple[Doubt, ...]:
@@ -136,16 +156,22 @@ def _harmless(facts: Facts, ranked: list[Weighed]) -> tuple[Doubt, ...]:
     base = facts["historical_baseline"]
     calm = Statement("That is within its usual variation.", "historical_baseline")
     sample = movements.small_sample(facts)
+    if sample and movements.record_but_for_sample(facts):
+        sample = replace(sample, weight=max(sample.weight, 0.5))
     readings = [sample, movements.expected_season(facts), movements.past_excursion(facts)]
     for weighed in ranked:
         signal = weighed.signal
-        stands_out = max(signal.probability, 0.6 if signal.mechanism == "spike" and abs(base["latest_z"]) > 3 else 0)
+        stands_out = max(
+            signal.probability, 0.6 if signal.mechanism == "spike" and abs(base["latest_z"]) > STANDS_OUT else 0
+        )
         for doubt in signal.doubts:
             # Precedents also exist for a move that a season or an announcement explains; those say more.
-            generic = 0.7 if doubt.mechanism == "noisy_metric" else 1.0
-            of_point = (signal.mechanism, doubt.mechanism) == ("spike", "noisy_metric")
+            generic = 0.7 if doubt.mechanism in ("noisy_metric", "normal_variation") else 1.0
+            of_point = signal.mechanism == "spike" and generic < 1
             told = sample if sample and of_point and movements.record_but_for_sample(facts) else doubt
             readings.append(replace(told, weight=doubt.weight * stands_out * generic))
+    if abs(base["latest_allowing_for_sample_z"]) > STANDS_OUT:
+        readings = [reading for reading in readings if reading and reading.mechanism != "recovery"]
     best: dict[Mechanism, Doubt] = {}
     for reading in sorted(filter(None, [*readings, Doubt("normal_variation", 0.35, calm)]), key=lambda d: -d.weight):
         best.setdefault(reading.mechanism, reading)
@@ -155,22 +181,23 @@ def _harmless(facts: Facts, ranked: list[Weighed]) -> tuple[Doubt, ...]:
 def _leading(facts: Facts, ranked: list[Weighed]) -> tuple[Weighed, Mechanism, tuple[Statement, ...]]:
     """Of the signals that hold, the one that says most about the cause, and what else bears on it."""
     holding = {weighed.signal.mechanism: weighed for weighed in reversed(ranked) if weighed.probability > 0.5}
-    most_telling = ("data_quality", "segment_failure", "level_shift", "gradual_drift")
-    lead = next((holding[mechanism] for mechanism in most_telling if mechanism in holding), ranked[0])
+    shared = comparisons.segments_moved(facts)
+    own: tuple[Mechanism, ...] = ("level_shift", "gradual_drift")
+    most_telling = (*own, "spike", "segment_failure") if shared else ("segment_failure", *own)
+    lead = next((holding[each] for each in ("data_quality", *most_telling) if each in holding), ranked[0])
     signal = lead.signal
     if signal.shift is None or signal.mechanism == "segment_failure":
         return lead, signal.mechanism, ()
-    incident = announcements.reported_incident(facts, signal.shift)
-    context = (incident,) if incident else ()
-    if peers := comparisons.peers_moved(facts, signal.size):
-        return lead, "population_shock", (peers, *context)
+    where = shared or comparisons.whole_moved(facts, signal.shift)
+    context = (where,) if where else ()
+    if peers := comparisons.peers_moved(facts):
+        return lead, "population_shock", (*context, peers)
     if alone := comparisons.moved_alone(facts, signal.size):
-        return lead, "segment_failure", (alone, *context)
+        return lead, "segment_failure", (alone,)
     if "metric_contradiction" in holding:
-        return lead, "metric_contradiction", (holding["metric_contradiction"].signal.statement, *context)
-    season = movements.expected_season(facts)
-    if season and season.weight > 0.5 and facts["seasonality"]["seasonal_change_z"] * signal.size < 0:
-        return lead, "masked_shift", (season.statement, *context)
+        return lead, "metric_contradiction", (*context, holding["metric_contradiction"].signal.statement)
+    if (season := movements.expected_season(facts)) and movements.cancels_season(facts, signal.size):
+        return lead, "masked_shift", (*context, season.statement)
     return lead, signal.mechanism, context
 
 
@@ -183,6 +210,16 @@ def _severity(facts: Facts, ranked: list[Weighed]) -> Severity:
     past_limit = (rule.get("margin_to_nearest_limit") or 0) < 0
     # On a spiky series, many standard deviations may be only a little more than it has done before.
     habitual = any(doubt.mechanism == "noisy_metric" and doubt.weight > 0.25 for doubt in signal.doubts)
-    if size >= HIGH_SIZE_PAST_LIMIT if past_limit else size >= HIGH_SIZE and not habitual:
+    known = facts["metric_snapshot"].get("points", SURE_FROM_POINTS) >= quality.SHORT_HISTORY
+    if known and (
+        size >= HIGH_SIZE_PAST_LIMIT if past_limit or _collapsed(facts) else size >= HIGH_SIZE and not habitual
+    ):
         return "high"
     return "medium" if size >= MEDIUM_SIZE or past_limit else "low"
+
+
+def _collapsed(facts: Facts) -> bool:
+    """Most of a level is gone, and not just for a moment."""
+    base = facts["historical_baseline"]
+    lost = -base["latest_change"] / base["expected_value"] if base["expected_value"] > 0 else 0.0
+    return bool(COLLAPSE <= lost <= 1 and base["move_change"] < 0 and abs(base["move_score_z"]) > 2 * STANDS_OUT)

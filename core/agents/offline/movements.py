@@ -1,9 +1,12 @@
-"""Signals in the series' own values, and the harmless readings of them: noise, season, sample size and return."""
+"""Signals in the series' own values, and the harmless readings of them: noise, season, sample size and return.
+
+The probabilities here say which description fits a movement best. Whether it is real is for `learned.py` to say.
+"""
 
 import math
 from statistics import median
 
-from casebench.core.agents.offline import comparisons, words
+from casebench.core.agents.offline import sampling, sentences, words
 from casebench.core.agents.offline.facts import Facts, Fields
 from casebench.core.agents.offline.signals import Doubt, Shift, Signal, Statement, beyond, chance, log_ratio, real
 from casebench.data.wording import counted
@@ -12,8 +15,8 @@ HELD_EVEN_AT = 3.9
 """The best of all steps and ramps reaches about 3 standard errors by chance, so even odds lie above that."""
 POINT_EVEN_AT = 3.8
 """Real metrics have heavier tails than a normal law: a lone point at 3 standard deviations is usually nothing."""
-SHARED_MOVE_CREDIT = 1.3
-"""Other models moving the same way are independent witnesses, and lower the bar by this much."""
+PLAIN_MOVE, FAR_BEYOND = 6.0, 1.5
+"""Standard errors, and a multiple of the largest precedent, from which a move needs an explanation to be dismissed."""
 SEASON_WOBBLE = 0.15
 """A seasonal swing differs from one cycle to the next by about this share of itself."""
 SCATTER_ALONE = 0.8
@@ -28,42 +31,31 @@ def held_move(facts: Facts) -> Signal:
     base = facts["historical_baseline"]
     change, periods, gradual = base["move_change"], base["move_periods"], base["move_shape"] == "ramp"
     score = _allowing_for_pattern(facts, base["move_score_z"], base["move_change_error"], periods)
-    shared = comparisons.peers_moved(facts, change)
-    since = words.period(facts, base["move_started_at"])
-    how = f"has drifted {words.number(abs(change))}" if gradual else f"has averaged {words.number(abs(change))}"
-    text = (
-        f"Since {since} ({counted(periods, 'period')}) it {how} {words.side(change)} the expected level, "
-        f"or {words.deviations(base['move_size_z'])}."
-    )
-    doubts = (_precedents(base, "move", base["move_mean_z"]), _returned(base), _season(facts))
+    doubts = (_precedents(facts, "move", base["move_mean_z"]), _returned(facts), _season(facts))
     return Signal(
         "gradual_drift" if gradual else "level_shift",
-        real(_normal_equivalent(score, base), HELD_EVEN_AT - (SHARED_MOVE_CREDIT if shared else 0)),
-        base["move_size_z"],
-        Statement(text, "historical_baseline", ("move_change", "move_periods", "move_size_z")),
-        Shift(facts.key.segment, periods, change, base["move_change_error"], gradual),
+        real(_normal_equivalent(score, base), HELD_EVEN_AT),
+        _as_count(base, "move", base["move_size_z"]),
+        sentences.held_move(facts),
+        Shift(facts.key.segment, periods, change, base["move_change_error"], gradual, base["move_started_at"]),
         tuple(filter(None, doubts)),
     )
 
 
 def latest_point(facts: Facts, within_move: bool) -> Signal:
     """`within_move`: the point is part of a held move, and is news only by how far it goes beyond it."""
-    base = facts["historical_baseline"]
-    size, spread = base["latest_allowing_for_sample_z"], base["usual_spread"]
-    text = (
-        f"The latest value is {words.deviations(base['latest_z'])} {words.side(size)} "
-        f"the expected {words.number(base['expected_value'])}."
-    )
-    statement = Statement(text, "historical_baseline", ("latest_z", "expected_value"))
-    change = base["latest_change"]
+    base, unusual = facts["historical_baseline"], facts["unusualness"]
+    size, spread, change = base["latest_allowing_for_sample_z"], base["usual_spread"], base["latest_change"]
+    periods, since = unusual["excursion_periods"], unusual["excursion_started_at"]
     if within_move:
         further = base["latest_beyond_move_z"]
         size = min(size, further, key=abs) if size * further > 0 else 0.0
-        change = size * spread
-    doubts = (_precedents(base, "latest", size), _season(facts))
-    score = _normal_equivalent(_allowing_for_pattern(facts, size, spread, 1), base)
-    shift = Shift(facts.key.segment, 1, change, spread)
-    return Signal("spike", real(score, POINT_EVEN_AT), size, statement, shift, tuple(filter(None, doubts)))
+        change, periods, since = size * spread, 1, facts["metric_snapshot"].get("value_at")
+    doubts = (_precedents(facts, "latest", size), _season(facts))
+    size = _as_count(base, "latest", size)
+    probability = real(_normal_equivalent(_allowing_for_pattern(facts, size, spread, 1), base), POINT_EVEN_AT)
+    shift = Shift(facts.key.segment, periods, change, spread, since=since)
+    return Signal("spike", probability, size, sentences.latest_value(facts), shift, tuple(filter(None, doubts)))
 
 
 def wider_scatter(facts: Facts) -> Signal | None:
@@ -72,11 +64,11 @@ def wider_scatter(facts: Facts) -> Signal | None:
         return None
     ratio = base["recent_scatter_ratio"]
     probability = beyond(ratio, 2.6, 3.5) * beyond(log_ratio(ratio, base["highest_earlier_scatter_ratio"]), 0.45, 8)
-    text = f"Recent values scatter {ratio:,.1f} times as widely as earlier ones."
+    text = f"Recent values scatter {words.number(ratio)} times as widely as earlier ones."
     statement = Statement(text, "historical_baseline", ("recent_scatter_ratio",))
     # One large excursion and its return widen the scatter too, but with all their points on one side.
     one_sided = abs(base["move_first_part_z"]) > 4 and base["move_periods"] - base["move_last_part_periods"] >= 3
-    returned = _returned(base) if one_sided else None
+    returned = _returned(facts) if one_sided else None
     return Signal("other", SCATTER_ALONE * probability, ratio, statement, doubts=(returned,) if returned else ())
 
 
@@ -93,6 +85,26 @@ def absent_season(facts: Facts) -> Signal | None:
     reliable = beyond(abs(earlier[0]) / base["usual_spread"] * math.sqrt(len(earlier)), 4.0, 2.5)
     probability = reliable * real(abs(size), POINT_EVEN_AT) * beyond(-season["change_now"] / typical, -0.4, 12)
     return Signal("masked_shift", probability, size, _season_statement(season))
+
+
+def far_beyond_precedent(facts: Facts) -> bool:
+    """Whether the held move or the latest value is plain, and much larger than any before it."""
+    base = facts["historical_baseline"]
+    for prefix, score, size in (
+        ("move", base["move_score_z"], base["move_mean_z"]),
+        ("latest", base["latest_allowing_for_sample_z"], base["latest_allowing_for_sample_z"]),
+    ):
+        record = max([1.0, *map(abs, base[f"{prefix}_earlier_peaks_z"])])
+        matters = abs(base[f"{prefix}_change"]) >= sampling.least_change(facts)
+        if matters and abs(_as_count(base, prefix, score)) >= PLAIN_MOVE and abs(size) >= FAR_BEYOND * record:
+            return True
+    return False
+
+
+def cancels_season(facts: Facts, size: float) -> bool:
+    """A shift masks a season that it cancels. One that dwarfs it, or adds to it, is just a shift."""
+    season = expected_season(facts)
+    return bool(season and season.weight > 0.5 and -1.7 < size / facts["seasonality"]["seasonal_change_z"] < -0.4)
 
 
 def small_sample(facts: Facts) -> Doubt | None:
@@ -130,8 +142,9 @@ def past_excursion(facts: Facts) -> Doubt | None:
     recovery = facts["recovery"]
     if not recovery or not recovery["periods_back"]:
         return None
+    gap = recovery["furthest_z"] * facts["historical_baseline"]["usual_spread"]
     text = (
-        f"It reached {words.number(recovery['furthest_value'])} {words.on(facts, recovery['furthest_at'])} "
+        f"It reached {words.number(recovery['furthest_value'], gap)} {words.on(facts, recovery['furthest_at'])} "
         f"and has since come {recovery['share_returned']:.0%} of the way back."
     )
     weight = beyond(abs(recovery["furthest_z"]), 3.5, 2) * beyond(recovery["share_returned"], 0.5, 10)
@@ -155,33 +168,35 @@ def _allowing_for_pattern(facts: Facts, score: float, error: float, periods: int
     return score * error / math.hypot(error, wobble, bend) if error else score
 
 
-def _precedents(base: Fields, prefix: str, size: float) -> Doubt | None:
+def _precedents(facts: Facts, prefix: str, size: float) -> Doubt:
     """A record counts for something, but more so the lead over the third largest: one earlier peak may have been an
     incident itself, three are a habit."""
-    same_way = [abs(peak) for peak in base[f"{prefix}_earlier_peaks_z"]]
-    if not same_way:
-        return None
+    base, statement = facts["historical_baseline"], sentences.precedents(facts, prefix)
+    if not (same_way := [abs(peak) for peak in base[f"{prefix}_earlier_peaks_z"]]):
+        return Doubt("noisy_metric", 0.0, statement)
     # Peaks the other way show heavy tails too, unless the series is wild on that side only.
     other_way = [min(abs(peak), 1.5 * same_way[0]) for peak in base[f"{prefix}_earlier_opposite_peaks_z"]]
     peaks = sorted(same_way + other_way, reverse=True)
     third = peaks[2] if len(peaks) > 2 else peaks[-1] / 2
     log_odds = -2.4 + 2.5 * max(log_ratio(size, peaks[0]), -0.4) + 5.0 * log_ratio(size, third)
-    as_large = base[f"{prefix}_earlier_as_large"]
-    text = f"Its largest earlier move of this length and direction was {words.deviations(same_way[0])}"
-    text += f", and {counted(as_large, 'earlier episode')} went as far as this one." if as_large else "."
-    statement = Statement(text, "historical_baseline", (f"{prefix}_earlier_peaks_z", f"{prefix}_earlier_as_large"))
     return Doubt("noisy_metric", 1 - chance(log_odds), statement)
 
 
-def _returned(base: Fields) -> Doubt | None:
+def _as_count(base: Fields, prefix: str, size: float) -> float:
+    """Two events where there is usually none are many standard deviations, and no surprise."""
+    return math.copysign(min(abs(size), abs(base.get(f"{prefix}_as_count_z", size))), size)
+
+
+def _returned(facts: Facts) -> Doubt | None:
+    base = facts["historical_baseline"]
     first, last = base["move_first_part_z"], base["move_last_part_z"]
-    if not first:
+    if not first or last / first >= 1:
         return None
     weight = beyond(base["move_fall_back_score_z"], 2.8, 2.5) * beyond(-last / first, -0.5, 10)
     text = (
-        f"After a stretch {words.deviations(first)} {words.side(first)} the expected level, it has been "
-        f"{words.deviations(last)} from it for {counted(base['move_last_part_periods'], 'period')}."
+        f"It went {words.side(first)} the expected level {words.on(facts, base['move_started_at'])}, and has come back"
     )
+    text += "." if abs(last / first) < 0.3 else " part of the way."
     return Doubt("recovery", weight, Statement(text, "historical_baseline", ("move_first_part_z", "move_last_part_z")))
 
 
@@ -201,9 +216,9 @@ def _season(facts: Facts) -> Doubt | None:
 
 def _season_statement(season: Fields) -> Statement:
     cycles = f"{season['cycle']}s" if season["cycle"].isalpha() else "cycles"
-    earlier = ", ".join(f"{change:+,.12g}" for change in season["change_in_earlier_cycles"][:3])
+    earlier = ", ".join(map(words.signed, season["change_in_earlier_cycles"][:3]))
     text = (
         f"At the same point of earlier {cycles} it stood {earlier} from its level; "
-        f"now it stands {season['change_now']:+,.12g}."
+        f"now it stands {words.signed(season['change_now'])}."
     )
     return Statement(text, "seasonality", ("change_in_earlier_cycles", "change_now"))

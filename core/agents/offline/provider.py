@@ -1,11 +1,12 @@
 """The offline analyst and reviewer behind the provider protocol. The system prompt has no effect on them."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from casebench.core.agents.briefing import read_tag
 from casebench.core.agents.offline.facts import Facts, read_facts
 from casebench.core.agents.offline.judgement import Judgement, judge
+from casebench.core.agents.offline.model import Trees, shipped
 from casebench.core.agents.offline.reviewer import review_finding
 from casebench.core.agents.offline.writing import write_finding
 from casebench.core.providers.protocol import TOOL_USE, Reply, Request, ToolCall, Usage, estimated_tokens
@@ -24,19 +25,23 @@ _RULE: Call = ("get_validation_rule", ())
 _SETTLED = 0.9
 
 
+@dataclass(frozen=True)
 class OfflineProvider:
+    trees: Trees | None = None
+    """In place of the shipped model, to measure one that was fitted without the series at hand."""
+
     def complete(self, request: Request) -> Reply:
-        reply = _reply(request)
+        reply = _reply(request, self.trees)
         # The counts show what a language model would have been sent.
         return replace(reply, usage=Usage(*estimated_tokens(request, reply), cost=0.0, estimated=True))
 
 
-def _reply(request: Request) -> Reply:
+def _reply(request: Request, trees: Trees | None) -> Reply:
     facts = read_facts(request.messages)
     if request.job == "reviewer":
         review = review_finding(facts, read_tag("finding", request.messages[0].text))
         return Reply(json.dumps(review, ensure_ascii=False))
-    judgement = judge(facts)
+    judgement = judge(facts, trees or shipped())
     if request.tools and (wanted := _next_calls(facts, judgement)):
         calls = tuple(
             ToolCall(f"call_{number}", name, {"testing": list(testing)})
@@ -61,7 +66,8 @@ def _next_calls(facts: Facts, judgement: Judgement) -> list[Call]:
     else:
         # A series that moved most needs its notes; a calm one, a look beneath the total.
         context = [_NOTES, _COMPARISONS] if judgement.anomaly else [_COMPARISONS, _NOTES]
-    for stage in (context, [_RULE] if judgement.anomaly else []):
+    past_limit = facts["triggered_checks"].get("periods_outside_limits")
+    for stage in (context, [_RULE] if judgement.anomaly or past_limit else []):
         if wanted := [call for call in stage if call[0] not in facts.called]:
             return wanted[:left]
     return []

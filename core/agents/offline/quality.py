@@ -1,6 +1,6 @@
 """Whether the data can be trusted, and whether there is enough of it to judge."""
 
-from casebench.core.agents.offline import sampling
+from casebench.core.agents.offline import sampling, words
 from casebench.core.agents.offline.facts import Facts
 from casebench.core.agents.offline.signals import Signal, Statement, beyond
 from casebench.data.wording import counted
@@ -8,6 +8,7 @@ from casebench.evidence.items import NO_VALUE
 
 FEWEST_POINTS = 8
 """With fewer, the spread itself is uncertain by more than a quarter."""
+SHORT_HISTORY = 12
 STALE_PERIODS = 3.0
 MOSTLY_MISSING = 0.5
 MOST_OF_ITS_LIFE = 0.6
@@ -36,7 +37,7 @@ def obstacle(facts: Facts) -> Statement | None:
     absent, periods = quality["recent_periods_without_value"], quality["recent_periods"]
     gappy = quality.get("earlier_share_without_value", 0) > 0.12 or longest_gap > absent
     # A prediction log may begin long after its reference, and each of its windows stands on its own records.
-    if absent >= MOSTLY_MISSING * periods and not gappy and not sampling.material(facts):
+    if absent >= MOSTLY_MISSING * periods and not gappy and not sampling.from_log(facts):
         text = f"{absent} of the last {periods} periods have no value."
         return Statement(text, "data_quality", ("recent_periods_without_value", "recent_periods"))
     return None
@@ -51,7 +52,8 @@ def missing_inputs(facts: Facts) -> Signal | None:
     score = (rate - typical) / max(quality["missing_rate_spread"], 0.002)
     probability = beyond(score, 5, 1.5) * beyond(rate - typical, 0.02, 200)
     probability *= beyond(rate / max(quality["highest_early_missing_rate"], 1e-4), 1.25, 8)
-    text = f"{rate:.1%} of records have missing inputs, against a typical {typical:.1%}."
+    now, usually = (words.share(each, rate - typical) for each in (rate, typical))
+    text = f"{now} of records have missing inputs, against a typical {usually}."
     statement = Statement(text, "data_quality", ("missing_rate", "typical_missing_rate"))
     # Sized so that a quarter of the records missing weighs like a very large move.
     return Signal("data_quality", probability, (rate - typical) * 36, statement)

@@ -5,13 +5,12 @@ from typing import Any
 
 from casebench.core.agents.offline import sampling
 from casebench.core.agents.offline.facts import Facts, Fields
+from casebench.core.agents.offline.movements import PLAIN_MOVE, far_beyond_precedent
 from casebench.data.series import ALL
 
 Objections = Iterator[tuple[str, str]]
 """Pairs of a decision and its reason."""
 
-_PLAIN_MOVE = 6.0
-"""Standard errors at which a move needs an explanation before it can be dismissed."""
 _NO_MOVE = 2.0
 _NEEDS = {
     "level_shift": ("historical_baseline",),
@@ -90,23 +89,18 @@ def _contrary(facts: Facts, finding: Fields) -> Objections:
     if finding["anomaly_detected"]:
         return
     base, quality = facts["historical_baseline"], facts["data_quality"]
-    if base and finding["anomaly_type"] in ("normal_variation", "noisy_metric", "small_sample", "other"):
-        for prefix, score, size in (
-            ("move", base["move_score_z"], base["move_mean_z"]),
-            ("latest", base["latest_allowing_for_sample_z"], base["latest_allowing_for_sample_z"]),
-        ):
-            record = max(map(abs, base[f"{prefix}_earlier_peaks_z"]), default=0.0)
-            matters = abs(base[f"{prefix}_change"]) >= sampling.material(facts)
-            if matters and abs(score) >= _PLAIN_MOVE and abs(size) >= 1.5 * record:
-                yield "reject", "It dismisses a move far larger than any before it, with nothing to explain it."
+    as_noise = finding["anomaly_type"] in ("normal_variation", "noisy_metric", "small_sample", "other")
+    known_noise = facts["earlier_decisions"].get("weight_dismissed", 0) >= 2
+    if base and as_noise and not known_noise and far_beyond_precedent(facts):
+        yield "reject", "It dismisses a move far larger than any before it, with nothing to explain it."
     if (quality.get("missing_rate") or 0) >= max(0.1, 2 * quality.get("highest_early_missing_rate", 1)):
         yield "reject", "It ignores that far more inputs are missing than before."
     if quality and quality["periods_since_last_value"] > max(3, 2 * quality.get("longest_earlier_gap_periods", 1)):
         yield "reject", "It dismisses the case on data that is out of date."
     announced = finding["anomaly_type"] in ("definition_change", "planned_change")
     for row in facts.rows("segment_comparison") if facts.key.segment == ALL and not announced else ():
-        apart = min(abs(row["gap_scores_z"]), abs(row["scores_z"])) >= _PLAIN_MOVE
-        matters = abs(row["changes"]) >= sampling.material(facts)
+        apart = min(abs(row["gap_scores_z"]), abs(row["scores_z"])) >= PLAIN_MOVE
+        matters = abs(row["changes"]) >= sampling.least_change(facts)
         if apart and matters and abs(row["gap_means_z"]) >= 2 * row["gap_earlier_peaks_z"]:
             yield "revise", f"It ignores that segment {row['segments']} has moved on its own."
 
@@ -119,7 +113,7 @@ def _severity(facts: Facts, finding: Fields) -> Objections:
         return
     size = max(abs(base["move_size_z"]), abs(base["latest_z"]))
     past_limit = (facts["validation_rule"].get("margin_to_nearest_limit") or 0) < 0
-    if severity == "low" and past_limit and size >= 2 * _PLAIN_MOVE:
+    if severity == "low" and past_limit and size >= 2 * PLAIN_MOVE:
         yield "revise", "Low severity understates a very large move that has crossed the owner's limit."
     if severity == "high" and not past_limit and size < 2 * _NO_MOVE:
         yield "revise", "High severity overstates a small move that crosses no limit."

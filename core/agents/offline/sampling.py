@@ -1,19 +1,25 @@
 """What a prediction log adds: changes too small to matter, windows too small to judge, and the features that moved."""
 
+import math
 from dataclasses import replace
 
-from casebench.core.agents.offline import words
+from casebench.core.agents.offline import comparisons, words
 from casebench.core.agents.offline.facts import Facts
-from casebench.core.agents.offline.signals import Doubt, Signal, Statement
+from casebench.core.agents.offline.signals import Doubt, Shift, Signal, Statement
 
 IMMATERIAL = 0.99
 """How much of a movement's claim to be an anomaly goes when it is too small to matter, however sure it is."""
 _NAMED_FEATURES = 8
 
 
-def material(facts: Facts) -> float:
-    """0 unless the series comes from a prediction log."""
-    return float(facts["data_quality"].get("smallest_material_change", 0.0))
+def from_log(facts: Facts) -> bool:
+    return "smallest_material_change" in facts["data_quality"]
+
+
+def least_change(facts: Facts) -> float:
+    """That matters, and that chance does not make in one window. 0 unless the series comes from a prediction log."""
+    quality = facts["data_quality"]
+    return float(max(quality.get("smallest_material_change", 0.0), quality.get("largest_chance_change", 0.0)))
 
 
 def insufficient_window(facts: Facts) -> Statement | None:
@@ -25,15 +31,21 @@ def insufficient_window(facts: Facts) -> Statement | None:
 
 def allowing_for_materiality(facts: Facts, signals: list[Signal]) -> list[Signal]:
     """Of a log, only movements count: its metrics share their records, so they cannot contradict each other."""
-    if not (least := material(facts)):
+    if not from_log(facts):
         return signals
-    text = f"A change smaller than {words.number(least)} is too small to matter or to tell from chance."
-    doubt = Doubt("normal_variation", IMMATERIAL, Statement(text, "data_quality", ("smallest_material_change",)))
-    return [
-        replace(signal, doubts=(*signal.doubts, doubt)) if abs(signal.shift.change) < least else signal
-        for signal in signals
-        if signal.shift
-    ]
+    doubted = ((signal, _too_small(facts, signal.shift)) for signal in signals if signal.shift)
+    return [replace(signal, doubts=(*signal.doubts, doubt)) if doubt else signal for signal, doubt in doubted]
+
+
+def _too_small(facts: Facts, shift: Shift) -> Doubt | None:
+    least, chance = (facts["data_quality"][name] for name in ("smallest_material_change", "largest_chance_change"))
+    if abs(shift.change) < least:
+        text = f"A change smaller than {words.number(least, shift.change - least)} is too small to matter."
+        return Doubt("normal_variation", IMMATERIAL, Statement(text, "data_quality", ("smallest_material_change",)))
+    if abs(shift.change) * math.sqrt(shift.periods) < chance and not comparisons.whole_moved(facts, shift):
+        text = f"Chance alone can move a window of this size by {words.number(chance, shift.change - chance)}."
+        return Doubt("normal_variation", IMMATERIAL, Statement(text, "data_quality", ("largest_chance_change",)))
+    return None
 
 
 def sampling_error(facts: Facts) -> list[Statement]:
@@ -46,10 +58,21 @@ def sampling_error(facts: Facts) -> list[Statement]:
 
 
 def moved_features(facts: Facts) -> list[Statement]:
-    quality = facts["data_quality"]
-    if not quality.get("features_compared"):
-        return []
-    if not (names := quality["features_moved"]):
-        return [Statement("No feature moved with it.", "data_quality", ("features_compared",))]
-    listed = ", ".join(names[:_NAMED_FEATURES]) + (" and others" if len(names) > _NAMED_FEATURES else "")
-    return [Statement(f"Features that moved in this window: {listed}.", "data_quality", ("features_moved",))]
+    """Those that went empty first, since that is a fault whatever else has drifted."""
+    quality, said = facts["data_quality"], []
+    if emptied := quality.get("features_emptied"):
+        rate, usual = quality["features_missing_rates"][0], quality["features_usual_missing_rates"][0]
+        since = words.period(facts, quality["features_emptied_at"][0])
+        text = (
+            f"The feature {emptied[0]} is empty in {words.share(rate, rate - usual)} of rows, against a usual "
+            f"{words.share(usual, rate - usual)}, and has been since {since}."
+        )
+        text += f" Also emptier than usual: {words.joined(emptied[1:], _NAMED_FEATURES)}." if emptied[1:] else ""
+        fields = ("features_emptied", "features_missing_rates", "features_usual_missing_rates")
+        said.append(Statement(text, "data_quality", fields))
+    if moved := [name for name in quality.get("features_moved", ()) if name not in (emptied or ())]:
+        text = f"Features that moved with it: {words.joined(moved, _NAMED_FEATURES)}."
+        said.append(Statement(text, "data_quality", ("features_moved",)))
+    if said or not quality.get("features_compared"):
+        return said
+    return [Statement("No feature moved with it.", "data_quality", ("features_compared",))]

@@ -10,11 +10,15 @@ FAINT_SHARE = 0.3
 
 @dataclass(frozen=True)
 class Statement:
-    """A fact in words, and the fields of the item that bear it out."""
+    """A fact in words, and the fields of the item that bear it out. One of another item is written `kind.field`."""
 
     text: str
     kind: str
     fields: tuple[str, ...] = ()
+
+    @property
+    def sources(self) -> list[tuple[str, str]]:
+        return [(kind or self.kind, name) for kind, _, name in (field.rpartition(".") for field in self.fields)]
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Shift:
     change: float
     error: float
     gradual: bool = False
+    since: str | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,11 @@ class Signal:
     shift: Shift | None = None
     doubts: tuple["Doubt", ...] = ()
 
+    @property
+    def left(self) -> float:
+        """The probability of an anomaly that its doubts leave."""
+        return math.prod((1 - doubt.weight for doubt in self.doubts), start=self.probability)
+
 
 @dataclass(frozen=True)
 class Doubt:
@@ -51,6 +61,10 @@ class Doubt:
 
 def chance(log_odds: float) -> float:
     return 1 / (1 + math.exp(-max(-30.0, min(log_odds, 30.0))))
+
+
+def odds_times(probability: float, factor: float) -> float:
+    return probability * factor / (probability * factor + 1 - probability)
 
 
 def beyond(value: float, even_at: float, steepness: float) -> float:

@@ -2,59 +2,51 @@
 
 from typing import Any
 
-from casebench.core.agents.offline import sampling, words
+from casebench.core.agents.offline import advice, sampling, sentences, words
 from casebench.core.agents.offline.facts import Facts
 from casebench.core.agents.offline.judgement import Judgement
 from casebench.core.agents.offline.signals import Statement
 from casebench.data.mechanisms import MEANINGS, Mechanism
-from casebench.data.series import ALL
 
 _WORTH_MENTIONING = 0.15
-_SURE = 0.9
-_SHORT_HISTORY = 12
-
-# The lead sentence of a summary, and what to do next.
-_READINGS: dict[Mechanism, tuple[str, str]] = {
-    "level_shift": ("has stepped to a new level", "Check deployments and input feeds around the start of the move."),
-    "gradual_drift": ("is drifting", "Compare recent inputs with the training population; consider recalibrating."),
-    "spike": ("has jumped far out of its usual range", "Inspect the latest batch, and watch the next value."),
-    "data_quality": ("rests on faulty data", "Check the upstream feed, then recompute the metric."),
-    "segment_failure": ("has moved in one segment alone", "Inspect that segment's inputs and recent changes to it."),
-    "metric_contradiction": ("disagrees with a related metric", "Recompute both metrics from the same records."),
-    "population_shock": ("has moved together with other models", "Look for a shared feed or a change in applicants."),
-    "masked_shift": ("has not made a move that was expected of it", "Find out what offset the expected movement."),
-    "other": ("has become much more erratic", "Look for an unstable input or an intermittent job."),
-    "normal_variation": ("looks normal", ""),
-    "noisy_metric": ("has moved no more than it has before", "Consider a wider alert threshold for this series."),
-    "small_sample": ("moved within the error of a small sample", "Look again when the volume is back to normal."),
-    "seasonality": ("is following its seasonal pattern", "Consider an alert threshold that follows the season."),
-    "recovery": ("is back after an excursion", "Confirm that the earlier excursion was looked into."),
-    "definition_change": ("moved in line with an announced change of definition", "Reset the limits to the new level."),
-    "planned_change": ("moved in line with a planned change", "Reset the limits to the new level."),
-    "incomplete_evidence": ("cannot be judged yet", "Check that the metric is still reported, and supply its history."),
+_FAIRLY_SURE, _SURE = 0.7, 0.9
+_HEADLINES: dict[Mechanism, str] = {
+    "data_quality": "rests on faulty data",
+    "segment_failure": "has moved in one of its segments",
+    "metric_contradiction": "disagrees with a related metric",
+    "masked_shift": "has not made a move that was expected of it",
+    "other": "has become much more erratic",
+    "normal_variation": "looks normal",
+    "noisy_metric": "is doing what it has done before",
+    "small_sample": "moved within the error of a small sample",
+    "seasonality": "is following its seasonal pattern",
+    "recovery": "is back after an excursion",
+    "definition_change": "moved in line with an announced change of definition",
+    "planned_change": "moved in line with a planned change",
+    "incomplete_evidence": "cannot be judged yet",
 }
+"""A summary of any other mechanism begins with the movement itself."""
+_OWN: tuple[Mechanism, ...] = ("level_shift", "gradual_drift", "spike")
+_NO_NOTE = Statement("No release note fits it in time and scope.", "release_notes", ("notes_in_period",))
+_MAY_BE_NOISE = Statement("It may still be noise.", "historical_baseline")
+_SLIGHT = Statement("That is too slight to confirm, and too large to rule out.", "historical_baseline")
+_UNSETTLED = Statement("That stands out, but on this series it may be noise.", "historical_baseline")
+_PLAIN_SIZE = 5.0
 
 
 def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
-    headline, next_step = _READINGS[judgement.mechanism]
-    if judgement.faint:
-        next_step = "Look at the chart, and check again when more values have arrived."
-    grounds = _grounds(facts, judgement)
-    statements = list(
-        dict.fromkeys([*_latest(facts), *sampling.sampling_error(facts), *grounds, *_further(facts, judgement)])
-    )
-    cited = [statement for statement in statements if statement.kind in facts.items]
-    hypotheses = _hypotheses(facts, judgement)
-    model, metric, segment = facts.key
-    subject = f"{words.metric(metric)} of {model}" + ("" if segment == ALL else f" in segment {segment}")
+    grounds = list(dict.fromkeys(_grounds(facts, judgement)))
+    statements = list(dict.fromkeys([*grounds, *_further(facts, judgement)]))
+    sources = dict.fromkeys(source for statement in statements for source in statement.sources)
+    kinds = dict.fromkeys([*(statement.kind for statement in statements), *(kind for kind, _ in sources)])
+    hypotheses, next_step = _hypotheses(facts, judgement), advice.next_step(facts, judgement)
     confidence = max(judgement.probability, 1 - judgement.probability)
-    sure = judgement.obstacle or (confidence >= 0.7 and not judgement.faint)
-    lead = f"The {subject} {headline}." if sure else f"On balance, the {subject} {headline}."
+    unsettled = judgement.note_fits or judgement.wants_a_look
     return {
         "anomaly_detected": judgement.anomaly,
         "severity": judgement.severity,
         "anomaly_type": judgement.mechanism,
-        "summary": " ".join([lead, *(statement.text for statement in grounds)]),
+        "summary": " ".join([*_opened(facts, judgement, [statement.text for statement in grounds]), next_step]),
         "observations": [statement.text for statement in statements if statement.fields or judgement.obstacle],
         "possible_explanations": [
             f"{'Most likely' if not rank else 'Less likely'}: {MEANINGS[hypothesis['mechanism']]}."
@@ -62,26 +54,28 @@ def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
             if hypothesis["status"] != "eliminated"
         ],
         "supporting_evidence": [
-            {"evidence_id": facts.id_of(kind), "field": field, "value": facts[kind][field]}
-            for kind, field in dict.fromkeys((s.kind, field) for s in cited for field in s.fields)
+            {"evidence_id": facts.id_of(kind), "field": field, "value": facts[kind][field]} for kind, field in sources
         ],
-        "evidence_ids": list(dict.fromkeys(facts.id_of(statement.kind) for statement in cited)),
+        "evidence_ids": [facts.id_of(kind) for kind in kinds if kind in facts.items],
         "confidence_score": round(confidence, 2),
         "evidence_sufficiency": _sufficiency(facts, judgement, confidence),
         "unsupported_claim_risk": "low",
-        "requires_human_review": bool(judgement.severity == "high" or judgement.obstacle or judgement.faint),
+        "requires_human_review": bool(judgement.severity == "high" or judgement.obstacle or unsettled),
         "abstained": judgement.obstacle is not None,
         "abstention_reason": judgement.obstacle.text if judgement.obstacle else None,
         "hypotheses": hypotheses,
-        "next_steps": [next_step] if next_step else [],
+        "next_steps": [next_step],
     }
 
 
-def _latest(facts: Facts) -> list[Statement]:
-    if not (snapshot := facts["metric_snapshot"]):
-        return []
-    text = f"The value {words.on(facts, snapshot['value_at'])} is {words.number(snapshot['value'])}."
-    return [Statement(text, "metric_snapshot", ("value",))]
+def _opened(facts: Facts, judgement: Judgement, texts: list[str]) -> list[str]:
+    """The first sentence names the series, and gives the answer."""
+    subject = words.subject(facts)
+    if judgement.faint or (judgement.anomaly and judgement.signals[0].signal.mechanism in _OWN):
+        first, *rest = texts
+        return [f"The {subject}{first.removeprefix('It')}", *rest]
+    headline = _HEADLINES[judgement.signals[0].signal.mechanism if judgement.anomaly else judgement.mechanism]
+    return [f"The {subject} {headline}.", *texts]
 
 
 def _grounds(facts: Facts, judgement: Judgement) -> list[Statement]:
@@ -89,40 +83,48 @@ def _grounds(facts: Facts, judgement: Judgement) -> list[Statement]:
     if judgement.obstacle:
         return [judgement.obstacle]
     if judgement.anomaly:
-        signal = judgement.signals[0].signal
-        habit = [d.statement for d in signal.doubts if d.mechanism == "noisy_metric" and d.weight > _WORTH_MENTIONING]
-        context = [*sampling.moved_features(facts), *judgement.context]
-        return [signal.statement, *habit, *context, *_announcements(facts, judgement), *_limit(facts)]
-    reading = judgement.harmless[0]
-    signals = [weighed.signal for weighed in judgement.signals]
-    explained = [s for s in signals if s.probability > 0.3 and any(d.statement == reading.statement for d in s.doubts)]
-    point = next(signal for signal in signals if signal.mechanism == "spike")
-    movement = max(explained, key=lambda signal: (bool(signal.shift), signal.probability), default=point)
-    shown = [] if reading.mechanism == "recovery" and explained else [movement.statement]
-    doubtful = judgement.signals[0]
-    against = [doubtful.signal.statement] if doubtful.probability > _WORTH_MENTIONING else []
-    if (faint := judgement.faint) and faint.statement not in shown:
-        against = [faint.statement]
-    caveat = [Statement("That is too slight to confirm, and too large to rule out.", "historical_baseline")]
-    if faint and reading.mechanism == "normal_variation":
-        return list(dict.fromkeys([*shown, *against, *caveat]))
-    return list(dict.fromkeys([*shown, reading.statement, *against]))
+        return _of_anomaly(facts, judgement)
+    reading, latest, remembered = judgement.harmless[0], sentences.latest_value(facts), sentences.decisions(facts)
+    if faint := judgement.faint:
+        explanation = [reading.statement] if reading.mechanism != "normal_variation" else []
+        shown = [faint.statement] if faint.mechanism in _OWN else [latest, faint.statement]
+        return [
+            *shown,
+            *sentences.limit(facts),
+            *explanation,
+            *remembered,
+            _UNSETTLED if abs(faint.size) >= _PLAIN_SIZE else _SLIGHT,
+        ]
+    signals = [weighed.signal for weighed in judgement.signals if weighed.signal.probability > 0.3]
+    explained = [signal for signal in signals if any(d.statement == reading.statement for d in signal.doubts)]
+    movement = max(explained, key=lambda signal: (bool(signal.shift), signal.probability), default=None)
+    if reading.mechanism == "recovery":
+        return [reading.statement, latest, *sentences.limit(facts)]
+    said = [movement.statement if movement else latest, reading.statement, *sentences.limit(facts)]
+    return [*said, *remembered, *sentences.short_history(facts)]
+
+
+def _of_anomaly(facts: Facts, judgement: Judgement) -> list[Statement]:
+    lead, *others = judgement.signals
+    signal, said = lead.signal, [lead.signal.statement]
+    on_top = any(other.signal.mechanism == "spike" and other.probability > 0.5 for other in others)
+    if signal.mechanism == "spike":
+        said += sentences.excursion(facts)
+    elif signal.shift is None or (on_top and signal.mechanism == "level_shift"):
+        said.append(sentences.latest_value(facts))
+    own = signal.shift if signal.mechanism in _OWN else None
+    said += [*sentences.limit(facts, own.change if own else 0.0), *judgement.context, *sampling.moved_features(facts)]
+    said += [doubt.statement for doubt in signal.doubts if doubt.mechanism == "noisy_metric"]
+    said += [*sentences.decisions(facts), *_announcements(facts, judgement)]
+    return said + (sentences.short_history(facts) or [_MAY_BE_NOISE] * (judgement.probability < _FAIRLY_SURE))
 
 
 def _announcements(facts: Facts, judgement: Judgement) -> list[Statement]:
     signal = judgement.signals[0].signal
     if signal.shift is None or "release_notes" not in facts.items:
         return []
-    nearest = [doubt.statement for doubt in signal.doubts if doubt.statement.kind == "release_notes"]
-    return nearest[:1] or [Statement("No release note announces such a change.", "release_notes", ("notes_in_period",))]
-
-
-def _limit(facts: Facts) -> list[Statement]:
-    margin = facts["validation_rule"].get("margin_to_nearest_limit")
-    if margin is None or margin >= 0:
-        return []
-    text = f"It is {words.number(-margin)} past the owner's limit."
-    return [Statement(text, "validation_rule", ("margin_to_nearest_limit",))]
+    declared = [doubt.statement for doubt in signal.doubts if doubt.statement.kind == "release_notes"][:1]
+    return [*declared, *filter(None, [judgement.note])] or [_NO_NOTE]
 
 
 def _further(facts: Facts, judgement: Judgement) -> list[Statement]:
@@ -132,7 +134,8 @@ def _further(facts: Facts, judgement: Judgement) -> list[Statement]:
     notable = (w.signal for w in judgement.signals if w.probability > _WORTH_MENTIONING)
     signals = [signal.statement for signal in notable if abs(signal.size) >= 1]
     readings = [doubt.statement for doubt in judgement.harmless if doubt.weight > 0.4]
-    return [*signals, *readings, *_limit(facts)]
+    latest = [sentences.latest_value(facts), *sentences.distance(facts), *sampling.sampling_error(facts)]
+    return [*latest, *signals, *readings, *sentences.decisions(facts)]
 
 
 def _hypotheses(facts: Facts, judgement: Judgement) -> list[dict[str, Any]]:
@@ -170,6 +173,6 @@ def _sufficiency(facts: Facts, judgement: Judgement, confidence: float) -> str:
         return "insufficient"
     explicable = judgement.anomaly and judgement.mechanism != "data_quality"
     unread = "data_quality" not in facts.items or (explicable and "release_notes" not in facts.items)
-    if unread or facts["metric_snapshot"].get("points", _SHORT_HISTORY) < _SHORT_HISTORY:
+    if unread or sentences.short_history(facts):
         return "limited"
     return "strong" if confidence >= _SURE else "adequate"

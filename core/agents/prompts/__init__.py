@@ -12,7 +12,7 @@ from casebench.data.errors import InputError
 from casebench.data.mechanisms import ANOMALIES, BENIGN, MEANINGS, Mechanism
 from casebench.evidence.kinds import KINDS
 
-BUNDLED = {"zero-shot": 1, "few-shot": 1, "evidence-constrained": 1, "conservative": 1}
+BUNDLED = {"zero-shot": 2, "few-shot": 2, "evidence-constrained": 2, "conservative": 2}
 """Each bundled prompt's version. It goes up with any change to the text that is sent."""
 DEFAULT_PROMPT = "evidence-constrained"
 _LONGEST_FILE = 100_000

@@ -108,6 +108,14 @@ _COUNTS = (
     Binding("move_periods", rf"{_MOVE}.*\b(?:lasted|(?:held|persisted|continued) for) $", unless=_NOT_THE_MOVE),
 )
 _AMOUNTS = (
+    Binding("move_mean_value", r"has averaged $", r" since [^,]*, where about -?0"),
+    Binding("move_mean_expected", r"has averaged -?0.* since [^,]*, where about $", r" was expected"),
+    Binding("move_mean_expected", r"\b(?:rose|fell) from about $", r" to about -?0.* has stayed there", _ROW),
+    Binding("move_mean_value", r"\b(?:rose|fell) from about -?0.* to about $", r" .* has stayed there", _ROW),
+    Binding("value", r"\b(?:was|is now) $", r"(?: (?:on|in) [^,]*,)? (?:where about -?0|as expected)", _ROW),
+    Binding("expected_value", r"\b(?:was|is now) -?0.* where about $", r" was expected", _ROW),
+    Binding("value", r"^at $", r" it is (?:still )?(?:above|below) the limit"),
+    Binding("upper_limit lower_limit", r"\b(?:above|below|at) the limit of $", r"(?<!%)"),
     Binding("expected_changes", r"\b(?:change|note|release|incident) of .* expected a change of $"),
     Binding("margin_to_nearest_limit", "", r" (?:past|beyond) the (?:owner's )?limit", base="upper_limit lower_limit"),
     Binding("move_change", r"has (?:averaged|drifted) $", _FROM_EXPECTED, _ELSEWHERE, "expected_value"),

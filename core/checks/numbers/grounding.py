@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from casebench.core.agents.finding import Finding
-from casebench.core.checks.citations import statements
+from casebench.core.checks.citations import own_words, statements
 from casebench.core.checks.numbers.bindings import Binder, Claimed, lettered
 from casebench.core.checks.numbers.measurements import Candidates, Measurements, declared_as, period_length
 from casebench.core.checks.numbers.numerals import SLACK, WHOLE_NUMBER_ERROR, Numeral, numerals
@@ -54,7 +54,7 @@ def ungrounded_numbers(submission: Submission, finding: Finding, cited: Sequence
     # Most numerals are bound, and then the wide pool is never built.
     measured, binder = cache(lambda: Measurements(cited, quoted)), Binder(cited, quoted)
     for text in statements(finding):
-        plain = _without(names, text)
+        plain = _without(names, own_words(text, cited))
         reading, named = _Reading(text.lower(), measured, case), binder.named_in(plain)
         for numeral in numerals(plain):
             if claimed := binder.bind(numeral, named):
@@ -129,7 +129,7 @@ class _Reading:
             self._is_amount(numeral)
             or fits(numeral, measured.counts + measured.shares)
             or (topics.SCORE.search(text) is not None and fits(numeral, measured.sigmas))
-            or ("ratio" in text and fits(numeral, measured.ratios))
+            or fits(numeral, measured.ratios if "ratio" in text else measured.given_ratios)
         )
 
     def _is_amount(self, numeral: Numeral, scale: float = 1) -> bool:

@@ -65,7 +65,7 @@ class Measurements:
         self.tallies = by_unit["count"]
         """Counts of things that happened, as opposed to periods and the lengths of lists."""
         self.counts = by_unit["periods"] + self.tallies + lengths
-        self._periods, self._ratios = by_unit["periods"], by_unit["ratio"]
+        self._periods, self.given_ratios = by_unit["periods"], by_unit["ratio"]
 
     @cached_property
     def differences(self) -> Candidates:
@@ -73,7 +73,7 @@ class Measurements:
 
     @cached_property
     def ratios(self) -> Candidates:
-        return self._ratios + [((a / b, b / a), topic) for a, b, topic in self._pairs if a and b]
+        return self.given_ratios + [((a / b, b / a), topic) for a, b, topic in self._pairs if a and b]
 
     @cached_property
     def relative_changes(self) -> Candidates:

@@ -35,6 +35,7 @@ class _Measure(NamedTuple):
     errors: Floats
     sufficient: Mask
     awaited: Mask | None = None
+    missing_rates: Floats | None = None
 
 
 def read_predictions(options: PredictionLog) -> Reading:
@@ -51,7 +52,8 @@ def read_predictions(options: PredictionLog) -> Reading:
             if (sufficient := measure.sufficient[part]).any():
                 values, errors = (np.where(sufficient, a[part], np.nan) for a in (measure.values, measure.errors))
                 sizes = None if measure.sizes is None else measure.sizes[part]
-                whole = Series(SeriesKey(options.model, measure.metric, segment), times, values, sizes, None, errors)
+                missing = None if measure.missing_rates is None else measure.missing_rates[part]
+                whole = Series(SeriesKey(options.model, measure.metric, segment), times, values, sizes, missing, errors)
                 end = None if measure.awaited is None else np.flatnonzero(~measure.awaited[part])[-1] + 1
                 series.append(whole.take(slice(end)))
     return Reading(
@@ -115,7 +117,8 @@ class _Windows:
         subject = feature.name if metric == "psi" else quoted(feature.name)
         self._name(f"Left out where {subject} is all or nearly all missing", self._enough[0] & (known[0] < FEWEST_ROWS))
         sufficient = self._enough & (known >= FEWEST_ROWS) & (reference.sum(-1) >= FEWEST_ROWS)
-        return _Measure(metric, values, known, floors, sufficient)
+        missing = None if metric == "psi" else np.where(self._enough, 1 - known / self._rows, np.nan)
+        return _Measure(metric, values, known, floors, sufficient, missing_rates=missing)
 
     def _performance(self) -> Iterator[_Measure]:
         labelled, rate = self._counts.per_window("count(target)", "avg(target)")

@@ -6,11 +6,21 @@ from casebench.core.agents.finding import Review
 from casebench.core.checks.escalation import TRIGGER_WORDS, TRIGGERS, Policy, disposition, handoff, triggers
 from casebench.core.checks.suite import run_checks
 from casebench.data.windows import FIRST_WINDOW
+from casebench.evidence.items import EvidenceItem
 from casebench.evidence.tools.executor import LoggedCall
 from support.findings import EVIDENCE, IDS, INVENTED, QUESTION, abstention, dismissal, finding, submission
 
 DEFAULT = Policy()
+
+
+def knowing(answer, kind, **values):
+    item = EvidenceItem("EV-0", kind, "", values, "", "")
+    return submission(answer, evidence=(*EVIDENCE, item))
+
+
 FIRING = [
+    (knowing(dismissal(confidence_score=1.0), "triggered_checks", limit_breached=True), ("past_limit",)),
+    (knowing(dismissal(confidence_score=1.0), "earlier_decisions", as_large_as_confirmed=True), ("confirmed_before",)),
     (submission(None, failure="Timed out."), ("no_finding", "failed_check")),
     (submission(finding(severity="high", requires_human_review=True)), ("high_severity", "review_requested")),
     (submission(finding(confidence_score=0.59)), ("low_confidence",)),
@@ -58,6 +68,19 @@ def test_no_trigger_fires_just_inside_its_bound(answer, expected):
     calls = (LoggedCall(1, "get_metrics", "{}", "ok"),)
     assert fired(submission(answer, review=Review(decision="approve", reasons=[]), calls=calls)) == ()
     assert disposition(answer, ()) == expected
+
+
+def test_a_floor_holds_when_its_evidence_was_withheld_and_only_under_a_dismissal():
+    breach = knowing(dismissal(), "triggered_checks", limit_breached=True).evidence[-1:]
+    assert triggers(submission(dismissal()), (), DEFAULT, breach) == ("past_limit",)
+    assert triggers(submission(finding()), (), DEFAULT, breach) == ()
+
+
+@pytest.mark.parametrize(("notes", "expected"), [(0, ("past_limit",)), (1, ())])
+def test_naming_an_announcement_lifts_the_limits_floor_only_if_there_is_a_note(notes, expected):
+    given = knowing(dismissal(anomaly_type="planned_change"), "triggered_checks", limit_breached=True)
+    listed = EvidenceItem("EV-1", "release_notes", "", {"notes_listed": notes}, "", "")
+    assert triggers(given, (), DEFAULT, (listed,)) == expected
 
 
 def test_both_confidence_thresholds_can_be_set():

@@ -15,7 +15,7 @@ CASE = "case_id world model metric segment as_of"
 PROMISED = {
     "cases": (CASE, 2),
     "observations": ("timestamp world model metric segment value", 60),
-    "evidence": ("case_id evidence_id kind values", 22),
+    "evidence": ("case_id evidence_id kind values", 24),
     "truth": ("case_id anomaly scenario difficulty", 2),
     "incidents": ("incident_id models opened_at course status severity needs_attention case_ids summary", 2),
     "findings": (f"{CASE} trial finding checks escalated triggers tool_calls", 2),

@@ -89,7 +89,7 @@ def test_a_certificate_holds_for_one_configuration_and_source(store, workspace, 
 def test_wrong_dismissals_revoke_the_certificate_for_good(store, workspace, monkeypatch):
     # The seed follows the pinned source code, so any edit would redraw so small a sample.
     monkeypatch.setattr("casebench.core.runs.audits.sampling_rank", lambda _, case: sampling_rank("fixed", case))
-    workspace.run("exam", "live", certificate="trial", audit_share=0.6)
+    workspace.run("exam", "live", certificate="trial", audit_share=0.85)
     before = workspace.findings("live")
     audits = [row for row in waiting(store, "live") if row.blind]
     assert set(before.set_index("case_id").disposition[[row.case_id for row in audits]]) == {"auto_dismissed"}

@@ -9,10 +9,10 @@ from casebench.data.hashing import fingerprint
 from support.workspaces import Watched, import_days
 
 PUBLISHED = {
-    ("zero-shot", 1): "af2dd5881ab1285b",
-    ("few-shot", 1): "e24b9dc1402bf073",
-    ("evidence-constrained", 1): "77252342a063a203",
-    ("conservative", 1): "87d3f740f0b9b842",
+    ("zero-shot", 2): "8ed8eeb302e5b3c8",
+    ("few-shot", 2): "7b813ff051d2761c",
+    ("evidence-constrained", 2): "a25a3f21d8591309",
+    ("conservative", 2): "217b11284e9137eb",
 }
 
 

@@ -11,9 +11,10 @@ from casebench import Workspace
 from casebench.core.domain.spec import RunSpec
 from casebench.core.providers.protocol import TOOL_USE, ProviderFailure, Reply, ToolCall, Usage
 from casebench.core.runs import replay as replay_module
+from casebench.core.runs.inputs import case_input
 from casebench.core.runs.pipeline import make_pipeline
 from casebench.core.runs.replay import WHOLE_RUN, replay_run
-from casebench.core.runs.runner import case_input, execute_run
+from casebench.core.runs.runner import execute_run
 from casebench.core.store import results
 from casebench.core.store.cases import list_cases, load_evidence
 from casebench.core.store.workspace import open_store

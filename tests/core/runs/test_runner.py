@@ -4,7 +4,7 @@ import pytest
 
 from casebench.core.domain.result import Transcript
 from casebench.core.domain.spec import RunSpec
-from casebench.core.runs import runner
+from casebench.core.runs import inputs
 from casebench.core.runs.options import choose_spec
 from casebench.core.runs.runner import execute_run, run_task
 from casebench.core.store.results import get_result, iter_results
@@ -41,7 +41,7 @@ def test_a_stopped_run_keeps_what_it_finished_and_resumes_with_the_rest(store, p
 
 def test_an_interrupted_run_says_how_to_continue(store, monkeypatch):
     import_days(store)
-    monkeypatch.setattr(runner, "_BATCH_CASES", 1)
+    monkeypatch.setattr(inputs, "_BATCH_CASES", 1)
 
     def interrupt(doing, done, total):
         if done:
@@ -84,15 +84,17 @@ def test_a_run_is_not_replaced_changed_or_run_twice_at_once(reviewed):
         execute_run(reviewed, "first", "risk", RunSpec(), "resume")
 
 
-def test_a_run_does_not_resume_under_other_code(store, monkeypatch):
+@pytest.mark.parametrize("mode", ["resume", "update"])
+def test_a_run_that_goes_on_under_other_code_says_so(store, monkeypatch, mode):
     import_days(store)
     with pytest.raises(RunStopped):
         execute_run(store, "r", "risk", ONE_REQUEST, provider=Watched(stop_at=2))
     monkeypatch.setitem(VERSIONS, "analyst", 99)
-    with pytest.raises(InputError, match="offline analyst changed"):
-        execute_run(store, "r", "risk", ONE_REQUEST, "resume")
-    [later] = execute_run(store, "r", "risk", ONE_REQUEST, "update").manifest.later_pins
-    assert later.offline_analyst == "99"
+    run = execute_run(store, "r", "risk", ONE_REQUEST, mode)
+    [later] = run.manifest.later_pins
+    assert later.offline_analyst.startswith("99, model ") and later.changed_from(run.manifest.pins) == [
+        "offline_analyst"
+    ]
 
 
 def test_retrying_the_failures_of_an_unfinished_run_does_not_pass_for_finishing_it(store):

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from casebench.core.domain.spec import RunSpec
-from casebench.core.runs import runner
+from casebench.core.runs import inputs, runner
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.cases import list_cases, list_truth
 from casebench.core.store.results import iter_results
@@ -42,7 +42,7 @@ def exam(store, monkeypatch):
     """`store`, with the dataset "exam" and its run "serial". Later batches are small."""
     generate_dataset(store, "exam", cases=CASES)
     execute_run(store, "serial", "exam", SPEC)
-    monkeypatch.setattr(runner, "_BATCH_CASES", 5)
+    monkeypatch.setattr(inputs, "_BATCH_CASES", 5)
     return store
 
 

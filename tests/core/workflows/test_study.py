@@ -4,8 +4,8 @@ from collections import defaultdict
 import pytest
 
 from casebench.core.lab.grid import load_grid, parse_grid
+from casebench.core.runs.inputs import case_input
 from casebench.core.runs.pipeline import make_pipeline
-from casebench.core.runs.runner import case_input
 from casebench.core.store.cases import list_cases, load_evidence
 from casebench.core.store.datasets import list_datasets
 from casebench.core.store.results import outcomes
