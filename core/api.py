@@ -12,6 +12,7 @@ from casebench.core.domain.queue import Status
 from casebench.core.domain.spec import DEFAULT_CONCURRENCY, RUN_OPTIONS
 from casebench.core.evaluation.comparison import compare_report
 from casebench.core.evaluation.labels import Labels
+from casebench.core.evaluation.learning import learning_report
 from casebench.core.evaluation.reports import score_report
 from casebench.core.lab.report import build_report
 from casebench.core.release.certify import certify_report
@@ -182,6 +183,10 @@ class Workspace:
         The options are those of `run`. With `like`, the ones that are left out are those of that run.
         """
         return configure(self._store, dataset, reviewer, options, like)
+
+    def learning(self, run: str) -> dict[str, Any]:
+        """What `casebench learning --json` prints: whether decisions shorten the queue, and what it misses."""
+        return learning_report(self._store, run)
 
     def incidents(self, dataset: str) -> pd.DataFrame:
         """One row per incident of an imported dataset, the most urgent first."""

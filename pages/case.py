@@ -14,6 +14,7 @@ from casebench.core.review.queue import neighbours, reopening_of, shown_trial
 from casebench.core.workflows.workspace import Store, open_store
 from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.charts import window
+from casebench.evidence.kinds import KINDS
 from casebench.pages.review import blind
 from casebench.pages.review.checks import checks_panel, routing, second_opinions, tool_trace
 from casebench.pages.review.deciding import decision_form, history, series_history
@@ -67,7 +68,9 @@ def main() -> None:
     with body:
         if hidden:
             # Without the finding, nothing in the evidence is marked as quoted.
-            _all_evidence(replace(dossier, result=replace(dossier.result, finding=None)))
+            # An audit of a learned dismissal must not lean on the decisions that it was learned from.
+            measured = tuple(item for item in dossier.evidence if KINDS[item.kind].build)
+            _all_evidence(replace(dossier, result=replace(dossier.result, finding=None), evidence=measured))
         else:
             finding_panel(dossier)
             show(second_opinions(dossier))

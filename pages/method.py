@@ -47,7 +47,7 @@ def _diagram() -> Html:
         _step(
             "Code",
             "Measure",
-            f"{len(KINDS)} kinds of evidence, built from observations and release notes, never from labels.",
+            f"{len(KINDS)} kinds of evidence, from observations, release notes and decisions, and never from labels.",
             (kind.title for kind in KINDS.values()),
         ),
         _step(

@@ -70,6 +70,8 @@ def _incidents(store: Store, run: Run, dataset: Dataset, counts: Tally) -> None:
                 link("queue", label, ":material/arrow_forward:", run=run.name, show=shown)
     show(section("The cases behind them"))
     _where_cases_went(run.name, counts)
+    if counts.statuses["decided"]:
+        link("learning", "Are decisions making the queue shorter?", ":material/school:", run=run.name)
 
 
 def _cases(store: Store, run: Run, dataset: Dataset, counts: Tally) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from casebench.core.domain.spec import RunSpec
+from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.cases import list_truth
 from casebench.core.store.workspace import open_store
@@ -13,6 +14,7 @@ from casebench.core.workflows.triage import read_sample
 from casebench.data import clock
 from casebench.data.series import Event, Scope, Series, SeriesKey
 from casebench.data.sources import Alert
+from support.recurring import recurring, rule, triage
 from support.workspaces import Watched, day, import_days
 
 AS_OF = clock.from_iso("2025-11-24")
@@ -88,3 +90,41 @@ def test_a_value_from_before_the_case_does_change_the_messages(store, other):
     import_days(store)
     import_days(other, changed={54: 0.2})
     assert messages(store, "risk") != messages(other, "risk")
+
+
+def sent_on(store, case_id, run):
+    watched = Watched()
+    execute_run(store, run, "triage", RunSpec(), provider=watched)
+    return [
+        repr(replace(each, timeout=0))
+        for each in watched.requests
+        if case_id in each.messages[0].text.split("</case>")[0]
+    ]
+
+
+@pytest.mark.parametrize(("decided", "seen"), [(0, True), (1, False), (2, False), (3, False)])
+def test_a_case_sees_an_earlier_decision_and_not_its_own_its_incidents_or_a_later_one(store, workspace, decided, seen):
+    metrics, alerts = recurring((14, 15, 15, 16), days=(100, 150, 151, 200))
+    workspace.triage(metrics, alerts=alerts)
+    cases = workspace.cases("triage").case_id
+    assert sorted(map(len, workspace.incidents("triage").case_ids)) == [1, 1, 2]
+    before = sent_on(store, cases[2], "before")
+
+    rule(workspace, [decided], False, note="A secret.")
+
+    after = sent_on(store, cases[2], "after")
+    assert before and (after != before) == ("A secret." in str(after)) == seen
+
+
+def test_a_case_no_longer_sees_a_decision_once_their_incidents_are_merged(store, workspace):
+    cases = triage(workspace, (14, 15)).case_id
+    before = sent_on(store, cases[1], "before")
+    rule(workspace, [0], False, note="A secret.")
+    triage(workspace, (14, 15))
+    assert open_dossier(store, "triage", cases[1]).values_of("earlier_decisions")
+
+    workspace.merge_incidents("triage", *cases, reviewer="Risk")
+
+    assert sent_on(store, cases[1], "after") == before
+    triage(workspace, (14, 15))
+    assert not open_dossier(store, "triage", cases[1]).values_of("earlier_decisions")

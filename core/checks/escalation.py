@@ -1,14 +1,15 @@
 """Which cases a person must see, and what they are handed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from casebench.core.agents.finding import Finding
 from casebench.core.checks.citations import all_cited
 from casebench.core.checks.submission import CheckResult, Submission
 from casebench.data import clock
 from casebench.data.windows import window_name
+from casebench.evidence.analysis.rule_baseline import RULE_SIGMAS
 from casebench.evidence.items import Evidence
 
 Trigger = Literal[
@@ -94,12 +95,19 @@ def _floors(finding: Finding, evidence: Evidence) -> dict[Trigger, bool]:
     if finding.verdict is not False:
         return {}
     values = {item.kind: item.values for item in evidence}
-    # Naming an announcement is no way round the limit unless there is one.
-    announced = finding.anomaly_type in _ANNOUNCED and values.get("release_notes", {}).get("notes_listed")
     return {
-        "past_limit": values.get("triggered_checks", {}).get("limit_breached", False) and not announced,
+        "past_limit": values.get("triggered_checks", {}).get("limit_breached", False)
+        and not _explained(finding, values),
         "confirmed_before": values.get("earlier_decisions", {}).get("as_large_as_confirmed", False),
     }
+
+
+def _explained(finding: Finding, values: Mapping[str, Mapping[str, Any]]) -> bool:
+    """Naming an announcement or a season is no way round the limit, unless the evidence shows one."""
+    if finding.anomaly_type in _ANNOUNCED:
+        return bool(values.get("release_notes", {}).get("notes_listed"))
+    seasonal = finding.anomaly_type == "seasonality" and values.get("seasonality", {}).get("baseline_adjusted_for")
+    return bool(seasonal) and abs(values.get("historical_baseline", {}).get("latest_z", RULE_SIGMAS)) < RULE_SIGMAS
 
 
 def disposition(finding: Finding | None, triggers: Sequence[Trigger]) -> Disposition:

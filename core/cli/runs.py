@@ -35,9 +35,7 @@ def run_command(
     from casebench.core.workflows.workspace import open_store, spent
 
     mode, store = choose_mode(resume=resume, new=new, retry_failed=retry_failed), open_store(workspace)
-    # A switch that is off was not given.
-    given = {key: value for key, value in options.items() if value is not False}
-    request, doubts = request_run(store, name, dataset, mode, given)
+    request, doubts = request_run(store, name, dataset, mode, options)
     tell(*doubts)
     if request.spec.live:
         consent.get_consent(forecast(store, request), request.limits.max_cost, yes)

@@ -101,3 +101,8 @@ def standing_sentence(dataset: str, spec: RunSpec) -> str:
         f'New cases of "{dataset}" go to {spec.producer}, {spec.architecture}. It confirms at a confidence of '
         f"{100 * spec.anomaly_confidence:g}%, and dismisses at {100 * spec.dismissal_confidence:g}%{certified}."
     )
+
+
+def explained_by(note: str) -> str:
+    """The note on a decision that accepts a release note as the explanation."""
+    return f"The release note explains it: “{note}”"

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from casebench.core.domain.datasets import Dataset, StoredCase
 from casebench.core.domain.queue import QueueFilter
@@ -18,12 +19,15 @@ from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
 from casebench.data.series import SeriesKey, World
+from casebench.data.wording import inert
 from casebench.evidence import items
 from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import Evidence
 
 _CASES_KEPT = 8
 """An open case and the next, for each of a few reviewers."""
+_ENOUGH_TO_KNOW = 100
+"""Characters. A long note is quoted only in part."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,20 @@ class Dossier:
     def outdated(self) -> bool:
         """Whether the dataset has newer evidence than the run saw."""
         return self.current_version not in (None, self.case.evidence_version)
+
+    def values_of(self, kind: str) -> dict[str, Any]:
+        return next((item.values for item in self.evidence if item.kind == kind), {})
+
+    @property
+    def open_note(self) -> str | None:
+        """The release note that the finding quotes without accepting it as the explanation."""
+        finding = self.result.finding
+        if finding is None or finding.anomaly_type in ("planned_change", "definition_change"):
+            return None
+        prose = " ".join([finding.summary, *finding.observations])
+        texts = filter(None, self.values_of("release_notes").get("texts", ()))
+        quoted = {prose.find(f"“{inert(text)[:_ENOUGH_TO_KNOW]}"): text for text in texts}
+        return quoted[last] if (last := max(quoted, default=-1)) >= 0 else None
 
 
 def open_dossier(store: Store, run_name: str, case_id: str, trial: int = 1) -> Dossier:

@@ -146,6 +146,13 @@ def results_on(store: Store, run: Run, case_ids: Collection[str]) -> list[Stored
     return _select(store, where, (run.name, list(case_ids)), False) if case_ids else []
 
 
+def cases_with_evidence_added(store: Store, run: Run, kind: str) -> list[str]:
+    """Oldest first."""
+    query = """SELECT case_id FROM results JOIN cases USING (case_id) WHERE run = ? AND trial = 1
+               AND list_contains(result ->> '$.added[*].kind', ?) ORDER BY as_of, case_id"""
+    return [case_id for (case_id,) in store.work.rows(query, run.name, kind)]
+
+
 def memory_behind(store: Store, run: Run, case_ids: Collection[str]) -> int | None:
     """The last entry on the record that the results on any of these cases had learned from."""
     query = """SELECT max((result ->> '$.memory')::BIGINT) FROM results

@@ -38,13 +38,13 @@ def decision_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
     place, state = (case_id, dossier.run.name, dossier.result.trial), (dossier.attempt, dossier.current_version, seen)
     has_verdict = finding is not None and finding.verdict is not None
 
-    def button(label: str, action: Action, key: str) -> None:
+    def button(label: str, action: Action, key: str | None, explanation: str | None = None) -> None:
         st.form_submit_button(
             label,
-            key=f"{action}-{fingerprint([place, state])}",
+            key=f"{'explained' if explanation else action}-{fingerprint([place, state])}",
             on_click=_save,
-            args=(store, dossier, action, record),
-            type="primary" if action == ("approve" if has_verdict else "revise") else "secondary",
+            args=(store, dossier, action, record, explanation),
+            type="primary" if key and action == ("approve" if has_verdict else "revise") else "secondary",
             width="stretch",
             shortcut=key,
             # Without a verdict there is nothing to agree or disagree with; the reviewer gives one instead.
@@ -57,6 +57,8 @@ def decision_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
         with st.container(horizontal=True, gap="xsmall"):
             button("Reject", "reject", keys.REJECT)
             button("Uncertain", "uncertain", keys.UNCERTAIN)
+        if note := dossier.open_note:
+            button("The release note explains it", "revise", None, note)
         with st.expander("Revise the finding" if has_verdict else "Give your own verdict", expanded=not has_verdict):
             _corrections(case_id)
             button("Save revision", "revise", keys.REVISE)
@@ -158,11 +160,15 @@ def _corrections(case_id: str) -> None:
 
 
 @speaking(PAGE_TERMS)
-def _save(store: Store, dossier: Dossier, action: Action, record: CaseRecord) -> None:
+def _save(store: Store, dossier: Dossier, action: Action, record: CaseRecord, explanation: str | None) -> None:
     state, case_id = st.session_state, dossier.result.case_id
     verdict, severity, mechanism = (state.get(f"{field}-{case_id}") for field in _ENTERED)
     note = state.get(f"note-{case_id}", "")
     ruling = Ruling(action, entered_name(case_id), note, _VERDICTS.get(verdict or ""), severity, mechanism)
+    if explanation:
+        ruling = Ruling(
+            action, ruling.reviewer, f"{words.explained_by(explanation)} {note}", mechanism="planned_change"
+        )
     try:
         # Deciding a blind case moves it to its true place in the queue, far from its neighbours.
         following = next_case(store, dossier) if record.blind_required else None

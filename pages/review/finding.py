@@ -12,6 +12,8 @@ from casebench.core.render.fields import quoted_field, value_words
 from casebench.core.review.dossier import Dossier
 from casebench.data.mechanisms import MEANINGS
 from casebench.data.wording import plain
+from casebench.evidence.items import Scalar, as_rows
+from casebench.evidence.kinds.earlier_decisions import KIND as EARLIER_DECISIONS
 from casebench.pages.review.evidence import evidence_buttons
 from casebench.pages.shell.badges import verdict_badge
 from casebench.pages.shell.text import Content, Html, badge, bullets, muted, paragraph, section, show, table, tag
@@ -50,7 +52,9 @@ def finding_panel(dossier: Dossier) -> None:
         return
     show(paragraph(claim(dossier, finding.summary)))
     _citations(dossier, finding)
-    steps = _listed(dossier, "Suggested next steps", finding.next_steps) if finding.next_steps else None
+    show(_earlier_decisions(dossier))
+    further = [step for step in finding.next_steps if step not in finding.summary]
+    steps = _listed(dossier, "Suggested next steps", further) if further else None
     show(tag("div", facts(dossier), tag("div", hypotheses(dossier), steps), css="pair"))
 
 
@@ -93,6 +97,31 @@ def reasoning_panel(dossier: Dossier) -> None:
         section("Weighed", table(("Mechanism", "Probability", "Status", "Evidence"), weighed)) if weighed else None,
         section("Quoted", table(("Evidence", "Measure", "Quoted as"), quoted)) if quoted else None,
     )
+
+
+def _earlier_decisions(dossier: Dossier) -> Html | None:
+    """As the agent was given them, whether or not it cites them."""
+    rows = [
+        (
+            value_words(EARLIER_DECISIONS.fields["times"], row["times"], dossier.dataset),
+            str(row["other_series"] or "This series"),
+            plain(str(row["verdicts"])),
+            _compared(row["multiples"]),
+            str(row["notes"] or "–"),
+        )
+        for row in as_rows(dossier.values_of(EARLIER_DECISIONS.name))
+    ]
+    return (
+        section("Earlier decisions", table(("Case of", "On", "Decided", "This one is", "Note"), rows)) if rows else None
+    )
+
+
+def _compared(multiple: Scalar) -> str:
+    if not isinstance(multiple, int | float):
+        return "Alike"
+    if multiple <= 0:
+        return "The other way" if multiple else "Not comparable"
+    return "About as large" if 0.8 <= multiple <= 1.25 else f"{multiple:,.{1 if multiple < 10 else 0}f} times as large"
 
 
 def _citations(dossier: Dossier, finding: Finding) -> None:

@@ -12,6 +12,7 @@ from casebench.core.render import words
 from casebench.core.render.front_ends import CONTROLS, PAGE_TERMS
 from casebench.core.render.incidents import incident_title
 from casebench.core.review.decisions import Conflict
+from casebench.core.review.dossier import open_dossier
 from casebench.core.review.incident_decisions import (
     IncidentRuling,
     decide_incident,
@@ -42,14 +43,14 @@ def incident_form(store: Store, run: str, incident: Incident, following: Inciden
     """Each button belongs to the exact state that was drawn with it, so a click cannot land on a later one."""
     own = incident.incident_id
 
-    def button(label: str, status: IncidentStatus | None, key: str | None = None) -> None:
+    def button(label: str, status: IncidentStatus | None, key: str | None = None, cause: str = "") -> None:
         st.form_submit_button(
             label,
-            key=f"{status}-{own}-{incident.state}",
+            key=f"{'explained' if cause else status}-{own}-{incident.state}",
             on_click=_save,
-            args=(store, run, incident, status, following),
+            args=(store, run, incident, status, following, cause),
             type="primary"
-            if status == ("resolved" if incident.status == "acknowledged" else "acknowledged")
+            if key and status == ("resolved" if incident.status == "acknowledged" else "acknowledged")
             else "secondary",
             width="stretch",
             shortcut=key,
@@ -61,6 +62,8 @@ def incident_form(store: Store, run: str, incident: Incident, following: Inciden
         with st.container(horizontal=True, gap="xsmall"):
             button("Resolve", "resolved", keys.REVISE)
             button("Dismiss", "dismissed", keys.REJECT)
+        if note := _open_note(store, run, incident):
+            button("The release note explains it", "resolved", cause=words.explained_by(note))
         with st.expander("Owner, due date and ticket"):
             st.text_input("Owner", key=f"owner-{own}", placeholder="You")
             st.date_input(CONTROLS["due"], None, key=f"due-{own}", format="YYYY-MM-DD")
@@ -75,6 +78,14 @@ def incident_form(store: Store, run: str, incident: Incident, following: Inciden
                 button("Reopen", "open")
         show_outcome(own)
         keys.guard_keys()
+
+
+def _open_note(store: Store, run: str, incident: Incident) -> str | None:
+    """The one that the summary on the page quotes."""
+    lead = incident.lead
+    if lead is None or lead.blind or not lead.status or not incident.needs_attention:
+        return None
+    return open_dossier(store, run, lead.case_id, lead.trial).open_note
 
 
 def regroup_form(store: Store, incident: Incident, others: Sequence[Incident], dataset: Dataset) -> None:
@@ -127,7 +138,7 @@ def release_note_form(store: Store, dataset: Dataset, key: SeriesKey, began: int
 
 @speaking(PAGE_TERMS)
 def _save(
-    store: Store, run: str, incident: Incident, status: IncidentStatus | None, following: Incident | None
+    store: Store, run: str, incident: Incident, status: IncidentStatus | None, following: Incident | None, cause: str
 ) -> None:
     own = incident.incident_id
     note, owner, due, ticket, until = (
@@ -136,7 +147,7 @@ def _save(
     dates = due if status == "acknowledged" else None, ticket, until if status == "accepted" else None
     try:
         entry = decide_incident(
-            store, incident, IncidentRuling(status, entered_name(own), note or "", owner, *dates), run
+            store, incident, IncidentRuling(status, entered_name(own), f"{cause} {note or ''}", owner, *dates), run
         )
     except CasebenchError as error:
         tell(own, f"Not saved. {error}", "amber" if isinstance(error, Conflict) else "red")

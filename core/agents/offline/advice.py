@@ -2,7 +2,7 @@
 
 from casebench.core.agents.offline import sentences, words
 from casebench.core.agents.offline.facts import Facts
-from casebench.core.agents.offline.judgement import Judgement
+from casebench.core.agents.offline.judgement import WORTH_A_LOOK, Judgement
 from casebench.data.mechanisms import Mechanism
 
 _STEPS: dict[Mechanism, str] = {
@@ -30,7 +30,8 @@ def next_step(facts: Facts, judgement: Judgement) -> str:
         return "Check whether that note explains the movement."
     if not (judgement.anomaly or judgement.obstacle) and facts["triggered_checks"].get("limit_breached"):
         return "Decide whether to act on the breach or to change the limit."
-    if judgement.faint or (sentences.short_history(facts) and not (judgement.anomaly or judgement.obstacle)):
+    doubtful = judgement.faint or round(judgement.probability, 2) > WORTH_A_LOOK or sentences.short_history(facts)
+    if doubtful and not (judgement.anomaly or judgement.obstacle):
         return "Look at the chart, and check again when more values have arrived."
     if judgement.anomaly and quality.get("features_emptied"):
         return f"Check the feed for {words.joined(quality['features_emptied'], 3)}."

@@ -38,6 +38,12 @@ class Weighed:
         """Whether it lies in the series' own values."""
         return self.signal.mechanism in ("level_shift", "gradual_drift", "spike", "other")
 
+    @property
+    def worth_a_look(self) -> bool:
+        """What is left of an announced change is doubt about the note, which shows in the confidence."""
+        announced = any(d.statement.kind == "release_notes" and d.weight > 0.5 for d in self.signal.doubts)
+        return self.probability > (WORTH_A_LOOK if self.own or announced else ELSEWHERE_WORTH_A_LOOK)
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -61,13 +67,13 @@ class Judgement:
     @property
     def faint(self) -> Signal | None:
         """In a dismissal, a movement too slight to confirm that nothing explains either."""
-        slight = (w.signal for w in self.signals if w.probability > (WORTH_A_LOOK if w.own else ELSEWHERE_WORTH_A_LOOK))
+        slight = (w.signal for w in self.signals if w.worth_a_look)
         return None if self.anomaly else next(slight, None)
 
     @property
     def wants_a_look(self) -> bool:
         """The confidence speaks for the series' own movement. What shows faintly elsewhere would go unseen."""
-        return not self.anomaly and any(not w.own and w.probability > ELSEWHERE_WORTH_A_LOOK for w in self.signals)
+        return not self.anomaly and any(w.worth_a_look and not w.own for w in self.signals)
 
 
 def judge(facts: Facts, trees: Trees) -> Judgement:

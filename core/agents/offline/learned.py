@@ -20,7 +20,7 @@ ELSEWHERE = 4.0
 """The largest factor by which decisions on other series change the odds."""
 AFTER_ONE_DISMISSAL = 0.2
 """One dismissal may be a mistake, so it takes no case from people at the default threshold."""
-_PLAIN = 3.0
+_PLAIN, _BRIEF, _HABIT, _ERRATIC = 3.0, 2, 5, 2.0
 _USUALLY_NOISE = Statement("On a series like this one, that is usually noise.", "unusualness", ("over_median_peak",))
 
 
@@ -29,11 +29,14 @@ def own_signals(facts: Facts, trees: Trees) -> list[Signal]:
     base, held = facts["historical_baseline"], movements.held_move(facts)
     score, point = abs(base["move_score_z"]), abs(base["latest_allowing_for_sample_z"])
     lasting = held.left > 0.5 or base["move_held_throughout"] or score >= point
-    holds = lasting and _without_precedents(held).left > 0.5
+    holds = lasting and base["move_periods"] > _BRIEF and _without_precedents(held).left > 0.5
     latest, scatter = movements.latest_point(facts, within_move=holds), movements.wider_scatter(facts)
     lead = held if holds or point < min(score, _PLAIN) else latest
     lead = scatter if scatter and scatter.left > max(0.5, lead.left) else lead
     real = _remembering(facts, _in_company(facts, lead, _by_model(facts, lead, trees)))
+    if real > 0.5 and lead is latest and scatter and base["latest_earlier_as_large"] >= _HABIT:
+        # The model has seen something, and it is not a value that is so common.
+        lead = scatter if scatter.size >= _ERRATIC else lead
     others = (signal for signal in (held, latest, scatter) if signal and signal is not lead)
     return [_given(facts, lead, real), *(_at_most(signal, real) for signal in others)]
 

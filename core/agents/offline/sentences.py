@@ -8,6 +8,7 @@ from casebench.core.agents.offline.signals import Statement
 _BASE, _VALUE = "historical_baseline", "metric_snapshot.value"
 _NOW = {"latest": "latest_allowing_for_sample_z", "move": "move_mean_z"}
 _NEARLY = 0.75
+_STAYED = 5
 _TELLING_Z = 100
 """A larger number of standard deviations says only that the series hardly varies."""
 
@@ -35,7 +36,9 @@ def held_move(facts: Facts) -> Statement:
         return Statement(text, _BASE, ("move_started_at", _VALUE, "expected_value"))
     mean, expected = (_amount(facts, base[name], gap) for name in ("move_mean_value", "move_mean_expected"))
     text = f"It has averaged {mean} since {since}, where about {expected} was expected."
-    stayed = base["move_held_throughout"] and abs(base["latest_change"]) < 1.5 * abs(gap)
+    stayed = (
+        base["move_held_throughout"] and base["move_periods"] >= _STAYED and abs(base["latest_change"]) < 1.5 * abs(gap)
+    )
     if stayed and base["expected_is_steady"] and base["move_shape"] == "step":
         way = "rose" if gap > 0 else "fell"
         text = f"It {way} from about {expected} to about {mean} {words.on(facts, began)} and has stayed there."

@@ -29,9 +29,7 @@ _HEADLINES: dict[Mechanism, str] = {
 _OWN: tuple[Mechanism, ...] = ("level_shift", "gradual_drift", "spike")
 _NO_NOTE = Statement("No release note fits it in time and scope.", "release_notes", ("notes_in_period",))
 _MAY_BE_NOISE = Statement("It may still be noise.", "historical_baseline")
-_SLIGHT = Statement("That is too slight to confirm, and too large to rule out.", "historical_baseline")
-_UNSETTLED = Statement("That stands out, but on this series it may be noise.", "historical_baseline")
-_PLAIN_SIZE = 5.0
+_UNSETTLED = Statement("On this series that may be noise, but it cannot be ruled out.", "historical_baseline")
 
 
 def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
@@ -86,15 +84,11 @@ def _grounds(facts: Facts, judgement: Judgement) -> list[Statement]:
         return _of_anomaly(facts, judgement)
     reading, latest, remembered = judgement.harmless[0], sentences.latest_value(facts), sentences.decisions(facts)
     if faint := judgement.faint:
-        explanation = [reading.statement] if reading.mechanism != "normal_variation" else []
+        own = any(doubt.statement == reading.statement for doubt in faint.doubts)
+        beside_the_point = reading.mechanism == "normal_variation" or (reading.mechanism == "recovery" and not own)
+        explanation = [] if beside_the_point else [reading.statement]
         shown = [faint.statement] if faint.mechanism in _OWN else [latest, faint.statement]
-        return [
-            *shown,
-            *sentences.limit(facts),
-            *explanation,
-            *remembered,
-            _UNSETTLED if abs(faint.size) >= _PLAIN_SIZE else _SLIGHT,
-        ]
+        return [*shown, *sentences.limit(facts), *explanation, *remembered, _UNSETTLED]
     signals = [weighed.signal for weighed in judgement.signals if weighed.signal.probability > 0.3]
     explained = [signal for signal in signals if any(d.statement == reading.statement for d in signal.doubts)]
     movement = max(explained, key=lambda signal: (bool(signal.shift), signal.probability), default=None)

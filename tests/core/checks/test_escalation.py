@@ -83,6 +83,15 @@ def test_naming_an_announcement_lifts_the_limits_floor_only_if_there_is_a_note(n
     assert triggers(given, (), DEFAULT, (listed,)) == expected
 
 
+@pytest.mark.parametrize(
+    ("cycle", "away", "expected"), [("week", 1.0, ()), ("week", 4.0, ("past_limit",)), (None, 1.0, ("past_limit",))]
+)
+def test_naming_a_season_lifts_it_only_if_the_season_accounts_for_the_value(cycle, away, expected):
+    given = knowing(dismissal(anomaly_type="seasonality"), "triggered_checks", limit_breached=True)
+    shown = {"seasonality": {"baseline_adjusted_for": cycle}, "historical_baseline": {"latest_z": away}}
+    assert triggers(given, (), DEFAULT, [EvidenceItem("EV-1", k, "", v, "", "") for k, v in shown.items()]) == expected
+
+
 def test_both_confidence_thresholds_can_be_set():
     assert fired(submission(finding()), Policy(anomaly_confidence=0.95)) == ("low_confidence",)
     assert fired(submission(dismissal(confidence_score=0.7)), Policy(dismissal_confidence=0.7)) == ()
