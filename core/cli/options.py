@@ -58,7 +58,7 @@ def run_options(*names: str, standing: bool = False) -> OptionGroup:
         for name in names or (CONFIGURABLE if standing else RUN_OPTIONS):
             declared = RUN_OPTIONS[name]
             kind: Any = list[str] if declared.default == () else declared.annotation
-            default = declared.default if name in Limits.model_fields else None
+            default = declared.default if name in Limits.model_fields or declared.default is False else None
             text = f"{declared.title}. {declared.description}" + (" Repeatable." if declared.default == () else "")
             usual = "on" if declared.default is True else declared.default
             text += f" Default: {usual}." if usual and default is None and not standing else ""

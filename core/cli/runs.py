@@ -35,7 +35,9 @@ def run_command(
     from casebench.core.workflows.workspace import open_store, spent
 
     mode, store = choose_mode(resume=resume, new=new, retry_failed=retry_failed), open_store(workspace)
-    request, doubts = request_run(store, name, dataset, mode, options)
+    # This switch has no opposite, so off means that it was not given.
+    given = options | {"regression": options["regression"] or None}
+    request, doubts = request_run(store, name, dataset, mode, given)
     tell(*doubts)
     if request.spec.live:
         consent.get_consent(forecast(store, request), request.limits.max_cost, yes)

@@ -71,7 +71,8 @@ def test_one_dismissal_silences_nothing(workspace):
 
 def test_a_much_larger_movement_is_not_excused_by_small_ones(workspace):
     last = after(workspace, (14, 15, 16, 40), real=False).iloc[-1]
-    assert last.verdict and last.confidence > 0.8
+    workspace.run("triage", "unlearned", learning=False)
+    assert last.verdict and last.confidence == workspace.findings("unlearned").confidence.iloc[-1]
 
 
 def test_a_movement_the_other_way_is_not_excused(workspace):
