@@ -1,5 +1,6 @@
 """The `casebench` command. Its modules import the rest of the package inside their commands, so help is instant."""
 
+import gc
 import io
 import os
 import sys
@@ -18,6 +19,8 @@ _BUG, _INTERRUPTED, _PIPE_CLOSED = 70, 130, 141
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
+    # Loading the libraries and reading evidence make many objects and next to no cycles, so the default only costs.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

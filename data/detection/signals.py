@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from casebench.data import cycles
 from casebench.data.detection import trailing
@@ -57,7 +57,7 @@ def new_extreme(stretch: Stretch) -> Iterator[Sign]:
     directions = _records(stretch, values, 1, EXTREME_MARGIN, MIN_HISTORY, widen=False, material=0.0)
     for point in np.flatnonzero(directions) + first:
         earlier = values[max(0, point - stretch.pace.memory) : point]
-        limit = stdtrit(len(earlier) - 1, 1 - EXTREME_CHANCE / 2) * math.sqrt(1 + 1 / len(earlier))
+        limit = scipy.special.stdtrit(len(earlier) - 1, 1 - EXTREME_CHANCE / 2) * math.sqrt(1 + 1 / len(earlier))
         if abs(values[point] - earlier.mean()) <= max(limit * earlier.std(ddof=1), stretch.material):
             directions[point - first] = 0
     yield Sign(directions, *_EXTREME)

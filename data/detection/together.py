@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtrc
+import scipy
 
 from casebench.data.detection import trailing
 from casebench.data.detection.novelty import HABIT, Novelty
@@ -93,4 +93,4 @@ def _beyond_chance(stretches: Sequence[Stretch], near: Sequence[Floats], time: i
 
 def _rare(moved: Times | int, metrics: Times | int, seen: Times | int) -> Flags:
     """For unrelated metrics whose habits rest on `seen` points."""
-    return np.asarray(bdtrc(moved - 1, metrics, np.minimum(1.0, _WAYS * HABIT / seen)) < _CHANCE)
+    return np.asarray(scipy.special.bdtrc(moved - 1, metrics, np.minimum(1.0, _WAYS * HABIT / seen)) < _CHANCE)

@@ -1,7 +1,7 @@
 """Statistics of the points up to and including each point. NaN is no value."""
 
 import numpy as np
-from scipy.ndimage import median_filter
+import scipy  # It loads its parts on first use, which spares a run that detects nothing.
 
 from casebench.data.series import Flags, Floats, Times
 
@@ -48,7 +48,7 @@ def median(values: Floats, window: int) -> Floats:
     if window > len(values):
         return np.full(len(values), np.nan)
     missing = np.isnan(values)
-    found: Floats = median_filter(np.where(missing, 0.0, values), window, origin=window // 2)
+    found: Floats = scipy.ndimage.median_filter(np.where(missing, 0.0, values), window, origin=window // 2)
     found[: window - 1] = np.nan
     return np.where(total(missing, window) > 0, np.nan, found) if missing.any() else found
 
@@ -56,7 +56,9 @@ def median(values: Floats, window: int) -> Floats:
 def median_so_far(values: Floats, window: int) -> Floats:
     """As `median`, and of all points so far while there are fewer."""
     neutral = np.tile([-np.inf, np.inf], window // 2)
-    found: Floats = median_filter(np.concatenate((neutral, values)), window, origin=window // 2)[window - 1 :]
+    found: Floats = scipy.ndimage.median_filter(np.concatenate((neutral, values)), window, origin=window // 2)[
+        window - 1 :
+    ]
     return found
 
 

@@ -16,13 +16,27 @@ _items_in = lru_cache(maxsize=8)(from_json)
 """Each turn of a conversation repeats the tool results before it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Facts:
+    """Two are equal if they hold the very same items, as the turns of one conversation do."""
+
     key: SeriesKey
     items: dict[str, Fields]
     called: tuple[str, ...] = ()
     budget: int = 0
     _rows: dict[str, list[Fields]] = field(default_factory=dict)
+
+    def __hash__(self) -> int:
+        return hash((self.key, *map(id, self.items.values())))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Facts) and (self.key, *map(id, self.items.values())) == (
+            other.key,
+            *map(id, other.items.values()),
+        )
+
+    def only(self, *kinds: str) -> "Facts":
+        return Facts(self.key, {kind: self.items[kind] for kind in kinds if kind in self.items})
 
     def __getitem__(self, kind: str) -> Fields:
         """An item's values; empty if it was not seen, or could not be computed."""

@@ -1,6 +1,7 @@
 """Whether the series' own movement is real: by the fitted model, by what moved with it, and by people's decisions."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from casebench.core.agents.offline import comparisons, movements, sentences
 from casebench.core.agents.offline.facts import Facts
@@ -21,11 +22,24 @@ ELSEWHERE = 4.0
 AFTER_ONE_DISMISSAL = 0.2
 """One dismissal may be a mistake, so it takes no case from people at the default threshold."""
 _PLAIN, _BRIEF, _HABIT, _ERRATIC = 3.0, 2, 5, 2.0
+_OF_THE_SERIES = ("metric_snapshot", "data_quality", "historical_baseline", "unusualness", "seasonality")
 _USUALLY_NOISE = Statement("On a series like this one, that is usually noise.", "unusualness", ("over_median_peak",))
 
 
 def own_signals(facts: Facts, trees: Trees) -> list[Signal]:
     """The description that fits best comes first, and has the learned probability. No other has more."""
+    real, lead, held, latest, scatter = _by_itself(facts.only(*_OF_THE_SERIES), trees)
+    real = _remembering(facts, _in_company(facts, lead, real))
+    if real > 0.5 and lead is latest and scatter and facts["historical_baseline"]["latest_earlier_as_large"] >= _HABIT:
+        # The model has seen something, and it is not a value that is so common.
+        lead = scatter if scatter.size >= _ERRATIC else lead
+    others = (signal for signal in (held, latest, scatter) if signal and signal is not lead)
+    return [_given(facts, lead, real), *(_at_most(signal, real) for signal in others)]
+
+
+@lru_cache(maxsize=4)
+def _by_itself(facts: Facts, trees: Trees) -> tuple[float, Signal, Signal, Signal, Signal | None]:
+    """The probability, the best description, and all three. It is kept, since later turns add nothing to it."""
     base, held = facts["historical_baseline"], movements.held_move(facts)
     score, point = abs(base["move_score_z"]), abs(base["latest_allowing_for_sample_z"])
     lasting = held.left > 0.5 or base["move_held_throughout"] or score >= point
@@ -33,12 +47,7 @@ def own_signals(facts: Facts, trees: Trees) -> list[Signal]:
     latest, scatter = movements.latest_point(facts, within_move=holds), movements.wider_scatter(facts)
     lead = held if holds or point < min(score, _PLAIN) else latest
     lead = scatter if scatter and scatter.left > max(0.5, lead.left) else lead
-    real = _remembering(facts, _in_company(facts, lead, _by_model(facts, lead, trees)))
-    if real > 0.5 and lead is latest and scatter and base["latest_earlier_as_large"] >= _HABIT:
-        # The model has seen something, and it is not a value that is so common.
-        lead = scatter if scatter.size >= _ERRATIC else lead
-    others = (signal for signal in (held, latest, scatter) if signal and signal is not lead)
-    return [_given(facts, lead, real), *(_at_most(signal, real) for signal in others)]
+    return _by_model(facts, lead, trees), lead, held, latest, scatter
 
 
 def _by_model(facts: Facts, lead: Signal, trees: Trees) -> float:

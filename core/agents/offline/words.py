@@ -16,6 +16,7 @@ _QUOTED_CHARACTERS = 160
 _PLURAL = re.compile(r"[a-z_ ]*[a-z]{3}[^siua\W_]s")
 
 
+@lru_cache(maxsize=256)
 def number(value: float, gap: float = math.inf) -> str:
     """To two digits, or three from a thousand, and to as many more as it takes to show a `gap` to another number."""
     if not value:
