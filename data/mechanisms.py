@@ -39,7 +39,7 @@ MEANINGS: dict[Mechanism, str] = {
     "population_shock": "many models moved at once",
     "masked_shift": "a real shift is hidden by noise or by an expected movement",
     "normal_variation": "the metric is within its usual variation",
-    "noisy_metric": "the series has made moves like this many times before",
+    "noisy_metric": "moves like this are part of the series' own noise",
     "small_sample": "the value rests on so few records that chance covers the move",
     "seasonality": "the same move came at the same time in earlier cycles",
     "recovery": "an earlier excursion is over and the metric is back",

@@ -8,6 +8,7 @@ from casebench.core.release.certify import queue_sample
 from casebench.core.render.learning import STRETCH_HEADER, stretch_rows
 from casebench.core.runs.runner import execute_run
 from casebench.core.workflows.workspace import Store, open_store
+from casebench.pages.review.rows import meter
 from casebench.pages.shell.context import current_run_and_dataset
 from casebench.pages.shell.links import link
 from casebench.pages.shell.recording import show_report, write
@@ -28,7 +29,9 @@ def main() -> None:
     show_report(_PLACE)
     if report["behind"] and not run.spec.live:
         _catch_up(store, run)
-    show(section("Over time", table(STRETCH_HEADER, stretch_rows(report, dataset))))
+    shares = (meter(each["for_people"] / each["cases"], "amber") for each in report["stretches"])
+    rows = [(*row[:4], share, *row[4:]) for row, share in zip(stretch_rows(report, dataset), shares, strict=True)]
+    show(section("Over time", table((*STRETCH_HEADER[:4], "Share for people", *STRETCH_HEADER[4:]), rows)))
     show(section("What it misses", *map(paragraph, report["notes"])))
     with st.container(horizontal=True):
         for number, case_id in enumerate(report["missed_case_ids"][-_SAMPLE:], 1):

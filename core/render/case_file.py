@@ -18,6 +18,7 @@ from casebench.core.review.dossier import Dossier, view_of
 from casebench.core.store.cases import get_case
 from casebench.core.store.datasets import find_dataset
 from casebench.core.store.record import whole_entry
+from casebench.core.store.results import attempt_stored_at
 from casebench.core.store.runs import find_run
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
@@ -43,7 +44,9 @@ def decision_file_html(store: Store, seq: int) -> str:
         raise InputError(f"Entry {seq} was changed after it was written. Restore decisions.duckdb from a backup.")
     basis, snapshot = Decision.read(entry).basis, json.loads(entry.snapshot)
     result, evidence = Result.from_json(json.dumps(snapshot["result"])), items.parse(json.dumps(snapshot["evidence"]))
-    return _document(store, find_run(store, basis.run), basis.run, basis.key, basis.as_of, result, evidence, seq)
+    stored_at = attempt_stored_at(store, basis.run, entry.subject, basis.trial, basis.attempt) or entry.recorded_at
+    run = (now := find_run(store, basis.run)) and now.at(stored_at)
+    return _document(store, run, basis.run, basis.key, basis.as_of, result, evidence, seq)
 
 
 def _document(

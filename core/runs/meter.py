@@ -56,8 +56,8 @@ def check_cap(spec: RunSpec, max_cost: float | None) -> None:
     if spec.live and (unpriced := [job for job, price in prices_of(spec).items() if price is None]):
         what = spec.review_model if unpriced == ["reviewer"] else spec.producer
         raise InputError(
-            f"{option('max_cost')} cannot be kept: there is no price for {what}. Bound the run with {option('limit')} "
-            "instead."
+            f"{option('max_cost')} cannot be kept: there is no price for {what}. Leave it out. A run "
+            f"that you start yourself can be bounded with {option('limit')}."
         )
 
 

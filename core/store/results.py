@@ -153,6 +153,13 @@ def cases_with_evidence_added(store: Store, run: Run, kind: str) -> list[str]:
     return [case_id for (case_id,) in store.work.rows(query, run.name, kind)]
 
 
+def attempt_stored_at(store: Store, run: str, case_id: str, trial: int, attempt: int) -> int | None:
+    query = """SELECT max(stored_at) FROM (FROM results UNION ALL FROM earlier_results)
+               WHERE run = ? AND case_id = ? AND trial = ? AND attempt = ?"""
+    found: int | None = store.work.rows(query, run, case_id, trial, attempt)[0][0]
+    return found
+
+
 def memory_behind(store: Store, run: Run, case_ids: Collection[str]) -> int | None:
     """The last entry on the record that the results on any of these cases had learned from."""
     query = """SELECT max((result ->> '$.memory')::BIGINT) FROM results

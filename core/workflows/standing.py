@@ -9,6 +9,7 @@ from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.entries import SYSTEM, Reconfiguration
 from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import CONFIGURABLE, RunSpec
+from casebench.core.providers.registry import make_provider
 from casebench.core.render.front_ends import CONTROLS
 from casebench.core.runs.certificates import admitted, get_certificate, out_of_date, record_use, used_by
 from casebench.core.runs.options import revised
@@ -53,6 +54,9 @@ def configure(
         before = run.spec if run else RunSpec()
         base = get_run(store, like) if like else run
         spec = _revised(store, _without_extent(base.spec) if base and like else before, options)
+        if spec.own_agent and spec.provider != before.provider:
+            # Otherwise a misspelt name would show only at the next import.
+            make_provider(spec.provider, spec.model, spec.base_url)
         prompts = base.prompts if base and spec.prompt == base.spec.prompt else load_prompts(spec.prompt)
         changes = [
             f"{CONTROLS[name]}: {_words(old)} to {_words(new)}" for name, (old, new) in before.differences(spec).items()

@@ -1,6 +1,6 @@
-"""How good the offline analyst is: on a fresh exam, on an independent exam that is imported, and on real alerts.
+"""How good the offline analyst is: on a fresh exam, and on an independent exam that is imported.
 
-python tests/benchmarks/analyst.py [--cases 3000] [--nab FOLDER]
+python tests/benchmarks/analyst.py [--cases 3000]
 """
 
 import argparse
@@ -46,7 +46,6 @@ def report(title, rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=3000)
-    parser.add_argument("--nab", type=Path, help="a folder with series/*.csv, alerts.csv and labels.csv")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch:
@@ -66,15 +65,6 @@ def main():
             workspace.import_files(part / "metrics.csv", dataset=part.name, **given)
             parts.append(investigate(folder, part.name))
         report("Independent exam, imported", pd.concat(parts, ignore_index=True))
-
-        if nab := arguments.nab:
-            series = sorted(nab.glob("series/*.csv"))
-            workspace.import_files(*series, dataset="nab", alerts=nab / "alerts.csv", labels=nab / "labels.csv")
-            rows = investigate(folder, "nab")
-            report("Real alerts", rows)
-            dismissed, real = rows.disposition == "auto_dismissed", rows.anomaly.astype(bool)
-            print(f"incidents kept: {rows.incident[real & ~dismissed].nunique()} of {rows.incident[real].nunique()}")
-            print(f"false alerts dismissed: {(dismissed & ~real).sum()} of {(~real).sum()}")
 
 
 if __name__ == "__main__":

@@ -9,10 +9,10 @@ from casebench.data.hashing import fingerprint
 from support.workspaces import Watched, import_days
 
 PUBLISHED = {
-    ("zero-shot", 2): "8ed8eeb302e5b3c8",
-    ("few-shot", 2): "7b813ff051d2761c",
-    ("evidence-constrained", 2): "a25a3f21d8591309",
-    ("conservative", 2): "217b11284e9137eb",
+    ("zero-shot", 2): "4418737a3d15e64c",
+    ("few-shot", 2): "8ea0d2b35cec07bc",
+    ("evidence-constrained", 2): "1f0869bd52af051f",
+    ("conservative", 2): "afe7a311d9bd12e0",
 }
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from casebench import InputError
 from casebench.core.domain.entries import Reconfiguration, ReleaseNoteAdded
+from casebench.core.render.case_file import decision_file_html
+from casebench.core.review.decisions import list_decisions
 from casebench.core.runs.runner import run_task
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.record import read_record
@@ -183,3 +185,16 @@ def test_a_dataset_of_numbered_windows_takes_a_release_note(workspace, store):
     note = Event(clock.from_iso(day(80)), "A new feed.", Scope("fraud"))
     imported = add_release_note(store, "log", note, "Model Risk")
     assert (imported.changed_cases > 0, imported.dataset.details["window_rows"]) == (True, 200)
+
+
+def test_an_own_agent_that_cannot_be_loaded_is_refused_at_once(workspace, store, first):
+    with pytest.raises(InputError, match="no_such_module"):
+        workspace.configure("triage", reviewer="Model Risk", provider="no_such_module:Agent")
+    assert not get_run(store, "triage").spec.live
+
+
+def test_a_decisions_case_file_names_the_agent_that_wrote_its_finding(workspace, store, first):
+    workspace.configure("triage", reviewer="Model Risk", provider=OWN_AGENT)
+    workspace.decide("triage", workspace.cases("triage").case_id[0], "approve", reviewer="Model Risk")
+    document = decision_file_html(store, list_decisions(store)[0].seq)
+    assert "the offline analyst" in document and OWN_AGENT not in document
