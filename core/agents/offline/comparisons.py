@@ -25,8 +25,9 @@ def failing_segment(facts: Facts) -> Signal | None:
         return None
     row = rows[0]
     change, since = row["changes"], words.period(facts, row["started_at"])
+    level = "usual" if facts["historical_baseline"]["expected_is_steady"] else "expected"
     text = (
-        f"Segment {row['segments']} is about {words.number(abs(change))} {words.side(change)} its usual level, "
+        f"Segment {row['segments']} is about {words.number(abs(change))} {words.side(change)} its {level} level, "
         f"at {words.number(row['latest_values'], change)}, in a move that dates from {since}."
     )
     probability = _gap(row) * beyond(abs(row["scores_z"]), 2.5, 2.5) * (row["scores_z"] * row["gap_scores_z"] > 0)

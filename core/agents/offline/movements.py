@@ -139,14 +139,14 @@ def expected_season(facts: Facts) -> Doubt | None:
 
 
 def past_excursion(facts: Facts) -> Doubt | None:
-    recovery = facts["recovery"]
+    recovery, base = facts["recovery"], facts["historical_baseline"]
     if not recovery or not recovery["periods_back"]:
         return None
     way = "all" if recovery["share_returned"] > 0.95 else f"{recovery['share_returned']:.0%} of"
-    gap = recovery["furthest_z"] * facts["historical_baseline"]["usual_spread"]
+    gap = recovery["furthest_z"] * base["usual_spread"]
     text = (
         f"It reached {words.number(recovery['furthest_value'], gap)} {words.on(facts, recovery['furthest_at'])} "
-        f"and has since come {way} the way back."
+        f"and has since come {way} the way back{', allowing for sample size' if base['sample_sizes_vary'] else ''}."
     )
     weight = beyond(abs(recovery["furthest_z"]), 3.5, 2) * beyond(recovery["share_returned"], 0.5, 10)
     weight *= 1 if recovery["periods_beyond_half_way"] > 1 else 0.6

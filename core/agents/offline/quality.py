@@ -28,7 +28,9 @@ def obstacle(facts: Facts) -> Statement | None:
         return Statement(NO_VALUE, "metric_snapshot") if empty else None
     age, longest_gap = quality["periods_since_last_value"], quality.get("longest_earlier_gap_periods", 0)
     if age >= STALE_PERIODS and age > longest_gap:
-        text = f"The last value arrived {counted(age, 'period')} before this case, a longer gap than any before."
+        # The longest earlier gap leaves out the recent periods, so it covers every gap only if they have no value.
+        record = ", a longer gap than any before" if age >= quality["recent_periods"] else ""
+        text = f"The last value arrived {counted(age, 'period')} before this case{record}."
         return Statement(text, "data_quality", ("periods_since_last_value",))
     # A column that is zero throughout is a placeholder, and says nothing of this period.
     if quality.get("sample_size") == 0 and quality["typical_sample_size"] > 1:

@@ -51,7 +51,8 @@ def excursion(facts: Facts) -> list[Statement]:
     if unusual["excursion_periods"] < 2:
         return []
     side, since = words.side(facts[_BASE]["latest_change"]), words.period(facts, unusual["excursion_started_at"])
-    return [Statement(f"It has been well {side} that since {since}.", "unusualness", ("excursion_started_at",))]
+    level = "that" if facts[_BASE]["expected_is_steady"] else "the expected level"
+    return [Statement(f"It has been well {side} {level} since {since}.", "unusualness", ("excursion_started_at",))]
 
 
 def distance(facts: Facts) -> list[Statement]:

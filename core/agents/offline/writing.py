@@ -5,11 +5,12 @@ from typing import Any
 from casebench.core.agents.offline import advice, sampling, sentences, words
 from casebench.core.agents.offline.facts import Facts
 from casebench.core.agents.offline.judgement import Judgement
-from casebench.core.agents.offline.signals import Statement
+from casebench.core.agents.offline.signals import Doubt, Statement
 from casebench.data.mechanisms import MEANINGS, Mechanism
 
 _WORTH_MENTIONING = 0.15
 _FAIRLY_SURE, _SURE = 0.7, 0.9
+_BACK_WITHIN_Z, _BACK_FROM_SHARE = 2.0, 2 / 3
 _HEADLINES: dict[Mechanism, str] = {
     "data_quality": "rests on faulty data",
     "segment_failure": "has moved in one of its segments",
@@ -73,7 +74,15 @@ def _opened(facts: Facts, judgement: Judgement, texts: list[str]) -> list[str]:
         first, *rest = texts
         return [f"The {subject}{first.removeprefix('It')}", *rest]
     headline = _HEADLINES[judgement.signals[0].signal.mechanism if judgement.anomaly else judgement.mechanism]
+    if judgement.mechanism == "recovery" and _still_away(facts):
+        headline = "has come part of the way back from an excursion"
     return [f"The {subject} {headline}.", *texts]
+
+
+def _still_away(facts: Facts) -> bool:
+    if not (recovery := facts["recovery"]).get("periods_back"):
+        return False
+    return bool(abs(recovery["remaining_z"]) > _BACK_WITHIN_Z or recovery["share_returned"] < _BACK_FROM_SHARE)
 
 
 def _grounds(facts: Facts, judgement: Judgement) -> list[Statement]:
@@ -127,9 +136,15 @@ def _further(facts: Facts, judgement: Judgement) -> list[Statement]:
         return []
     notable = (w.signal for w in judgement.signals if w.probability > _WORTH_MENTIONING)
     signals = [signal.statement for signal in notable if abs(signal.size) >= 1]
-    readings = [doubt.statement for doubt in judgement.harmless if doubt.weight > 0.4]
+    readings = [said for doubt in judgement.harmless if doubt.weight > 0.4 for said in _in_context(judgement, doubt)]
     latest = [sentences.latest_value(facts), *sentences.distance(facts), *sampling.sampling_error(facts)]
     return [*latest, *signals, *readings, *sentences.decisions(facts)]
+
+
+def _in_context(judgement: Judgement, doubt: Doubt) -> list[Statement]:
+    """A precedent says "this far", which means nothing without the movement that it is a precedent for."""
+    doubted = (w.signal for w in judgement.signals if any(d.statement == doubt.statement for d in w.signal.doubts))
+    return [*(signal.statement for signal in doubted if doubt.mechanism == "noisy_metric"), doubt.statement]
 
 
 def _hypotheses(facts: Facts, judgement: Judgement) -> list[dict[str, Any]]:
