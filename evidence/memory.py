@@ -19,8 +19,6 @@ HumanVerdict = Literal["confirmed", "dismissed", "explained"]
 """An explained movement was real and harmless for a reason of its own, so it says nothing of the next."""
 _LISTED_OWN, _LISTED_ELSEWHERE = 6, 2
 _NEIGHBOURS, _LEAST_LIKENESS, _ANY_LIKENESS = 10, 0.2, 0.02
-_OF_A_LARGER = 0.5
-"""The least that the dismissal of a larger movement counts, on a series where none like it was confirmed."""
 _NOTE_CHARACTERS = 300
 
 
@@ -93,7 +91,7 @@ def _on_series(earlier: Sequence[DecidedCase], now: Movement) -> list[_Match]:
         near[profiled] = nearness(np.array([earlier[place].movement.profile for place in profiled]), now.profile)
     matches = []
     for each, multiple, far, alike in zip(earlier, multiples, reaches, near.tolist(), strict=True):
-        by_size = 0.0 if contested and each.movement.profile else min(max(multiple, _OF_A_LARGER), 1.0)
+        by_size = 0.0 if contested and each.movement.profile else min(multiple, 1.0)
         matches.append(_Match(each, far * max(alike, by_size), multiple))
     return matches
 

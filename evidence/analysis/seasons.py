@@ -124,7 +124,7 @@ def _fit(grid: _Grid, values: Floats) -> Season | None:
 
 def _levels(table: Floats, whole: Times) -> Floats:
     """A line through the cycles' medians. It is carried on past the oldest, or growth would look like a cycle."""
-    centres, medians = (whole + 0.5) * table.shape[1], _medians(table[whole].T)
+    centres, medians = (whole + 0.5) * table.shape[1] - 0.5, _medians(table[whole].T)
     ages = np.arange(table.size)
     rate = median(np.diff(medians) / np.diff(centres)) if len(whole) > 1 else 0.0
     levels: Floats = np.interp(ages, centres, medians - rate * centres) + rate * ages

@@ -62,7 +62,7 @@ def _lasting_slope(values: Floats) -> float:
     parts = (slope(values[:third]), slope(values[third : 2 * third]))
     if not overall or not all(0.5 <= part / overall <= 2 for part in parts):
         return 0.0
-    early = values[: 2 * third]
-    around = usual(tamed(early - overall * np.arange(len(early))), np.ones(len(early)), values)
+    early, rest = values[: 2 * third], values - overall * np.arange(count)
+    around = usual(tamed(rest[: len(early)]), np.ones(len(early)), rest)
     error = around.spread * math.sqrt(12 / len(early) ** 3 * (1 + around.memory) / (1 - around.memory))
     return overall if abs(slope(early)) > 4 * error else 0.0

@@ -33,7 +33,7 @@ SHARES = {
     ("exam", "alerts"): 1.8,
 }
 """What each part weighs, whatever its number of cases."""
-FALSE_PER_REAL = {"nab": 6.0, "aiops": 2.0, "services": 3.0, "simulated": 4.0, "exam": 0.55}
+FALSE_PER_REAL = {"nab": 6.3, "aiops": 1.3, "services": 3.0, "simulated": 4.0, "exam": 0.55}
 """The odds that the model assumes of an alert."""
 SIMULATED_SERIES, EXAM_CASES, EXAM_SEED = 2200, 4200, 90_001
 
@@ -78,8 +78,8 @@ def fit(rows):
     rows = rows[rows.features.notna()]
     table = np.array(rows.features.tolist(), dtype=float)
     learner = LGBMClassifier(
-        n_estimators=500,
-        learning_rate=0.05,
+        n_estimators=1000,
+        learning_rate=0.025,
         max_depth=5,
         num_leaves=32,
         min_child_samples=60,

@@ -56,7 +56,7 @@ def unverified(facts: Facts, shift: Shift) -> tuple[Statement, bool] | None:
     if not near:
         return None
     note = min(near, key=lambda note: (note["metrics"] is None, abs(_early(note, shift, any_hour=True))))
-    blur = _blur(shift) / 2
+    blur = min(_blur(shift) / 2, 1.0)
     fits = note["metrics"] is not None or -blur <= _early(note, shift, any_hour=True) <= note["date_only"] + blur
     apart = "came before it" if _early(note, shift, any_hour=True) >= 0 else "came later"
     text = f"{_named(note)} {'says' if fits else apart}: {words.quotation(note['texts'])}"

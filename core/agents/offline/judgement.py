@@ -8,7 +8,7 @@ from casebench.core.agents.offline.model import Trees
 from casebench.core.agents.offline.signals import Doubt, Signal, Statement
 from casebench.data.mechanisms import Mechanism, Severity
 
-UNSEEN, UNSEEN_POINTS = 0.015, 0.5
+UNSEEN, UNSEEN_POINTS = 0.018, 0.3
 """The chance of an anomaly too small for any signal to show: the first, plus the second over the baseline's points."""
 SECOND_SIGNAL = 0.5
 """Signals draw on the same points, so the next strongest counts only this much."""

@@ -17,7 +17,7 @@ WITH_PEERS, WITH_METRICS = 6.0, 6.0
 """The odds are so many times higher when most other models, or many of the model's other metrics, moved with it."""
 WITH_THE_WHOLE = 0.85
 """The least probability of a segment's movement that the whole population clearly shares."""
-ELSEWHERE = 4.0
+ELSEWHERE = 2.0
 """The largest factor by which decisions on other series change the odds."""
 AFTER_ONE_DISMISSAL = 0.2
 """One dismissal may be a mistake, so it takes no case from people at the default threshold."""
@@ -53,6 +53,8 @@ def _by_itself(facts: Facts, trees: Trees) -> tuple[float, Signal, Signal, Signa
 def _by_model(facts: Facts, lead: Signal, trees: Trees) -> float:
     """Within bounds for what its training data holds too little of."""
     base = facts["historical_baseline"]
+    if movements.on_its_trend(base):
+        return 0.0
     real = trees.probability(features(facts))
     if movements.far_beyond_precedent(facts):
         real = max(real, UNPRECEDENTED)
@@ -89,7 +91,7 @@ def _remembering(facts: Facts, real: float) -> float:
 
 def _given(facts: Facts, lead: Signal, real: float) -> Signal:
     """What the model does not believe of a movement that stands out is put down to noise."""
-    shown = max(real, lead.probability)
+    shown = max(real, lead.probability, 1e-9)
     noise = Doubt("normal_variation", 1 - real / shown, _USUALLY_NOISE)
     if lead.shift and sentences.has_precedents(facts, prefix := "latest" if lead.mechanism == "spike" else "move"):
         noise = Doubt("noisy_metric", noise.weight, sentences.precedents(facts, prefix))

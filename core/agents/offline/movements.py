@@ -17,6 +17,8 @@ POINT_EVEN_AT = 3.8
 """Real metrics have heavier tails than a normal law: a lone point at 3 standard deviations is usually nothing."""
 PLAIN_MOVE, FAR_BEYOND = 6.0, 1.5
 """Standard errors, and a multiple of the largest precedent, from which a move needs an explanation to be dismissed."""
+LONG_HISTORY = 500
+"""Real series of this many points set such records harmlessly, and the model has seen many. They need twice as much."""
 SEASON_WOBBLE = 0.15
 """A seasonal swing differs from one cycle to the next by about this share of itself."""
 SCATTER_ALONE = 0.8
@@ -87,16 +89,23 @@ def absent_season(facts: Facts) -> Signal | None:
     return Signal("masked_shift", probability, size, _season_statement(season))
 
 
+def on_its_trend(base: Fields) -> bool:
+    """Within half a period's rise of it. On a very straight line that can be many standard deviations."""
+    return bool(max(abs(base["latest_change"]), abs(base["move_change"])) < abs(base["trend_per_period"]) / 2)
+
+
 def far_beyond_precedent(facts: Facts) -> bool:
     """Whether the held move or the latest value is plain, and much larger than any before it."""
-    base = facts["historical_baseline"]
+    if on_its_trend(base := facts["historical_baseline"]):
+        return False
+    far = FAR_BEYOND if base["baseline_points"] < LONG_HISTORY else 2 * FAR_BEYOND
     for prefix, score, size in (
         ("move", base["move_score_z"], base["move_mean_z"]),
         ("latest", base["latest_allowing_for_sample_z"], base["latest_allowing_for_sample_z"]),
     ):
         record = max([1.0, *map(abs, base[f"{prefix}_earlier_peaks_z"])])
         matters = abs(base[f"{prefix}_change"]) >= sampling.least_change(facts)
-        if matters and abs(_as_count(base, prefix, score)) >= PLAIN_MOVE and abs(size) >= FAR_BEYOND * record:
+        if matters and abs(_as_count(base, prefix, score)) >= PLAIN_MOVE and abs(size) >= far * record:
             return True
     return False
 

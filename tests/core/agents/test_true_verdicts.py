@@ -1,7 +1,6 @@
 """Verdicts that anyone who looked at the series would insist on."""
 
 import re
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -34,14 +33,12 @@ def triaged(workspace, metrics, places, **options):
     return findings
 
 
-@pytest.mark.parametrize(
-    ("count", "jitter"),
-    [*product([10, 12, 15, 60, 150, 500], [0]), *product([30, 60, 150, 500], [1e-6, 1e-2])],
-)
-def test_a_straight_line_of_values_a_minute_apart_is_no_anomaly(count, jitter):
+@pytest.mark.parametrize("count", [10, 11, 15, 16, 20, 24, 40, 60, 200, 500])
+@pytest.mark.parametrize(("step", "jitter"), [(clock.DAY, 0), (clock.DAY, 0.01), (clock.HOUR, 0.01)])
+def test_a_straight_line_is_no_anomaly(count, step, jitter):
     lines = [(1, 0), (-1, 100), (0.1, -3), (1e-6, 0.5), (-3e5, 1e9), (0.37, 1e6)]
     values = [b + a * (np.arange(count) + noise(count, 0, jitter, n)) for n, (a, b) in enumerate(lines)]
-    verdicts = [analyse(series(each, step=60 * clock.SECOND)).finding.verdict for each in values]
+    verdicts = [analyse(series(each, step=step)).finding.verdict for each in values]
     assert verdicts == [False] * len(lines)
 
 
