@@ -22,7 +22,7 @@ from casebench.evidence.build import build_evidence
 from casebench.evidence.items import Evidence
 from casebench.evidence.kinds.earlier_decisions import KIND as EARLIER_DECISIONS
 
-_BATCH_CASES = 200
+_BATCH_CASES = 500
 CaseJob = tuple[StoredCase, CaseInput]
 
 
