@@ -6,7 +6,7 @@ from collections.abc import Sequence
 # Control characters, and the marks that reorder text or start a line.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _LONGEST_QUOTE = 60
-_PLURALS = {"series": "series", "entry": "entries"}
+_PLURALS = {"series": "series", "entry": "entries", "retry": "retries"}
 
 
 def counted(count: float, noun: str) -> str:

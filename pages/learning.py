@@ -12,7 +12,7 @@ from casebench.pages.review.rows import meter
 from casebench.pages.shell.context import current_run_and_dataset
 from casebench.pages.shell.links import link
 from casebench.pages.shell.recording import show_report, write
-from casebench.pages.shell.text import headline, muted, paragraph, section, show, table
+from casebench.pages.shell.text import Content, headline, muted, paragraph, section, show, table
 
 _PLACE = "learning"
 _SAMPLE = 40
@@ -30,7 +30,9 @@ def main() -> None:
     if report["behind"] and not run.spec.live:
         _catch_up(store, run)
     shares = (meter(each["for_people"] / each["cases"], "amber") for each in report["stretches"])
-    rows = [(*row[:4], share, *row[4:]) for row, share in zip(stretch_rows(report, dataset), shares, strict=True)]
+    rows: list[tuple[Content, ...]] = [
+        (*row[:4], share, *row[4:]) for row, share in zip(stretch_rows(report, dataset), shares, strict=True)
+    ]
     show(section("Over time", table((*STRETCH_HEADER[:4], "Share for people", *STRETCH_HEADER[4:]), rows)))
     show(section("What it misses", *map(paragraph, report["notes"])))
     with st.container(horizontal=True):

@@ -63,3 +63,12 @@ def cli(tmp_path, monkeypatch, capsys):
         return Outcome(main([str(argument) for argument in arguments]), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def priced(tmp_path, monkeypatch):
+    """The fake server's models have a price, and the server gets a dummy key."""
+    rates = 'as_of = "2026"\ninput = 1\noutput = 10'
+    (tmp_path / "prices.toml").write_text(f'["no-such-model"]\n{rates}\n["fake-model"]\n{rates}')
+    monkeypatch.setenv("CASEBENCH_PRICES", str(tmp_path / "prices.toml"))
+    monkeypatch.setenv("CASEBENCH_SERVER_KEY", "dummy-key-for-tests")

@@ -7,7 +7,7 @@ from casebench.core.agents import briefing
 from casebench.core.agents.briefing import Question
 from casebench.core.agents.conversation import DEADLINE_SECONDS, Conversation, Task, converse
 from casebench.core.agents.finding import Finding, Review
-from casebench.core.providers.protocol import Provider
+from casebench.core.providers.protocol import MAX_OUTPUT_TOKENS, Provider
 from casebench.evidence.items import Evidence
 from casebench.evidence.tools.executor import DEFAULT_BUDGET, LoggedCall, ToolExecutor
 
@@ -30,6 +30,8 @@ class Analyst:
     architecture: Architecture = "tool-using"
     tool_budget: int = DEFAULT_BUDGET
     deadline_seconds: float = DEADLINE_SECONDS
+    max_tokens: int = MAX_OUTPUT_TOKENS
+    effort: str | None = None
 
     def investigate(self, question: Question, evidence: Evidence, trial: int = 1) -> Investigation:
         executor = ToolExecutor(evidence, self.tool_budget) if self.architecture == "tool-using" else None
@@ -37,7 +39,17 @@ class Analyst:
             opening = briefing.tool_using_opening(question, self.tool_budget)
         else:
             opening = briefing.single_shot_opening(question, evidence)
-        task = Task("analyst", self.system, opening, Finding, executor, trial, self.deadline_seconds)
+        task = Task(
+            "analyst",
+            self.system,
+            opening,
+            Finding,
+            executor,
+            trial,
+            self.deadline_seconds,
+            self.max_tokens,
+            self.effort,
+        )
         conversation = converse(self.provider, task)
         if executor is None:
             return Investigation(conversation, (), frozenset(item.evidence_id for item in evidence))
@@ -49,8 +61,14 @@ class Analyst:
 class Reviewer:
     provider: Provider
     system: str
+    deadline_seconds: float = DEADLINE_SECONDS
+    max_tokens: int = MAX_OUTPUT_TOKENS
+    effort: str | None = None
 
     def review(self, question: Question, evidence: Evidence, finding: Finding, trial: int = 1) -> Conversation[Review]:
         """It gets all the evidence, so that it can point at what the analyst did not fetch."""
         opening = briefing.review_opening(question, evidence, finding)
-        return converse(self.provider, Task("reviewer", self.system, opening, Review, trial=trial))
+        task = Task(
+            "reviewer", self.system, opening, Review, None, trial, self.deadline_seconds, self.max_tokens, self.effort
+        )
+        return converse(self.provider, task)

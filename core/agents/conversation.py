@@ -9,7 +9,9 @@ from pydantic import BaseModel
 
 from casebench.core.agents.finding import Answer, parse_answer
 from casebench.core.providers.protocol import (
+    ATTEMPT_SECONDS,
     END_TURN,
+    MAX_OUTPUT_TOKENS,
     TOOL_USE,
     AgentJob,
     Message,
@@ -27,7 +29,7 @@ from casebench.data.errors import RunStopped
 from casebench.evidence.tools import TOOLS
 from casebench.evidence.tools.executor import ToolExecutor
 
-DEADLINE_SECONDS = 600.0
+DEADLINE_SECONDS = 2.0 * ATTEMPT_SECONDS
 FAILED = "failed"
 """The stop reason of a turn that the provider could not give; its text says why."""
 _SPARE_TURNS = 3
@@ -48,6 +50,8 @@ class Task(Generic[Answer]):
     executor: ToolExecutor | None = None
     trial: int = 1
     deadline_seconds: float = DEADLINE_SECONDS
+    max_tokens: int = MAX_OUTPUT_TOKENS
+    effort: str | None = None
 
 
 @dataclass(frozen=True)
@@ -101,8 +105,10 @@ def converse(provider: Provider, task: Task[Answer]) -> Conversation[Answer]:
 
 def _ask(provider: Provider, task: Task[Answer], messages: tuple[Message, ...], seconds_left: float) -> Reply:
     """A failure becomes a turn of its own, so that the transcript shows it and a replay meets it again."""
-    tools = TOOLS if task.executor else ()
-    request = Request(task.job, task.system, messages, tools, _json_schema(task.schema), seconds_left, task.trial)
+    tools, schema = TOOLS if task.executor else (), _json_schema(task.schema)
+    request = Request(
+        task.job, task.system, messages, tools, schema, seconds_left, task.trial, task.max_tokens, task.effort
+    )
     try:
         if seconds_left <= 0:
             raise ProviderFailure(f"There was no answer within {task.deadline_seconds:g} seconds.")

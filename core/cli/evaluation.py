@@ -66,6 +66,7 @@ def _say_groups(title: str, groups: list[Report]) -> None:
 
 def _say_usage(usage: Report) -> None:
     tokens = "Tokens (estimated)" if usage["tokens_estimated"] else "Tokens"
-    kinds = (("cost", "Cost", ",.4f"), ("tokens", tokens, ",.0f"), ("latency", "Seconds", ",.3f"))
+    cost = "Cost (estimated)" if usage["tokens_estimated"] and usage["cost"]["total"]["value"] else "Cost"
+    kinds = (("cost", cost, ",.4f"), ("tokens", tokens, ",.0f"), ("latency", "Seconds", ",.3f"))
     rows = [[name, *(cells(each, style)[0] for each in usage[key].values())] for key, name, style in kinds]
     add_table(["Use", "Total", "Median", "95th percentile", "Maximum"], rows)

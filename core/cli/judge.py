@@ -20,7 +20,7 @@ def judge_command(
         str | None, Option(metavar="NAME", help="anthropic, openai, or your own package.module:factory.")
     ] = None,
     *,
-    server: Annotated[dict[str, Any], run_options("model", "base_url")],
+    server: Annotated[dict[str, Any], run_options("model", "base_url", "api")],
     limit: Annotated[int | None, Option(metavar="N", help="Only N cases; those that people rated come first.")] = None,
     ratings: Annotated[
         Path | None, Option(metavar="FILE", help="People's ratings, to measure agreement: case_id, criterion, rating.")
@@ -56,7 +56,7 @@ def judge_command(
     batch = findings_to_judge(open_workspace(workspace), [run] if other is None else [run, other])
     rated = read_ratings(ratings, batch.findings) if ratings else []
     batch = batch.first(limit, rated)
-    answering = make_provider(spec.provider, spec.model, spec.base_url)
+    answering = make_provider(spec.provider, spec.model, spec.base_url, spec.api)
     get_consent(estimate_judging(batch, spec), max_cost, yes)
     with progress_bars() as progress:
         report = judge_report(batch, answering, spec, rated, max_cost, progress)

@@ -20,7 +20,9 @@ def study_command(
         Path | None, Option(metavar="FILE", help="Also write an HTML report, and JSON beside it.")
     ] = None,
     *,
-    answering: Annotated[dict[str, Any], run_options("provider", "model", "base_url", "review_model")],
+    answering: Annotated[
+        dict[str, Any], run_options("provider", "model", "base_url", "review_model", "api", "effort", "max_tokens")
+    ],
     limits: Annotated[dict[str, Any], run_options("concurrency", "max_cost")],
     yes: consent.YesOption = False,
     as_json: JsonOption = False,

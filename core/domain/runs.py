@@ -61,6 +61,7 @@ class Totals:
 
     failed: int = 0
     last_stored_at: int = 0
+    findings: int = 0
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,8 @@ class Spend:
     output_tokens: int = 0
     cost: float | None = 0.0
     unanswered: int = 0
-    """Calls that were in flight at a stop. They may have been billed, and are in none of the figures above."""
+    """Calls that timed out, were dropped or were in flight at a stop. They may have been billed for more."""
     unanswered_cost: float | None = 0.0
-    """The most that those can have cost."""
+    """The most that those can have cost, beyond `cost`."""
+    estimated: bool = False
+    """Some tokens were worked out from a text's length, and their cost with them."""

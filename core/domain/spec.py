@@ -10,16 +10,19 @@ from pydantic_core import PydanticCustomError
 from casebench.core.agents.architectures import Architecture
 from casebench.core.agents.prompts import BUNDLED, DEFAULT_PROMPT
 from casebench.core.checks.escalation import Policy
+from casebench.core.providers.endpoints import is_local
+from casebench.core.providers.protocol import ATTEMPT_SECONDS, MAX_OUTPUT_TOKENS, Api
 from casebench.data.errors import InputError
 from casebench.data.terms import option
 from casebench.evidence.kinds import KINDS
 from casebench.evidence.tools.executor import DEFAULT_BUDGET
 
 OFFLINE = "offline"
-DEFAULT_CONCURRENCY = 8
+DEFAULT_CONCURRENCY, LOCAL_CONCURRENCY = 8, 2
+"""A local server may answer one request at a time, and the others would time out in its queue."""
 EXTENT = frozenset({"trials", "limit", "regression"})
 """The settings that say how much is measured, and not what is."""
-OF_A_PROVIDER = ("model", "base_url", "review_model")
+OF_A_PROVIDER = ("model", "base_url", "review_model", "api", "effort", "max_tokens")
 """The settings that mean nothing under another provider."""
 
 
@@ -51,6 +54,15 @@ class RunSpec(BaseModel):
     ] = OFFLINE
     model: Annotated[_Name | None, _option("Model", "The provider's model.", "NAME")] = None
     base_url: Annotated[str | None, _option("Server address", "The server, if not the provider's own.", "URL")] = None
+    api: Annotated[
+        Api | None, _option("API", "For openai. By default, responses on its own server and chat on any other.")
+    ] = None
+    max_tokens: Annotated[int, _option("Tokens per answer", "The most for one turn, thinking included.", "N", ge=1)] = (
+        MAX_OUTPUT_TOKENS
+    )
+    effort: Annotated[
+        _Name | None, _option("Effort", "How hard the model thinks, such as low, medium or high.", "LEVEL")
+    ] = None
     prompt: Annotated[_Name, _option("Prompt", f"A file, or one of: {_PROMPTS}.", "NAME")] = DEFAULT_PROMPT
     review_agent: Annotated[
         Literal["same", "offline", "none"], _option("Reviewer agent", "Which provider reviews each finding.")
@@ -84,13 +96,15 @@ class RunSpec(BaseModel):
         float, _option("Share audited", "Of certified dismissals, reviewed blind.", "SHARE", on_form=False, gt=0, le=1)
     ] = 0.1
 
-    @field_validator("model", "base_url", "review_model")
+    @field_validator(*OF_A_PROVIDER)
     @classmethod
-    def _needs_a_provider(cls, value: str | None, info: ValidationInfo) -> str | None:
-        if value is not None and info.data.get("provider") == OFFLINE:
+    def _needs_a_provider(cls, value: object, info: ValidationInfo) -> object:
+        if value not in (None, MAX_OUTPUT_TOKENS) and info.data.get("provider") == OFFLINE:
             raise PydanticCustomError(
                 "offline", f"the offline analyst uses no model or server; name a {option('provider')}"
             )
+        if value is not None and info.field_name == "api" and info.data.get("provider") != "openai":
+            raise PydanticCustomError("api", f"it needs {option('provider', 'openai')}")
         if value is not None and info.field_name == "review_model" and info.data.get("review_agent") != "same":
             raise PydanticCustomError("reviewer", f"it needs {option('review_agent', 'same')}")
         return value
@@ -124,6 +138,10 @@ class RunSpec(BaseModel):
         return ":" in self.provider
 
     @property
+    def usual_concurrency(self) -> int:
+        return LOCAL_CONCURRENCY if is_local(self.base_url) else DEFAULT_CONCURRENCY
+
+    @property
     def takes_all_cases(self) -> bool:
         return self.limit is None and not self.regression
 
@@ -155,14 +173,20 @@ class RunSpec(BaseModel):
 
 
 class Limits(BaseModel):
-    """How one attempt at a run is carried out. They change no result, and are not stored."""
+    """How one attempt at a run is carried out. They are no part of its spec."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     max_cost: Annotated[
         float | None, _option("Cost limit", "In US dollars, for all that was ever spent on it.", "USD")
     ] = None
-    concurrency: Annotated[int, _option("Cases at once", "For a provider that waits.", "N")] = DEFAULT_CONCURRENCY
+    concurrency: Annotated[
+        int | None,
+        _option("Cases at once", f"By default {DEFAULT_CONCURRENCY}, or {LOCAL_CONCURRENCY} on a local server.", "N"),
+    ] = None
+    timeout: Annotated[
+        int, _option("Seconds per request", "After that, it is sent again.", "SECONDS", ge=1, le=86_400)
+    ] = ATTEMPT_SECONDS
     scheduler: Annotated[
         str | None, _option("Dask cluster", "For an offline run. Needs the dask extra.", "ADDRESS", on_form=False)
     ] = None

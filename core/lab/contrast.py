@@ -65,6 +65,7 @@ def _alone(run: Run, name: str, rows: pd.DataFrame) -> _Row:
         "escalation_rate": asdict(rate_among(rows, rows["escalated"])),
         "calls": float(stored["tool_calls"].mean()) if len(stored) else None,
         "tokens": float((stored["input_tokens"] + stored["output_tokens"]).mean()) if len(stored) else None,
+        "tokens_estimated": bool(stored["estimated"].any()),
     }
 
 

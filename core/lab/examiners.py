@@ -94,9 +94,8 @@ def estimate_exam(exam: ExaminerTest) -> Forecast:
     reviewer = make_pipeline(exam.spec, rehearsal, prompts=exam.prompts).reviewer
     for place in range(len(exam.sound)):
         _marks(exam, reviewer, place)
-    read = sum(tokens for _, tokens, _ in rehearsal.calls)
-    written = sum(tokens for _, _, tokens in rehearsal.calls)
-    cost = price.cost(read, written) if price else None
+    read, written = sum(call.read for call in rehearsal.calls), sum(call.written for call in rehearsal.calls)
+    cost = sum(call.cost(price) for call in rehearsal.calls) if price else None
     where = destination(exam.spec.provider, exam.spec.base_url)
     return Forecast(len(exam.sound), len(rehearsal.calls), read, written, cost, where, _WHAT_IS_SENT, "case")
 
@@ -111,7 +110,9 @@ def examine(
     reviewer, places = make_pipeline(exam.spec, prompts=exam.prompts).reviewer, range(len(exam.sound))
     if reviewer and exam.spec.live:
         with stop_on_signals() as stop:
-            meter = Meter({"reviewer": prices_of(exam.spec)["reviewer"]}, stop, max_cost)
+            meter = Meter(
+                {"reviewer": prices_of(exam.spec)["reviewer"]}, stop, max_cost, max_tokens=exam.spec.max_tokens
+            )
             work = partial(_marks, exam, replace(reviewer, provider=metered(reviewer.provider, meter)))
             done, stopped = under_cap(work, places, meter, stop, "Examining", progress)
         return _summed_up(exam, done, stopped, meter.unstored())

@@ -12,7 +12,7 @@ from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import OFFLINE, RunSpec, make_spec
 from casebench.core.lab.capped import under_cap
 from casebench.core.lab.ratings import PersonRating
-from casebench.core.providers.protocol import CHARACTERS_PER_TOKEN, Provider
+from casebench.core.providers.protocol import CHARACTERS_PER_TOKEN, Api, Provider
 from casebench.core.providers.registry import default_model, destination
 from casebench.core.runs.estimate import Forecast
 from casebench.core.runs.meter import Meter, check_cap, metered, prices_of
@@ -93,14 +93,18 @@ def findings_to_judge(store: Store, names: Sequence[str]) -> FindingsToJudge:
     return FindingsToJudge(runs, findings, len(set().union(*by_run)) - len(findings))
 
 
-def choose_judge(provider: str | None, model: str | None, base_url: str | None, max_cost: float | None) -> RunSpec:
+def choose_judge(
+    provider: str | None, model: str | None, base_url: str | None, max_cost: float | None, api: Api | None = None
+) -> RunSpec:
     """Who judges, as a spec: it checks the options, and knows the price and the name in words."""
     if provider is None or provider == OFFLINE:
         raise InputError(
             f"There is no offline judge: rating prose takes a language model. Name one with {option('provider')}, or "
             f"write a sheet for people to rate with {option('template', 'FILE')}."
         )
-    spec = make_spec(provider=provider, model=model or default_model(provider), base_url=base_url, review_agent="none")
+    spec = make_spec(
+        provider=provider, model=model or default_model(provider), base_url=base_url, api=api, review_agent="none"
+    )
     check_cap(spec, max_cost)
     return spec
 

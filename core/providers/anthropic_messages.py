@@ -7,16 +7,18 @@ import httpx2
 
 from casebench.core.providers.endpoints import Endpoint
 from casebench.core.providers.live import Dialect, Tokens, http_client, post
-from casebench.core.providers.protocol import MAX_OUTPUT_TOKENS, Message, Reply, Request, ToolCall
+from casebench.core.providers.protocol import Api, Message, Reply, Request, ToolCall
 
 _CACHED = {"type": "ephemeral"}
 
 
-def dialect(endpoint: Endpoint, model: str) -> Dialect:
+def dialect(endpoint: Endpoint, model: str, _: Api | None) -> Dialect:
     return Messages(endpoint, model)
 
 
 class Messages:
+    drops_silently = False
+
     def __init__(self, endpoint: Endpoint, model: str) -> None:
         self._model = model
         self._client = anthropic.Anthropic(
@@ -27,15 +29,18 @@ class Messages:
         schema = anthropic.transform_schema(request.answer_schema)
         fields: dict[str, Any] = {
             "model": self._model,
-            "max_tokens": MAX_OUTPUT_TOKENS,
+            "max_tokens": request.max_tokens,
             # This mark caches the tools and the system prompt, which every case shares.
             "system": [{"type": "text", "text": request.system, "cache_control": _CACHED}],
             "messages": [_message(message) for message in request.messages],
             "output_config": {"format": {"type": "json_schema", "schema": schema}},
         }
+        if request.effort:
+            fields["output_config"]["effort"] = request.effort
         if request.tools:
+            # Not strict: with the answer's format they can exceed the grammar's limit, and the executor validates.
             fields["tools"] = [
-                {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema, "strict": True}
+                {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
                 for tool in request.tools
             ]
             # This one caches the conversation so far, which pays only where more turns will follow.
@@ -44,7 +49,8 @@ class Messages:
 
     def read(self, body: Any) -> Reply:
         blocks = body["content"]
-        text = "".join(block["text"] for block in blocks if block["type"] == "text")
+        # Any earlier text is what the model said on its way to the answer.
+        text = next((block["text"] for block in reversed(blocks) if block["type"] == "text"), "")
         calls = (ToolCall(str(b["id"]), str(b["name"]), b.get("input")) for b in blocks if b["type"] == "tool_use")
         return Reply(text, tuple(calls), str(body["stop_reason"]), blocks=blocks)
 

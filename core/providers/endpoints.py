@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from casebench.core.support.names import LOOPBACK_HOSTS
@@ -11,18 +12,16 @@ from casebench.data.terms import option, passing
 
 @dataclass(frozen=True)
 class Host:
-    """`module` lies beside this one, and has a function `dialect(endpoint, model)`."""
+    """`module` lies beside this one, and has a function `dialect(endpoint, model, api)`."""
 
     url: str
     module: str
     default_model: str | None = None
-    extra: str | None = None
-    """The SDK's package and the extra that installs it, where it is optional."""
 
 
 HOSTED = {
     "anthropic": Host("https://api.anthropic.com", "anthropic_messages", default_model="claude-sonnet-5-6"),
-    "openai": Host("https://api.openai.com/v1", "openai_apis", extra="openai"),
+    "openai": Host("https://api.openai.com/v1", "openai_apis"),
 }
 SERVER_KEY_VARIABLE = "CASEBENCH_SERVER_KEY"
 """The only key that is sent to a --base-url, so that a maker's key cannot reach another server by accident."""
@@ -53,6 +52,15 @@ def address(provider: str, base_url: str | None) -> str:
             f"Pass that address as {option('base_url')}, or unset {variable} to use {HOSTED[provider].url}."
         )
     return HOSTED[provider].url
+
+
+def is_local(base_url: str | None) -> bool:
+    """On this machine or a private network, going by the address alone."""
+    host = urlsplit(base_url or "").hostname
+    try:
+        return ip_address(host or "").is_private
+    except ValueError:
+        return host is not None and ("." not in host or host.endswith((".local", ".lan", ".internal")))
 
 
 def checked_url(base_url: str) -> str:

@@ -1,5 +1,6 @@
 """What every live model shares: retries, errors that stop a run, the bill, and keeping the key out of the record."""
 
+import logging
 import random
 import re
 import time
@@ -11,10 +12,13 @@ from typing import Any, Protocol
 
 import httpx2
 
+from casebench.core.providers.context import was_dropped
 from casebench.core.providers.endpoints import Endpoint
 from casebench.core.providers.prices import Price
 from casebench.core.providers.protocol import (
+    ATTEMPT_SECONDS,
     END_TURN,
+    SETBACK_LOG,
     ProviderFailure,
     Reply,
     Request,
@@ -24,17 +28,16 @@ from casebench.core.providers.protocol import (
 )
 from casebench.data.errors import RunStopped
 from casebench.data.terms import option
-from casebench.data.wording import encodable
+from casebench.data.wording import counted, encodable
 
 ATTEMPTS = 5
 """With a first wait of a second that doubles, this rides out about a quarter of a minute of overload."""
-ATTEMPT_SECONDS = 300.0
-"""Half of a conversation's time, so that a request that hangs can be made once more."""
+_LOG = logging.getLogger(SETBACK_LOG)
 _SHORTEST_SECRET = 8
 """A shorter key is a placeholder such as "ollama"; blanking it would damage ordinary words."""
 _QUOTED_CHARACTERS = 300
 _PASSING_STATUSES = (408, 409, 429)
-_NO_CREDIT = re.compile("insufficient_quota|billing_error|credit balance", re.IGNORECASE)
+_NO_CREDIT = re.compile("insufficient_quota|billing_|credit balance|spend_limit|budget_exceeded", re.IGNORECASE)
 _NO_MODEL = re.compile("model_not_found|invalid model|model \\S+ (not found|does not exist)", re.IGNORECASE)
 
 
@@ -51,6 +54,9 @@ class Tokens:
 class Dialect(Protocol):
     """One API's wire format. `read` and `tokens` may raise on a body of another shape."""
 
+    drops_silently: bool
+    """Servers that speak it are known to cut a prompt that is too long, without an error."""
+
     def send(self, request: Request, seconds: float) -> httpx2.Response:
         """The response, whatever its status. With none, it raises the transport's error."""
         ...
@@ -60,14 +66,21 @@ class Dialect(Protocol):
     def tokens(self, usage: Any) -> Tokens: ...
 
 
-class _Setback(Exception):
-    """An attempt that failed, where another may succeed."""
+class Setback(Exception):
+    """An attempt that failed, where another may succeed. An `unanswered` one may be billed for a lost reply."""
 
-    def __init__(self, reason: str, usage: Usage | None = None, wait: float = 0, connected: bool = True) -> None:
+    def __init__(
+        self,
+        reason: str,
+        usage: Usage | None = None,
+        *,
+        wait: float = 0,
+        connected: bool = True,
+        unanswered: bool = False,
+    ) -> None:
         super().__init__(reason)
         self.usage = usage or Usage(cost=0.0)
-        self.wait = wait
-        self.connected = connected
+        self.wait, self.connected, self.unanswered = wait, connected, unanswered
 
 
 @dataclass(frozen=True)
@@ -78,26 +91,30 @@ class LiveProvider:
     price: Price | None
     sleep: Callable[[float], None] = time.sleep
     attempt_seconds: float = ATTEMPT_SECONDS
+    on_setback: Callable[[Setback], None] = lambda _: None
 
     def complete(self, request: Request) -> Reply:
         deadline = time.monotonic() + request.timeout
-        setbacks: list[_Setback] = []
+        setbacks: list[Setback] = []
         while True:
             retried, spent = tuple(map(str, setbacks)), [setback.usage for setback in setbacks]
             try:
                 reply = self._attempt(request, min(max(deadline - time.monotonic(), 0.001), self.attempt_seconds))
                 return replace(reply, usage=total_usage([*spent, reply.usage]), retried=retried)
             except ProviderFailure as failure:
-                raise ProviderFailure(str(failure), total_usage(spent), retried) from None
-            except _Setback as setback:
+                raise ProviderFailure(str(failure), total_usage([*spent, failure.usage]), retried) from None
+            except Setback as setback:
                 setbacks.append(setback)
+                self.on_setback(setback)
             # The jitter keeps cases that were refused together from coming back together.
             wait = max(setbacks[-1].wait, 2 ** len(retried) * random.uniform(0.75, 1))
             if len(setbacks) == ATTEMPTS or wait >= deadline - time.monotonic():
+                _LOG.warning("%s That was the last attempt.", setbacks[-1])
                 raise self._giving_up(setbacks)
+            _LOG.warning("%s Attempt %d of %d follows.", setbacks[-1], len(setbacks) + 1, ATTEMPTS)
             self.sleep(wait)
 
-    def _giving_up(self, setbacks: list[_Setback]) -> Exception:
+    def _giving_up(self, setbacks: list[Setback]) -> Exception:
         last = setbacks[-1]
         if not any(setback.connected for setback in setbacks):
             return RunStopped(f"{last} Check that the server at {self.endpoint.url} is running and can be reached.")
@@ -109,12 +126,16 @@ class LiveProvider:
         try:
             response = self.dialect.send(request, seconds)
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-            raise _Setback(f"No connection could be made: {self._quoted(str(error))}.", connected=False) from None
+            raise Setback(f"No connection could be made: {self._quoted(str(error))}.", connected=False) from None
         # A request that was sent may be billed though its reply never came, so its input is counted.
-        except httpx2.TimeoutException:
-            raise _Setback(f"The request timed out after {seconds:.3g} seconds.", self._estimate(request)) from None
-        except httpx2.RequestError:
-            raise _Setback("The connection was dropped.", self._estimate(request)) from None
+        except httpx2.RequestError as error:
+            timed_out = isinstance(error, httpx2.TimeoutException)
+            why = (
+                f"The request timed out after {counted(round(seconds, 2), 'second')}."
+                if timed_out
+                else "The connection was dropped."
+            )
+            raise Setback(why, self._estimate(request), unanswered=True) from None
         if not response.is_success:
             raise self._refusal(response)
         try:
@@ -122,10 +143,19 @@ class LiveProvider:
             reply = self.dialect.read(body)
         except (ValueError, LookupError, TypeError, AttributeError):
             sent = f"not a model's reply: {self._quoted(response.text)}" if response.text.strip() else "empty"
-            raise _Setback(f"The server's response was {sent}.") from None
+            raise Setback(f"The server's response was {sent}.") from None
         usage = self._usage(request, reply, body)
+        if not self.endpoint.hosted and was_dropped(request, usage, likely=self.dialect.drops_silently):
+            raise ProviderFailure(
+                f"The server dropped part of the evidence: it read {usage.input_tokens:,} tokens of a prompt of about "
+                f"{estimated_tokens(request)[0]:,}. Give it a context of 32,768 tokens or more; in Ollama, set "
+                "OLLAMA_CONTEXT_LENGTH.",
+                usage,
+            )
+        if reply.stop_reason == "schema_enforcement_failed":
+            raise Setback("The server could not hold the reply to its schema.", usage)
         if reply.stop_reason == END_TURN and not reply.text.strip():
-            raise _Setback("The model's reply was empty.", usage)
+            raise Setback("The model's reply was empty.", usage)
         return replace(reply, usage=usage)
 
     def _refusal(self, response: httpx2.Response) -> Exception:
@@ -135,17 +165,25 @@ class LiveProvider:
             # The server's words are left out, since some servers quote part of the key.
             return RunStopped(f"{url} did not accept the key (HTTP 401). Set {variable} to a valid key.")
         if status == 402 or _NO_CREDIT.search(response.text):
-            return RunStopped(f"The account at {url} has no credit or quota left ({said}). Add some, then resume.")
+            return RunStopped(
+                f"The account at {url} has no credit or quota left, or is at its spend limit ({said}). "
+                "Raise it, then resume."
+            )
         if status == 403:
             return RunStopped(f'{url} refused access to "{self.model}" ({said}). Check what {variable} may use.')
         if status == 404 or (status == 400 and _NO_MODEL.search(response.text)):
             also = "" if self.endpoint.hosted else f" and {option('base_url')}"
+            if also and response.url.path.endswith("/responses"):
+                also += f", and that the server speaks this {option('api')}"
             return RunStopped(f'{url} has no model "{self.model}" ({said}). Check {option("model")}{also}.')
         if 300 <= status < 400:
             return RunStopped(f"{url} redirects elsewhere (HTTP {status}). Pass that address as {option('base_url')}.")
-        if status in _PASSING_STATUSES or status >= 500:
-            return _Setback(f"The server answered {said}.", wait=_retry_after(response))
-        return ProviderFailure(f"The server refused the request with {said}.")
+        if (status in _PASSING_STATUSES or status >= 500) and response.headers.get("x-should-retry") != "false":
+            return Setback(f"The server answered {said}.", wait=_retry_after(response))
+        other_api = "responses" in said.lower() and response.url.path.endswith("/completions")
+        return ProviderFailure(
+            f"The server refused the request with {said}." + f" Try {option('api', 'responses')}." * other_api
+        )
 
     def _usage(self, request: Request, reply: Reply, body: Any) -> Usage:
         try:

@@ -1,4 +1,4 @@
-"""OpenAI's two APIs: Chat Completions, which local servers speak, and Responses, for the hosted models."""
+"""OpenAI's two APIs: Chat Completions, which local servers speak, and Responses, which current GPT models need."""
 
 import json
 from contextlib import suppress
@@ -9,7 +9,15 @@ import openai
 
 from casebench.core.providers.endpoints import Endpoint
 from casebench.core.providers.live import Dialect, Tokens, http_client, post
-from casebench.core.providers.protocol import END_TURN, MAX_OUTPUT_TOKENS, TOOL_USE, Message, Reply, Request, ToolCall
+from casebench.core.providers.protocol import (
+    END_TURN,
+    TOOL_USE,
+    Api,
+    Message,
+    Reply,
+    Request,
+    ToolCall,
+)
 from casebench.evidence.tools.tool import Tool
 
 _STOP_REASONS = {
@@ -23,34 +31,53 @@ _STOP_REASONS = {
 _Json = dict[str, Any]
 
 
-def dialect(endpoint: Endpoint, model: str) -> Dialect:
-    return Responses(endpoint, model) if endpoint.hosted else ChatCompletions(endpoint, model)
+def dialect(endpoint: Endpoint, model: str, api: Api | None) -> Dialect:
+    responses = api == "responses" if api else endpoint.hosted
+    return (Responses if responses else ChatCompletions)(endpoint, model)
 
 
 class _Api:
+    drops_silently = False
+
     def __init__(self, endpoint: Endpoint, model: str) -> None:
-        self._model = model
+        self._model, self._refused = model, False
         self._client = openai.OpenAI(
             api_key=endpoint.key, base_url=endpoint.url, max_retries=0, http_client=http_client(endpoint)
         )
         if not endpoint.hosted:
             self._client.organization = self._client.project = None
 
+    def _post(
+        self, create: Any, fields: _Json, seconds: float, choices: tuple[_Json, _Json], sign: str
+    ) -> httpx2.Response:
+        """With the first choice of further fields, until a refusal holds the `sign`. From then on, with the second."""
+        if not self._refused:
+            response = post(openai, create, fields | choices[0], seconds)
+            if response.status_code not in (400, 422) or sign not in response.text.lower():
+                return response
+            self._refused = True
+        return post(openai, create, fields | choices[1], seconds)
+
 
 class ChatCompletions(_Api):
+    def __init__(self, endpoint: Endpoint, model: str) -> None:
+        super().__init__(endpoint, model)
+        self.drops_silently, self._refused = not endpoint.hosted, endpoint.hosted
+
     def send(self, request: Request, seconds: float) -> httpx2.Response:
         history = [part for message in request.messages for part in _chat_messages(message)]
-        fields: _Json = {
-            "model": self._model,
-            "max_completion_tokens": MAX_OUTPUT_TOKENS,
-            "messages": [{"role": "system", "content": request.system}, *history],
-        }
+        fields: _Json = {"model": self._model, "messages": [{"role": "system", "content": request.system}, *history]}
+        if request.effort:
+            fields["reasoning_effort"] = request.effort
         # Never both: llama.cpp makes no tool call once it has a response format.
         if request.tools:
             fields["tools"] = [{"type": "function", "function": _function(tool)} for tool in request.tools]
         else:
             fields["response_format"] = {"type": "json_schema", "json_schema": _answer_format(request)}
-        return post(openai, self._client.chat.completions.with_raw_response.create, fields, seconds)
+        # Ollama reads only the first name, and OpenAI's reasoning models refuse it.
+        limits = {"max_tokens": request.max_tokens}, {"max_completion_tokens": request.max_tokens}
+        create = self._client.chat.completions.with_raw_response.create
+        return self._post(create, fields, seconds, limits, "max_completion_tokens")
 
     def read(self, body: Any) -> Reply:
         choice = body["choices"][0]
@@ -71,23 +98,27 @@ class Responses(_Api):
     def send(self, request: Request, seconds: float) -> httpx2.Response:
         fields: _Json = {
             "model": self._model,
-            "max_output_tokens": MAX_OUTPUT_TOKENS,
+            "max_output_tokens": request.max_tokens,
             "instructions": request.system,
             "input": [item for message in request.messages for item in _input_items(message)],
             "text": {"format": {"type": "json_schema", **_answer_format(request)}},
-            # Nothing is kept at OpenAI, so the model's reasoning has to travel with the conversation.
             "store": False,
-            "include": ["reasoning.encrypted_content"],
         }
+        if request.effort:
+            fields["reasoning"] = {"effort": request.effort}
         if request.tools:
             fields["tools"] = [{"type": "function", "strict": False, **_function(tool)} for tool in request.tools]
-        return post(openai, self._client.responses.with_raw_response.create, fields, seconds)
+        # Nothing is kept at OpenAI, so reasoning has to travel with the conversation. A model without any refuses that.
+        reasoning = {"include": ["reasoning.encrypted_content"]}
+        return self._post(
+            self._client.responses.with_raw_response.create, fields, seconds, (reasoning, {}), "encrypted"
+        )
 
     def read(self, body: Any) -> Reply:
         items = body["output"]
         # Commentary is what a model says on its way to the answer.
         said = [item for item in items if item["type"] == "message" and item.get("phase") != "commentary"]
-        parts = [part for item in said for part in item["content"]]
+        parts = said[-1]["content"] if said else []
         text = "".join(part["text"] for part in parts if part["type"] == "output_text")
         refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
         calls = tuple(_call(item["call_id"], item) for item in items if item["type"] == "function_call")
@@ -163,7 +194,12 @@ def _chat_messages(message: Message) -> list[_Json]:
 
 def _input_items(message: Message) -> list[_Json]:
     if isinstance(message, Reply):
-        return list(message.blocks)
+        # Without its encrypted content, a piece of reasoning is an ID that a server which stores nothing cannot find.
+        return [
+            item
+            for item in message.blocks
+            if item["type"] != "reasoning" or item.get("encrypted_content") or item.get("content")
+        ]
     results = [
         {"type": "function_call_output", "call_id": r.call_id, "output": r.content} for r in message.tool_results
     ]

@@ -9,10 +9,15 @@ from casebench.evidence.tools.tool import Tool
 AgentJob = Literal["analyst", "reviewer", "judge"]
 END_TURN = "end_turn"
 TOOL_USE = "tool_use"
-MAX_OUTPUT_TOKENS = 8192
-"""For one turn of a live model. A finding takes about a thousand; the rest is room for thinking."""
-CHARACTERS_PER_TOKEN = 3.5
-"""For JSON and English. Counts that rest on it are marked as estimates."""
+Api = Literal["responses", "chat"]
+MAX_OUTPUT_TOKENS = 16_000
+"""For one turn of a live model, by default. A finding takes under two thousand; the rest is room for thinking."""
+ATTEMPT_SECONDS = 300
+"""For one request, by default. A conversation has twice as long, so that one that hangs can be made once more."""
+SETBACK_LOG = "casebench.setbacks"
+"""The logger that hears of each failed attempt as it happens."""
+CHARACTERS_PER_TOKEN = 2.85
+"""As measured for evidence in Llama 3's vocabulary. Counts that rest on it are marked as estimates."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,10 @@ class Request:
     timeout: float
     """Seconds left before the conversation's deadline."""
     trial: int = 1
+    max_tokens: int = MAX_OUTPUT_TOKENS
+    """The most that this turn may write, thinking included."""
+    effort: str | None = None
+    """How hard to think, in the provider's own word. None leaves it to the model."""
 
 
 class Provider(Protocol):
@@ -132,10 +141,13 @@ def _is_usage(usage: object) -> bool:
 
 def estimated_tokens(request: Request, reply: Reply | None = None) -> tuple[int, int]:
     """Read and written, from the length of the text."""
-    read = len(request.system) + sum(len(message_text(message)) for message in request.messages)
-    read += sum(len(tool.description) for tool in request.tools)
     written = len(message_text(reply)) if reply else 0
-    return round(read / CHARACTERS_PER_TOKEN), round(written / CHARACTERS_PER_TOKEN)
+    return round(characters(request) / CHARACTERS_PER_TOKEN), round(written / CHARACTERS_PER_TOKEN)
+
+
+def characters(request: Request) -> int:
+    said = sum(len(message_text(message)) for message in request.messages)
+    return len(request.system) + said + sum(len(tool.description) for tool in request.tools)
 
 
 def message_text(message: Message) -> str:

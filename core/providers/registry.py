@@ -1,17 +1,13 @@
 """Providers by name. An SDK is imported only when its provider is made."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-from casebench.core.providers.endpoints import HOSTED, Endpoint, address, find_endpoint
+from casebench.core.providers.endpoints import HOSTED, address, find_endpoint
 from casebench.core.providers.own_agent import OWN_AGENT_NAME, load_own_agent
 from casebench.core.providers.prices import price_of
-from casebench.core.providers.protocol import Provider
+from casebench.core.providers.protocol import Api, Provider
 from casebench.data.errors import InputError
 from casebench.data.terms import option
-
-if TYPE_CHECKING:
-    from casebench.core.providers.live import Dialect
 
 PROVIDERS = ("offline", *HOSTED)
 
@@ -28,7 +24,7 @@ def destination(name: str, base_url: str | None = None) -> str:
     return "nowhere: it stays on this machine" if name == "offline" else f"wherever your own agent {name} sends it"
 
 
-def make_provider(name: str, model: str | None = None, base_url: str | None = None) -> Provider:
+def make_provider(name: str, model: str | None = None, base_url: str | None = None, api: Api | None = None) -> Provider:
     """A live provider. It sends nothing, so it can be called to check the options before anything is stored."""
     _check(name, base_url)
     if name not in HOSTED:
@@ -40,7 +36,8 @@ def make_provider(name: str, model: str | None = None, base_url: str | None = No
         raise InputError(f"The provider {name} needs {option('model')}, with the server's name for the model.")
     endpoint = find_endpoint(name, base_url)
     price = price_of(model, None if endpoint.hosted else endpoint.url)
-    return LiveProvider(_dialect(name, endpoint, model), endpoint, model, price)
+    dialect = import_module(f"{__package__}.{HOSTED[name].module}").dialect(endpoint, model, api)
+    return LiveProvider(dialect, endpoint, model, price)
 
 
 def _check(name: str, base_url: str | None) -> None:
@@ -51,18 +48,3 @@ def _check(name: str, base_url: str | None) -> None:
         )
     if base_url and name not in HOSTED:
         raise InputError(f"{option('base_url')} goes with {option('provider')} {' or '.join(HOSTED)}, not with {name}.")
-
-
-def _dialect(name: str, endpoint: Endpoint, model: str) -> "Dialect":
-    host = HOSTED[name]
-    try:
-        module = import_module(f"{__package__}.{host.module}")
-    except ModuleNotFoundError as error:
-        if host.extra is None or error.name != host.extra:
-            raise
-        raise InputError(
-            f"The provider {name} needs the {host.extra} package, which is an optional extra. "
-            f'In the Casebench folder, run: pip install -e ".[{host.extra}]"'
-        ) from None
-    dialect: Dialect = module.dialect(endpoint, model)
-    return dialect

@@ -11,15 +11,20 @@ from casebench.core.runs.pins import current_pins
 from casebench.data.hashing import fingerprint
 
 _MODEL = {"provider", "model", "base_url", "review_agent", "review_model", "faults", "fault_seed"}
+_ANSWERING = {"api", "effort", "max_tokens"}
+"""Part of the model only where they are set, so that a release from before them keeps its version."""
 _TOOLS = {"architecture", "tool_budget", "withheld"}
 
 
 def versions(spec: RunSpec, pins: Pins) -> dict[str, str]:
     """Any setting that belongs to no other part is policy, so that none can change unnoticed."""
     offline = pins.offline_analyst if not spec.live or spec.review_agent == "offline" else None
-    others = spec.model_dump(mode="json", exclude={*EXTENT, *_MODEL, *_TOOLS, "prompt"}, exclude_defaults=True)
+    others = spec.model_dump(
+        mode="json", exclude={*EXTENT, *_MODEL, *_ANSWERING, *_TOOLS, "prompt"}, exclude_defaults=True
+    )
+    answering = spec.model_dump(mode="json", include=_ANSWERING, exclude_defaults=True)
     return {
-        "model": fingerprint([spec.model_dump(mode="json", include=_MODEL), offline]),
+        "model": fingerprint([spec.model_dump(mode="json", include=_MODEL) | answering, offline]),
         "prompt": pins.prompts,
         "tools": fingerprint([spec.model_dump(mode="json", include=_TOOLS), pins.tools]),
         "policy": fingerprint([others, pins.policy]),

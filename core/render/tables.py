@@ -19,7 +19,7 @@ def conditions(contrast: Report) -> HeaderAndRows:
             number(row["verdicts_changed"], ","),
             number(row["escalation_rate"]["value"]),
             number(row["calls"], ".1f"),
-            number(row["tokens"], ",.0f"),
+            "about " * row["tokens_estimated"] + number(row["tokens"], ",.0f"),
         ]
         for row in contrast["conditions"]
     ]

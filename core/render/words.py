@@ -74,12 +74,15 @@ def origin(run: Run, dataset: Dataset) -> str:
 
 
 def spend_lines(spend: Spend) -> list[str]:
-    cost = "at an unknown cost" if spend.cost is None else f"for {dollars(spend.cost)}"
-    lines = [f"Used in all: {spend.input_tokens:,} tokens in and {spend.output_tokens:,} out, {cost}."]
+    about = "about " * spend.estimated
+    cost = "at an unknown cost" if spend.cost is None else f"for {about}{dollars(spend.cost)}"
+    lines = [f"Used in all: {about}{spend.input_tokens:,} tokens in and {spend.output_tokens:,} out, {cost}."]
+    if spend.estimated:
+        lines.append("That is estimated, since the server did not count every call.")
     if spend.unanswered:
         most = spend.unanswered_cost
         more = "may be billed too" if most is None else f"cost at most {dollars(most)} more"
-        lines.append(f"Calls left unanswered at a stop: {spend.unanswered:,}. They {more}.")
+        lines.append(f"Calls that got no answer: {spend.unanswered:,}. They {more}.")
     return lines
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from casebench.core.domain.datasets import Dataset, StoredCase
+from casebench.core.domain.entries import BlindRequired
 from casebench.core.domain.queue import QueueFilter
 from casebench.core.domain.result import Result, Transcript
 from casebench.core.domain.runs import Run
@@ -13,9 +14,11 @@ from casebench.core.store.cases import load_evidence
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.findings import findings_on, findings_unless_busy
 from casebench.core.store.queue import neighbours
-from casebench.core.store.results import StoredResult, case_at, get_result
+from casebench.core.store.record import list_entries
+from casebench.core.store.results import StoredResult, get_result
 from casebench.core.store.runs import get_run
 from casebench.core.store.series import load_world
+from casebench.core.store.transcripts import find_transcripts
 from casebench.core.store.workspace import Store
 from casebench.data.errors import CasebenchError
 from casebench.data.series import SeriesKey, World
@@ -90,12 +93,18 @@ def _result_and_evidence(store: Store, run: str, case_id: str, trial: int) -> tu
     return stored, load_evidence(store, [key])[key]
 
 
-def transcript_at(store: Store, run: Run, place: int) -> tuple[Dossier, Transcript] | None:
-    """A run's stored result, counting from 0, with what was said."""
-    if (found := case_at(store, run.name, place)) is None:
-        return None
-    packed = get_result(store, run.name, *found, transcript=True).packed_transcript
-    return dossier_in(store, run, *found), Transcript.unpack(packed or b"")
+def search_transcripts(store: Store, run: Run, text: str, *, failed_only: bool) -> list[tuple[str, int]]:
+    """Cases and trials. Words never find a case that is always reviewed blind, or they would give its answer away."""
+    found = find_transcripts(store, run.name, text, failed_only)
+    if not text.strip():
+        return found
+    blind = {each.subject for each in list_entries(store, BlindRequired)}
+    return [each for each in found if each[0] not in blind]
+
+
+def transcript_of(store: Store, run: Run, case_id: str, trial: int) -> tuple[Dossier, Transcript]:
+    packed = get_result(store, run.name, case_id, trial, transcript=True).packed_transcript
+    return dossier_in(store, run, case_id, trial), Transcript.unpack(packed or b"")
 
 
 def first_trials(store: Store, case_id: str) -> dict[str, int]:

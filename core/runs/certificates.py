@@ -8,6 +8,7 @@ from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.entries import SYSTEM, Certificate, CertificateUse, Revocation
 from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import EXTENT, OFFLINE, RunSpec
+from casebench.core.providers.protocol import MAX_OUTPUT_TOKENS
 from casebench.core.runs.pins import current_pins
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.record import RecordReader, read_record, write_record
@@ -52,9 +53,12 @@ def source_of(dataset: Dataset) -> str:
 def scope_of(run: Run, dataset: Dataset) -> str:
     prompts = run.manifest.pins.prompts if run.spec.live else None
     settings = configuration(run.spec)
-    # Scopes from before there was learning must keep their names, or a revocation would lose its hold.
+    # Scopes from before there were these settings must keep their names, or a revocation would lose its hold.
     if run.spec.learning or dataset.source == "synthetic":
         del settings["learning"]
+    for name in ("api", "effort", "max_tokens"):
+        if settings[name] in (None, MAX_OUTPUT_TOKENS):
+            del settings[name]
     return fingerprint([settings, prompts, source_of(dataset)])
 
 

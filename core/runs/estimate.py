@@ -1,10 +1,12 @@
 """What a run would send, where to, and at about what cost. Nothing is sent or stored to find out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from casebench.core.agents.offline.provider import OfflineProvider
 from casebench.core.domain.spec import RunSpec
+from casebench.core.providers.prices import Price
 from casebench.core.providers.protocol import CHARACTERS_PER_TOKEN, AgentJob, Reply, Request
 from casebench.core.providers.registry import destination
 from casebench.core.runs.inputs import inputs_for
@@ -18,6 +20,8 @@ from casebench.evidence.kinds.earlier_decisions import KIND as EARLIER_DECISIONS
 
 _SAMPLE = 40
 """Cases differ little in size, and this many are rendered in a blink."""
+_ANSWER_TOKENS = {"analyst": 1600, "reviewer": 300}
+"""Model-written findings took 1,200 to 1,950. A review's length is a guess."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Forecast:
             f"Goes to: {self.destination}",
             f"What is sent: {self.what_is_sent}",
             f"Size: {counted(self.cases, self.unit)}, in about {counted(self.calls, 'call')} with "
-            f"{self.input_tokens:,} tokens in and {self.output_tokens:,} out.",
+            f"an estimated {self.input_tokens:,} tokens in and {self.output_tokens:,} out.",
             f"Estimated cost: {cost}. A model that thinks at length or calls more tools uses more.",
         ]
 
@@ -59,14 +63,20 @@ def estimate_run(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mod
         pipeline.process(task)
 
     scale, prices = len(todo) / max(1, len(sample)), prices_of(spec)
-    costs = [price.cost(read, written) for job, read, written in rehearsal.calls if (price := prices[job])]
+    costs = [call.cost(price) for call in rehearsal.calls if (price := prices[call.job])]
+    # The cases that start together each write the system prompt to the cache, and only later ones read it.
+    cold = min(len(todo), spec.usual_concurrency)
+    firsts = {call.job: call for call in reversed(rehearsal.calls)}.values()
+    warming = sum(
+        call._replace(cached=0).cost(price) - call.cost(price) for call in firsts if (price := prices[call.job])
+    )
     priced = all(prices.values()) or not spec.live
     return Forecast(
         cases=len(todo),
         calls=round(scale * len(rehearsal.calls)),
-        input_tokens=round(scale * sum(read for _, read, _ in rehearsal.calls)),
-        output_tokens=round(scale * sum(written for _, _, written in rehearsal.calls)),
-        cost=scale * sum(costs) if priced else None,
+        input_tokens=round(scale * sum(call.read for call in rehearsal.calls)),
+        output_tokens=round(scale * sum(call.written for call in rehearsal.calls)),
+        cost=scale * sum(costs) + cold * warming if priced else None,
         destination=destination(spec.provider, spec.base_url),
         what_is_sent=_what_is_sent(spec, inputs.memory is not None),
     )
@@ -89,17 +99,35 @@ def dollars(amount: float) -> str:
     return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
 
 
+class RehearsedCall(NamedTuple):
+    """In tokens. `read` includes `cached`."""
+
+    job: AgentJob
+    read: int
+    written: int
+    cached: int
+
+    def cost(self, price: Price) -> float:
+        return price.cost(self.read, self.written, self.cached, self.read - self.cached)
+
+
 @dataclass
 class Rehearsal:
-    """The offline analyst in a model's place. It notes each call's job, and its tokens in and out."""
+    """The offline analyst in a model's place. It writes less than a model, so its answers count at a model's length."""
 
-    calls: list[tuple[AgentJob, int, int]] = field(default_factory=list)
+    calls: list[RehearsedCall] = field(default_factory=list)
 
     def complete(self, request: Request) -> Reply:
         reply = OfflineProvider().complete(request)
-        read = round(request_bytes(request) / CHARACTERS_PER_TOKEN)
-        self.calls.append((request.job, read, reply.usage.output_tokens))
+        # What the turn before had read is cached, and on a first turn all that the cases share.
+        read, cached = (_tokens(replace(request, messages=each)) for each in (request.messages, request.messages[:-2]))
+        written = max(reply.usage.output_tokens, 0 if reply.tool_calls else _ANSWER_TOKENS[request.job])
+        self.calls.append(RehearsedCall(request.job, read, min(written, request.max_tokens), cached))
         return reply
+
+
+def _tokens(request: Request) -> int:
+    return round(request_bytes(request) / CHARACTERS_PER_TOKEN)
 
 
 def _what_is_sent(spec: RunSpec, learns: bool) -> str:

@@ -5,11 +5,13 @@ import math
 import threading
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from casebench.core.domain.runs import Spend
 from casebench.core.domain.spec import OFFLINE, RunSpec
 from casebench.core.providers.prices import Price, price_of
 from casebench.core.providers.protocol import (
+    ATTEMPT_SECONDS,
     MAX_OUTPUT_TOKENS,
     AgentJob,
     Prompt,
@@ -22,8 +24,12 @@ from casebench.core.providers.protocol import (
     message_text,
     total_usage,
 )
+from casebench.core.runs.breaker import Breaker
 from casebench.data.errors import InputError, RunStopped
 from casebench.data.terms import option
+
+if TYPE_CHECKING:
+    from casebench.core.providers.live import Setback
 
 Prices = dict[AgentJob, Price | None]
 _FRAMING_TOKENS = 1000
@@ -84,7 +90,7 @@ def worst_case(price: Price, request: Request) -> float:
     """No token is shorter than a byte. Earlier replies count again, because their hidden thinking is sent back."""
     thinking = sum(message.usage.output_tokens for message in request.messages if isinstance(message, Reply))
     read = request_bytes(request) + thinking + _FRAMING_TOKENS
-    return _at_most(price, read, MAX_OUTPUT_TOKENS)
+    return _at_most(price, read, request.max_tokens)
 
 
 def _at_most(price: Price, read: int, written: int) -> float:
@@ -94,27 +100,46 @@ def _at_most(price: Price, read: int, written: int) -> float:
 class Meter:
     """Every live call of a run passes through it. Each case has a tab, which is open until its result is stored."""
 
-    def __init__(self, prices: Prices, stop: threading.Event, cap: float | None = None, earlier: float = 0.0) -> None:
+    def __init__(
+        self,
+        prices: Prices,
+        stop: threading.Event,
+        cap: float | None = None,
+        earlier: float = 0.0,
+        max_tokens: int = MAX_OUTPUT_TOKENS,
+    ) -> None:
+        self.breaker = Breaker()
         self._prices, self._stop = prices, stop
         self._room = math.inf if cap is None else cap - earlier
         self._changed = threading.Condition()
         self._mine = threading.local()
         self._tabs: dict[Hashable, list[Usage]] = {}
         self._in_flight: dict[Hashable, float] = {}
-        self._paused: set[Hashable] = set()
+        self._lost: list[float] = []
         self._under_way = 0
-        self._dearest = max((price.cost(0, MAX_OUTPUT_TOKENS) for price in prices.values() if price), default=0.0)
+        self._dearest = max((price.cost(0, max_tokens) for price in prices.values() if price), default=0.0)
 
     def begin(self, case: Hashable) -> None:
-        """Near the cap fewer cases start, so that the rest of the money finishes some and is not spread over many."""
+        """Near the cap fewer cases start, so that the rest of the money finishes some and is not spread over many.
+
+        After a row of failures none starts. The cases under way then show whether the server answers any.
+        """
+
+        def may_start() -> bool:
+            return not self.breaker.tripped and self._dearest * (self._under_way + 1) <= self._room
+
         with self._changed:
-            self._wait_until(lambda: not self._under_way or self._dearest * (self._under_way + 1) <= self._room)
+            self._wait_until(lambda: not self._under_way or may_start())
+            if self.breaker.tripped:
+                raise self.breaker.stopped()
             self._under_way += 1
             self._tabs[case] = []
-        self._mine.case = case
+        self._mine.case, self._mine.failure = case, None
 
     def end(self) -> None:
         with self._changed:
+            if not self._stop.is_set():
+                self.breaker.hear(self._mine.failure)
             self._under_way -= 1
             self._changed.notify_all()
 
@@ -126,54 +151,65 @@ class Meter:
     def unstored(self) -> Spend:
         with self._changed:
             used = total_usage([usage for tab in self._tabs.values() for usage in tab])
-            at_most = sum(self._in_flight.values()) if all(self._prices.values()) or not self._in_flight else None
-            return Spend(used.input_tokens, used.output_tokens, used.cost, len(self._in_flight), at_most)
+            unanswered = [*self._lost, *self._in_flight.values()]
+            at_most = sum(unanswered) if all(self._prices.values()) or not unanswered else None
+            return Spend(used.input_tokens, used.output_tokens, used.cost, len(unanswered), at_most, used.estimated)
 
-    def call(self, provider: Provider, request: Request) -> Reply:
+    def call(self, provider: Provider, request: Request, *, by_sdk: bool) -> Reply:
+        """An own agent's failure concerns its case alone. One that came `by_sdk` may concern them all."""
         price = self._prices.get(request.job)
-        self._mine.worst = worst_case(price, request) if price else 0.0
+        self._mine.worst, self._mine.attempts = worst_case(price, request) if price else 0.0, []
         self._reserve()
         try:
             reply = checked_reply(provider.complete(request))
-        except (CapReached, Abandoned):
-            # Stopped between two attempts. What the earlier ones used is not known, so their reserve stands.
-            raise
         except RunStopped:
-            self._settle(Usage(cost=0.0))
+            self._settle(total_usage(self._mine.attempts))
             raise
         except Exception as error:
-            self._settle(error.usage if isinstance(error, ProviderFailure) else Usage())
+            failure = error if isinstance(error, ProviderFailure) else ProviderFailure(repr(error), Usage())
+            self._mine.failure = failure if by_sdk else None
+            self._settle(failure.usage)
             raise
         self._settle(reply.usage)
         return reply
+
+    def set_back(self, setback: "Setback") -> None:
+        """A reply that never came may have been as long as allowed, so all of its reserve counts against the cap."""
+        with self._changed:
+            reserved, cost = self._in_flight.pop(self._mine.case), setback.usage.cost or 0.0
+            self._mine.attempts.append(setback.usage)
+            self._tabs[self._mine.case].append(setback.usage)
+            self._lost += [reserved - cost] if setback.unanswered else []
+            self._room -= reserved if setback.unanswered else cost
+            self._changed.notify_all()
 
     def before_retry(self, seconds: float) -> None:
         self._stop.wait(seconds)
         self._reserve()
 
     def _reserve(self) -> None:
-        case, worst = self._mine.case, self._mine.worst
+        worst = self._mine.worst
 
         def fits() -> bool:
             return bool(sum(self._in_flight.values()) + worst <= self._room)
 
         with self._changed:
             self._dearest = max(self._dearest, worst)
-            self._paused.add(case)
             # A call that is still out may come back cheaper than its reserve.
-            self._wait_until(lambda: fits() or self._in_flight.keys() <= self._paused)
+            self._wait_until(lambda: fits() or not self._in_flight)
             if not fits():
                 raise CapReached(
                     f"The next call could cost up to ${worst:,.4f}, which {option('max_cost')} leaves no room for."
                 )
-            self._paused.remove(case)
-            self._in_flight[case] = self._in_flight.get(case, 0.0) + worst
+            self._in_flight[self._mine.case] = worst
 
     def _settle(self, usage: Usage) -> None:
+        """`usage` is that of the whole turn, and takes the place of its failed attempts on the tab."""
         with self._changed:
-            reserved = self._in_flight.pop(self._mine.case)
-            self._tabs[self._mine.case].append(usage)
-            self._room -= reserved if usage.cost is None else usage.cost
+            reserved, tab = self._in_flight.pop(self._mine.case, 0.0), self._tabs[self._mine.case]
+            tab[len(tab) - len(self._mine.attempts) :] = [usage]
+            counted = total_usage(self._mine.attempts).cost or 0.0
+            self._room -= reserved if usage.cost is None else usage.cost - counted
             self._changed.notify_all()
 
     def _wait_until(self, ready: Callable[[], bool]) -> None:
@@ -183,20 +219,22 @@ class Meter:
             raise Abandoned
 
 
-def metered(provider: Provider, meter: Meter) -> Provider:
+def metered(provider: Provider, meter: Meter, seconds: float = ATTEMPT_SECONDS) -> Provider:
     # Not at the top: the offline path has no use for an HTTP client.
     from casebench.core.providers.live import LiveProvider
 
+    if not isinstance(provider, LiveProvider):
+        return _Metered(provider, meter, by_sdk=False)
     # Every attempt at a turn can be billed, and the pause between two is where the next one is reserved.
-    return _Metered(
-        replace(provider, sleep=meter.before_retry) if isinstance(provider, LiveProvider) else provider, meter
-    )
+    watched = replace(provider, sleep=meter.before_retry, on_setback=meter.set_back, attempt_seconds=seconds)
+    return _Metered(watched, meter, by_sdk=True)
 
 
 @dataclass(frozen=True)
 class _Metered:
     inner: Provider
     meter: Meter
+    by_sdk: bool
 
     def complete(self, request: Request) -> Reply:
-        return self.meter.call(self.inner, request)
+        return self.meter.call(self.inner, request, by_sdk=self.by_sdk)

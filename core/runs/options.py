@@ -47,6 +47,6 @@ def revised(spec: RunSpec, **options: Any) -> RunSpec:
         given["prompt"] = str(given["prompt"])
     if given.get("provider", spec.provider) != spec.provider:
         # One provider's key must never go to the server that was named for another.
-        given = dict.fromkeys(OF_A_PROVIDER) | given
+        given = {name: RunSpec.model_fields[name].default for name in OF_A_PROVIDER} | given
     spec = make_spec(**spec.model_dump() | given)
     return spec.model_copy(update={"model": default_model(spec.provider)}) if spec.live and not spec.model else spec

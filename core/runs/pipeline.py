@@ -95,11 +95,14 @@ def make_pipeline(
     if reviewer is None and spec.review_agent == "offline":
         reviewer = OfflineProvider()
     elif reviewer is None and provider is None and spec.review_model:
-        reviewer = make_provider(spec.provider, spec.review_model, spec.base_url)
+        reviewer = make_provider(spec.provider, spec.review_model, spec.base_url, spec.api)
     if provider is None:
-        provider = make_provider(spec.provider, spec.model, spec.base_url) if spec.live else OfflineProvider()
+        provider = make_provider(spec.provider, spec.model, spec.base_url, spec.api) if spec.live else OfflineProvider()
     answering = FaultyProvider(provider, spec.faults, spec.fault_seed) if spec.faults else provider
-    analyst = Analyst(answering, prompts.analyst, spec.architecture, spec.tool_budget)
+    analyst = Analyst(
+        answering, prompts.analyst, spec.architecture, spec.tool_budget, max_tokens=spec.max_tokens, effort=spec.effort
+    )
     if spec.review_agent == "none":
         return Pipeline(spec, analyst, None)
-    return Pipeline(spec, analyst, Reviewer(reviewer or provider, prompts.reviewer))
+    auditor = Reviewer(reviewer or provider, prompts.reviewer, max_tokens=spec.max_tokens, effort=spec.effort)
+    return Pipeline(spec, analyst, auditor)

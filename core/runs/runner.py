@@ -6,11 +6,12 @@ from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
+from casebench.core.agents.conversation import DEADLINE_SECONDS
 from casebench.core.agents.prompts import Prompts
 from casebench.core.domain.manifest import Pins
 from casebench.core.domain.runs import Run, Spend
-from casebench.core.domain.spec import DEFAULT_CONCURRENCY, RunSpec
-from casebench.core.providers.protocol import Provider
+from casebench.core.domain.spec import RunSpec
+from casebench.core.providers.protocol import ATTEMPT_SECONDS, Provider
 from casebench.core.runs.audits import draw_audits
 from casebench.core.runs.inputs import CaseJob, inputs_for
 from casebench.core.runs.meter import Abandoned, CapReached, Meter, check_cap, committed, metered, prices_of
@@ -19,7 +20,7 @@ from casebench.core.runs.pipeline import Pipeline, make_pipeline
 from casebench.core.runs.plan import Mode, make_plan, note_versions, still_to_do, store_plan
 from casebench.core.store import runs
 from casebench.core.store.results import ResultRow, result_row, save_results
-from casebench.core.store.run_totals import record_interruption, spent
+from casebench.core.store.run_totals import record_interruption, remember_cap, spent
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
 from casebench.core.support.parallel import as_finished, stop_on_signals
@@ -27,6 +28,7 @@ from casebench.core.support.progress import Progress, silent
 from casebench.core.support.workers import WorkerLost, connect, on_cluster, on_cores, workers_for
 from casebench.data.errors import InputError, RunStopped
 from casebench.data.terms import option
+from casebench.data.wording import counted
 
 _Groups = Generator[list[ResultRow], None, None]
 
@@ -46,7 +48,8 @@ def execute_run(
     spec: RunSpec,
     mode: Mode = "start",
     *,
-    concurrency: int = DEFAULT_CONCURRENCY,
+    concurrency: int | None = None,
+    timeout: float = ATTEMPT_SECONDS,
     provider: Provider | None = None,
     progress: Progress = silent,
     confirm: bool = False,
@@ -92,8 +95,12 @@ def execute_run(
             work = partial(_process_batch, name, spec, plan.prompts, current_pins(spec, plan.prompts))
             if spec.live:
                 prices = prices_of(spec)
-                meter = Meter(prices, stop, max_cost, spent_elsewhere + committed(spent(store, name), prices.values()))
-                groups = _in_parallel(name, pipeline, inputs.of(todo), stop, meter, concurrency)
+                earlier = spent_elsewhere + committed(spent(store, name), prices.values())
+                meter = Meter(prices, stop, max_cost, earlier, spec.max_tokens)
+                if max_cost is not None:
+                    remember_cap(store, name, max_cost)
+                threads = concurrency or spec.usual_concurrency
+                groups = _in_parallel(run, _metered(pipeline, meter, timeout), inputs.of(todo), stop, meter, threads)
             elif cluster:
                 groups = on_cluster(work, inputs.batches(todo), cluster, stop)
             elif provider is None and (workers := workers_for(len(todo))) > 1:
@@ -101,15 +108,15 @@ def execute_run(
             else:
                 groups = _in_turn(name, pipeline, inputs.batches(todo), stop)
             hint = hint or f"Continue with {option('retry_failed' if mode == 'retry' else 'resume', True)}"
-            _store_all(store, run, groups, len(todo), meter, progress, hint)
+            _store_all(store, run, groups, len(todo), meter, progress, hint, retry=mode == "retry")
         # Only now, so that an update that was cut short looks at the same decisions again.
         if inputs.memory not in (None, run.manifest.memory):
             runs.set_manifest(store, run, replace(run.manifest, memory=inputs.memory))
     return _finished(runs.get_run(store, name))
 
 
-def check_limits(spec: RunSpec, concurrency: int, max_cost: float | None, scheduler: str | None = None) -> None:
-    if concurrency < 1:
+def check_limits(spec: RunSpec, concurrency: int | None, max_cost: float | None, scheduler: str | None = None) -> None:
+    if concurrency is not None and concurrency < 1:
         raise InputError(f"{option('concurrency')} must be at least 1, not {concurrency}.")
     if scheduler is not None and spec.live:
         raise InputError(
@@ -134,9 +141,25 @@ def _finished(run: Run) -> Run:
 
 
 def _store_all(
-    store: Store, run: Run, groups: _Groups, left: int, meter: Meter | None, progress: Progress, hint: str
+    store: Store,
+    run: Run,
+    groups: _Groups,
+    left: int,
+    meter: Meter | None,
+    progress: Progress,
+    hint: str,
+    *,
+    retry: bool,
 ) -> None:
-    done, why = run.planned - left, ""
+    """A retry counts only the results that it redoes."""
+    total = left if retry else run.planned
+    done, why, doing = total - left, "", f"{'Retrying' if retry else 'Running'} {run.name}"
+
+    def stopped() -> str:
+        return f"Stopped after {done} of {counted(total, 'retry' if retry else 'result')}."
+
+    if meter:
+        progress(doing, done, total)
     try:
         with closing(groups), suppress(KeyboardInterrupt, Abandoned):
             for rows in groups:
@@ -144,17 +167,17 @@ def _store_all(
                 if meter:
                     meter.stored((row["case_id"], row["trial"]) for row in rows)
                 done += len(rows)
-                progress(f"Running {run.name}", done, run.planned)
+                progress(doing, done, total)
     except CapReached as reached:
         why, hint = f" {reached}", f"{hint} and a higher {option('max_cost')}"
     except WorkerLost as lost:
-        raise RunStopped(f"Stopped after {done} of {run.planned} results. {lost} {hint}.") from lost
+        raise RunStopped(f"{stopped()} {lost} {hint}.") from lost
     finally:
         if meter and (unstored := meter.unstored()) != Spend():
             record_interruption(store, run.name, unstored)
         draw_audits(store, run)
-    if done < run.planned:
-        raise Paused(f"Stopped after {done} of {run.planned} results.{why}", hint)
+    if done < total:
+        raise Paused(f"{stopped()}{why}", hint)
 
 
 def _in_turn(run: str, pipeline: Pipeline, batches: Iterable[list[CaseJob]], stop: threading.Event) -> _Groups:
@@ -179,20 +202,33 @@ def _process_batch(run: str, spec: RunSpec, prompts: Prompts, pins: Pins, batch:
     return [result_row(run, stored, *pipeline.process(task)) for stored, task in batch]
 
 
-def _in_parallel(
-    run: str, pipeline: Pipeline, jobs: Iterator[CaseJob], stop: threading.Event, meter: Meter, threads: int
-) -> _Groups:
-    analyst, reviewer = pipeline.analyst, pipeline.reviewer
+def _metered(pipeline: Pipeline, meter: Meter, timeout: float) -> Pipeline:
+    analyst, reviewer, deadline = pipeline.analyst, pipeline.reviewer, max(DEADLINE_SECONDS, 2 * timeout)
     if reviewer and pipeline.spec.review_agent == "same":
-        reviewer = replace(reviewer, provider=metered(reviewer.provider, meter))
-    counted = Pipeline(pipeline.spec, replace(analyst, provider=metered(analyst.provider, meter)), reviewer)
+        reviewer = replace(reviewer, provider=metered(reviewer.provider, meter, timeout), deadline_seconds=deadline)
+    analyst = replace(analyst, provider=metered(analyst.provider, meter, timeout), deadline_seconds=deadline)
+    return Pipeline(pipeline.spec, analyst, reviewer)
+
+
+def _in_parallel(
+    run: Run, pipeline: Pipeline, jobs: Iterator[CaseJob], stop: threading.Event, meter: Meter, threads: int
+) -> _Groups:
+    """A new run of which the server refuses every case stores none, so that it can be corrected under its name."""
 
     def work(job: CaseJob) -> ResultRow:
         stored, task = job
         meter.begin((task.question.case_id, task.trial))
         try:
-            return result_row(run, stored, *counted.process(task))
+            return result_row(run.name, stored, *pipeline.process(task))
         finally:
             meter.end()
 
-    yield from as_finished(work, jobs, threads, stop)
+    held: list[ResultRow] = []
+    with closing(as_finished(work, jobs, threads, stop)) as groups:
+        for rows in groups:
+            held += rows
+            if run.done or not meter.breaker.only_refused:
+                yield held
+                held = []
+    if held or (meter.breaker.tripped and not meter.breaker.answered):
+        raise meter.breaker.stopped()

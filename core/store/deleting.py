@@ -10,7 +10,7 @@ from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
 from casebench.data.terms import action, option
 
-_RUN_TABLES = ("plans", "results", "earlier_results", "receipts", "interruptions", "configurations")
+_RUN_TABLES = ("plans", "results", "earlier_results", "receipts", "interruptions", "configurations", "caps")
 _REVISION_TABLES = ("worlds", "series", "case_rows", "evidence", "truth_rows", "placements", "revisions")
 _NAMED_ENTRIES = 3
 

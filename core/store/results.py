@@ -246,9 +246,3 @@ def _select(
         *parameters,
     )
     return [StoredResult(stored_case(row[:-5]), Result.from_json(row[-5]), *row[-4:]) for row in rows]
-
-
-def case_at(store: Store, run: str, place: int) -> tuple[str, int] | None:
-    """The case and trial of a run's stored result, counting from 0."""
-    query = "SELECT case_id, trial FROM results WHERE run = ? ORDER BY position, trial LIMIT 1 OFFSET ?"
-    return next(((case_id, trial) for case_id, trial in store.work.rows(query, run, place)), None)

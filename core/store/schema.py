@@ -65,6 +65,12 @@ WORK = (
         worsening BOOLEAN, past_limit BOOLEAN, latest DOUBLE, stayed BOOLEAN);
     -- What a standing run went by before it was configured anew.
     CREATE TABLE configurations (run VARCHAR, until BIGINT, spec VARCHAR, prompts VARCHAR);
+    ALTER TABLE interruptions ADD COLUMN estimated BOOLEAN;
+    -- Live runs of format 1 had this limit, and did not store it.
+    UPDATE runs SET spec = json_merge_patch(spec, '{"max_tokens": 8192}')
+        WHERE (spec ->> 'provider') IN ('anthropic', 'openai');
+    -- The cost limit that a run was last given.
+    CREATE TABLE caps (run VARCHAR, max_cost DOUBLE);
     """,
 )
 

@@ -3,7 +3,7 @@
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from itertools import islice
@@ -22,7 +22,7 @@ _BACKLOG = 3
 
 def as_finished(
     work: Callable[[Item], Outcome], items: Iterable[Item], threads: int, stop: threading.Event
-) -> Iterator[list[Outcome]]:
+) -> Generator[list[Outcome], None, None]:
     """Yield outcomes in groups as they finish, drawing items only as there is room.
 
     A failure sets `stop`, and is raised at the end. Once `stop` is set nothing new starts, and work that outlasts a

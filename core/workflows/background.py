@@ -5,6 +5,7 @@ it to stop, on which it signals itself.
 """
 
 import json
+import logging
 import os
 import re
 import signal
@@ -12,31 +13,33 @@ import subprocess
 import sys
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import TypeAdapter
 
 from casebench.core.agents.prompts import BUNDLED
 from casebench.core.domain.runs import Run, Totals
 from casebench.core.domain.spec import RunSpec
+from casebench.core.providers.protocol import SETBACK_LOG
 from casebench.core.providers.registry import PROVIDERS
 from casebench.core.render.front_ends import PAGE_TERMS
 from casebench.core.runs.estimate import Forecast
 from casebench.core.runs.runner import check_limits, run_task
+from casebench.core.store.run_totals import commonest_failure
 from casebench.core.store.runs import find_run
 from casebench.core.store.workspace import Store, open_store
-from casebench.core.support.atomic import write_whole
 from casebench.core.support.names import checked_name
 from casebench.core.support.processes import spawn
+from casebench.core.workflows.attempts import Attempt, AttemptLog, read_attempt, write_attempt
 from casebench.core.workflows.runs import RunRequest, forecast, perform
 from casebench.data import clock
 from casebench.data.errors import CasebenchError, InputError, WorkspaceError
 from casebench.data.hashing import fingerprint
 from casebench.data.terms import speaking
 
-State = Literal["running", "stopping", "finished", "stopped"]
+State = Literal["running", "stopping", "finished", "failed", "stopped"]
 # A pattern, not a URL parser: parsers disagree about which host an address with "@" or "\" in it names.
 _LOOPBACK = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?(/[\w./-]*)?", re.ASCII)
 _POLL_SECONDS = 0.1
@@ -52,13 +55,8 @@ class RunStatus:
     state: State
     reason: str | None = None
     cancellable: bool = False
-
-
-class _Ending(NamedTuple):
-    """When the last attempt began or failed, and why it failed."""
-
-    at: int
-    error: str | None
+    attempt: Attempt | None = field(default=None, compare=False)
+    """The one under way or, if it ended early, the last. None for one in a terminal."""
 
 
 def refusal(spec: RunSpec) -> str | None:
@@ -97,7 +95,8 @@ def start(store: Store, request: RunRequest, *, confirmed: bool = False) -> None
                 raise WorkspaceError(f'The run "{name}" did not start in {_START_SECONDS} seconds. Try again.')
             time.sleep(_POLL_SECONDS)
     if find_run(store, name) is None:
-        raise InputError(_ending(store, name).error or f"The run did not start. See {_file(store, name, 'log')}.")
+        error = read_attempt(_file(store, name, "json")).error
+        raise InputError(error or f"The run did not start. See {_file(store, name, 'log')}.")
 
 
 def cancel(store: Store, name: str) -> None:
@@ -107,19 +106,23 @@ def cancel(store: Store, name: str) -> None:
 
 
 def status(store: Store, run: Run, totals: Totals) -> RunStatus:
-    asked = _file(store, run.name, "stop")
+    """A run has failed if all its results did."""
+    asked, attempt = _file(store, run.name, "stop"), read_attempt(_file(store, run.name, "json"))
     # First, because probing the run's own lock holds it for a moment, which would refuse a run that is starting.
     if store.is_busy(_task(run.name)):
-        return RunStatus("stopping") if asked.exists() else RunStatus("running", cancellable=True)
+        return RunStatus("stopping", attempt=attempt) if asked.exists() else RunStatus("running", None, True, attempt)
     if store.is_busy(run_task(run.name)):
         return RunStatus("running")
-    ending, reason = _ending(store, run.name), None
-    # One that is older than the last result is not about the last attempt.
-    if ending.at >= totals.last_stored_at:
-        reason = "It was cancelled." if asked.exists() and not run.finished else ending.error
-    if run.finished:
-        return RunStatus("finished", reason)
-    return RunStatus("stopped", reason or "It was stopped in a terminal, or its process was ended.")
+    # Read again, since its process may just have ended. One that is older than the last result was not the last.
+    attempt = read_attempt(_file(store, run.name, "json"))
+    latest = attempt.at >= totals.last_stored_at
+    if not run.finished or (latest and attempt.error and attempt.retry and attempt.done < attempt.total):
+        if not (latest and (asked.exists() or attempt.error)):
+            return RunStatus("stopped", "It was stopped in a terminal, or its process was ended.")
+        return RunStatus("stopped", "It was cancelled." if asked.exists() else attempt.error, attempt=attempt)
+    if run.done and totals.failed == run.done:
+        return RunStatus("failed", f"The commonest cause: {commonest_failure(store, run.name)}")
+    return RunStatus("finished", attempt.error if latest else None)
 
 
 def _check(store: Store, request: RunRequest) -> None:
@@ -130,9 +133,9 @@ def _check(store: Store, request: RunRequest) -> None:
         raise InputError(reason)
     if run and request.mode != "start" and (run.dataset, run.spec) != (request.dataset, request.spec):
         raise InputError(f'The run "{run.name}" has other settings now. Reload the page.')
-    if run and request.mode == "start":
+    if run and request.mode == "start" and not run.unstarted:
         raise InputError(f'The run "{run.name}" already exists. Choose another name.')
-    check_limits(request.spec, **request.limits.model_dump())
+    check_limits(request.spec, request.limits.concurrency, request.limits.max_cost, request.limits.scheduler)
 
 
 def _spawn(store: Store, request: RunRequest) -> "subprocess.Popen[bytes]":
@@ -140,7 +143,7 @@ def _spawn(store: Store, request: RunRequest) -> "subprocess.Popen[bytes]":
     try:
         log.parent.mkdir(exist_ok=True)
         _file(store, request.name, "stop").unlink(missing_ok=True)
-        _end(store, request.name, None)
+        write_attempt(_file(store, request.name, "json"), Attempt(clock.now(), retry=request.mode == "retry"))
         with log.open("wb") as errors:
             return spawn(__name__, {"folder": str(store.folder), "request": _REQUEST.dump_python(request)}, errors)
     except OSError as error:
@@ -153,15 +156,6 @@ def _task(name: str) -> str:
 
 def _file(store: Store, name: str, kind: Literal["log", "stop", "json"]) -> Path:
     return store.folder / "logs" / f"{fingerprint(name)}.{kind}"
-
-
-def _end(store: Store, name: str, error: str | None) -> None:
-    write_whole(_file(store, name, "json"), lambda sink: sink.write(json.dumps([clock.now(), error]).encode()))
-
-
-def _ending(store: Store, name: str) -> _Ending:
-    file = _file(store, name, "json")
-    return _Ending(*json.loads(file.read_bytes())) if file.exists() else _Ending(-1, None)
 
 
 def _stop_when_asked(request: Path) -> None:
@@ -178,12 +172,14 @@ def _run_detached(folder: str, request: object) -> None:
     store, asked = open_store(folder), _REQUEST.validate_python(request)
     with store.exclusive(_task(asked.name)), speaking(PAGE_TERMS):
         threading.Thread(target=_stop_when_asked, args=[_file(store, asked.name, "stop")], daemon=True).start()
+        log = AttemptLog(_file(store, asked.name, "json"))
+        logging.getLogger(SETBACK_LOG).addHandler(log)
         try:
-            perform(store, asked, confirm=True)
+            perform(store, asked, confirm=True, progress=log.progress)
         except CasebenchError as error:
-            _end(store, asked.name, str(error))
+            log.fail(str(error))
         except Exception as error:
-            _end(store, asked.name, f"Unexpected error: {type(error).__name__}: {error}.")
+            log.fail(f"Unexpected error: {type(error).__name__}: {error}.")
             raise
 
 

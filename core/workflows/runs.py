@@ -8,14 +8,14 @@ from casebench.core.domain.queue import StatusCounts
 from casebench.core.domain.runs import Run, Totals
 from casebench.core.domain.spec import RUN_OPTIONS, Limits, RunSpec, checked_options, prompts_have_no_effect
 from casebench.core.render.words import REOPENING_WORDS
-from casebench.core.runs.estimate import Forecast, estimate_run
+from casebench.core.runs.estimate import Forecast, dollars, estimate_run
 from casebench.core.runs.options import choose_spec
 from casebench.core.runs.plan import Mode
 from casebench.core.runs.runner import check_limits, execute_run
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.queue import status_counts
 from casebench.core.store.reopening import reopening_of
-from casebench.core.store.run_totals import run_totals
+from casebench.core.store.run_totals import commonest_failure, last_cap, run_totals
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import check_options
 from casebench.core.support.progress import Progress, silent
@@ -48,9 +48,11 @@ def request_run(
     given = {key: value for key, value in options.items() if value is not None}
     limits = checked_options(Limits, {key: given.pop(key) for key in Limits.model_fields if key in given})
     spec = choose_spec(store, name, mode, **given)
-    check_limits(spec, **limits.model_dump())
-    unheard = [prompts_have_no_effect()] if given.get("prompt") and not spec.live else []
-    return RunRequest(name, dataset, spec, mode, limits), unheard
+    check_limits(spec, limits.concurrency, limits.max_cost, limits.scheduler)
+    doubts = [prompts_have_no_effect()] if given.get("prompt") and not spec.live else []
+    if spec.live and mode != "start" and limits.max_cost is None and (cap := last_cap(store, name.strip())):
+        doubts.append(f"The run had a cost limit of {dollars(cap)}. To keep it, give {option('max_cost')} again.")
+    return RunRequest(name, dataset, spec, mode, limits), doubts
 
 
 def forecast(store: Store, request: RunRequest) -> Forecast:
@@ -67,7 +69,8 @@ def perform(store: Store, request: RunRequest, *, confirm: bool, progress: Progr
     if run.manifest.later_pins and request.mode == "resume":
         notes.append("Its results come from more than one version of Casebench. To measure one, start a new run.")
     if run.spec.live and (failures := run_totals(store).get(run.name, Totals()).failed):
+        cause = f"The commonest cause: {commonest_failure(store, run.name)}"
         remedy = f"Redo those with {option('retry_failed', True)}."
-        notes.append(f"The analyst or the reviewer failed on {failures:,} of {run.done:,}. {remedy}")
+        notes.append(f"The analyst or the reviewer failed on {failures:,} of {run.done:,}. {cause} {remedy}")
     notes += filter(None, [get_dataset(store, run.dataset).reuse_note])
     return RunOutcome(run, status_counts(store, run.name), notes)

@@ -6,7 +6,7 @@ from casebench.core.store.backup import Contents, back_up, restore
 from casebench.core.store.datasets import find_dataset, get_dataset, list_datasets
 from casebench.core.store.deleting import delete_dataset, delete_run
 from casebench.core.store.results import runs_with_case
-from casebench.core.store.run_totals import run_totals, spent
+from casebench.core.store.run_totals import last_cap, run_totals, spent
 from casebench.core.store.runs import get_run, list_runs
 from casebench.core.store.workspace import WORKSPACE_VARIABLE, Store, open_store, unopened_store, workspace_folder
 from casebench.data.errors import InputError
@@ -23,6 +23,7 @@ __all__ = [
     "find_dataset",
     "get_dataset",
     "get_run",
+    "last_cap",
     "list_datasets",
     "list_runs",
     "open_store",

@@ -28,15 +28,17 @@ _MOVED = {
     "moved_clearly": Field("count", "Moved clearly, either way", "Of all compared, over those periods"),
     "latest_values": Field("amount", "Latest value", "Of each, in its own unit"),
     "periods": Field("periods", "Periods", "The length of its move"),
-    "changes": Field("amount", "Change", "The size of its move, in its own unit"),
-    "sizes_z": Field("sigma", "Size", "That change, over its usual spread"),
-    "scores_z": Field("sigma", "Strength", "That change, over its standard error"),
+    "changes": Field("amount", "Change", "The size of its move, in its own unit", adjusted=True),
+    "sizes_z": Field("sigma", "Size", "That change, over its usual spread", adjusted=True),
+    "scores_z": Field("score", "Strength", "That change, over its standard error", adjusted=True),
 }
 GAPS = {
-    "gap_scores_z": Field("sigma", "Strength of the gap", "Its move, over its standard error"),
-    "gap_means_z": Field("sigma", "Mean gap", "During that move, against the gap's usual noise"),
-    "gap_latest_z": Field("sigma", "Latest gap", "Against the gap's usual noise"),
-    "gap_earlier_peaks_z": Field("sigma", "Largest earlier gap", "Over the same length, in either direction"),
+    "gap_scores_z": Field("score", "Strength of the gap", "Its move, over its standard error", adjusted=True),
+    "gap_means_z": Field("sigma", "Mean gap", "During that move, against the gap's usual noise", adjusted=True),
+    "gap_latest_z": Field("sigma", "Latest gap", "Against the gap's usual noise", adjusted=True),
+    "gap_earlier_peaks_z": Field(
+        "sigma", "Largest earlier gap", "Over the same length, in either direction", adjusted=True
+    ),
 }
 
 

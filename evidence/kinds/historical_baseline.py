@@ -39,10 +39,16 @@ _FIELDS = {
     "level_settled_at": Field("time", "At its current usual level since", "Null if it never had another"),
     "latest_change": Field("amount", "Latest value minus expected", "Negative below it"),
     "latest_z": Field("sigma", "Latest value, distance from expected", "Not adjusted for sample size"),
-    "latest_allowing_for_sample_z": Field("sigma", "That distance, allowing for sample size", "Less on a small sample"),
+    "latest_allowing_for_sample_z": Field(
+        "sigma", "That distance, allowing for sample size", "Less on a small sample", adjusted=True
+    ),
     "latest_earlier_as_large": Field("count", "Earlier values as far out", "Separate episodes, the same way", PAST),
-    "latest_earlier_peaks_z": Field("sigma", "Furthest earlier values, same direction", "Sample-adjusted", PAST),
-    "latest_earlier_opposite_peaks_z": Field("sigma", "Furthest earlier values, other direction", "Signed", PAST),
+    "latest_earlier_peaks_z": Field(
+        "sigma", "Furthest earlier values, same direction", "Single values, the furthest first", PAST, adjusted=True
+    ),
+    "latest_earlier_opposite_peaks_z": Field(
+        "sigma", "Furthest earlier values, other direction", "Signed", PAST, adjusted=True
+    ),
     "move_shape": Field("word", "Shape of the move", "The step or ramp that best fits the end of the series"),
     "move_started_at": Field("time", "Start of the move", "The time of its first value"),
     "move_periods": Field("periods", "Periods in the move", "Two or more, up to now", MOVE),
@@ -52,27 +58,40 @@ _FIELDS = {
         "flag", "The move held throughout", "Each value was over half as far out as the mean"
     ),
     "move_change": Field(
-        "amount",
-        "Size of the move",
-        "A step's height, or how far a ramp has come: sample-adjusted, without spikes",
-        MOVE,
+        "amount", "Size of the move", "A step's height, or how far a ramp has come, without spikes", MOVE, adjusted=True
     ),
     "move_change_error": Field("amount", "Standard error of that size", "Allowing for autocorrelation", ERROR),
-    "move_size_z": Field("sigma", "Size of the move, against usual noise", "The size over the usual spread", MOVE),
-    "move_score_z": Field("sigma", "Strength of the move, against its error", "Up to about 3 by chance", MOVE),
-    "move_mean_z": Field("sigma", "Mean distance from expected during the move", "Sample-adjusted", MOVE),
+    "move_size_z": Field(
+        "sigma", "Size of the move, against usual noise", "The size over the usual spread", MOVE, adjusted=True
+    ),
+    "move_score_z": Field(
+        "score", "Strength of the move, against its error", "Up to about 3 by chance", MOVE, adjusted=True
+    ),
+    "move_mean_z": Field(
+        "sigma", "Mean distance from expected during the move", "Negative below it", MOVE, adjusted=True
+    ),
     "move_earlier_as_large": Field("count", "Earlier moves as large", "Of the same length and direction", PAST),
-    "move_earlier_peaks_z": Field("sigma", "Largest earlier moves, same direction", "Means of the same length", PAST),
-    "move_earlier_opposite_peaks_z": Field("sigma", "Largest earlier moves, other direction", "Signed means", PAST),
-    "latest_beyond_move_z": Field("sigma", "Latest value, distance from the rest of the move", "0 if it fits", _BEYOND),
+    "move_earlier_peaks_z": Field(
+        "sigma", "Largest earlier moves, same direction", "Means of the same length", PAST, adjusted=True
+    ),
+    "move_earlier_opposite_peaks_z": Field(
+        "sigma", "Largest earlier moves, other direction", "Signed means", PAST, adjusted=True
+    ),
+    "latest_beyond_move_z": Field(
+        "sigma", "Latest value, distance from the rest of the move", "0 if it fits", _BEYOND, adjusted=True
+    ),
     "move_last_part_periods": Field("periods", "Move last part periods", "The end that falls furthest short", MOVE),
-    "move_last_part_z": Field("sigma", "Move last part", "Its mean distance from expected", MOVE),
-    "move_first_part_z": Field("sigma", "Move first part", "The mean distance from expected before that end", MOVE),
-    "move_fall_back_score_z": Field("sigma", "Move fall back score", "How surely the end fell short", MOVE),
+    "move_last_part_z": Field("sigma", "Move last part", "Its mean distance from expected", MOVE, adjusted=True),
+    "move_first_part_z": Field(
+        "sigma", "Move first part", "The mean distance from expected before that end", MOVE, adjusted=True
+    ),
+    "move_fall_back_score_z": Field(
+        "score", "Move fall back score", "How surely the end fell short", MOVE, adjusted=True
+    ),
     "recent_scatter_ratio": Field("ratio", "Recent scatter, as a multiple of usual", "From point to point"),
     "highest_earlier_scatter_ratio": Field("ratio", "Highest earlier scatter, as a multiple of usual", "Of any block"),
-    "latest_as_count_z": Field("sigma", "Latest value, judged as a count", "As rare as this normal deviation", _COUNT),
-    "move_as_count_z": Field("sigma", "The move, judged as a count", "Only for small counts of events", _COUNT),
+    "latest_as_count_z": Field("score", "Latest value, judged as a count", "As rare as this normal deviation", _COUNT),
+    "move_as_count_z": Field("score", "The move, judged as a count", "Only for small counts of events", _COUNT),
     "points": POINTS,
 }
 

@@ -11,10 +11,19 @@ from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import UNAVAILABLE, Values
 from casebench.evidence.kinds.topics import Topic
 
-_Measured = Literal["amount", "sigma", "share", "correlation", "ratio", "count", "periods"]
-"""An amount is in the metric's unit, and a sigma in standard deviations."""
+_Measured = Literal["amount", "sigma", "score", "share", "correlation", "ratio", "count", "periods"]
 FieldUnit = _Measured | Literal["flag", "time", "word", "name", "series", "prose"]
 """A word is the code's own. A name, the name of a compared series, and prose are the user's."""
+UNITS: dict[FieldUnit, str] = {
+    "amount": "in the metric's own unit",
+    "sigma": "in standard deviations of the usual noise: how large something is",
+    "score": "in standard errors: how sure it is. A small, long move can have a large score",
+    "share": "a fraction, where 1 is all",
+    "correlation": "from -1 to 1",
+    "ratio": "a multiple",
+    "count": "a whole number",
+    "periods": "a number of the series' own time steps",
+}
 OWN_SERIES = "series:{model}/{metric}/{segment}"
 
 
@@ -25,6 +34,12 @@ class Field(NamedTuple):
     label: str
     meaning: str
     topic: Topic | None = None
+    adjusted: bool = False
+    """For sample size: a value on fewer records than usual counts for less."""
+
+    @property
+    def described(self) -> str:
+        return f"{self.meaning}. Adjusted for sample size" if self.adjusted else self.meaning
 
 
 class Chart(NamedTuple):

@@ -20,11 +20,11 @@ _FIELDS = {
     "periods_examined": Field("periods", "Periods examined", "The latest ones"),
     "furthest_value": Field("amount", "Furthest value", "Of those, the one furthest from expected"),
     "furthest_at": Field("time", "Time of the furthest value", "The peak of the excursion"),
-    "furthest_z": Field("sigma", "Furthest distance from expected", "Sample-adjusted"),
+    "furthest_z": Field("sigma", "Furthest distance from expected", "Negative below it", adjusted=True),
     "periods_since_furthest": Field("periods", "Periods since furthest", "0 if it is the latest"),
     "periods_beyond_half_way": Field("periods", "Periods more than half as far out", "The length of the excursion"),
     "periods_back": Field("periods", "Periods since it came back", "To less than half as far out"),
-    "remaining_z": Field("sigma", "Distance that remains", "From expected, lately"),
+    "remaining_z": Field("sigma", "Distance that remains", "From expected, lately", adjusted=True),
     "share_returned": Field("share", "Share of the way back", "From the furthest value to expected"),
     "points": POINTS,
 }

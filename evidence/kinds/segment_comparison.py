@@ -14,8 +14,10 @@ _FIELDS = {
     "segments": Field("series", "Segment", "Of the same model and metric"),
     "sample_sizes": Field("count", "Records", "Behind its latest value"),
     "started_at": Field("time", "Since", "The start of its move"),
-    "whole_change": Field("amount", "Change in the whole population", "Over the periods of this segment's move"),
-    "whole_score_z": Field("sigma", "Strength of that change", "Over its standard error"),
+    "whole_change": Field(
+        "amount", "Change in the whole population", "Over the periods of this segment's move", adjusted=True
+    ),
+    "whole_score_z": Field("score", "Strength of that change", "Over its standard error", adjusted=True),
     "whole_earlier_as_large": Field("count", "Earlier moves as large in the whole", "Of that length and direction"),
 }
 

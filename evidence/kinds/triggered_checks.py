@@ -17,7 +17,12 @@ _MEAN = re.compile(r"mean|average\b|rule|threshold|sigma|check|baseline|histor")
 _FIELDS = {
     "triggered": Field("word", "Checks tripped", "Of the 3σ rule and the owner's lower and upper limit"),
     "threshold_z": Field("sigma", "Threshold of the rule", "The distance at which it trips", _RULE),
-    "distance_from_mean_z": Field("sigma", "Distance from the mean of earlier values", "In their plain spread", _MEAN),
+    "distance_from_mean_z": Field(
+        "sigma",
+        "Distance from the mean of earlier values",
+        "In their plain standard deviation, which includes seasons and earlier incidents",
+        _MEAN,
+    ),
     "periods_outside_limits": Field("periods", "Periods outside limits", "In a row, up to now", LIMIT),
     "limit_breached": Field("flag", "Limit breached", "Outside for as many periods as the rule asks"),
     "earlier_points_outside_limits": Field("count", "Earlier points outside limits", "Before that run", LIMIT),

@@ -45,7 +45,7 @@ def evidence_panel(dossier: Dossier, item: EvidenceItem) -> None:
     listed = []
     for name, value in values.items():
         field, mark = kind.field(name), badge("Quoted", "blue") if name in quoted else None
-        listed.append((tag("span", field.label, " ", mark, title=field.meaning), value_words(field, value, dataset)))
+        listed.append((tag("span", field.label, " ", mark, title=field.described), value_words(field, value, dataset)))
     sigma = any(kind.field(name).unit == "sigma" for name in item.values)
     legend = "σ is one standard deviation of the series' usual noise. " * sigma + ("" if reason else kind.legend)
     origin = f"{item.evidence_id}, as observed at {case_time(dataset, clock.from_iso(item.observed_at))}."

@@ -25,6 +25,8 @@ def manifest(run: Run) -> None:
     spec, pinned, prompts = run.spec, run.manifest, run.prompts
     settings = {"Started": clock.minute(run.created_at), "Cases": f"{run.cases:,} of {run.dataset}"}
     settings |= {CONTROLS[name]: option_words(name, value) for name, value in spec if value not in (None, ())}
+    if not spec.live:
+        del settings[CONTROLS["max_tokens"]]
     settings[CONTROLS["prompt"]] += f", version {prompts.version}" if prompts.version else ""
     if pinned.memory is not None:
         settings["Decisions learned"] = f"Up to entry {pinned.memory:,} of the record" if pinned.memory else "None yet"

@@ -12,6 +12,7 @@ from casebench.evidence.kinds import KINDS
 
 _BOUNDS = {"ge": "min_value", "le": "max_value"}
 _CHOICES = {
+    "api": {"responses": "Responses", "chat": "Chat Completions"},
     "provider": {OFFLINE: "Offline analyst", "anthropic": "Anthropic", "openai": "OpenAI or a compatible server"},
     "review_agent": {"same": "The analyst's provider", "offline": "The offline analyst", "none": "None"},
 }
@@ -21,22 +22,33 @@ def on_form(declared: type[RunSpec | Limits]) -> list[str]:
     return [name for name, field in declared.model_fields.items() if cast(Any, field.json_schema_extra)["on_form"]]
 
 
-def option_control(name: str, choices: Sequence[str] = (), place: str = "new", **bounds: Any) -> Any:
-    """Its value, or None if it is left empty. A text is one of `choices`, if there are any."""
+def option_control(
+    name: str, choices: Sequence[str] = (), place: str = "new", preset: Any = None, **bounds: Any
+) -> Any:
+    """Its value, or None if it is left empty. It starts at `preset`. A text is one of `choices`, if there are any."""
     declared = RUN_OPTIONS[name]
-    label, default, kind = str(declared.title), declared.default, declared.annotation
-    look: dict[str, Any] = {"key": f"{place}-{name}", "help": declared.description}
-    if choices := get_args(kind) if get_origin(kind) is Literal else choices:
-        return st.selectbox(label, choices, choices.index(default), partial(option_words, name), key=look["key"])
-    if default == ():
-        return st.multiselect(label, list(KINDS), format_func=plain, key=look["key"])
+    label, kind, key = str(declared.title), declared.annotation, f"{place}-{name}"
+    default = declared.default if preset is None else preset
+    look: dict[str, Any] = {"key": key, "help": declared.description}
+    listed = (get_args(each) for each in (kind, *get_args(kind)) if get_origin(each) is Literal)
+    if choices := next(listed, choices):
+        index = choices.index(default) if default in choices else None
+        return st.selectbox(label, choices, index, partial(option_words, name), key=key, placeholder="The usual")
+    if isinstance(default, tuple):
+        return st.multiselect(label, list(KINDS), default, format_func=plain, key=key)
     if kind is bool:
-        return st.checkbox(label, default, key=look["key"])
+        return st.checkbox(label, default, key=key)
     if number := next((each for each in (int, float) if each in (kind, *get_args(kind))), None):
         for rule in declared.metadata:
             bounds |= {to: number(getattr(rule, of)) for of, to in _BOUNDS.items() if hasattr(rule, of)}
-        return st.number_input(label, value=default, placeholder="No limit", **bounds, **look)
-    return st.text_input(label, **look).strip() or None
+        if declared.default is None:
+            # Only a control that is made without a value can be emptied.
+            st.session_state.setdefault(key, default)
+        empty = "The usual" if name == "concurrency" else "No limit"
+        return st.number_input(
+            label, value=None if declared.default is None else default, placeholder=empty, **bounds, **look
+        )
+    return st.text_input(label, default or "", **look).strip() or None
 
 
 def option_words(name: str, value: Any) -> str:

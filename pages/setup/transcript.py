@@ -9,12 +9,12 @@ from casebench.core.domain.runs import Run
 from casebench.core.providers.protocol import END_TURN, TOOL_USE, Message, Prompt, Reply
 from casebench.core.render import words
 from casebench.core.review.case_record import read_case_record
-from casebench.core.review.dossier import transcript_at
+from casebench.core.review.dossier import search_transcripts, transcript_of
 from casebench.core.workflows.workspace import Store
 from casebench.data.hashing import fingerprint
 from casebench.data.mechanisms import MECHANISMS
 from casebench.data.wording import counted, plain
-from casebench.pages.review.blind import hides_agent
+from casebench.pages.review.blind import blind_mode, hides_agent
 from casebench.pages.shell.context import reviewer
 from casebench.pages.shell.links import link
 from casebench.pages.shell.text import (
@@ -36,13 +36,23 @@ _DEEPEST = 5
 
 
 def transcripts(store: Store, run: Run) -> None:
-    # The label and the bound stay the same while a run grows, so the choice does too.
-    key = f"transcript-{fingerprint(run.name)}"
-    place = st.number_input(f"Result, of {run.planned:,}", 1, max(run.planned, 1), key=key, width=200)
-    if (found := transcript_at(store, run, place - 1)) is None:
-        show(muted("The run has not got this far yet."))
+    key, blind = f"transcript-{fingerprint(run.name)}", blind_mode()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        hint = "Off in blind mode" if blind else "A model, a case, an error or any other words"
+        text = st.text_input("Search the transcripts", key=f"{key}-text", placeholder=hint, disabled=blind)
+        failed_only = st.checkbox("Only the failed ones", key=f"{key}-failed")
+        text = "" if blind else text.strip()
+        # The label and the bound stay the same while a run grows, so the choice does too.
+        place = st.number_input(
+            "Result", 1, max(run.planned, 1), key=f"{key}-{fingerprint([text, failed_only])}", width=160
+        )
+    found, narrowed = search_transcripts(store, run, text, failed_only=failed_only), bool(text or failed_only)
+    if not found:
+        show(muted("No transcript fits that." if narrowed else "The run has no result yet."))
         return
-    dossier, transcript = found
+    place = min(place, len(found))
+    show(muted(f"Result {place:,} of {len(found):,}{' found' * narrowed}."))
+    dossier, transcript = transcript_of(store, run, *found[place - 1])
     result = dossier.result
     about = f"Trial {result.trial}, attempt {dossier.attempt}, {result.latency:.2f} seconds."
     show(paragraph(tag("strong", words.series_words(dossier.case.case.key)), " ", tag("span", about, css="muted")))

@@ -47,7 +47,7 @@ def test_a_decision_made_from_the_queue_is_there_after_a_restart_and_after_a_res
         page.goto(f"{url}/queue")
         page.get_by_role("link", name=f"Open case {case_id}").click()
         page.get_by_role("button", name="Baseline and precedents").first.click()
-        row = page.get_by_role("dialog").get_by_role("row").filter(has_text="Expected value")
+        row = page.get_by_role("dialog").get_by_role("row").filter(has=page.get_by_title("The usual level"))
         assert number(baseline.values["expected_value"]) in row.inner_text()
         page.keyboard.press("Escape")
         page.get_by_role("dialog").wait_for(state="hidden")

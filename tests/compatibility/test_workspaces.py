@@ -2,10 +2,12 @@
 
 import hashlib
 
+import duckdb
 import pytest
 
 from casebench import InputError, Workspace
-from casebench.core.store.workspace import open_store
+from casebench.core.store.runs import list_runs
+from casebench.core.store.workspace import open_store, unopened_store
 from support.releases import FIRST, FIXTURES, RELEASES, outputs, unpacked
 from support.surface import printed
 from support.workspaces import metrics_csv
@@ -177,3 +179,12 @@ def test_the_old_sign_off_is_kept_and_names_what_has_changed(old):
     [sign_off] = gate["sign_offs"]
     assert (sign_off["reviewer"], sign_off["out_of_date"]) == ("Head of Risk", True)
     assert any("model" in change for change in sign_off["changes"])
+
+
+def test_a_live_run_keeps_the_token_limit_that_it_was_made_with(folder):
+    with duckdb.connect(unopened_store(folder).work.path) as database:
+        [(name,)] = database.sql("SELECT min(name) FROM runs").fetchall()
+        live = '{"provider": "anthropic", "model": "m"}'
+        database.execute("UPDATE runs SET spec = ? WHERE name = ?", [live, name])
+    limits = {run.name: run.spec.max_tokens for run in list_runs(open_store(folder))}
+    assert (limits.pop(name), set(limits.values())) == (8192, {16_000})

@@ -56,7 +56,7 @@ def test_a_kind_has_a_tool_and_keeps_to_what_the_bundled_prompts_say_of_names(ki
     assert kind.tool in [each.name for each in TOOLS]
     for name, field in kind.fields.items():
         assert field.label and field.meaning
-        assert name.endswith("_z") == (field.unit == "sigma")
+        assert name.endswith("_z") == (field.unit in ("sigma", "score"))
 
 
 def test_the_number_check_binds_phrases_to_declared_fields_only():
@@ -67,17 +67,16 @@ def test_the_number_check_binds_phrases_to_declared_fields_only():
     assert set(re.findall(r"\w+", re.sub(r"[?\[]\S*", "", bound))) - declared == set()
 
 
-def test_a_new_kind_is_built_fetched_withheld_shown_and_defined(store, monkeypatch, tmp_path):
+def test_a_new_kind_is_built_fetched_withheld_shown_and_defined(store, monkeypatch):
     monkeypatch.setitem(KINDS, SLOPE.name, SLOPE)
     import_days(store)
     execute_run(store, "first", "risk", RunSpec())
     dossier = open_dossier(store, "first", case_ids(store)[0])
-    (tmp_path / "mine.md").write_text("Judge it.\n{evidence_fields}")
 
     assert dossier.evidence[-1].evidence_id in dossier.result.shown
     assert "<th>How steep it is</th><td>4.25σ</td>" in case_file_html(store, dossier)
     assert make_spec(withheld=["slope"]).withheld == ("slope",)
-    assert "- slope.steepness (sigma): How steep it is. Per week." in load_prompts(str(tmp_path / "mine.md")).analyst
+    assert "- steepness (sigma): How steep it is. Per week." in load_prompts().analyst
 
 
 @pytest.mark.parametrize(("written", "sound"), [("4.25 standard deviations", True), ("425%", False)])

@@ -1,9 +1,14 @@
+import pytest
+
 from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.comparison import compare_report
 from casebench.core.review.reveals import has_revealed
 from casebench.core.runs.runner import execute_run
+from casebench.core.store.run_totals import spent
 from casebench.core.workflows import demo as demo_module
+from casebench.core.workflows.datasets import generate_dataset
 from casebench.pages.shell import first_start
+from support.fake_models import MODEL, FakeModels
 from support.workbench import DEMO_RUN, import_and_run, text_of, visit
 from support.workspaces import require_blind
 
@@ -63,3 +68,22 @@ def test_unlabelled_data_needs_a_second_run_and_then_shows_what_can_be_known(emp
     assert "Sent to a person" in text_of(app)
     app.query_params["with"] = "gone"
     assert 'There is no run "gone"' in text_of(app.run())
+
+
+def test_two_live_runs_are_compared_on_what_their_server_billed(empty, priced):
+    generate_dataset(empty, "exam", cases=4)
+    with FakeModels() as server:
+        for name, architecture, fault in (("tools", "tool-using", None), ("shot", "single-shot", "no_usage")):
+            server.always = fault
+            spec = RunSpec(
+                provider="anthropic", model=MODEL, base_url=server.url("anthropic"), architecture=architecture
+            )
+            execute_run(empty, name, "exam", spec, confirm=True)
+    app = visit("compare", run="tools", **{"with": "shot"})
+    assert f"the language model {MODEL}" in text_of(app) and "one decision policy" not in text_of(app)
+    shown, report = on_tab(app, "Cost and tool use"), compare_report(empty, "tools", "shot")
+    for side in (report["first"], report["second"]):
+        assert side["cost"]["total"] == pytest.approx(spent(empty, side["run"]).cost) != 0
+        assert f"{side['cost']['total']:,.4f}" in shown
+    assert (report["first"]["estimated"], report["second"]["estimated"]) == (False, True)
+    assert shown.count("Cost, US dollars (estimated)") == 1

@@ -1,17 +1,21 @@
 import shlex
+from contextlib import suppress
 
 import pytest
 
 from casebench.core.cli import main
-from casebench.core.domain.spec import RunSpec
+from casebench.core.domain.spec import Limits, RunSpec
 from casebench.core.providers.protocol import Reply
 from casebench.core.runs.runner import execute_run
-from casebench.core.store.runs import get_run
+from casebench.core.store.runs import get_run, list_runs
 from casebench.core.workflows import background
 from casebench.core.workflows.datasets import generate_dataset
 from casebench.core.workflows.runs import RunRequest
+from casebench.data.errors import RunStopped
 from casebench.pages.setup.transcript import conversation
+from support.fake_models import MODEL, UNKNOWN_MODEL, FakeModels
 from support.workbench import DEMO_RUN, button, import_and_run, text_of, visit
+from support.workspaces import case_ids, require_blind
 
 LOCAL = "http://127.0.0.1:1/v1"
 
@@ -131,3 +135,80 @@ def test_a_models_text_stays_text(text):
     markup = conversation("Analyst", "a model", [Reply(text, stop_reason="<img>", retried=("<img>",))]).markup
     assert "<img" not in markup
     assert "&lt;img src=x&gt;" in markup
+
+
+@pytest.fixture
+def live(empty, priced):
+    """Runs three cases on a fake server, one call each, with the given faults."""
+    generate_dataset(empty, "exam", cases=3)
+    with FakeModels() as server:
+
+        def run(*faults, model=MODEL, **limits):
+            server.script.extend(faults)
+            where = {"provider": "openai", "model": model, "base_url": server.url("openai")}
+            spec = RunSpec(**where, architecture="single-shot", review_agent="none", effort="low")
+            with suppress(RunStopped):
+                execute_run(empty, "live", "exam", spec, confirm=True, concurrency=1, **limits)
+            return spec
+
+        yield run
+
+
+def test_a_run_in_which_every_case_failed_says_so_and_why(live):
+    live(*["truncated"] * 3)
+    said = text_of(visit("runs"))
+    assert "“live” failed on every case" in said and "cut off at the token limit" in said
+    assert "Finished" not in said
+
+
+def test_transcripts_are_searched_and_filtered_to_the_failed_ones(empty, live):
+    live(None, "refusal")
+    app = visit("runs")
+    assert "1 failed" in text_of(app) and "Finished" not in text_of(app)
+    on_tab(app, "Transcripts")
+    assert "Result 1 of 3." in text_of(app)
+    app.checkbox[0].check()
+    assert all(said in text_of(on_tab(app, "Transcripts")) for said in ("1 of 1 found", "refused to answer"))
+    app.checkbox[0].uncheck()
+    for words, found in (
+        ("CANNOT help", "1 of 1 found"),
+        ('"anomaly_detected"', "1 of 2 found"),
+        ("zebra", "No transcript"),
+    ):
+        app.text_input[0].input(words)
+        assert found in text_of(on_tab(app, "Transcripts"))
+    require_blind(empty, "Ada", case_ids(empty, "exam"))
+    app.text_input[0].input("anomaly_detected")
+    assert "No transcript" in text_of(on_tab(app, "Transcripts"))
+
+
+def test_resume_shows_the_cost_limit_and_keeps_it(live, launched):
+    live(max_cost=0.001)
+    app = button(visit("runs"), "Estimate").click().run()
+    assert "The whole run is limited to $0.0010. Expect a stop" in text_of(app)
+    agreement(app)[0].check().run()
+    button(app, "Resume the run").click().run()
+    assert launched[0][0].limits.max_cost == 0.001
+
+
+def test_a_wrong_model_name_is_corrected_under_the_same_name(live, launched):
+    spec = live(model=UNKNOWN_MODEL, max_cost=2)
+    assert "Correct its settings" in [link.label for link in visit("runs").page_link]
+    app = visit("runs", view="new", like="live")
+    next(box for box in app.text_input if box.label == "Model").input(MODEL)
+    agreement(button(app, "Estimate").click().run())[0].check().run()
+    button(app, "Start the run").click().run()
+    corrected = spec.model_copy(update={"model": MODEL})
+    assert launched == [(RunRequest("live", "exam", corrected, "start", Limits(max_cost=2)), True)]
+
+
+def test_a_run_is_deleted_on_the_page(empty, live):
+    live(model=UNKNOWN_MODEL)
+    app = button(visit("runs", run="live"), "Delete the run").click().run()
+    assert list_runs(empty) == [] and "Start a run" in text_of(app)
+
+
+def test_a_missing_key_is_named_before_the_estimate(empty):
+    generate_dataset(empty, "exam", cases=1)
+    app = visit("runs").selectbox(key="new-provider").select("anthropic").run()
+    assert "needs a key. Set ANTHROPIC_API_KEY" in text_of(app)

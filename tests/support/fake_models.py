@@ -33,6 +33,8 @@ HTTP_FAULTS = {
     "forbidden": (403, "permission_error"),
     "wrong_model": (404, "not_found_error"),
     "no_quota": (429, "insufficient_quota"),
+    "spend_limit": (429, "enforced_spend_limit_reached"),
+    "final": (503, "api_error"),
     "redirect": (307, "moved"),
 }
 _PARALLEL = ("get_metrics", "get_baseline", "get_release_notes")
@@ -55,6 +57,7 @@ MODEL_FAULTS = {
     "empty_reply": lambda reply, turn, key: Reply(),
     "refusal": lambda reply, turn, key: Reply("I cannot help with that.", stop_reason="refusal"),
     "truncated": lambda reply, turn, key: replace(reply, stop_reason="max_tokens"),
+    "unenforced": lambda reply, turn, key: Reply("{", stop_reason="schema_enforcement_failed"),
     "unknown_stop": lambda reply, turn, key: replace(reply, stop_reason="solar_flare"),
     "not_json": lambda reply, turn, key: Reply("It looks fine to me."),
     "tool_loop": lambda reply, turn, key: _calling(turn, ("get_metrics", {})),
@@ -66,13 +69,17 @@ WIRE_FAULTS = ("hang", "dropped", "cut_off", "html", "empty_body", "no_usage")
 
 
 class FakeModels:
-    """With a `key`, any other gets a 401. `answer` stands in for the offline analyst: Request -> Reply."""
+    """With a `key`, any other gets a 401. `answer` stands in for the offline analyst: Request -> Reply.
+
+    `objection` may give a reason to refuse a request: (path, body) -> text or None.
+    """
 
     def __init__(self, delay=0.0, script=(), always=None, key=None, retry_after="0", answer=None):
         self.delay, self.script, self.always, self.key = delay, deque(script), always, key
-        self.retry_after = retry_after
+        self.retry_after, self.objection = retry_after, lambda path, body: None
         self.answer = answer or OfflineProvider().complete
         self.requests, self.headers, self.violations = [], [], []
+        self.caches = True
         self.in_flight = self.most_in_flight = 0
         self.lock, self.closing = threading.Lock(), threading.Event()
         self._fixed_parts = {}
@@ -105,8 +112,8 @@ class FakeModels:
         usage = reply.usage
         if fault in MODEL_FAULTS:
             reply = MODEL_FAULTS[fault](reply, len(messages), key)
-        cached = usage.input_tokens // 2 if len(messages) > 1 else 0
-        written = api.write(replace(reply, usage=replace(usage, cached_tokens=cached)), body["model"])
+        cached = usage.input_tokens // 2 if len(messages) > 1 and self.caches else 0
+        written = api.write(replace(reply, usage=replace(usage, cached_tokens=cached)), body)
         return written | {"usage": None} if fault == "no_usage" else written
 
 
@@ -153,6 +160,8 @@ class _Handler(BaseHTTPRequestHandler):
         if fault in HTTP_FAULTS:
             status, kind = HTTP_FAULTS[fault]
             self._error(status, kind, f"{kind} for the key {key}")
+        elif reason := fake.objection(self.path, body):
+            self._error(400, "invalid_request_error", reason)
         elif fault in ("hang", "dropped"):
             self.close_connection = True
         elif fault == "cut_off":
@@ -179,6 +188,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("content-length", str(len(content) + missing))
         if status == 429:
             self.send_header("retry-after", self.server.fake.retry_after)
+        if status == 503:
+            self.send_header("x-should-retry", "false")
         if status == 307:
             self.send_header("location", self.path)
         self.end_headers()

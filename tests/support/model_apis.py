@@ -65,6 +65,7 @@ class Messages:
         _require(body.get("max_tokens", 0) > 0, "max_tokens is required")
         _require(body.get("tool_choice", {}).get("type") not in ("any", "tool"), "a tool cannot be forced")
         _require(json.dumps(body).count('"cache_control":') <= 4, "at most four cache marks")
+        _require(sum(bool(tool.get("strict")) for tool in body.get("tools", ())) < 7, "the grammar is too large")
         schemas = [tool["input_schema"] for tool in body.get("tools", ()) if tool.get("strict")]
         if answer_format := body.get("output_config", {}).get("format"):
             _require(answer_format["type"] == "json_schema", "the format must be json_schema")
@@ -80,7 +81,7 @@ class Messages:
             return [block for block in blocks if block["type"] == kind]
 
         _require(blocks and all(block["text"] for block in of("text")), "content must not be empty")
-        text = "".join(block["text"] for block in of("text"))
+        text = "".join(block["text"] for block in of("text")[-1:])
         if role == "assistant":
             calls = tuple(ToolCall(block["id"], block["name"], block["input"]) for block in of("tool_use"))
             _check_reasoning([block["signature"] for block in of("thinking")], calls)
@@ -89,9 +90,9 @@ class Messages:
         _require(role == "user" and blocks[: len(results)] == results, "tool results come first, from the user")
         return Prompt(text, tuple(ToolResult(b["tool_use_id"], b["content"], b["is_error"]) for b in results))
 
-    def write(self, reply, model):
+    def write(self, reply, body):
         content = [{"type": "thinking", "thinking": "Weighing it.", "signature": _signature(reply.tool_calls)}]
-        content += [{"type": "text", "text": reply.text}] if reply.text else []
+        content += [{"type": "text", "text": text} for text in ("Here it is.", reply.text)] if reply.text else []
         content += [{"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments} for c in reply.tool_calls]
         used = reply.usage
         written = used.input_tokens // 4
@@ -101,13 +102,13 @@ class Messages:
             "cache_creation_input_tokens": written or None,
             "output_tokens": used.output_tokens,
         }
-        head = {"id": "msg_1", "type": "message", "role": "assistant", "model": model}
+        head = {"id": "msg_1", "type": "message", "role": "assistant", "model": body["model"]}
         return head | {"content": content, "stop_reason": reply.stop_reason, "usage": usage}
 
 
 class ChatCompletions:
     def read(self, body):
-        _require("max_tokens" not in body, "use max_completion_tokens")
+        _require(len(body.keys() & {"max_tokens", "max_completion_tokens"}) == 1, "one limit on the answer is needed")
         _require(not (body.get("tools") and body.get("response_format")), "response_format suppresses tool calls")
         if "response_format" in body:
             _check_schema(body["response_format"]["json_schema"]["schema"], {"default", "oneOf"}, all_required=True)
@@ -130,7 +131,7 @@ class ChatCompletions:
         except ValueError:
             raise Violation("the arguments of earlier tool calls must be JSON") from None
 
-    def write(self, reply, model):
+    def write(self, reply, body):
         refused = reply.stop_reason == "refusal"
         message = {"role": "assistant", "content": None, "refusal" if refused else "content": reply.text or None}
         if reply.tool_calls:
@@ -145,7 +146,13 @@ class ChatCompletions:
             "completion_tokens": reply.usage.output_tokens,
             "prompt_tokens_details": {"cached_tokens": reply.usage.cached_tokens},
         }
-        return {"id": "chat_1", "object": "chat.completion", "model": model, "choices": [choice], "usage": usage}
+        return {
+            "id": "chat_1",
+            "object": "chat.completion",
+            "model": body["model"],
+            "choices": [choice],
+            "usage": usage,
+        }
 
 
 class Responses:
@@ -157,21 +164,23 @@ class Responses:
         for item in body["input"]:
             kind = item.get("type", "message")
             if kind == "function_call_output":
-                if isinstance(messages[-1], Reply):
+                if isinstance(messages[-1], Reply) and "include" in body:
                     _check_reasoning(signatures[-1:], messages[-1].tool_calls)
                 _add_result(messages, item["call_id"], item["output"])
             elif item.get("role") == "user":
                 messages.append(Prompt(item["content"]))
             else:
                 turn = messages.pop() if isinstance(messages[-1], Reply) else Reply()
+                _require(kind != "reasoning" or "encrypted_content" in item, "the item was not stored")
                 signatures += [item["encrypted_content"]] if kind == "reasoning" else []
                 call = [ToolCall(item["call_id"], item["name"], item["arguments"])] if kind == "function_call" else []
                 messages.append(Reply(tool_calls=(*turn.tool_calls, *call)))
         _check_turns(messages)
         return body["instructions"], messages
 
-    def write(self, reply, model):
-        output = [{"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": _signature(reply.tool_calls)}]
+    def write(self, reply, body):
+        encrypted = {"encrypted_content": _signature(reply.tool_calls)} if "include" in body else {}
+        output = [{"type": "reasoning", "id": "rs_1", "summary": [], **encrypted}]
         if reply.text:
             refused = reply.stop_reason == "refusal"
             part = (
@@ -191,7 +200,7 @@ class Responses:
             "output_tokens": reply.usage.output_tokens,
             "input_tokens_details": {"cached_tokens": reply.usage.cached_tokens, "cache_write_tokens": 0},
         }
-        return {"id": "resp_1", "object": "response", "model": model, "output": output, "usage": usage} | ending
+        return {"id": "resp_1", "object": "response", "model": body["model"], "output": output, "usage": usage} | ending
 
 
 APIS = {"/v1/messages": Messages(), "/v1/chat/completions": ChatCompletions(), "/v1/responses": Responses()}

@@ -11,6 +11,7 @@ from casebench.core.agents.finding import Finding, Review
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import ANOMALIES, BENIGN, MEANINGS, Mechanism
 from casebench.evidence.kinds import KINDS
+from casebench.evidence.kinds.kind import UNITS, Field
 
 BUNDLED = {"zero-shot": 2, "few-shot": 2, "evidence-constrained": 2, "conservative": 2}
 """Each bundled prompt's version. It goes up with any change to the text that is sent."""
@@ -48,7 +49,7 @@ def _own(name: str) -> str:
         raise InputError(f'The prompt "{name}" is not UTF-8 text. {remedy}') from None
     if not text.strip() or len(text) > _LONGEST_FILE:
         raise InputError(f'The prompt "{name}" must hold from 1 to {_LONGEST_FILE:,} characters. {remedy}')
-    return text.strip().replace("{evidence_fields}", _field_definitions()) + "\n"
+    return text.strip() + "\n"
 
 
 def _text(name: str) -> str:
@@ -59,15 +60,27 @@ def _definitions() -> str:
     def listed(mechanisms: tuple[Mechanism, ...]) -> str:
         return "\n".join(f"- {mechanism}: {MEANINGS[mechanism]}" for mechanism in mechanisms)
 
-    return _text("definitions.md").format(anomalies=listed(ANOMALIES), benign=listed(BENIGN))
+    units = "\n".join(f"- {unit}: {meaning}." for unit, meaning in UNITS.items())
+    return _text("definitions.md").format(
+        anomalies=listed(ANOMALIES), benign=listed(BENIGN), units=units, fields=_field_definitions()
+    )
 
 
 def _field_definitions() -> str:
-    return "\n".join(
-        f"- {kind.name}.{name} ({field.unit}): {field.label}. {field.meaning}."
-        for kind in KINDS.values()
-        for name, field in kind.fields.items()
-    )
+    """A field that several kinds share is defined once."""
+    lines: list[str] = []
+    defined: set[tuple[str, Field]] = set()
+    for kind in KINDS.values():
+        lines.append(f"\n{kind.name}: {kind.title}. {kind.legend}".rstrip())
+        if shared := [name for name, field in kind.fields.items() if (name, field) in defined]:
+            lines.append(f"- {', '.join(shared)}: as above.")
+        lines += [
+            f"- {name} ({field.unit}): {field.label}. {field.described}."
+            for name, field in kind.fields.items()
+            if name not in shared
+        ]
+        defined.update(kind.fields.items())
+    return "\n".join(lines)
 
 
 def answer_format(schema: type[BaseModel]) -> str:

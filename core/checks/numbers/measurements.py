@@ -60,7 +60,7 @@ class Measurements:
                     self._named[name] = value
                     numbers = (value,)
                 by_unit[field.unit].append((numbers, None if name in quoted else topic))
-        self.amounts, self.sigmas = by_unit["amount"], by_unit["sigma"]
+        self.amounts, self.sigmas = by_unit["amount"], by_unit["sigma"] + by_unit["score"]
         self.shares = by_unit["share"] + by_unit["correlation"]
         self.tallies = by_unit["count"]
         """Counts of things that happened, as opposed to periods and the lengths of lists."""

@@ -12,7 +12,7 @@ from casebench.core.agents.briefing import Question, read_tag
 from casebench.core.domain.spec import RunSpec
 from casebench.core.providers import endpoints
 from casebench.core.providers.live import ATTEMPTS
-from casebench.core.providers.protocol import Reply
+from casebench.core.providers.protocol import Reply, Usage
 from casebench.core.providers.registry import make_provider
 from casebench.core.runs.pipeline import CaseInput, make_pipeline
 from casebench.core.runs.runner import execute_run
@@ -51,8 +51,8 @@ class Trial:
         self.server, self.name, self.hosted, self.assignment = server, name, hosted, assignment
         self.waits = []
 
-    def provider(self, model=MODEL, **changes):
-        provider = make_provider(self.name, model, self.server.url(self.name))
+    def provider(self, model=MODEL, api=None, **changes):
+        provider = make_provider(self.name, model, self.server.url(self.name), api)
         assert provider.endpoint.hosted == self.hosted
         return replace(provider, sleep=self.waits.append, **changes)
 
@@ -177,9 +177,78 @@ def test_an_empty_reply_is_paid_for(each_sdk):
     assert twice.usage.cost == pytest.approx(2 * once.usage.cost)
 
 
-def test_a_bad_request_fails_its_case_without_a_retry(each_sdk):
-    result, _ = each_sdk.process("bad_request")
-    assert "HTTP 400" in result.failure and len(each_sdk.server.requests) == 1
+@pytest.mark.parametrize(("fault", "said"), [("bad_request", "HTTP 400"), ("final", "HTTP 503")])
+def test_a_request_that_cannot_succeed_fails_its_case_without_a_retry(each_sdk, fault, said):
+    result, _ = each_sdk.process(fault)
+    assert said in result.failure and len(each_sdk.server.requests) == 1
+
+
+def test_a_reply_whose_schema_was_not_enforced_is_paid_for_and_asked_for_again(each_sdk):
+    result, transcript = each_sdk.process("unenforced", architecture="single-shot", review_agent="none")
+    assert result.finding and not result.corrected
+    assert each_sdk.server.requests[0] == each_sdk.server.requests[1]
+    assert "schema" in transcript.analyst[1].retried[0]
+    assert (
+        result.usage.input_tokens
+        == 2 * each_sdk.process(architecture="single-shot", review_agent="none")[0].usage.input_tokens
+    )
+
+
+def test_the_limit_and_the_effort_reach_each_api_under_its_own_names(each_api):
+    def sent(body):
+        limits = {name: body[name] for name in body if name.startswith("max_")}
+        return limits, body.get("reasoning_effort") or body.get("reasoning", body.get("output_config", {})).get(
+            "effort"
+        )
+
+    name = "max_output_tokens" if (each_api.name, each_api.hosted) == ("openai", True) else "max_tokens"
+    each_api.process()
+    assert [sent(body) for body in each_api.server.requests[:1]] == [({name: 16_000}, None)]
+    each_api.server.requests.clear()
+    spec = RunSpec(provider=each_api.name, max_tokens=30_000, effort="low")
+    assert make_pipeline(spec, each_api.provider()).process(each_api.assignment)[0].review
+    assert all(sent(body) == ({name: 30_000}, "low") for body in each_api.server.requests)
+
+
+@pytest.fixture
+def gateway(assignment, monkeypatch, tmp_path):
+    yield from start_trial("openai", False, assignment, monkeypatch, tmp_path)
+
+
+def test_a_model_that_takes_no_tools_on_chat_is_reached_by_responses(gateway):
+    refusal = "Function tools are not supported in /v1/chat/completions. Use /v1/responses."
+    gateway.server.objection = lambda path, body: refusal if "chat" in path and "tools" in body else None
+    assert "Try --api responses" in gateway.process()[0].failure
+    assert gateway.process(provider=gateway.provider(api="responses"))[0].review
+
+
+@pytest.mark.parametrize(
+    ("api", "field", "refusal"),
+    [
+        ("responses", "include", "Encrypted content is not supported with this model."),
+        ("chat", "max_tokens", "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."),
+    ],
+)
+def test_a_field_that_a_model_refuses_is_sent_only_once(gateway, api, field, refusal):
+    gateway.server.objection = lambda path, body: refusal if field in body else None
+    result, _ = gateway.process(provider=gateway.provider(api=api))
+    assert result.review and result.calls
+    assert [field in body for body in gateway.server.requests] == [True] + [False] * (result.turns + 1)
+
+
+@pytest.mark.parametrize(
+    ("counts", "architecture"), [([4096], "single-shot"), ([2050], "single-shot"), ([8100, 7900], "tool-using")]
+)
+def test_a_prompt_that_the_server_cut_short_gives_no_finding(each_sdk, counts, architecture):
+    offline, read = each_sdk.server.answer, iter(counts)
+    each_sdk.server.answer = lambda request: replace(offline(request), usage=Usage(next(read, 10**5), 100))
+    each_sdk.server.caches = False
+    result, _ = each_sdk.process(architecture=architecture)
+    if each_sdk.name == "anthropic" and len(counts) > 1:
+        assert result.finding, "servers of this API are not known to drop turns"
+    else:
+        assert f"it read {counts[-1]:,} tokens" in result.failure and "OLLAMA_CONTEXT_LENGTH" in result.failure
+        assert result.usage.input_tokens == sum(counts)
 
 
 def test_retry_after_is_honoured_but_never_beyond_the_deadline(each_sdk):
@@ -209,6 +278,7 @@ def test_half_a_surrogate_pair_does_not_break_the_conversation(each_sdk):
         (None, UNKNOWN_MODEL, f'has no model "{UNKNOWN_MODEL}".*Check --model'),
         ("forbidden", MODEL, "refused access"),
         ("no_quota", MODEL, "no credit or quota"),
+        ("spend_limit", MODEL, "spend limit.*enforced_spend_limit_reached"),
         ("redirect", MODEL, "redirects elsewhere"),
     ],
 )

@@ -3,11 +3,13 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib.metadata import requires
 from pathlib import Path
 
 import pytest
 
 import casebench
+from casebench.core.domain.spec import RunSpec
 from casebench.core.providers.prices import price_of
 from casebench.core.providers.registry import default_model, destination, make_provider
 from casebench.data.errors import InputError
@@ -67,28 +69,38 @@ def test_an_address_in_the_environment_cannot_change_the_destination_unseen(name
         destination(name, None)
 
 
-def test_a_run_offline_imports_neither_sdk_and_a_missing_extra_is_explained(store, tmp_path):
+def test_a_run_offline_imports_neither_sdk_and_a_plain_install_has_both(store, tmp_path):
     import_days(store)
-    code = f"""
+    code = """
 import sys
-sys.modules["openai"] = None
-import casebench
 from casebench.core.cli import main
-from casebench.core.providers.registry import make_provider
 assert main(["run", "--dataset", "risk", "--name", "offline"]) == 0
-assert "anthropic" not in sys.modules
-try:
-    make_provider("openai", "m", "{LOOPBACK}")
-except casebench.InputError as error:
-    print(error)
+assert not {"anthropic", "openai"} & sys.modules.keys()
 """
     environment = os.environ | {"CASEBENCH_WORKSPACE": str(tmp_path / "workspace")}
     ran = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
-    assert 'pip install -e ".[openai]"' in ran.stdout, ran.stderr
+    assert ran.returncode == 0, ran.stderr
+    assert {"anthropic", "openai"} <= {each.partition(">")[0] for each in requires("casebench") if "extra" not in each}
+
+
+@pytest.mark.parametrize(
+    ("address", "local"),
+    [
+        (None, False),
+        (LOOPBACK, True),
+        ("http://192.168.1.5:11434", True),
+        ("http://ollama/v1", True),
+        ("https://models.example.com", False),
+    ],
+)
+def test_few_cases_at_a_time_go_to_a_local_server(address, local):
+    assert RunSpec(provider="openai", base_url=address).usual_concurrency == (2 if local else 8)
 
 
 def test_a_bundled_price_holds_only_for_the_makers_server_and_others_are_unknown():
-    assert price_of(default_model("anthropic")).cost(1_000_000, 100_000, cached_tokens=500_000) == 3
+    assert price_of(default_model("anthropic")).cost(1_000_000, 100_000, 500_000, 200_000) == pytest.approx(
+        0.6 + 1 + 0.05 + 0.5
+    )
     assert price_of(default_model("anthropic"), LOOPBACK) is None
     assert price_of("unlisted") is None
 

@@ -31,11 +31,8 @@ FULL_REPLY = MAX_OUTPUT_TOKENS * 10 / 1e6
 
 
 @pytest.fixture(autouse=True)
-def _six_cases_a_price_and_a_dummy_key(store, tmp_path, monkeypatch):
+def _six_cases_a_price_and_short_waits(store, priced, monkeypatch):
     import_days(store, alerts=(20, 25, 30, 35, 40, 55))
-    (tmp_path / "prices.toml").write_text(f'["{MODEL}"]\nas_of = "2026"\ninput = 1\noutput = 10')
-    monkeypatch.setenv("CASEBENCH_PRICES", str(tmp_path / "prices.toml"))
-    monkeypatch.setenv("CASEBENCH_SERVER_KEY", "dummy-key-for-tests")
     monkeypatch.setattr(live.random, "uniform", lambda *_: 0.001)
 
 
@@ -92,7 +89,7 @@ def test_the_estimate_is_near_what_is_then_sent_and_covers_only_what_is_left(sto
     estimate = estimate_run(store, "r", "risk", spec, "start")
     execute_run(store, "r", "risk", spec, confirm=True)
     assert (estimate.cases, estimate.calls) == (4, len(server.requests))
-    assert estimate.input_tokens == pytest.approx(len(json.dumps(server.requests)) / 3.5, rel=0.35)
+    assert estimate.input_tokens == pytest.approx(len(json.dumps(server.requests)) / 2.85, rel=0.2)
     assert estimate.cost == pytest.approx((estimate.input_tokens + 10 * estimate.output_tokens) / 1e6)
     assert [estimate_run(store, "r", "risk", spec, mode).cases for mode in ("resume", "update", "retry")] == [0] * 3
 
@@ -132,6 +129,8 @@ def test_the_cap_holds_when_one_turn_is_billed_again_and_again(cli, server):
         (("--provider", "offline"), "name a --provider"),
         (("--prompt", "missing.md"), "few-shot"),
         (("--retry-failed",), "no run"),
+        (("--provider", "anthropic", "--api", "chat"), "needs --provider openai"),
+        (("--max-tokens", 0), "--max-tokens cannot be 0"),
     ],
 )
 def test_options_that_cannot_work_are_refused_before_any_call(cli, store, server, options, message):
@@ -147,6 +146,74 @@ def test_a_wrong_model_stops_at_once_and_leaves_the_name_free(cli, store, server
     assert cli(*RUN, *on(server), *ONE_CALL, *again, "--yes").code == 0
     assert [(run.spec.model, run.done) for run in list_runs(store)] == [(MODEL, 6)]
     assert get_dataset(store, "risk").uses == 1
+
+
+def test_an_error_that_fails_every_case_stops_the_run_with_the_servers_words(cli, store, server):
+    server.objection = lambda path, body: "No such effort" if body.get("reasoning_effort") == "huge" else None
+    for extent in ((), ("--limit", 1)):
+        stopped = cli(*RUN, *on(server), "--effort", "huge", *extent, "--yes")
+        assert (stopped.code, "HTTP 400: No such effort" in stopped.err) == (3, True)
+    assert len(server.requests) <= 4 + 1
+    assert cli(*RUN, *on(server), "--effort", "low", "--max-tokens", 20_000, "--api", "chat", "--yes").code == 0
+    run = get_run(store, "r")
+    assert (run.done, run.spec.effort, run.spec.max_tokens, run.spec.api) == (6, "low", 20_000, "chat")
+
+
+def test_refusals_that_begin_halfway_stop_the_run_and_go_to_a_person(cli, store, server):
+    server.script.append(None)
+    server.always = "bad_request"
+    assert cli(*RUN, *on(server), *ONE_CALL, "--concurrency", 1, "--yes").code == 3
+    assert outcomes(store, get_run(store, "r"))["has_finding"].dropna().tolist() == [True, False, False, False]
+    server.always = None
+    assert "commonest cause: The server refused the request with HTTP 400" in cli(*RUN, "--resume", "--yes").err
+
+
+def test_a_few_refused_cases_do_not_stop_those_that_are_answered(cli, store, server):
+    answer, all_sent = server.answer, threading.Event()
+    server.script.extend(["bad_request"] * 3)
+    server.answer = lambda request: all_sent.wait(0.3) or answer(request)
+    assert "failed on 3 of 6" in cli(*RUN, *on(server), *ONE_CALL, "--concurrency", 4, "--yes").err
+    assert get_run(store, "r").finished
+
+
+def test_a_server_that_stays_down_stops_the_run(cli, store, server):
+    server.always = "server_error"
+    stopped = cli(*RUN, *on(server), *ONE_CALL, "--trials", 5, "--yes")
+    assert (stopped.code, "HTTP 500" in stopped.err) == (3, True)
+    assert 8 <= get_run(store, "r").done <= 9
+
+
+def test_a_local_server_gets_two_cases_at_a_time(cli, server):
+    server.delay = 0.05
+    cli(*RUN, *on(server), *ONE_CALL, "--yes")
+    assert server.most_in_flight == 2
+
+
+def test_a_request_that_timed_out_counts_against_the_cap_as_if_it_was_billed_in_full(cli, store, server, caplog):
+    billing(server, 100)
+    server.script.extend(["hang", None, "dropped"])
+    stopped = cli(
+        *RUN, *on(server), *ONE_CALL, "--concurrency", 1, "--timeout", 1, "--max-cost", 3 * FULL_REPLY, "--yes"
+    )
+    total = spent(store, "r")
+    assert (stopped.code, len(server.requests), get_run(store, "r").done) == (3, 3, 1)
+    assert (total.unanswered, total.estimated) == (2, True)
+    assert 2 * FULL_REPLY < total.cost + total.unanswered_cost <= 3 * FULL_REPLY
+    assert all(said in stopped.err for said in ("Used in all: about", "That is estimated", "got no answer: 2"))
+    assert "timed out after 1 second. Attempt 2 of 5 follows." in caplog.text
+    assert cli(*RUN, "--resume", "--max-cost", 3 * FULL_REPLY, "--yes").code == 3
+    assert len(server.requests) == 3
+    assert "had a cost limit of $0.48" in cli(*RUN, "--resume").err
+
+
+def test_the_estimate_allows_for_the_cache_and_for_a_models_longer_answers(store, tmp_path, server):
+    spec = spec_on(server, trials=20)
+    plain = estimate_run(store, "r", "risk", spec)
+    with (tmp_path / "prices.toml").open("a") as prices:
+        prices.write("\ncached_input = 0.05\ncache_write = 1.25")
+    cached, answers = estimate_run(store, "r", "risk", spec), plain.output_tokens * 10 / 1e6
+    assert 0.05 < (cached.cost - answers) / (plain.cost - answers) < 0.5
+    assert plain.output_tokens > 1600 * plain.cases
 
 
 def test_a_stop_from_the_provider_does_not_wait_for_calls_in_flight(store):
@@ -225,7 +292,16 @@ def test_a_grid_file_cannot_load_code(cli, tmp_path):
 
 
 def test_the_command_of_a_run_gives_the_same_spec(cli, store, server):
-    spec = spec_on(server, prompt="few-shot", review_model="b", withheld=("data_quality", "recovery"), limit=1)
+    spec = spec_on(
+        server,
+        prompt="few-shot",
+        review_model="b",
+        withheld=("data_quality", "recovery"),
+        limit=1,
+        api="responses",
+        effort="low",
+        max_tokens=9000,
+    )
     assert cli(*shlex.split(run_command_line("again", "risk", spec))[1:], "--yes").code == 0
     assert get_run(store, "again").spec == spec
 

@@ -31,5 +31,5 @@ def test_a_stopped_triage_says_to_triage_again(store, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(runner, "save_results", interrupt)
-    with pytest.raises(RunStopped, match=r"results\. Triage again to continue\.$"):
+    with pytest.raises(RunStopped, match=r"1 result\. Triage again to continue\.$"):
         triage(store, "d", month(1, "2026-01-02"), "latest")
