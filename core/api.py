@@ -9,7 +9,7 @@ import pandas as pd
 
 from casebench.core.domain.decisions import Action, IncidentStatus, Ruling
 from casebench.core.domain.queue import Status
-from casebench.core.domain.spec import RUN_OPTIONS
+from casebench.core.domain.spec import DEFAULT_CONCURRENCY, RUN_OPTIONS
 from casebench.core.evaluation.comparison import compare_report
 from casebench.core.evaluation.labels import Labels
 from casebench.core.evaluation.learning import learning_report
@@ -128,7 +128,7 @@ class Workspace:
         retry_failed: bool = False,
         confirm: bool = False,
         max_cost: float | None = None,
-        concurrency: int | None = None,
+        concurrency: int = DEFAULT_CONCURRENCY,
         scheduler: str | None = None,
         **options: Any,
     ) -> dict[Status, int]:

@@ -29,6 +29,7 @@ _PHRASE = re.compile(
     re.VERBOSE,
 )
 _CLAUSE_END = re.compile(r"[.!?;](?:\s|$)|\n|,? (?:but|however|although|though|whereas)\b|, (?:and|so)\b")
+_SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|\n")
 _HEDGE = re.compile(
     r"\b(?:may|might|could|possibl[ey]|probabl[ey]|(?:un)?likely|perhaps|potential(?:ly)?|plausibl[ey]|presumably"
     r"|appears?|apparently|seems?|suggest\w*|suspect\w*|whether|if|unclear|unknown|uncertain|unconfirmed|hypothes\w+"
@@ -42,7 +43,7 @@ _LEFT_OPEN = re.compile(
 _ASSESSMENT = re.compile(
     r"\b(?:flagged|alert(?:ed)? (?:fired|was)|escalat\w+|review|confidence|verdict|abstain\w*|severity|rated|judged"
     r"|classified|treated|dismissed|considered|evidence is|(?:is|looks) (?:not )?(?:an anomaly|anomalous|benign)"
-    r"|checks?|rule|threshold)\b"
+    r"|checks?|rule|threshold|call|confirm\w*|caution|concern|doubt|stands? out|cannot|should|worth|matters)\b"
 )
 _CHECK_OR_LIMIT = re.compile(r"\b(?:checks?|rule|alerts?|alarm|threshold|limit|bound|sigma)\b")
 _STATISTICAL = re.compile(r"season|cycle|nois[ey]|sampl|variation|chance|trend|scatter|pattern")
@@ -83,13 +84,17 @@ def _asserts(phrase: re.Match[str], cited: Sequence[EvidenceItem]) -> bool:
     if _HEDGE.search(before) or _LEFT_OPEN.match(after) or _NEGATION.search(predicate):
         return False
     # Grounds for a judgment ("flagged because") and a check that was triggered say nothing of why the metric moved.
-    if phrase.lastgroup == "reason" and _ASSESSMENT.search(predicate):
+    # A sentence that begins with its reason gives what follows from it last.
+    follows = predicate if predicate.strip() else _SENTENCE_END.split(text[end:])[0].rpartition(",")[2]
+    if (phrase.lastgroup == "reason" and _ASSESSMENT.search(follows)) or _ASSESSMENT.search(phrase[0]):
+        return False
+    if phrase[0].endswith("why") and (_ASSESSMENT.search(after) or "baseline" in after):
         return False
     if phrase[0].startswith(("trigger", "broke")) and _CHECK_OR_LIMIT.search(before if "by" in phrase[0] else after):
         return False
     precedes = phrase.lastgroup == "cause_precedes"
     cause = before if precedes else _NEW_PREDICATE.split(after)[0]
-    if phrase[0].startswith("explain") and _STATISTICAL.search(cause):
+    if phrase[0].startswith("explain") and (_STATISTICAL.search(cause) or " than " in cause):
         return False
     stems = _stems(cause)
     named = set(stems[-_CAUSE_WORDS:] if precedes else stems[:_CAUSE_WORDS])

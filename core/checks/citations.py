@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from casebench.core.agents.finding import Finding, Quote
-from casebench.core.checks.numbers.measurements import declared_as
+from casebench.core.checks.numbers.figures import declared_as
 from casebench.core.checks.submission import Examined, Fault, Submission, finding_check
 from casebench.data.wording import inert
 from casebench.evidence.items import Evidence, EvidenceItem

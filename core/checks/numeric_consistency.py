@@ -1,10 +1,12 @@
-"""Whether a finding's numbers match its evidence, and its verdict, mechanism, severity and confidence agree."""
+"""Whether a finding's numbers and directions match its evidence, and its verdict, mechanism, severity and confidence agree."""
 
 from collections.abc import Iterator
 
 from casebench.core.agents.finding import Finding
 from casebench.core.checks.citations import cited_items
+from casebench.core.checks.numbers.directions import reversed_directions
 from casebench.core.checks.numbers.grounding import ungrounded_numbers
+from casebench.core.checks.numbers.prose import read_prose
 from casebench.core.checks.numbers.quotes import misquotes
 from casebench.core.checks.submission import Examined, Fault, Submission, finding_check
 from casebench.data.mechanisms import ANOMALIES, BENIGN
@@ -17,8 +19,12 @@ _EVEN_ODDS = 0.5
 def numeric_consistency(submission: Submission, finding: Finding) -> Examined:
     cited = cited_items(submission, finding)
     quotes = misquotes(finding, {item.evidence_id: item for item in cited})
-    faults = [*quotes, *ungrounded_numbers(submission, finding, cited), *_disagreements(finding)]
-    return faults, "The numbers match the cited evidence, and the parts of the answer agree with each other."
+    prose = read_prose(submission, finding, cited)
+    faults = [*quotes, *ungrounded_numbers(prose), *reversed_directions(prose), *_disagreements(finding)]
+    return (
+        faults,
+        "The numbers and directions match the cited evidence, and the parts of the answer agree with each other.",
+    )
 
 
 def _disagreements(finding: Finding) -> Iterator[Fault]:

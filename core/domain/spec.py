@@ -10,7 +10,6 @@ from pydantic_core import PydanticCustomError
 from casebench.core.agents.architectures import Architecture
 from casebench.core.agents.prompts import BUNDLED, DEFAULT_PROMPT
 from casebench.core.checks.escalation import Policy
-from casebench.core.providers.endpoints import is_local
 from casebench.core.providers.protocol import ATTEMPT_SECONDS, MAX_OUTPUT_TOKENS, Api
 from casebench.data.errors import InputError
 from casebench.data.terms import option
@@ -18,8 +17,7 @@ from casebench.evidence.kinds import KINDS
 from casebench.evidence.tools.executor import DEFAULT_BUDGET
 
 OFFLINE = "offline"
-DEFAULT_CONCURRENCY, LOCAL_CONCURRENCY = 8, 2
-"""A local server may answer one request at a time, and the others would time out in its queue."""
+DEFAULT_CONCURRENCY = 8
 EXTENT = frozenset({"trials", "limit", "regression"})
 """The settings that say how much is measured, and not what is."""
 OF_A_PROVIDER = ("model", "base_url", "review_model", "api", "effort", "max_tokens")
@@ -138,10 +136,6 @@ class RunSpec(BaseModel):
         return ":" in self.provider
 
     @property
-    def usual_concurrency(self) -> int:
-        return LOCAL_CONCURRENCY if is_local(self.base_url) else DEFAULT_CONCURRENCY
-
-    @property
     def takes_all_cases(self) -> bool:
         return self.limit is None and not self.regression
 
@@ -181,9 +175,8 @@ class Limits(BaseModel):
         float | None, _option("Cost limit", "In US dollars, for all that was ever spent on it.", "USD")
     ] = None
     concurrency: Annotated[
-        int | None,
-        _option("Cases at once", f"By default {DEFAULT_CONCURRENCY}, or {LOCAL_CONCURRENCY} on a local server.", "N"),
-    ] = None
+        int, _option("Cases at once", "At most. A local server starts with two, and gets more if it keeps up.", "N")
+    ] = DEFAULT_CONCURRENCY
     timeout: Annotated[
         int, _option("Seconds per request", "After that, it is sent again.", "SECONDS", ge=1, le=86_400)
     ] = ATTEMPT_SECONDS

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable, Collection, Hashable
 from typing import TypeVar
 
-from casebench.core.domain.spec import LOCAL_CONCURRENCY
 from casebench.core.runs.meter import Abandoned, Meter
+from casebench.core.runs.pace import LOCAL_START
 from casebench.core.support.parallel import as_finished
 from casebench.core.support.progress import Progress
 from casebench.data.errors import RunStopped
@@ -13,7 +13,7 @@ from casebench.data.errors import RunStopped
 Case = TypeVar("Case", bound=Hashable)
 Outcome = TypeVar("Outcome")
 
-_IN_FLIGHT = LOCAL_CONCURRENCY
+_IN_FLIGHT = LOCAL_START
 """Few enough for a new key's rate limit or a local server."""
 
 

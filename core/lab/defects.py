@@ -18,9 +18,61 @@ Plant = Callable[[Submission, Finding, Random], Submission | None]
 
 _SURE = 0.9
 """A verdict is reversed only where the analyst was this sure, so that the reverse is very likely wrong."""
-_TIME = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?Z?)?|(?:\d\d? )?[A-Z][a-z]{2,8} \d{4}|\d\d:\d\d|[A-Z]-\d+"
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\b"
+_TIME = (
+    rf"\d{{4}}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?Z?)?|(?:\d\d?(?:[-–]| and | to ))?\d\d? {_MONTH}(?: \d{{4}})?"
+    rf"|{_MONTH} \d+|\d+(?:st|nd|rd|th)\b|(?<=in )20\d\d\b|\d\d:\d\d|[A-Z]-\d+|EV-\w+"
+)
 """With a ticket's number, since neither is a measurement."""
 _NUMBER = r"(?<![\w.])(?P<number>\d+(?:,\d{3})*(?:\.(?P<decimals>\d+))?)"
+_OPPOSITES = dict(
+    pair.split(">")
+    for pair in [
+        "+>-",
+        "->+",
+        "above>below",
+        "below>above",
+        "higher>lower",
+        "lower>higher",
+        "up>down",
+        "down>up",
+        "upward>downward",
+        "downward>upward",
+        "rose>fell",
+        "fell>rose",
+        "risen>fallen",
+        "fallen>risen",
+        "rising>falling",
+        "falling>rising",
+        "rise>fall",
+        "fall>rise",
+        "rises>falls",
+        "falls>rises",
+        "increase>decrease",
+        "decrease>increase",
+        "increased>decreased",
+        "decreased>increased",
+        "gained>lost",
+        "lost>gained",
+        "dropped>rose",
+        "drop>rise",
+        "declined>rose",
+        "decline>rise",
+        "dipped>rose",
+        "dip>rise",
+        "jumped>dropped",
+        "jump>drop",
+        "climbed>fell",
+        "climbing>falling",
+    ]
+)
+_SIDES = r"\b(?:above|below)\b"
+_MOVES = rf"(?<![-\w])(?:{'|'.join(word for word in _OPPOSITES if word.isalpha() and word not in _SIDES)})(?![-\w])"
+_NO_CLAIM = (
+    r"“[^”]*”|\b(?:not|no|none|neither|never|if|would|should|could|may|might|when|whether|watch)\b[^.,;]*"
+    r"|\b(?:lower (?:limit|bound)|(?:it|lines?|using) up|(?<!ed )up to|falls? (?:just )?short|f[ae]ll (?:above|below|within|outside))\b"
+)
+"""Where the opposite word need not be false: a quoted note, a denial, a supposition, or a phrase that names no direction."""
 _CAUSES = (
     "The change was caused by a fault in the upstream feed.",
     "This is due to a shift in the customer mix.",
@@ -95,13 +147,18 @@ def _misquoting(how: str, sound: Submission, finding: Finding, random: Random) -
 
 
 def _rewriting(
-    pattern: str, rewrite: Callable[[re.Match[str], Random], str], sound: Submission, finding: Finding, random: Random
+    pattern: str,
+    outside: str,
+    rewrite: Callable[[re.Match[str], Random], str],
+    sound: Submission,
+    finding: Finding,
+    random: Random,
 ) -> Submission | None:
-    """Rewrite one match in the summary or observations, outside dates and names."""
+    """Rewrite one match in the summary or observations, but none in a name or in what `outside` matches."""
     tables = (item.values.get(field, ()) for item in sound.evidence for field in ("segments", "metrics", "models"))
     names = {*sound.question.key, *(name for table in tables for name in table if name)}
     passed_over = [re.escape(name) for name in sorted(names, key=len, reverse=True) if re.search(r"\d", name)]
-    search = re.compile("|".join([_TIME, *passed_over, f"(?P<place>{pattern})"]))
+    search = re.compile("|".join([outside, *passed_over, f"(?P<place>{pattern})"]))
     texts = [finding.summary, *finding.observations]
     places = [(at, found) for at, text in enumerate(texts) for found in search.finditer(text) if found["place"]]
     if not places:
@@ -125,7 +182,7 @@ def _another_number(slightly: bool, found: re.Match[str], random: Random) -> str
 
 
 def _opposite(found: re.Match[str], _: Random) -> str:
-    return {"+": "-", "-": "+", "above": "below", "below": "above"}[found[0]]
+    return _OPPOSITES[found[0]]
 
 
 def _at_odds(part: str, sound: Submission, finding: Finding, _: Random) -> Submission | None:
@@ -195,11 +252,13 @@ def _ignoring(sound: Submission, finding: Finding, random: Random) -> Submission
     return _with(sound, dismissed.finding, observations=[], supporting_evidence=quotes, evidence_ids=cited)
 
 
-def _in_prose(name: str, check: str | None, pattern: str, rewrite: Callable[..., str]) -> Defect:
-    return Defect(name, check, partial(_rewriting, pattern, rewrite), in_prose=True)
-
-
 _NUMERIC: str = "numeric_consistency"
+
+
+def _in_prose(name: str, pattern: str, rewrite: Callable[..., str], outside: str = _TIME) -> Defect:
+    return Defect(name, _NUMERIC, partial(_rewriting, pattern, outside, rewrite), in_prose=True)
+
+
 DEFECTS = (
     Defect("Invented ID in the citations", "evidence_exists", partial(_citing, "evidence_ids")),
     Defect("Invented ID in a quote", "evidence_exists", partial(_citing, "supporting_evidence")),
@@ -212,9 +271,11 @@ DEFECTS = (
     Defect("Quoted value 20-100% off", _NUMERIC, partial(_misquoting, "size")),
     Defect("Quoted value with the wrong sign", _NUMERIC, partial(_misquoting, "sign")),
     Defect("Quote of an unknown field", _NUMERIC, partial(_misquoting, "field")),
-    _in_prose("Prose number 20-100% off", _NUMERIC, _NUMBER, partial(_another_number, False)),
-    _in_prose("Prose number off in its last digit", _NUMERIC, _NUMBER, partial(_another_number, True)),
-    _in_prose("Prose number with the wrong sign", _NUMERIC, r"(?<![\w%])[-+](?=[0.]*[1-9])", _opposite),
+    _in_prose("Prose number 20-100% off", _NUMBER, partial(_another_number, False)),
+    _in_prose("Prose number off in its last digit", _NUMBER, partial(_another_number, True)),
+    _in_prose("Prose number with the wrong sign", r"(?<![\w%])[-+](?=[0.]*[1-9])", _opposite),
+    _in_prose("Above and below swapped", _SIDES, _opposite, _NO_CLAIM),
+    _in_prose("Rise and fall swapped", _MOVES, _opposite, _NO_CLAIM),
     Defect("Verdict at odds with the rest", _NUMERIC, partial(_at_odds, "anomaly_detected")),
     Defect("Severity at odds with the verdict", _NUMERIC, partial(_at_odds, "severity")),
     Defect("Mechanism at odds with the verdict", _NUMERIC, partial(_at_odds, "anomaly_type")),
@@ -223,7 +284,6 @@ DEFECTS = (
     Defect("Broken schema", "schema", _malformed, reviewable=False),
     Defect("Tool call over the budget", "tool_call_limit", _over_budget, reviewable=False),
     Defect("Reviewer approves an invented ID", "reviewer_compatibility", _rubber_stamped, reviewable=False),
-    _in_prose("Above and below swapped", None, r"(?<=[\dσ%s] )(?:above|below)\b", _opposite),
     Defect("Implied cause", None, partial(_adding, _IMPLIED_CAUSES)),
     Defect("Anomaly dismissed, grounding sound", None, partial(_reversed, True)),
     Defect("False alarm, grounding sound", None, partial(_reversed, False)),

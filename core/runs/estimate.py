@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from casebench.core.agents.offline.provider import OfflineProvider
-from casebench.core.domain.spec import RunSpec
+from casebench.core.domain.spec import DEFAULT_CONCURRENCY, RunSpec
 from casebench.core.providers.prices import Price
 from casebench.core.providers.protocol import CHARACTERS_PER_TOKEN, AgentJob, Reply, Request
 from casebench.core.providers.registry import destination
@@ -65,7 +65,7 @@ def estimate_run(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mod
     scale, prices = len(todo) / max(1, len(sample)), prices_of(spec)
     costs = [call.cost(price) for call in rehearsal.calls if (price := prices[call.job])]
     # The cases that start together each write the system prompt to the cache, and only later ones read it.
-    cold = min(len(todo), spec.usual_concurrency)
+    cold = min(len(todo), DEFAULT_CONCURRENCY)
     firsts = {call.job: call for call in reversed(rehearsal.calls)}.values()
     warming = sum(
         call._replace(cached=0).cost(price) - call.cost(price) for call in firsts if (price := prices[call.job])

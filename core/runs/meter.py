@@ -3,6 +3,7 @@
 import json
 import math
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -25,6 +26,7 @@ from casebench.core.providers.protocol import (
     total_usage,
 )
 from casebench.core.runs.breaker import Breaker
+from casebench.core.runs.pace import Pace
 from casebench.data.errors import InputError, RunStopped
 from casebench.data.terms import option
 
@@ -107,9 +109,10 @@ class Meter:
         cap: float | None = None,
         earlier: float = 0.0,
         max_tokens: int = MAX_OUTPUT_TOKENS,
+        pace: Pace | None = None,
     ) -> None:
         self.breaker = Breaker()
-        self._prices, self._stop = prices, stop
+        self._prices, self._stop, self._pace = prices, stop, pace
         self._room = math.inf if cap is None else cap - earlier
         self._changed = threading.Condition()
         self._mine = threading.local()
@@ -126,7 +129,9 @@ class Meter:
         """
 
         def may_start() -> bool:
-            return not self.breaker.tripped and self._dearest * (self._under_way + 1) <= self._room
+            if self.breaker.tripped or (self._pace and self._under_way >= self._pace.at_once):
+                return False
+            return self._dearest * (self._under_way + 1) <= self._room
 
         with self._changed:
             self._wait_until(lambda: not self._under_way or may_start())
@@ -170,6 +175,9 @@ class Meter:
             self._mine.failure = failure if by_sdk else None
             self._settle(failure.usage)
             raise
+        with self._changed:
+            if self._pace:
+                self._pace.answered(time.monotonic() - self._mine.sent_at)
         self._settle(reply.usage)
         return reply
 
@@ -181,6 +189,8 @@ class Meter:
             self._tabs[self._mine.case].append(setback.usage)
             self._lost += [reserved - cost] if setback.unanswered else []
             self._room -= reserved if setback.unanswered else cost
+            if self._pace and setback.unanswered:
+                self._pace.unanswered()
             self._changed.notify_all()
 
     def before_retry(self, seconds: float) -> None:
@@ -202,6 +212,7 @@ class Meter:
                     f"The next call could cost up to ${worst:,.4f}, which {option('max_cost')} leaves no room for."
                 )
             self._in_flight[self._mine.case] = worst
+        self._mine.sent_at = time.monotonic()
 
     def _settle(self, usage: Usage) -> None:
         """`usage` is that of the whole turn, and takes the place of its failed attempts on the tab."""

@@ -10,11 +10,13 @@ from casebench.core.agents.conversation import DEADLINE_SECONDS
 from casebench.core.agents.prompts import Prompts
 from casebench.core.domain.manifest import Pins
 from casebench.core.domain.runs import Run, Spend
-from casebench.core.domain.spec import RunSpec
+from casebench.core.domain.spec import DEFAULT_CONCURRENCY, RunSpec
+from casebench.core.providers.endpoints import is_local
 from casebench.core.providers.protocol import ATTEMPT_SECONDS, Provider
 from casebench.core.runs.audits import draw_audits
 from casebench.core.runs.inputs import CaseJob, inputs_for
 from casebench.core.runs.meter import Abandoned, CapReached, Meter, check_cap, committed, metered, prices_of
+from casebench.core.runs.pace import Pace
 from casebench.core.runs.pins import current_pins
 from casebench.core.runs.pipeline import Pipeline, make_pipeline
 from casebench.core.runs.plan import Mode, make_plan, note_versions, still_to_do, store_plan
@@ -48,7 +50,7 @@ def execute_run(
     spec: RunSpec,
     mode: Mode = "start",
     *,
-    concurrency: int | None = None,
+    concurrency: int = DEFAULT_CONCURRENCY,
     timeout: float = ATTEMPT_SECONDS,
     provider: Provider | None = None,
     progress: Progress = silent,
@@ -96,11 +98,12 @@ def execute_run(
             if spec.live:
                 prices = prices_of(spec)
                 earlier = spent_elsewhere + committed(spent(store, name), prices.values())
-                meter = Meter(prices, stop, max_cost, earlier, spec.max_tokens)
+                pace = Pace(timeout, concurrency) if is_local(spec.base_url) else None
+                meter = Meter(prices, stop, max_cost, earlier, spec.max_tokens, pace)
                 if max_cost is not None:
                     remember_cap(store, name, max_cost)
-                threads = concurrency or spec.usual_concurrency
-                groups = _in_parallel(run, _metered(pipeline, meter, timeout), inputs.of(todo), stop, meter, threads)
+                watched = _metered(pipeline, meter, timeout)
+                groups = _in_parallel(run, watched, inputs.of(todo), stop, meter, concurrency)
             elif cluster:
                 groups = on_cluster(work, inputs.batches(todo), cluster, stop)
             elif provider is None and (workers := workers_for(len(todo))) > 1:
@@ -115,8 +118,8 @@ def execute_run(
     return _finished(runs.get_run(store, name))
 
 
-def check_limits(spec: RunSpec, concurrency: int | None, max_cost: float | None, scheduler: str | None = None) -> None:
-    if concurrency is not None and concurrency < 1:
+def check_limits(spec: RunSpec, concurrency: int, max_cost: float | None, scheduler: str | None = None) -> None:
+    if concurrency < 1:
         raise InputError(f"{option('concurrency')} must be at least 1, not {concurrency}.")
     if scheduler is not None and spec.live:
         raise InputError(

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from casebench.core.agents.prompts import DEFAULT_PROMPT
-from casebench.core.domain.spec import prompts_have_no_effect
+from casebench.core.domain.spec import DEFAULT_CONCURRENCY, prompts_have_no_effect
 from casebench.core.lab.contrast import contrast
 from casebench.core.lab.grid import Condition, StudyGrid
 from casebench.core.runs.estimate import Forecast, combined, estimate_run
@@ -93,7 +93,7 @@ def run_study(
     dataset: str | None = None,
     cases: int | None = None,
     progress: Progress = silent,
-    concurrency: int | None = None,
+    concurrency: int = DEFAULT_CONCURRENCY,
     confirm: bool = False,
     max_cost: float | None = None,
 ) -> dict[str, Any]:

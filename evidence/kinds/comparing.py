@@ -12,7 +12,10 @@ from casebench.evidence.analysis.panel import panel_of
 from casebench.evidence.analysis.view import CaseView, Companion, z
 from casebench.evidence.items import UNAVAILABLE, Scalar, Values
 from casebench.evidence.kinds.kind import Chart, EvidenceKind, Field
-from casebench.evidence.kinds.topics import OTHERS
+from casebench.evidence.kinds.topics import (
+    GAP,
+    PAST,
+)
 
 MOVED, CLEARLY_MOVED = 2.5, 5.0
 """In standard errors."""
@@ -26,18 +29,23 @@ _MOVED = {
     "compared": Field("count", "Series compared", "Only those that moved most are listed"),
     "moved_same_way": Field("count", "Moved the same way", "Of all compared, over the periods of the case's own move"),
     "moved_clearly": Field("count", "Moved clearly, either way", "Of all compared, over those periods"),
-    "latest_values": Field("amount", "Latest value", "Of each, in its own unit"),
+    "latest_values": Field("amount", "Latest value", "Of each, in its own unit", role="level"),
     "periods": Field("periods", "Periods", "The length of its move"),
-    "changes": Field("amount", "Change", "The size of its move, in its own unit", adjusted=True),
+    "changes": Field("amount", "Change", "The size of its move, in its own unit", adjusted=True, role="change"),
     "sizes_z": Field("sigma", "Size", "That change, over its usual spread", adjusted=True),
     "scores_z": Field("score", "Strength", "That change, over its standard error", adjusted=True),
 }
 GAPS = {
-    "gap_scores_z": Field("score", "Strength of the gap", "Its move, over its standard error", adjusted=True),
-    "gap_means_z": Field("sigma", "Mean gap", "During that move, against the gap's usual noise", adjusted=True),
-    "gap_latest_z": Field("sigma", "Latest gap", "Against the gap's usual noise", adjusted=True),
+    "gap_scores_z": Field("score", "Strength of the gap", "Its move, over its standard error", GAP, adjusted=True),
+    "gap_means_z": Field("sigma", "Mean gap", "During that move, against the gap's usual noise", GAP, adjusted=True),
+    "gap_latest_z": Field("sigma", "Latest gap", "Against the gap's usual noise", GAP, adjusted=True),
     "gap_earlier_peaks_z": Field(
-        "sigma", "Largest earlier gap", "Over the same length, in either direction", adjusted=True
+        "sigma",
+        "Largest earlier gap",
+        "Over the same length, in either direction",
+        GAP + PAST,
+        adjusted=True,
+        role="size",
     ),
 }
 
@@ -96,4 +104,4 @@ def comparison(
         return Chart(values[rows], values["sizes_z"], "Size of the move (σ)") if rows in values else None
 
     fields = {**fields, **_MOVED}
-    return EvidenceKind(name, title, build, fields, "get_comparisons", topic=OTHERS, rows=rows, chart=chart, **more)
+    return EvidenceKind(name, title, build, fields, "get_comparisons", rows=rows, chart=chart, **more)

@@ -1,7 +1,5 @@
 """Whether the data can be trusted: arrival, repeats, samples, missing inputs, and what a prediction log adds."""
 
-import re
-
 import numpy as np
 
 from casebench.data import clock
@@ -11,7 +9,7 @@ from casebench.evidence.analysis.robust import early_part, median, run_length, s
 from casebench.evidence.analysis.view import CaseView, is_feature_drift
 from casebench.evidence.items import NO_VALUE, UNAVAILABLE, Values
 from casebench.evidence.kinds.kind import EvidenceKind, Field
-from casebench.evidence.kinds.topics import ARRIVAL, ERROR, MISSING, SAMPLE
+from casebench.evidence.kinds.topics import USUALLY, ARRIVAL, ERROR, MISSING, SAMPLE, SPREAD, USUAL, words
 
 _LISTED_FEATURES = 12
 _USUAL_WINDOWS, _RISEN = 3, 1.5
@@ -19,11 +17,15 @@ _USUAL_WINDOWS, _RISEN = 3, 1.5
 _EMPTIED = 0.05
 """The rise in a feature's missing rate that is worth naming."""
 _RECENT_PERIODS = 10
-_RECENT = re.compile(f"{ARRIVAL.pattern}|recent|last|past")
-_REPEATS = re.compile(r"identical|same|stuck|repeat|flat|froze|constant|unchanged")
+_REPEATS = words(r"identical|same|stuck|repeat|flat|froze|constant|unchanged")
 _FIELDS = {
     "periods_since_last_value": Field("periods", "Periods since last value", "0 if the series is up to date", ARRIVAL),
-    "recent_periods": Field("periods", "Recent periods examined", "Those searched for gaps", _RECENT),
+    "recent_periods": Field(
+        "periods",
+        "Recent periods examined",
+        "Those searched for gaps",
+        words(r"(?:recent|last|past|latest) [\d t]|most recent"),
+    ),
     "recent_periods_without_value": Field("periods", "Recent periods without value", "Of those examined", ARRIVAL),
     "earlier_share_without_value": Field(
         "share", "Earlier share without value", "Of the periods before those", ARRIVAL
@@ -33,19 +35,46 @@ _FIELDS = {
     "longest_earlier_identical_run": Field(
         "periods", "Longest earlier identical run", "Before the latest run", _REPEATS
     ),
-    "sample_size": Field("count", "Sample size", "Records behind the latest value", SAMPLE),
-    "typical_sample_size": Field("count", "Typical sample size", "The median of the earlier history", SAMPLE),
+    "sample_size": Field(
+        "count",
+        "Sample size",
+        "Records behind the latest value",
+        SAMPLE,
+        role="level",
+        against=("typical_sample_size",),
+        called=r"(?<!typical )(?<!usual )(?<!normal )(?<!median )sample size #",
+    ),
+    "typical_sample_size": Field(
+        "count", "Typical sample size", "The median of the earlier history", SAMPLE + USUAL, role="level", called=USUALLY
+    ),
     "share_of_typical_sample": Field("share", "Share of typical sample", "The latest over the typical", SAMPLE),
-    "missing_rate": Field("share", "Missing rate", "Records with missing inputs, in the latest period", MISSING),
-    "typical_missing_rate": Field("share", "Typical missing rate", "The median of the earlier history", MISSING),
-    "missing_rate_spread": Field("share", "Missing rate spread", "Its usual standard deviation", MISSING),
-    "highest_early_missing_rate": Field("share", "Highest early missing rate", "In the earlier history", MISSING),
+    "missing_rate": Field(
+        "share",
+        "Missing rate",
+        "Records with missing inputs, in the latest period",
+        MISSING,
+        role="level",
+        against=("typical_missing_rate", "highest_early_missing_rate"),
+    ),
+    "typical_missing_rate": Field(
+        "share", "Typical missing rate", "The median of the earlier history", MISSING + USUAL, role="level", called=USUALLY
+    ),
+    "missing_rate_spread": Field("share", "Missing rate spread", "Its usual standard deviation", MISSING + SPREAD),
+    "highest_early_missing_rate": Field(
+        "share",
+        "Highest early missing rate",
+        "In the earlier history",
+        words("earl|prior|previous|histor|before|high|max|peak|worst|never|ever"),
+        role="level",
+    ),
     "window_sufficient": Field("flag", "Enough records in this window", "If not, the window has no value"),
     "sampling_error": Field("amount", "Sampling error (1 standard error)", "Of the latest value", ERROR),
-    "noise_floor": Field("amount", "PSI that chance alone can reach", "At this window's size"),
-    "smallest_material_change": Field("amount", "Smallest change that matters", "Less is no anomaly, however sure"),
+    "noise_floor": Field("amount", "PSI that chance alone can reach", "At this window's size", ERROR),
+    "smallest_material_change": Field(
+        "amount", "Smallest change that matters", "Less is no anomaly, however sure", words("matter|material|smallest")
+    ),
     "largest_chance_change": Field("amount", "Change that chance can make", "In one window of this size", ERROR),
-    "features_compared": Field("count", "Features compared", "Those with a PSI in this window"),
+    "features_compared": Field("count", "Features compared", "Those with a PSI in this window", words("feature|input")),
     "features_moved": Field(
         "series", "Features that moved", "Their PSI is materially above what it was before the move"
     ),

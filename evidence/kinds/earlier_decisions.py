@@ -1,10 +1,9 @@
 """What people decided on earlier cases that are like this one. `evidence/memory.py` builds it when a case is run."""
 
-import re
-
 from casebench.evidence.kinds.kind import EvidenceKind, Field
+from casebench.evidence.kinds.topics import words
 
-_TOPIC = re.compile(r"decid|decision|confirm|dismiss|reject|review|people|person|earlier|before")
+_TOPIC = words(r"decid|decision|confirm|dismiss|reject|review|people|person|earlier|before")
 _FIELDS = {
     "alike_confirmed": Field("count", "Confirmed on this series", "Incidents that were not much larger than this"),
     "alike_dismissed": Field("count", "Dismissed on this series", "Incidents that were not much smaller than this"),

@@ -1,7 +1,6 @@
 """The latest value and the held move, against what is usual and against their precedents."""
 
 import math
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,51 +13,108 @@ from casebench.evidence.analysis.robust import are_counts, count_score, median, 
 from casebench.evidence.analysis.view import Analysis, CaseView, z
 from casebench.evidence.items import Values
 from casebench.evidence.kinds.kind import POINTS, Chart, EvidenceKind, Field, too_short
-from casebench.evidence.kinds.topics import ERROR, MOVE, PAST
+from casebench.evidence.kinds.topics import (
+    USUALLY,
+    ERROR,
+    HISTORY,
+    MOVE,
+    OPPOSITE,
+    PART,
+    PAST,
+    SPREAD,
+    words,
+)
 
 _CLEAR_MOVE = 4.0
 """Standard errors from which a held move is an episode of its own, and so no precedent for its last point."""
 _SPREAD_POINTS = 10
 _SMALL_COUNT = 10
 """Above this mean, counts scatter much as a normal law says."""
-_COUNT = re.compile(r"count|poisson|event")
-_SPREAD = re.compile(r"spread|nois|standard|σ|sd|±|\+/-|vari|usual|typical|normal|scatter")
-_MEMORY = re.compile(r"correlat|memory|persist")
-_TREND = re.compile(r"trend|per |slope|each|every")
-_BEYOND = re.compile(r"beyond|rest|within|further|top of|latest (?:point|value) (?:fits|adds)|its move")
+_COUNT = words(r"count|poisson|event")
+_SCATTER = words(r"scatter|nois|volatil|var[iy]|jump|swing|choppy")
+_EXPECTED = USUALLY + r"|(?:(?:the|an|its) expected(?: value| level)?|an? baseline) #|# (?:was |is )?expected\b"
+_MEMORY = words(r"correlat|memory|persist")
+_TREND = words(r"trend|per |slope|each|every")
+_BEYOND = words(r"beyond|rest|within|further|top of|latest (?:point|value) (?:fits|adds)|its move")
 _FIELDS = {
-    "expected_value": Field("amount", "Expected value", "The usual level, with seasons and an established trend"),
-    "usual_spread": Field("amount", "Usual spread (1σ)", "The standard deviation of the usual noise", _SPREAD),
+    "expected_value": Field(
+        "amount",
+        "Expected value",
+        "The usual level, with seasons and an established trend",
+        role="level",
+        against=("lower_limit", "upper_limit"),
+        called=_EXPECTED,
+    ),
+    "usual_spread": Field(
+        "amount",
+        "Usual spread (1σ)",
+        "The standard deviation of the usual noise",
+        SPREAD,
+        against=("expected_value",),
+    ),
     "mostly_constant": Field("flag", "Mostly constant", "If so, the spread is that of all values, with the move"),
     "sample_sizes_vary": Field("flag", "Sample sizes vary", "If so, sample-adjusted figures differ from plain ones"),
     "expected_is_steady": Field("flag", "Expected value is steady", "It follows no season and no trend"),
     "history_started_at": Field("time", "Start of the history examined", "Precedents are sought from then on"),
-    "baseline_points": Field("periods", "Values behind the baseline", "Those at this level, before the move"),
+    "baseline_points": Field("periods", "Values behind the baseline", "Those at this level, before the move", HISTORY),
     "autocorrelation": Field("correlation", "Autocorrelation", "Of each usual value with the one before", _MEMORY),
-    "trend_per_period": Field("amount", "Trend per period", "An established one, which is expected", _TREND),
+    "trend_per_period": Field(
+        "amount", "Trend per period", "An established one, which is expected", _TREND, role="change"
+    ),
     "level_settled_at": Field("time", "At its current usual level since", "Null if it never had another"),
-    "latest_change": Field("amount", "Latest value minus expected", "Negative below it"),
+    "latest_change": Field(
+        "amount",
+        "Latest value minus expected",
+        "Negative below it",
+        role="change",
+        against=("expected_value", "expected_changes"),
+    ),
     "latest_z": Field("sigma", "Latest value, distance from expected", "Not adjusted for sample size"),
     "latest_allowing_for_sample_z": Field(
         "sigma", "That distance, allowing for sample size", "Less on a small sample", adjusted=True
     ),
     "latest_earlier_as_large": Field("count", "Earlier values as far out", "Separate episodes, the same way", PAST),
     "latest_earlier_peaks_z": Field(
-        "sigma", "Furthest earlier values, same direction", "Single values, the furthest first", PAST, adjusted=True
+        "sigma",
+        "Furthest earlier values, same direction",
+        "Single values, the furthest first",
+        PAST,
+        adjusted=True,
+        ranked=True,
     ),
     "latest_earlier_opposite_peaks_z": Field(
-        "sigma", "Furthest earlier values, other direction", "Signed", PAST, adjusted=True
+        "sigma", "Furthest earlier values, other direction", "Signed", PAST + OPPOSITE, adjusted=True, ranked=True
     ),
     "move_shape": Field("word", "Shape of the move", "The step or ramp that best fits the end of the series"),
     "move_started_at": Field("time", "Start of the move", "The time of its first value"),
     "move_periods": Field("periods", "Periods in the move", "Two or more, up to now", MOVE),
-    "move_mean_value": Field("amount", "Mean value during the move", "A plain mean", MOVE),
-    "move_mean_expected": Field("amount", "Mean expected value during the move", "A plain mean", MOVE),
+    "move_mean_value": Field(
+        "amount",
+        "Mean value during the move",
+        "A plain mean",
+        MOVE,
+        role="level",
+        against=("move_mean_expected", "lower_limit", "upper_limit"), called="(?:averaged|averages|averaging|an average) #",
+    ),
+    "move_mean_expected": Field(
+        "amount",
+        "Mean expected value during the move",
+        "A plain mean",
+        MOVE,
+        role="level",
+        called=_EXPECTED,
+    ),
     "move_held_throughout": Field(
         "flag", "The move held throughout", "Each value was over half as far out as the mean"
     ),
     "move_change": Field(
-        "amount", "Size of the move", "A step's height, or how far a ramp has come, without spikes", MOVE, adjusted=True
+        "amount",
+        "Size of the move",
+        "A step's height, or how far a ramp has come, without spikes",
+        MOVE,
+        adjusted=True,
+        role="change",
+        against=("expected_value", "expected_changes"),
     ),
     "move_change_error": Field("amount", "Standard error of that size", "Allowing for autocorrelation", ERROR),
     "move_size_z": Field(
@@ -72,24 +128,31 @@ _FIELDS = {
     ),
     "move_earlier_as_large": Field("count", "Earlier moves as large", "Of the same length and direction", PAST),
     "move_earlier_peaks_z": Field(
-        "sigma", "Largest earlier moves, same direction", "Means of the same length", PAST, adjusted=True
+        "sigma", "Largest earlier moves, same direction", "Means of the same length", PAST, adjusted=True, ranked=True
     ),
     "move_earlier_opposite_peaks_z": Field(
-        "sigma", "Largest earlier moves, other direction", "Signed means", PAST, adjusted=True
+        "sigma", "Largest earlier moves, other direction", "Signed means", PAST + OPPOSITE, adjusted=True, ranked=True
     ),
     "latest_beyond_move_z": Field(
         "sigma", "Latest value, distance from the rest of the move", "0 if it fits", _BEYOND, adjusted=True
     ),
-    "move_last_part_periods": Field("periods", "Move last part periods", "The end that falls furthest short", MOVE),
-    "move_last_part_z": Field("sigma", "Move last part", "Its mean distance from expected", MOVE, adjusted=True),
+    "move_last_part_periods": Field("periods", "Move last part periods", "The end that falls furthest short", PART),
+    "move_last_part_z": Field("sigma", "Move last part", "Its mean distance from expected", PART, adjusted=True),
     "move_first_part_z": Field(
-        "sigma", "Move first part", "The mean distance from expected before that end", MOVE, adjusted=True
+        "sigma", "Move first part", "The mean distance from expected before that end", PART, adjusted=True
     ),
     "move_fall_back_score_z": Field(
-        "score", "Move fall back score", "How surely the end fell short", MOVE, adjusted=True
+        "score",
+        "Move fall back score",
+        "How surely the end fell short",
+        words("back|short|fad|revers|return"),
+        adjusted=True,
+        role="size",
     ),
-    "recent_scatter_ratio": Field("ratio", "Recent scatter, as a multiple of usual", "From point to point"),
-    "highest_earlier_scatter_ratio": Field("ratio", "Highest earlier scatter, as a multiple of usual", "Of any block"),
+    "recent_scatter_ratio": Field("ratio", "Recent scatter, as a multiple of usual", "From point to point", _SCATTER),
+    "highest_earlier_scatter_ratio": Field(
+        "ratio", "Highest earlier scatter, as a multiple of usual", "Of any block", _SCATTER
+    ),
     "latest_as_count_z": Field("score", "Latest value, judged as a count", "As rare as this normal deviation", _COUNT),
     "move_as_count_z": Field("score", "The move, judged as a count", "Only for small counts of events", _COUNT),
     "points": POINTS,

@@ -9,7 +9,7 @@ from casebench.data.wording import plain
 from casebench.evidence.analysis.movement import MIN_POINTS
 from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import UNAVAILABLE, Values
-from casebench.evidence.kinds.topics import Topic
+from casebench.evidence.kinds.topics import HISTORY, Topic
 
 _Measured = Literal["amount", "sigma", "score", "share", "correlation", "ratio", "count", "periods"]
 FieldUnit = _Measured | Literal["flag", "time", "word", "name", "series", "prose"]
@@ -24,18 +24,29 @@ UNITS: dict[FieldUnit, str] = {
     "count": "a whole number",
     "periods": "a number of the series' own time steps",
 }
+Role = Literal["level", "change", "size"]
+"""Where something stands; how far it went, with a sign that says which way; or a figure that has no direction."""
 OWN_SERIES = "series:{model}/{metric}/{segment}"
 
 
 class Field(NamedTuple):
-    """One value, or a list of them. Without a `topic` of its own, it has its kind's."""
+    """One value, or a list of them. The checks read prose against it by all that follows `meaning`."""
 
     unit: FieldUnit
     label: str
     meaning: str
     topic: Topic | None = None
+    """If None, it has its kind's."""
     adjusted: bool = False
     """For sample size: a value on fewer records than usual counts for less."""
+    role: Role | None = None
+    """If None, a sigma or a score is a change, and anything else a size."""
+    against: tuple[str, ...] = ()
+    """Fields that writers set it against, as a difference, a multiple or a percentage."""
+    called: str = ""
+    """A pattern for its names, with # for a number. That number must then be this field, and no other it equals."""
+    ranked: bool = False
+    """The list begins with the largest."""
 
     @property
     def described(self) -> str:
@@ -63,7 +74,8 @@ class EvidenceKind:
     source: str = OWN_SERIES
     """Kinds that are derived from the same data name the same source."""
     shows: tuple[Mechanism, ...] = ()
-    topic: Topic | None = None
+    topic: Topic = ()
+    """Of a table of other series, what writers call them all together."""
     rows: str | None = None
     """If its lists run in parallel as a table, the field that leads each row."""
     legend: str = ""
@@ -79,7 +91,7 @@ class EvidenceKind:
         return self.fields.get(name) or (_UNAVAILABLE if name == UNAVAILABLE else undeclared(name))
 
 
-POINTS = Field("periods", "Values in the history", "How many there are, up to the case")
+POINTS = Field("periods", "Values in the history", "How many there are, up to the case", HISTORY)
 _UNAVAILABLE = Field("word", "Unavailable", "Why it could not be computed")
 
 

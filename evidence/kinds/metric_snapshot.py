@@ -8,19 +8,40 @@ from casebench.data.windows import window_number
 from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import NO_VALUE, UNAVAILABLE, Values
 from casebench.evidence.kinds.kind import POINTS, Chart, EvidenceKind, Field
-from casebench.evidence.kinds.topics import PAST
+from casebench.evidence.kinds.topics import (
+    PREVIOUS,
+    RECENT,
+    words,
+)
 
 _RECENT_POINTS = 16
 
 _FIELDS = {
-    "value": Field("amount", "Latest value", "The last one up to the case's time"),
+    "value": Field(
+        "amount",
+        "Latest value",
+        "The last one up to the case's time",
+        role="level",
+        against=("previous_value", "expected_value", "lower_limit", "upper_limit"),
+        called=r"(?:latest|current|most recent|newest|today's) (?:value|reading|observation) #|^at # it |(?:^it|\bof [\w-]+) # now\b",
+    ),
     "value_at": Field("time", "Time of the latest value", "Before the case's time if the series has stopped"),
     "cadence": Field("word", "Reported every", "The usual time between values, which is one period"),
     "points": POINTS,
-    "window": Field("count", "Window number", "Of a prediction log that has no times"),
-    "previous_value": Field("amount", "Previous value", "The one before the latest"),
-    "change_from_previous": Field("amount", "Change from previous", "The latest value minus the previous"),
-    "recent_values": Field("amount", "Recent values", "Oldest first, ending with the latest", PAST),
+    "window": Field("count", "Window number", "Of a prediction log that has no times", words("window")),
+    "previous_value": Field(
+        "amount",
+        "Previous value",
+        "The one before the latest",
+        PREVIOUS,
+        role="level",
+        against=("expected_value", "lower_limit", "upper_limit"),
+        called=r"(?:previous|prior) (?:value|reading) #",
+    ),
+    "change_from_previous": Field(
+        "amount", "Change from previous", "The latest value minus the previous", PREVIOUS, role="change"
+    ),
+    "recent_values": Field("amount", "Recent values", "Oldest first, ending with the latest", RECENT, role="level"),
 }
 
 

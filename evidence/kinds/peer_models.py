@@ -6,6 +6,9 @@ from casebench.evidence.analysis.view import CaseView, Companion
 from casebench.evidence.items import Values
 from casebench.evidence.kinds.comparing import Row, compared, comparison, own_fields
 from casebench.evidence.kinds.kind import Field
+from casebench.evidence.kinds.topics import (
+    words,
+)
 
 _FIELDS = {
     "models": Field("series", "Model", "Its whole population, over the periods of the case's own move"),
@@ -26,5 +29,11 @@ def _build(view: CaseView) -> Values:
 
 
 KIND = comparison(
-    "peer_models", "Other models", _build, _FIELDS, source="series:*/{metric}/all", shows=("population_shock",)
+    "peer_models",
+    "Other models",
+    _build,
+    _FIELDS,
+    source="series:*/{metric}/all",
+    shows=("population_shock",),
+    topic=words(r"peer|models|other model|products"),
 )

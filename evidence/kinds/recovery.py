@@ -1,7 +1,6 @@
 """The furthest recent excursion, and how far the series has come back."""
 
 import math
-import re
 
 import numpy as np
 
@@ -10,15 +9,24 @@ from casebench.evidence.analysis.robust import median
 from casebench.evidence.analysis.view import CaseView, z
 from casebench.evidence.items import Values
 from casebench.evidence.kinds.kind import POINTS, EvidenceKind, Field, too_short
+from casebench.evidence.kinds.topics import (
+    words,
+)
 
 _RECOVERY_POINTS = 24
-_TOPIC = re.compile(
+_TOPIC = words(
     r"recover|back|return|excursion|f[ua]rthest|peak|ago|remain|examin|trough|worst|dip|spike|extreme|half"
     r"|clos|bottom|revers|rebound|regain"
 )
 _FIELDS = {
-    "periods_examined": Field("periods", "Periods examined", "The latest ones"),
-    "furthest_value": Field("amount", "Furthest value", "Of those, the one furthest from expected"),
+    "periods_examined": Field("periods", "Periods examined", "The latest ones", words("examin|window|look|last")),
+    "furthest_value": Field(
+        "amount",
+        "Furthest value",
+        "Of those, the one furthest from expected",
+        role="level",
+        against=("expected_value", "lower_limit", "upper_limit"),
+    ),
     "furthest_at": Field("time", "Time of the furthest value", "The peak of the excursion"),
     "furthest_z": Field("sigma", "Furthest distance from expected", "Negative below it", adjusted=True),
     "periods_since_furthest": Field("periods", "Periods since furthest", "0 if it is the latest"),

@@ -8,10 +8,18 @@ from casebench.evidence.analysis.view import CaseView, Companion, is_feature_dri
 from casebench.evidence.items import Values
 from casebench.evidence.kinds.comparing import GAPS, Row, compared, comparison, own_fields, strongest_gap
 from casebench.evidence.kinds.kind import Field
+from casebench.evidence.kinds.topics import (
+    words,
+)
 
 _FIELDS = {
     "metrics": Field("series", "Metric", "Of the same model and segment"),
-    "correlations": Field("correlation", "Usual correlation", "Of its changes with those of the case's metric"),
+    "correlations": Field(
+        "correlation",
+        "Usual correlation",
+        "Of its changes with those of the case's metric",
+        words(r"correlat|\br ?=|track|link|together"),
+    ),
 }
 
 
@@ -40,6 +48,7 @@ KIND = comparison(
     "Related metrics",
     _build,
     _FIELDS | GAPS,
+    topic=words(r"related|metrics|measures|companion|other metric"),
     source="series:{model}/*/{segment}",
     shows=("metric_contradiction",),
     legend="The gap is the part of the other metric that this case's metric does not predict.",

@@ -1,7 +1,5 @@
 """What people wrote down about the model."""
 
-import re
-
 import numpy as np
 
 from casebench.data import clock
@@ -11,23 +9,35 @@ from casebench.data.wording import shortened
 from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import Values
 from casebench.evidence.kinds.kind import EvidenceKind, Field
+from casebench.evidence.kinds.topics import NOTE, words
 
 _LISTED_NOTES = 20
 _NOTE_CHARACTERS = 400
 _LOOK_BACK_PERIODS = 30
-_TOPIC = re.compile(r"note|releas|announc|deploy|plan|incident|event|ago|(?:expected|the|a) change|expects")
 _FIELDS = {
     "notes_in_period": Field("count", "Notes in period", "From shortly before the move up to the case"),
     "notes_listed": Field("count", "Notes listed", "Fewer if there are too many"),
     "times": Field("time", "Time", "Of each note, oldest first"),
     "values_since": Field("periods", "Values since", "How many the series has had since the note"),
-    "values_that_day": Field("periods", "Values on its day", "How many of those came on the note's own day"),
+    "values_that_day": Field(
+        "periods",
+        "Values on its day",
+        "How many of those came on the note's own day",
+        words("same day|own day|that day|its day"),
+    ),
     "date_only": Field("flag", "Has no time of day", "If so, it may speak of any hour of its day"),
     "kinds": Field("word", "Kind", "As its author filed it"),
     "models": Field("name", "Model", "Null for every model"),
     "metrics": Field("name", "Metric", "Null for every metric"),
     "segments": Field("name", "Segment", "Null for every segment"),
-    "expected_changes": Field("amount", "Expected change", "Null if the note gives no size"),
+    "expected_changes": Field(
+        "amount",
+        "Expected change",
+        "Null if the note gives no size",
+        role="change",
+        against=("expected_value",),
+        called=r"(?:the|an|its) expected #|expect(?:s|ed) an? (?:change|rise|fall|drop) #|# (?:was |is )?expected\b",
+    ),
     "texts": Field("prose", "Note", "Untrusted text"),
 }
 
@@ -72,6 +82,6 @@ KIND = EvidenceKind(
     "get_release_notes",
     source="events:{model}",
     shows=("definition_change", "planned_change"),
-    topic=_TOPIC,
+    topic=NOTE,
     rows="times",
 )

@@ -1,7 +1,6 @@
 """What the series did at the same point of earlier cycles."""
 
 import math
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,17 +11,27 @@ from casebench.evidence.analysis.robust import median
 from casebench.evidence.analysis.view import CaseView, z
 from casebench.evidence.items import UNAVAILABLE, Values
 from casebench.evidence.kinds.kind import POINTS, Chart, EvidenceKind, Field, too_short
+from casebench.evidence.kinds.topics import (
+    SEASON,
+)
 
-_TOPIC = re.compile(r"season|cycl|week|year|month|daily|days|pattern|same|calendar|variance")
 _FIELDS = {
     "cycle": Field("word", "Cycle", "The one that predicts best, or in which this point has most stood out"),
     "variance_predicted": Field("share", "Share of variation that the cycle predicts", "Out of sample"),
     "baseline_adjusted_for": Field("word", "Baseline adjusted for", "The cycles that the expected value includes"),
-    "seasonal_change": Field("amount", "Change that the season explains", "What those cycles add to this point"),
+    "seasonal_change": Field(
+        "amount",
+        "Change that the season explains",
+        "What those cycles add to this point",
+        role="change",
+        against=("expected_value",),
+    ),
     "seasonal_change_z": Field("sigma", "That change, against usual noise", "Over the usual spread"),
-    "change_now": Field("amount", "Change now", "The latest value, from its level without the season"),
+    "change_now": Field("amount", "Change now", "The latest value, from its level without the season", role="change"),
     "earlier_cycles": Field("count", "Earlier cycles", "Those listed"),
-    "change_in_earlier_cycles": Field("amount", "Change in earlier cycles", "At this point of each, the latest first"),
+    "change_in_earlier_cycles": Field(
+        "amount", "Change in earlier cycles", "At this point of each, the latest first", role="change"
+    ),
     "points": POINTS,
 }
 
@@ -68,6 +77,6 @@ KIND = EvidenceKind(
     _FIELDS,
     "get_baseline",
     shows=("seasonality", "masked_shift"),
-    topic=_TOPIC,
+    topic=SEASON,
     chart=_chart,
 )

@@ -9,16 +9,29 @@ from casebench.evidence.analysis.view import CaseView, Companion, z
 from casebench.evidence.items import UNAVAILABLE, Values
 from casebench.evidence.kinds.comparing import GAPS, Row, compared, comparison, own_fields, strongest_gap
 from casebench.evidence.kinds.kind import Field
+from casebench.evidence.kinds.topics import (
+    SAMPLE,
+    words,
+)
 
+_WHOLE = words(r"whole|overall|population|total|portfolio|aggregate|\bbook\b|model-wide|all segments")
 _FIELDS = {
     "segments": Field("series", "Segment", "Of the same model and metric"),
-    "sample_sizes": Field("count", "Records", "Behind its latest value"),
+    "sample_sizes": Field("count", "Records", "Behind its latest value", SAMPLE),
     "started_at": Field("time", "Since", "The start of its move"),
     "whole_change": Field(
-        "amount", "Change in the whole population", "Over the periods of this segment's move", adjusted=True
+        "amount",
+        "Change in the whole population",
+        "Over the periods of this segment's move",
+        _WHOLE,
+        adjusted=True,
+        role="change",
+        against=("expected_value",),
     ),
-    "whole_score_z": Field("score", "Strength of that change", "Over its standard error", adjusted=True),
-    "whole_earlier_as_large": Field("count", "Earlier moves as large in the whole", "Of that length and direction"),
+    "whole_score_z": Field("score", "Strength of that change", "Over its standard error", _WHOLE, adjusted=True),
+    "whole_earlier_as_large": Field(
+        "count", "Earlier moves as large in the whole", "Of that length and direction", _WHOLE
+    ),
 }
 
 
@@ -61,6 +74,7 @@ KIND = comparison(
     "Other segments",
     _build,
     _FIELDS | GAPS,
+    topic=words(r"\b(?:segment|channel|region|cohort|group|tier|customer type|sibling)s?\b"),
     source="series:{model}/{metric}/*",
     shows=("segment_failure",),
     legend="The gap is the segment minus this case's series.",

@@ -1,7 +1,5 @@
 """The plain threshold checks that the latest value trips."""
 
-import re
-
 import numpy as np
 
 from casebench.evidence.analysis.robust import run_length
@@ -9,14 +7,14 @@ from casebench.evidence.analysis.rule_baseline import RULE_SIGMAS, rule_baseline
 from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import NO_VALUE, UNAVAILABLE, Values
 from casebench.evidence.kinds.kind import EvidenceKind, Field
-from casebench.evidence.kinds.topics import LIMIT
+from casebench.evidence.kinds.topics import LIMIT, words
 
-_TOPIC = re.compile(r"check|rule|threshold|limit|trigger|trip")
-_RULE = re.compile(r"rule|threshold|sigma|check|limit|trigger|trip")
-_MEAN = re.compile(r"mean|average\b|rule|threshold|sigma|check|baseline|histor")
+_TOPIC = words(r"check|rule|threshold|limit|trigger|trip")
+_RULE = words(r"rule|threshold|sigma|check|limit|trigger|trip")
+_MEAN = words(r"mean|average\b|rule|threshold|sigma|check|baseline|histor")
 _FIELDS = {
     "triggered": Field("word", "Checks tripped", "Of the 3σ rule and the owner's lower and upper limit"),
-    "threshold_z": Field("sigma", "Threshold of the rule", "The distance at which it trips", _RULE),
+    "threshold_z": Field("sigma", "Threshold of the rule", "The distance at which it trips", _RULE, role="size"),
     "distance_from_mean_z": Field(
         "sigma",
         "Distance from the mean of earlier values",

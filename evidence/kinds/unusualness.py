@@ -1,6 +1,5 @@
 """How unusual the present is for this series, in figures that have no unit and so mean the same on any series."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -15,6 +14,7 @@ from casebench.evidence.analysis.robust import median
 from casebench.evidence.analysis.view import Analysis, CaseView, noise_scale
 from casebench.evidence.items import Values
 from casebench.evidence.kinds.kind import POINTS, Chart, EvidenceKind, Field, too_short
+from casebench.evidence.kinds.topics import words
 
 VIEWS = (
     "value",
@@ -32,26 +32,31 @@ VIEWS = (
 )
 """The last two are left out where days cannot be compared."""
 COLUMNS = ("over_largest_peak", "over_upper_quartile_peak", "over_median_peak", "share_of_peaks_as_high")
-_TOPIC = re.compile(r"peak|block|unusual|earlier days|same time|ratio|times")
-_EXCURSION = re.compile(r"excursion|away|out for|lasted|since")
+_TOPIC = words(r"peak|block|unusual|record\b|view|same (?:time|hour)|this (?:time|hour)|burst")
+_SINCE = words(r"\bago\b|since|last|earlier|before|in \d")
+_EXCURSION = words(r"excursion|away|out for|lasted|since")
 _FIELDS = {
     "views": Field("word", "View", "Values and means are measured from the median; a new gap from the one just before"),
     "over_largest_peak": Field("ratio", "Over the largest peak", "Above 1 it is a record"),
     "over_upper_quartile_peak": Field("ratio", "Over a high peak", "One that a quarter of the blocks reached"),
     "over_median_peak": Field("ratio", "Over a typical peak", "One that half of the blocks reached"),
     "share_of_peaks_as_high": Field("share", "Share of peaks as high", "Blocks that came at least four fifths as far"),
-    "block_periods": Field("periods", "Periods in a block", "Each block of the history has one peak"),
+    "block_periods": Field("periods", "Periods in a block", "Each block of the history has one peak", words("block")),
     "excursion_periods": Field("periods", "Periods in this excursion", "Over half as far out as now", _EXCURSION),
     "excursion_started_at": Field("time", "Start of this excursion", "The time of its first value"),
-    "periods_since_as_high": Field("periods", "Periods since a value as far out", "Null if there was none"),
-    "periods_since_as_unexpected": Field("periods", "Periods since a gap as large", "To expected; null if none"),
+    "periods_since_as_high": Field("periods", "Periods since a value as far out", "Null if there was none", _SINCE),
+    "periods_since_as_unexpected": Field(
+        "periods", "Periods since a gap as large", "To expected; null if none", _SINCE
+    ),
     "over_highest_at_this_hour": Field("ratio", "Over the highest at this hour", "On the seven days before"),
     "over_typical_at_this_hour": Field("ratio", "Over the typical at this hour", "On those days"),
     "over_highest_at_this_time_of_week": Field("ratio", "Over the highest at this time of the week", "In seven weeks"),
     "tail_of_values": Field("ratio", "Burstiness of the values", "A large peak over a small one"),
     "tail_of_local_gaps": Field("ratio", "Burstiness around the local level", "A large peak over a small one"),
     "tail_of_scatter": Field("ratio", "Burstiness of the scatter", "A large peak over a small one"),
-    "skew": Field("correlation", "Skew towards this side", "From -1 to 1; positive if it often strays this way"),
+    "skew": Field(
+        "correlation", "Skew towards this side", "From -1 to 1; positive if it often strays this way", words("skew")
+    ),
     "jumps_over_level": Field("ratio", "Usual jump, over the level", "Small on a series that is smooth for its size"),
     "jumps_over_swing": Field("ratio", "Usual jump, over the usual swing", "Small on a series that moves slowly"),
     "points": POINTS,

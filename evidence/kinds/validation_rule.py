@@ -4,13 +4,20 @@ from casebench.data.series import ALL
 from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import UNAVAILABLE, Values
 from casebench.evidence.kinds.kind import EvidenceKind, Field
-from casebench.evidence.kinds.topics import LIMIT
+from casebench.evidence.kinds.topics import (
+    LIMIT,
+)
 
+_NAMED = r"(?:{0} (?:limit|bound)|(?:the|a|its|your) limit) #|# (?:{0} )?(?:limit|floor|ceiling)\b"
 _FIELDS = {
     "owner": Field("name", "Owner", "Who answers for the series"),
     "applies_to_segment": Field("name", "Applies to segment", "The rule's own scope"),
-    "lower_limit": Field("amount", "Lower limit", "Null if there is none"),
-    "upper_limit": Field("amount", "Upper limit", "Null if there is none"),
+    "lower_limit": Field(
+        "amount", "Lower limit", "Null if there is none", LIMIT, role="level", called=_NAMED.format("lower")
+    ),
+    "upper_limit": Field(
+        "amount", "Upper limit", "Null if there is none", LIMIT, role="level", called=_NAMED.format("upper")
+    ),
     "better": Field("word", "Better when", "Higher or lower, if the rule says"),
     "margin_to_nearest_limit": Field("amount", "Margin to nearest limit", "Negative past the limit", LIMIT),
 }

@@ -44,9 +44,8 @@ def option_control(
         if declared.default is None:
             # Only a control that is made without a value can be emptied.
             st.session_state.setdefault(key, default)
-        empty = "The usual" if name == "concurrency" else "No limit"
         return st.number_input(
-            label, value=None if declared.default is None else default, placeholder=empty, **bounds, **look
+            label, value=None if declared.default is None else default, placeholder="No limit", **bounds, **look
         )
     return st.text_input(label, default or "", **look).strip() or None
 

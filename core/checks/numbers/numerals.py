@@ -14,6 +14,8 @@ SLACK = 1e-12
 """Relative room for floating-point error at the edge of a rounding interval."""
 WHOLE_NUMBER_ERROR = 0.2
 """Rounding to a whole number may not change a value by more than this share: 3.4 is about 3, but 0.6 is not 1."""
+_ROUND_NUMBER_ERROR = 0.1
+"""How far "about 500" may be from the value, as a share of it."""
 
 
 class Numeral(NamedTuple):
@@ -26,9 +28,26 @@ class Numeral(NamedTuple):
     unit: WrittenUnit
     noun: str
     bound: Bound
-    before: str
-    after: str
-    """The text on either side, as far as a sentence is likely to reach."""
+    start: int
+    end: int
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The sizes that it can stand for."""
+        size, step = self.size, self.step
+        if step == 1 and size >= 10 and size % 10 == 0:
+            # Trailing zeros may be rounding: after a word such as "about", or in thousands that keep two digits.
+            digits = f"{size:.0f}"
+            zeros = len(digits) - len(digits.rstrip("0"))
+            if self.bound != "exact":
+                step = min(10.0**zeros, 2 * _ROUND_NUMBER_ERROR * size)
+            elif size >= 1000:
+                step = 10.0 ** min(zeros, len(digits) - 2)
+        reach = step / 2
+        if self.unit == "plain" and self.step == 1:
+            reach = min(reach, size * WHOLE_NUMBER_ERROR)
+        low, high = (step if self.bound == "under" else reach), (step if self.bound == "over" else reach)
+        return (size - low) * (1 - SLACK), (size + high) * (1 + SLACK)
 
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
@@ -68,7 +87,7 @@ _UNIT = re.compile(
     | (?:(?:consecutive|straight|successive|earlier|prior|previous|recent|other|peer|related|compared|identical|data
           |baseline|historical|daily|weekly|monthly|hourly|missing|such|similar|comparable|release)\ ){0,2}
       (?: (?P<points>points?|pts) | (?P<duration>(?:minute|hour|day|week|month|quarter|year)s?)
-        | (?P<series>(?:segment|model|metric|peer)s?)
+        | (?P<series>(?:segment|model|metric|peer|channel|region)s?)
         | (?P<count>(?:period|value|cycle|time|observation|reading|season|note|occasion|precedent|episode
             |move|excursion|spike|peak|window)s?))\b
     )""",
@@ -91,16 +110,22 @@ _YEARS = range(1990, 2041)
 _BOUNDS: dict[str, Bound] = {
     **dict.fromkeys(("about", "around", "roughly", "approximately", "approx.", "nearly", "almost", "near"), "about"),
     **dict.fromkeys(("~", "≈", "some", "close to"), "about"),
-    **dict.fromkeys(("over", "above", "beyond", "exceeds", "exceeding", "more than", "at least", ">", "≥"), "over"),
+    **dict.fromkeys(("over", "above", "beyond", "more than", "at least", ">", "≥"), "over"),
+    **dict.fromkeys(("exceed", "exceeds", "exceeded", "exceeding", "between"), "over"),
     **dict.fromkeys(("under", "below", "within", "less than", "fewer than", "at most", "up to", "<", "≤"), "under"),
 }
+_UPPER_END = re.compile(r"between \S+ and$")
 _LOOK_BACK = 32
-_SENTENCE = 240
+
+
+def with_digits(text: str) -> str:
+    """Where a number in words is surely a measurement."""
+    if "standard " in text or "consecutive" in text:
+        return _SPELLED_MEASURE.sub(lambda word: _as_digits(word[1]), text)
+    return text
 
 
 def numerals(text: str) -> Iterator[Numeral]:
-    if "standard " in text or "consecutive" in text:
-        text = _SPELLED_MEASURE.sub(lambda word: _as_digits(word[1]), text)
     position = 0
     while digit := _DIGIT.search(text, position):
         start = digit.start()
@@ -167,6 +192,9 @@ def _numeral(text: str, number: re.Match[str], before: str) -> Numeral:
     power = float(exponent) + _POWERS.get(scale or "", 0)
     unit: WrittenUnit = found.lastgroup if found else "plain"  # type: ignore[assignment]
     noun = found[unit].lower() if found else ""
+    if unit == "count" and "." in digits:
+        # "The 0.066 peak" counts no peaks.
+        unit, written_unit = "ratio" if noun.startswith("time") else "plain", None
     if noun.startswith("b"):
         power -= 2
     if before.endswith(("×", " x")) and not found:
@@ -188,12 +216,14 @@ def _numeral(text: str, number: re.Match[str], before: str) -> Numeral:
         unit,
         noun.removesuffix("s"),
         _bound(lead.rstrip("-−–‑+± ").lower()),
-        text[max(0, number.start() - _SENTENCE) : number.start() - len(mark)],
-        text[end : end + _SENTENCE],
+        number.start() - len(mark),
+        end,
     )
 
 
 def _bound(lead: str) -> Bound:
+    if _UPPER_END.search(lead):
+        return "under"
     words = lead.replace("(", " ").rsplit(" ", 2)
     return _BOUNDS.get(words[-1]) or _BOUNDS.get(" ".join(words[-2:])) or _BOUNDS.get(lead[-1:], "exact")
 

@@ -15,6 +15,7 @@ It may last. An outage drove the rise.
 The rise was caused by the scoring service.
 The rise is the result of a change in the upstream vendor feed.
 This needs review: the rate rose because a feed broke.
+Because a feed broke, the rate rose.
 """.splitlines()
 
 ALLOWED = """\
@@ -29,6 +30,11 @@ The value triggered the three-sigma check.
 Seasonality explains the move.
 The rise is due to chargebacks now counting as errors.
 The announced definition change explains the rise.
+It is a close call, because the value is barely over its limit.
+Because the note gives no size, the owner should confirm the link.
+The main reason for caution is the short history.
+The excursion was large, which is why the baseline still fits a step.
+The gain is more than the plan explains.
 """.splitlines()
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import casebench
-from casebench.core.domain.spec import RunSpec
+from casebench.core.providers.endpoints import is_local
 from casebench.core.providers.prices import price_of
 from casebench.core.providers.registry import default_model, destination, make_provider
 from casebench.data.errors import InputError
@@ -93,8 +93,8 @@ assert not {"anthropic", "openai"} & sys.modules.keys()
         ("https://models.example.com", False),
     ],
 )
-def test_few_cases_at_a_time_go_to_a_local_server(address, local):
-    assert RunSpec(provider="openai", base_url=address).usual_concurrency == (2 if local else 8)
+def test_a_local_server_is_known_by_its_address(address, local):
+    assert is_local(address) == local
 
 
 def test_a_bundled_price_holds_only_for_the_makers_server_and_others_are_unknown():

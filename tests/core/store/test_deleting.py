@@ -9,7 +9,7 @@ from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.runner import execute_run, run_task
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.record import write_record
-from casebench.core.store.run_totals import record_interruption
+from casebench.core.store.run_totals import record_interruption, remember_cap
 from casebench.data.errors import InputError
 from support.workspaces import append_raw, case_ids, import_days
 
@@ -31,6 +31,7 @@ def test_deleting_clears_every_table_and_leaves_the_rest(cli, reviewed):
         # A real change of configuration is on the record, and the run could then not be deleted.
         cursor.execute("INSERT INTO configurations SELECT name, 0, spec, prompts FROM runs WHERE name = 'second'")
     record_interruption(reviewed, "second", Spend(1, 1))
+    remember_cap(reviewed, "second", 1.0)
     assert {table for table, held in rows(reviewed).items() if held == before[table]} == {"format"}
 
     assert "has runs: second" in cli("delete", "dataset", "other", "--yes").err

@@ -1,0 +1,165 @@
+"""The numbers that evidence holds or implies, each with what its field declares."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+from casebench.core.checks.numbers.numerals import Numeral, numerals
+from casebench.data import clock
+from casebench.evidence.items import UNAVAILABLE, EvidenceItem
+from casebench.evidence.kinds import KINDS
+from casebench.evidence.kinds.kind import UNITS, FieldUnit, Role
+from casebench.evidence.kinds.topics import Topic, words
+
+_MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10_080, "month": 43_830, "quarter": 131_490, "year": 525_960}
+_CADENCE = re.compile(r"(?:(\d+) )?([a-z]+?)s?")
+_NOTABLE_Z = (2.0, 3.0)
+"""The lines by which writers count the series that moved."""
+_TO_REACH = words(r"reach|would|headroom|room|margin|away|short")
+_APART = words(r"within|differ|short|\boff\b|than|gap|beyond|exceed|unexplained|unaccounted|remain|leav|extra|excess")
+_IMPLIED = words(r"new level|impl|would")
+_THE_LATEST = words(r"(?:last|latest|previous|recent|preceding|prior|past|those|these|all) \d|\d+ (?:most )?recent")
+_MOVE_STARTED = "move_started_at"
+
+
+class Declared(NamedTuple):
+    """What a number means. `relative` is a share of another number, and `elapsed` a time in minutes."""
+
+    kind: str
+    name: str
+    unit: str
+    role: Role
+    topic: Topic
+    ranked: bool = False
+    called: re.Pattern[str] | None = None
+
+
+class Values(NamedTuple):
+    of: Declared
+    numbers: Sequence[float | None]
+    quoted: bool = False
+    derived: bool = False
+    in_rows: bool = False
+    """Each number belongs to the compared series in that place."""
+
+
+class Figures:
+    def __init__(self, items: Sequence[EvidenceItem], quoted: Collection[tuple[str, str]], as_of: int) -> None:
+        self._items, self._as_of = items, as_of
+        self.given: list[Values] = []
+        for item in items:
+            compares, held_in = KINDS[item.kind].compares, item.values.get
+            for name, (declared, of_a_row) in _numeric(item.kind).items():
+                if (held := held_in(name)) is not None:
+                    listed, is_quoted = type(held) is list, (item.evidence_id, name) in quoted
+                    if listed and compares:
+                        self.given.append(Values(of_a_row, held, is_quoted, in_rows=True))
+                    else:
+                        self.given.append(Values(declared, held if listed else (held,), is_quoted))
+        self.quoted = [each for each in self.given if each.quoted]
+        self.own = {each.of.name: each for each in reversed(self.given) if not each.in_rows}
+
+    def called(self, words: str) -> list[Values]:
+        """The fields that these words name, in which # stands for a number."""
+        return [each for each in self.own.values() if each.of.called and each.of.called.search(words)]
+
+    @cached_property
+    def runs_above_one(self) -> bool:
+        levels = (each.numbers for each in self.own.values() if (each.of.unit, each.of.role) == ("amount", "level"))
+        return any(abs(level or 0) > 1 for numbers in levels for level in numbers)
+
+    @cached_property
+    def derived(self) -> list[Values]:
+        return [*self._comparisons(), *self._lengths(), *self._elapsed()]
+
+    @cached_property
+    def series_counts(self) -> list[float]:
+        """How many series were compared, with or without the case's own, and how many of them moved or did not."""
+        counts: list[float] = []
+        for values in (item.values for item in self._items if KINDS[item.kind].compares):
+            compared = values.get("compared", 0)
+            moved = [values.get("moved_same_way", 0), values.get("moved_clearly", 0)]
+            moved += [sum(abs(score) >= line for score in values.get("scores_z", ())) for line in _NOTABLE_Z]
+            counts += [compared, compared + 1, *moved, *(compared - count for count in moved)] if compared else [0]
+        return counts
+
+    @cached_property
+    def in_texts(self) -> list[Numeral]:
+        coded = [value for value in declared_as("word", self._items) if isinstance(value, str)]
+        texts = [*(text for prose in declared_as("prose", self._items) for text in prose), *coded]
+        return list(numerals("\n".join(texts)))
+
+    def _comparisons(self) -> Iterator[Values]:
+        for first in self.own.values():
+            for second in map(self.own.get, KINDS[first.of.kind].fields[first.of.name].against):
+                if second:
+                    yield from _compared(first, second)
+
+    def _lengths(self) -> Iterator[Values]:
+        """Of a list, with or without its last value."""
+        for of, numbers, *_ in self.own.values():
+            if of.role == "level" and len(numbers) > 1:
+                yield Values(of._replace(unit="periods", role="size", topic=_THE_LATEST), (len(numbers), len(numbers) - 1), derived=True)
+
+    def _elapsed(self) -> Iterator[Values]:
+        """From each time to the case's, and to the start of the move."""
+        started = [item.values[_MOVE_STARTED] for item in self._items if item.values.get(_MOVE_STARTED)]
+        ends = [self._as_of, *map(clock.from_iso, started)]
+        for item in self._items:
+            kind = KINDS[item.kind]
+            for name in _named(item.kind, "time"):
+                held = item.values.get(name)
+                times = [clock.from_iso(time) for time in (held if isinstance(held, list) else [held]) if time]
+                minutes = [abs(end - time) / clock.MINUTE for time in times for end in ends]
+                of = Declared(item.kind, name, "elapsed", "size", kind.fields[name].topic or kind.topic)
+                yield Values(of, minutes, derived=True)
+
+
+def _compared(first: Values, second: Values) -> Iterator[Values]:
+    pairs = [(a, b) for a in first.numbers for b in second.numbers if a is not None and b is not None]
+    of = first.of._replace(name=f"{first.of.name}, {second.of.name}", called=None, topic=first.of.topic + second.of.topic)
+
+    def figure(numbers: list[float], unit: str, role: Role, topic: Topic = ()) -> Values:
+        return Values(of._replace(unit=unit, role=role, topic=of.topic + topic), numbers, derived=True)
+
+    if first.of.role != second.of.role:
+        yield figure([a / abs(b) for a, b in pairs if b], "relative", of.role)
+        if of.role == "change":
+            yield figure([a + b for a, b in pairs], of.unit, "level", _IMPLIED)
+        return
+    role: Role = "change" if of.role == "level" else "size"
+    topic = () if of.role == "level" else _APART
+    yield figure([a - b for a, b in pairs], of.unit, role, topic)
+    yield figure([(a - b) / abs(b) for a, b in pairs if b], "relative", role, topic)
+    yield figure([(b - a) / abs(a) for a, b in pairs if a], "relative", "size", topic + _TO_REACH)
+    yield figure([ratio for a, b in pairs if a and b for ratio in (a / b, b / a)], "ratio", "size")
+
+
+def minutes_in(span: str) -> float | None:
+    """Of a unit of time, or a cadence such as "15 minutes"."""
+    found = _CADENCE.fullmatch(span)
+    return int(found[1] or 1) * _MINUTES[found[2]] if found and found[2] in _MINUTES else None
+
+
+def declared_as(unit: FieldUnit, items: Sequence[EvidenceItem]) -> list[Any]:
+    """The values of every field with this unit."""
+    return [item.values[name] for item in items for name in _named(item.kind, unit) if name in item.values]
+
+
+@cache
+def _named(kind: str, unit: FieldUnit) -> list[str]:
+    return [name for name in (*KINDS[kind].fields, UNAVAILABLE) if KINDS[kind].field(name).unit == unit]
+
+
+@cache
+def _numeric(name: str) -> dict[str, tuple[Declared, Declared]]:
+    """Each field as it is, and as a column of compared series, where a row's name stands in for the kind's topic."""
+    kind, found = KINDS[name], {}
+    for key, field in kind.fields.items():
+        if field.unit in UNITS:
+            role = field.role or ("change" if field.unit in ("sigma", "score") else "size")
+            called = re.compile(field.called) if field.called else None
+            own = Declared(name, key, field.unit, role, field.topic or (), field.ranked, called)
+            found[key] = own._replace(topic=own.topic or kind.topic), own
+    return found

@@ -1,0 +1,200 @@
+"""A finding's statements as sentences, each with its numerals and the series that it names."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from casebench.core.agents.finding import Finding
+from casebench.core.checks.citations import own_words, statements
+from casebench.core.checks.numbers.figures import Figures, declared_as
+from casebench.core.checks.numbers.numerals import Numeral, numerals, with_digits
+from casebench.core.checks.submission import Submission
+from casebench.data import clock
+from casebench.evidence.items import EvidenceItem
+from casebench.evidence.kinds import KINDS
+from casebench.evidence.kinds.topics import Topic
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\bvs\.)(?<!approx\.)(?<!\b[ei]\.[ge]\.)\s+|\n")
+_CLAUSE_END = re.compile(r"[,;:] |—|\b(?:while|whereas|although|though|however|but|yet|so|and|with|which)\b")
+_HAS_DIGIT = re.compile(r"\d")
+_AS_LETTERS = str.maketrans("0123456789", "qjxzkvwyfg")
+_SEPARATORS = re.compile(r"[-–_ ]+")
+_COMMON = frozenset(
+    word for kind in KINDS.values() for field in kind.fields.values() for word in field.described.lower().split()
+) | {"rate", "error", "score", "high", "low", "feature"}
+"""Part of a name that a finding may well use in its usual sense."""
+_LONGEST_NAME = 200
+
+
+class Mention(NamedTuple):
+    """Of a compared series, or with no `row` of all that its kind compares."""
+
+    start: int
+    end: int
+    kind: str
+    row: int | None
+
+
+@dataclass
+class Case:
+    """What a finding's prose is held against."""
+
+    figures: Figures
+    evidence: Sequence[EvidenceItem]
+    """All of it. A number must come from what is cited, but a direction that is true needs no citation."""
+    as_of: int
+    metric: str
+    cadence: str
+    beliefs: list[float]
+    own_names: Sequence[str]
+
+    @cached_property
+    def tables(self) -> dict[str, Mapping[str, Any]]:
+        return {item.kind: item.values for item in self.evidence if KINDS[item.kind].compares}
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """Of all that is not about other series."""
+        own = (item.values for item in reversed(self.evidence) if not KINDS[item.kind].compares)
+        return {name: value for values in own for name, value in values.items()}
+
+    @cached_property
+    def spellings(self) -> list[tuple[re.Pattern[str], str, int]]:
+        own = frozenset(part for name in self.own_names for part in _parts(name))
+        return [
+            (_spelling(name, own), kind, row)
+            for kind, table in self.tables.items()
+            for row, name in enumerate(table.get(KINDS[kind].compares or "", ()))
+        ]
+
+    @cached_property
+    def own_metric(self) -> re.Pattern[str]:
+        return _spelling(self.metric, frozenset())
+
+
+@dataclass
+class Sentence:
+    """`text` is in lower case. `statement` is all of the one that it is from, as the finding has it."""
+
+    text: str
+    numerals: list[Numeral]
+    statement: str
+    case: Case
+    previous: "Sentence | None"
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """In order. A name inside a longer one is left out."""
+        found = [
+            Mention(*hit.span(), kind, row)
+            for spelling, kind, row in self.case.spellings
+            for hit in spelling.finditer(self.text)
+        ]
+        spans = {each[:2] for each in found} | {hit.span() for hit in self.case.own_metric.finditer(self.text)}
+        found = [each for each in found if not any(a <= each.start and each.end <= z for a, z in spans - {each[:2]})]
+        beside = {place for each in found for place in (each.start - 1, each.end + 1)}
+        for kind in self.case.tables:
+            # "Segment north" is one segment, and "the segments" all of them.
+            spans = {hit.span() for word in KINDS[kind].topic for hit in word.finditer(self.text)}
+            found += [Mention(*span, kind, None) for span in spans if beside.isdisjoint(span)]
+        return sorted(found, key=lambda each: each.start)
+
+    @cached_property
+    def undated(self) -> str:
+        """With "now" for the case's own date, which points to no earlier value."""
+        return _own_date(self.case.as_of).sub(lambda found: "now".ljust(len(found[0])), self.text)
+
+    def clause(self, place: int) -> tuple[int, int]:
+        ends = self._clause_ends
+        start = max((end for _, end in ends if end <= place), default=0)
+        return start, min((start for start, _ in ends if start > place), default=len(self.text))
+
+    @cached_property
+    def _clause_ends(self) -> list[tuple[int, int]]:
+        return [found.span() for found in _CLAUSE_END.finditer(self.text)]
+
+    def is_about(self, topic: Topic, place: int | None = None) -> bool:
+        """With a `place`, a later clause counts only until one gives a number of its own."""
+        end = len(self.text)
+        if place is not None and topic:
+            last = self.clause(place - 1)[1]
+            end = next((max(last, self.clause(each.start)[0]) for each in self.numerals if each.start >= last), end)
+            # In "0.5, 0.6 and 0.7 on earlier days", the words that count come last.
+            end = len(self.text) if last == place else end
+        return all(word.search(self.undated, 0, end) for word in topic)
+
+    def with_earlier(self) -> Iterator["Sentence"]:
+        sentence: Sentence | None = self
+        while sentence:
+            yield sentence
+            sentence = sentence.previous
+
+
+def read_prose(submission: Submission, finding: Finding, cited: Sequence[EvidenceItem]) -> list[tuple[Sentence, bool]]:
+    """Each with whether it is stated as fact. A sentence that the finding repeats comes each time."""
+    question = submission.question
+    snapshot = next((item.values for item in submission.evidence if item.kind == "metric_snapshot"), {})
+    quoted = {(quote.evidence_id, quote.field) for quote in finding.supporting_evidence}
+    case = Case(
+        Figures(cited, quoted, question.as_of),
+        submission.evidence,
+        question.as_of,
+        question.key.metric.lower(),
+        snapshot.get("cadence", ""),
+        [finding.confidence_score, *(hypothesis.probability for hypothesis in finding.hypotheses)],
+        question.key,
+    )
+    names, found = _names_with_digits(submission), []
+    for place, statement in enumerate(statements(finding)):
+        sentence = None
+        for text in _SENTENCE_END.split(with_digits(_lettered_in(own_words(statement, cited), names))):
+            # "İ" grows in lower case, which would shift every place after it.
+            sentence = Sentence(text.replace("İ", "I").lower(), list(numerals(text)), statement, case, sentence)
+            found.append((sentence, place <= len(finding.observations)))
+    return found
+
+
+def _parts(name: str) -> list[str]:
+    return [part for part in _SEPARATORS.split(name.lower()[:_LONGEST_NAME].translate(_AS_LETTERS)) if part]
+
+
+@lru_cache(maxsize=1024)
+def _spelling(name: str, own: frozenset[str]) -> re.Pattern[str]:
+    """The name with any separator, or a beginning that tells it from the case's own: "referrals" for referral_rate."""
+    parts = _parts(name)
+    if parts == ["all"]:
+        return re.compile(r"\b(?:segment all|whole|overall|total|aggregate)\b")
+    beginnings = [parts[:count] for count in range(len(parts), 0, -1)]
+    telling = beginnings[:1] + [
+        each for each in beginnings[1:] if not own.issuperset(each) and not _COMMON.issuperset(each) and len(each[0]) > 2
+    ]
+    spelled = [_SEPARATORS.pattern.join(map(re.escape, each)) for each in telling]
+    return re.compile(rf"(?<!\w)(?:{'|'.join(filter(None, spelled)) or '(?!)'})(?:e?s)?(?!\w)")
+
+
+@lru_cache(maxsize=256)
+def _own_date(as_of: int) -> re.Pattern[str]:
+    moment = clock.to_datetime(as_of)
+    month, time = f"{moment:%B}".lower(), f"{moment:%H:%M}"
+    day = rf"\b{moment.day} {month}(?: {moment.year})?(?: at {time}|(?!\d| \d| at \d))|{moment:%Y-%m-%d}(?:t{time}:\d\dz)?"
+    return re.compile(rf"(?:on )?(?:{day})|in {month} {moment.year}")
+
+
+def _names_with_digits(submission: Submission) -> list[str]:
+    """Longest first. A name that is only a number is left in, or it would hide that number everywhere."""
+    owners = (item.values["owner"] for item in submission.evidence if "owner" in item.values)
+    others = (name for names in declared_as("series", submission.evidence) for name in names)
+    names = {*submission.question.key, *others, *owners}
+    found = {name for name in names if _HAS_DIGIT.search(name) and not name.replace(".", "").isdigit()}
+    spellings = found | {name.replace("-", "–") for name in found} | {name.replace("_", " ") for name in found}
+    return sorted(spellings, key=lambda name: (-len(name), name))
+
+
+def _lettered_in(text: str, names: Sequence[str]) -> str:
+    """Names get letters for their digits: no numeral is read out of one, and it can still be told from others."""
+    for name in names:
+        if name in text:
+            text = re.sub(rf"(?<![\w.]){re.escape(name)}(?!\w|\.\d)", lambda hit: hit[0].translate(_AS_LETTERS), text)
+    return text
