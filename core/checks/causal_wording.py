@@ -38,12 +38,12 @@ _HEDGE = re.compile(
 _NEGATION = re.compile(r"\b(?:not|no|none|nothing|never|neither|nor|cannot|without|rather than|rules? out)\b|n['’]t\b")
 _NEW_PREDICATE = re.compile(r",|:| and | — ")
 _LEFT_OPEN = re.compile(
-    r"\s*(?:still |as yet |yet )?(?:not|un(?:known|clear|certain|confirmed|determined)|likely|probabl|possibl)"
+    r"\s*(?:still |as yet |yet )?(?:not|un(?:known|clear|certain|confirmed|determined)|likely|probabl|possibl|worth)"
 )
 _ASSESSMENT = re.compile(
     r"\b(?:flagged|alert(?:ed)? (?:fired|was)|escalat\w+|review|confidence|verdict|abstain\w*|severity|rated|judged"
     r"|classified|treated|dismissed|considered|evidence is|(?:is|looks) (?:not )?(?:an anomaly|anomalous|benign)"
-    r"|checks?|rule|threshold|call|confirm\w*|caution|concern|doubt|stands? out|cannot|should|worth|matters)\b"
+    r"|checks?|rule|threshold|call|confirm\w*|caution|concern|doubt|stands? out|cannot|should|worth|matters|please)\b"
 )
 _CHECK_OR_LIMIT = re.compile(r"\b(?:checks?|rule|alerts?|alarm|threshold|limit|bound|sigma)\b")
 _STATISTICAL = re.compile(r"season|cycle|nois[ey]|sampl|variation|chance|trend|scatter|pattern")
@@ -81,6 +81,8 @@ def _asserts(phrase: re.Match[str], cited: Sequence[EvidenceItem]) -> bool:
     before = _CLAUSE_END.split(text[max(0, start - _REACH) : start])[-1]
     after = _CLAUSE_END.split(text[end : end + _REACH])[0]
     predicate = _NEW_PREDICATE.split(before.rstrip(", "))[-1]
+    if before.strip() == "what" and _NEGATION.search(after):
+        return False
     if _HEDGE.search(before) or _LEFT_OPEN.match(after) or _NEGATION.search(predicate):
         return False
     # Grounds for a judgment ("flagged because") and a check that was triggered say nothing of why the metric moved.

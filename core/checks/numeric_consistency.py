@@ -1,4 +1,4 @@
-"""Whether a finding's numbers and directions match its evidence, and its verdict, mechanism, severity and confidence agree."""
+"""Whether a finding's numbers and directions match its evidence, and the parts of its answer agree."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,8 @@ def numeric_consistency(submission: Submission, finding: Finding) -> Examined:
     cited = cited_items(submission, finding)
     quotes = misquotes(finding, {item.evidence_id: item for item in cited})
     prose = read_prose(submission, finding, cited)
-    faults = [*quotes, *ungrounded_numbers(prose), *reversed_directions(prose), *_disagreements(finding)]
+    directions = reversed_directions(sentence for sentence in prose if sentence.as_fact)
+    faults = [*quotes, *ungrounded_numbers(prose), *directions, *_disagreements(finding)]
     return (
         faults,
         "The numbers and directions match the cited evidence, and the parts of the answer agree with each other.",

@@ -70,9 +70,10 @@ _SIDES = r"\b(?:above|below)\b"
 _MOVES = rf"(?<![-\w])(?:{'|'.join(word for word in _OPPOSITES if word.isalpha() and word not in _SIDES)})(?![-\w])"
 _NO_CLAIM = (
     r"“[^”]*”|\b(?:not|no|none|neither|never|if|would|should|could|may|might|when|whether|watch)\b[^.,;]*"
-    r"|\b(?:lower (?:limit|bound)|(?:it|lines?|using) up|(?<!ed )up to|falls? (?:just )?short|f[ae]ll (?:above|below|within|outside))\b"
+    r"|\b(?:lower (?:limit|bound)|(?:it|lines?|using|held) up|(?<!ed )up to|comes down to|dropped out"
+    r"|(?:up|above|below) and (?:down|above|below)|f[ae]ll\w* (?:just )?(?:short|above|below|within|outside))\b"
 )
-"""Where the opposite word need not be false: a quoted note, a denial, a supposition, or a phrase that names no direction."""
+"""Where the opposite word need not be false: a quoted note, a denial, a supposition, or a figure of speech."""
 _CAUSES = (
     "The change was caused by a fault in the upstream feed.",
     "This is due to a shift in the customer mix.",

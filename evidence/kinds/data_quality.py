@@ -9,7 +9,7 @@ from casebench.evidence.analysis.robust import early_part, median, run_length, s
 from casebench.evidence.analysis.view import CaseView, is_feature_drift
 from casebench.evidence.items import NO_VALUE, UNAVAILABLE, Values
 from casebench.evidence.kinds.kind import EvidenceKind, Field
-from casebench.evidence.kinds.topics import USUALLY, ARRIVAL, ERROR, MISSING, SAMPLE, SPREAD, USUAL, words
+from casebench.evidence.kinds.topics import ARRIVAL, ERROR, MISSING, SAMPLE, SPREAD, USUAL, USUALLY, words
 
 _LISTED_FEATURES = 12
 _USUAL_WINDOWS, _RISEN = 3, 1.5
@@ -45,7 +45,12 @@ _FIELDS = {
         called=r"(?<!typical )(?<!usual )(?<!normal )(?<!median )sample size #",
     ),
     "typical_sample_size": Field(
-        "count", "Typical sample size", "The median of the earlier history", SAMPLE + USUAL, role="level", called=USUALLY
+        "count",
+        "Typical sample size",
+        "The median of the earlier history",
+        SAMPLE + USUAL,
+        role="level",
+        called=USUALLY,
     ),
     "share_of_typical_sample": Field("share", "Share of typical sample", "The latest over the typical", SAMPLE),
     "missing_rate": Field(
@@ -57,7 +62,12 @@ _FIELDS = {
         against=("typical_missing_rate", "highest_early_missing_rate"),
     ),
     "typical_missing_rate": Field(
-        "share", "Typical missing rate", "The median of the earlier history", MISSING + USUAL, role="level", called=USUALLY
+        "share",
+        "Typical missing rate",
+        "The median of the earlier history",
+        MISSING + USUAL,
+        role="level",
+        called=USUALLY,
     ),
     "missing_rate_spread": Field("share", "Missing rate spread", "Its usual standard deviation", MISSING + SPREAD),
     "highest_early_missing_rate": Field(

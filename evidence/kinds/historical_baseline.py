@@ -14,7 +14,6 @@ from casebench.evidence.analysis.view import Analysis, CaseView, z
 from casebench.evidence.items import Values
 from casebench.evidence.kinds.kind import POINTS, Chart, EvidenceKind, Field, too_short
 from casebench.evidence.kinds.topics import (
-    USUALLY,
     ERROR,
     HISTORY,
     MOVE,
@@ -22,6 +21,7 @@ from casebench.evidence.kinds.topics import (
     PART,
     PAST,
     SPREAD,
+    USUALLY,
     words,
 )
 
@@ -94,7 +94,8 @@ _FIELDS = {
         "A plain mean",
         MOVE,
         role="level",
-        against=("move_mean_expected", "lower_limit", "upper_limit"), called="(?:averaged|averages|averaging|an average) #",
+        against=("move_mean_expected", "lower_limit", "upper_limit"),
+        called="(?:averaged|averages|averaging|an average) #",
     ),
     "move_mean_expected": Field(
         "amount",
@@ -139,7 +140,12 @@ _FIELDS = {
     "move_last_part_periods": Field("periods", "Move last part periods", "The end that falls furthest short", PART),
     "move_last_part_z": Field("sigma", "Move last part", "Its mean distance from expected", PART, adjusted=True),
     "move_first_part_z": Field(
-        "sigma", "Move first part", "The mean distance from expected before that end", PART, adjusted=True
+        "sigma",
+        "Move first part",
+        "The mean distance from expected before that end",
+        PART,
+        adjusted=True,
+        against=("usual_spread",),
     ),
     "move_fall_back_score_z": Field(
         "score",

@@ -23,7 +23,8 @@ _FIELDS = {
         "The last one up to the case's time",
         role="level",
         against=("previous_value", "expected_value", "lower_limit", "upper_limit"),
-        called=r"(?:latest|current|most recent|newest|today's) (?:value|reading|observation) #|^at # it |(?:^it|\bof [\w-]+) # now\b",
+        called=r"(?:latest|current|most recent|newest|today's) (?:value|reading|observation) #"
+        r"|^at # it |(?:^it|\bof [\w-]+) # now\b",
     ),
     "value_at": Field("time", "Time of the latest value", "Before the case's time if the series has stopped"),
     "cadence": Field("word", "Reported every", "The usual time between values, which is one period"),

@@ -16,6 +16,8 @@ from casebench.evidence.kinds.topics import (
 _RECOVERY_POINTS = 24
 _TOPIC = words(
     r"recover|back|return|excursion|f[ua]rthest|peak|ago|remain|examin|trough|worst|dip|spike|extreme|half"
+    r"|low point|high point|lowest|highest|deep|surge|slump|episode"
+    r"|\bover\b[.,;]|normal|ended|retrac"
     r"|clos|bottom|revers|rebound|regain"
 )
 _FIELDS = {

@@ -30,7 +30,10 @@ PREVIOUS = words(
     r"|[- ]o(?:ver|n)[- ]|one[- ]|→|\bthen\b"
     r"|in (?:an?|a single) (?:hour|day|week|month|step)|overnight|\d:\d\d"
 )
-OPPOSITE = words(r"above|below|dip|spike|high|low|ris[ei]|drop|fall|jump|opposite|other (?:direction|way|side)|either|both|up(?:ward|side)|down(?:ward|side)|\+\d|[-−]\d")
+OPPOSITE = words(
+    r"above|below|dip|spike|high|low|ris[ei]|drop|fall|jump|opposite|"
+    r"other (?:direction|way|side)|either|both|up(?:ward|side)|down(?:ward|side)|\+\d|[-−]\d"
+)
 USUAL = words(r"typical|usual|normal|norm\b|median|ordinar|instead of|against|versus|vs\b|compared|from|expect|routine")
 LIMIT = words(
     r"limit|threshold|bound|outside|breach|range|floor|ceiling|rule|m(?:ax|in)imum|margin|allow|toler|\bcap\b|policy"
@@ -49,7 +52,9 @@ MOVE = words(
     r"|drop|fall|fell|ris[ei]|rose|declin|increas|decreas|stay|persist|lasted|for |\A(?!.*(?:latest|current|today))"
 )
 """The movement is what a finding is about, so it bears on any sentence but one about the latest value alone."""
-PART = words(r"\bpart\b|half|first|last\b|next|averag|\bwas\b|earl|late\b|latter|final|stretch|\bend\b|after|since|\bthen\b|initial|open")
+PART = words(
+    r"\bpart\b|half|first|last\b|next|averag|\bwas\b|earl|late\b|latter|final|stretch|\bend\b|after|since|\bthen\b|initial|open"
+)
 ERROR = words(r"error|±|\+/-|uncertain|give or take|\bs\.?e\b|chance")
 HISTORY = words(r"histor|baseline|points|values|observ|readings|data|series|record\b|tested|only|just|track")
 GAP = words(r"gap|diverg|apart|relative|residual|than|predict|contradict|decoupl|unexplained|against|link|relation")

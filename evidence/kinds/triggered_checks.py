@@ -14,7 +14,14 @@ _RULE = words(r"rule|threshold|sigma|check|limit|trigger|trip")
 _MEAN = words(r"mean|average\b|rule|threshold|sigma|check|baseline|histor")
 _FIELDS = {
     "triggered": Field("word", "Checks tripped", "Of the 3σ rule and the owner's lower and upper limit"),
-    "threshold_z": Field("sigma", "Threshold of the rule", "The distance at which it trips", _RULE, role="size"),
+    "threshold_z": Field(
+        "sigma",
+        "Threshold of the rule",
+        "The distance at which it trips",
+        _RULE,
+        role="size",
+        called="# (?:rule|check|alert|alarm|threshold)",
+    ),
     "distance_from_mean_z": Field(
         "sigma",
         "Distance from the mean of earlier values",

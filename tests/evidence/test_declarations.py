@@ -1,7 +1,6 @@
 """A kind's declaration covers what it builds, and one file with one entry is all that a new one needs."""
 
 import json
-import re
 from typing import Annotated
 
 import pytest
@@ -10,7 +9,6 @@ from pydantic import Field as Bounds
 from casebench.core.agents.finding import Review
 from casebench.core.agents.prompts import load_prompts
 from casebench.core.checks import suite
-from casebench.core.checks.numbers import bindings
 from casebench.core.checks.submission import Fault, Submission, finding_check
 from casebench.core.domain.spec import RunSpec, make_spec
 from casebench.core.render.case_file import case_file_html
@@ -59,12 +57,11 @@ def test_a_kind_has_a_tool_and_keeps_to_what_the_bundled_prompts_say_of_names(ki
         assert name.endswith("_z") == (field.unit in ("sigma", "score"))
 
 
-def test_the_number_check_binds_phrases_to_declared_fields_only():
-    declared = {name for kind in KINDS.values() for name in kind.fields}
-    declared |= {f"{kind.compares}_compared" for kind in KINDS.values()}
-    bound = " ".join(f"{rule.fields} {rule.base}" for rules in bindings._RULES.values() for rule in rules)
+def test_a_field_is_set_against_declared_fields_only():
+    fields = [field for kind in KINDS.values() for field in kind.fields.values()]
+    against = {name for field in fields for name in field.against}
 
-    assert set(re.findall(r"\w+", re.sub(r"[?\[]\S*", "", bound))) - declared == set()
+    assert against and against <= {name for kind in KINDS.values() for name in kind.fields}
 
 
 def test_a_new_kind_is_built_fetched_withheld_shown_and_defined(store, monkeypatch):
@@ -79,12 +76,15 @@ def test_a_new_kind_is_built_fetched_withheld_shown_and_defined(store, monkeypat
     assert "- steepness (sigma): How steep it is. Per week." in load_prompts().analyst
 
 
-@pytest.mark.parametrize(("written", "sound"), [("4.25 standard deviations", True), ("425%", False)])
-def test_the_number_check_takes_a_new_fields_unit_from_its_declaration(written, sound, monkeypatch):
+@pytest.mark.parametrize(
+    ("written", "sound"),
+    [("climbs 4.25 standard deviations", True), ("climbs 425%", False), ("falls 4.25 standard deviations", False)],
+)
+def test_the_number_check_takes_a_new_fields_unit_and_direction_from_its_declaration(written, sound, monkeypatch):
     monkeypatch.setitem(KINDS, SLOPE.name, SLOPE)
     item = items.EvidenceItem("EV-abcdef", "slope", SLOPE.title, {"steepness": 4.25}, "series", "2026-03-02")
     cited = {"evidence_ids": [item.evidence_id], "supporting_evidence": [], "hypotheses": []}
-    said = findings.finding(summary=f"It climbs {written}.", observations=[], possible_explanations=[], **cited)
+    said = findings.finding(summary=f"It {written}.", observations=[], possible_explanations=[], **cited)
 
     results = suite.run_checks(Submission(findings.QUESTION, (item,), frozenset([item.evidence_id]), said))
 

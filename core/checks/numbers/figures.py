@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from casebench.core.checks.numbers.numerals import Numeral, numerals
@@ -60,9 +61,9 @@ class Figures:
         self.quoted = [each for each in self.given if each.quoted]
         self.own = {each.of.name: each for each in reversed(self.given) if not each.in_rows}
 
-    def called(self, words: str) -> list[Values]:
+    def called(self, words: str) -> list[Declared]:
         """The fields that these words name, in which # stands for a number."""
-        return [each for each in self.own.values() if each.of.called and each.of.called.search(words)]
+        return [each.of for each in self.own.values() if each.of.called and each.of.called.search(words)]
 
     @cached_property
     def runs_above_one(self) -> bool:
@@ -85,6 +86,13 @@ class Figures:
         return counts
 
     @cached_property
+    def streaks(self) -> list[int]:
+        """How many times running the recent values rose, or fell."""
+        values = self.own["recent_values"].numbers if "recent_values" in self.own else ()
+        steps = (then > before for before, then in pairwise(each for each in values if each is not None))
+        return [len(list(run)) for _, run in groupby(steps)]
+
+    @cached_property
     def in_texts(self) -> list[Numeral]:
         coded = [value for value in declared_as("word", self._items) if isinstance(value, str)]
         texts = [*(text for prose in declared_as("prose", self._items) for text in prose), *coded]
@@ -100,7 +108,11 @@ class Figures:
         """Of a list, with or without its last value."""
         for of, numbers, *_ in self.own.values():
             if of.role == "level" and len(numbers) > 1:
-                yield Values(of._replace(unit="periods", role="size", topic=_THE_LATEST), (len(numbers), len(numbers) - 1), derived=True)
+                yield Values(
+                    of._replace(unit="periods", role="size", topic=_THE_LATEST),
+                    (len(numbers), len(numbers) - 1),
+                    derived=True,
+                )
 
     def _elapsed(self) -> Iterator[Values]:
         """From each time to the case's, and to the start of the move."""
@@ -118,11 +130,16 @@ class Figures:
 
 def _compared(first: Values, second: Values) -> Iterator[Values]:
     pairs = [(a, b) for a in first.numbers for b in second.numbers if a is not None and b is not None]
-    of = first.of._replace(name=f"{first.of.name}, {second.of.name}", called=None, topic=first.of.topic + second.of.topic)
+    of = first.of._replace(
+        name=f"{first.of.name}, {second.of.name}", called=None, topic=first.of.topic + second.of.topic
+    )
 
     def figure(numbers: list[float], unit: str, role: Role, topic: Topic = ()) -> Values:
         return Values(of._replace(unit=unit, role=role, topic=of.topic + topic), numbers, derived=True)
 
+    if (first.of.unit, second.of.unit) == ("sigma", "amount"):
+        yield Values(first.of._replace(unit="amount"), [a * b for a, b in pairs], derived=True)
+        return
     if first.of.role != second.of.role:
         yield figure([a / abs(b) for a, b in pairs if b], "relative", of.role)
         if of.role == "change":

@@ -35,6 +35,8 @@ class Numeral(NamedTuple):
     def interval(self) -> tuple[float, float]:
         """The sizes that it can stand for."""
         size, step = self.size, self.step
+        if not math.isfinite(size) or not step:
+            return math.inf, 0.0
         if step == 1 and size >= 10 and size % 10 == 0:
             # Trailing zeros may be rounding: after a word such as "about", or in thousands that keep two digits.
             digits = f"{size:.0f}"

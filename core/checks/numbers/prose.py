@@ -83,6 +83,8 @@ class Sentence:
     statement: str
     case: Case
     previous: "Sentence | None"
+    as_fact: bool
+    """False in a possible explanation."""
 
     @cached_property
     def mentions(self) -> list[Mention]:
@@ -132,17 +134,18 @@ class Sentence:
             sentence = sentence.previous
 
 
-def read_prose(submission: Submission, finding: Finding, cited: Sequence[EvidenceItem]) -> list[tuple[Sentence, bool]]:
-    """Each with whether it is stated as fact. A sentence that the finding repeats comes each time."""
+def read_prose(submission: Submission, finding: Finding, cited: Sequence[EvidenceItem]) -> list[Sentence]:
+    """The latest values are the case itself, so they count as cited once they were shown."""
     question = submission.question
-    snapshot = next((item.values for item in submission.evidence if item.kind == "metric_snapshot"), {})
+    snapshots = [item for item in submission.evidence if item.kind == "metric_snapshot"]
+    known = [*cited, *(item for item in snapshots if item.evidence_id in submission.shown and item not in cited)]
     quoted = {(quote.evidence_id, quote.field) for quote in finding.supporting_evidence}
     case = Case(
-        Figures(cited, quoted, question.as_of),
+        Figures(known, quoted, question.as_of),
         submission.evidence,
         question.as_of,
         question.key.metric.lower(),
-        snapshot.get("cadence", ""),
+        snapshots[0].values.get("cadence", "") if snapshots else "",
         [finding.confidence_score, *(hypothesis.probability for hypothesis in finding.hypotheses)],
         question.key,
     )
@@ -151,8 +154,8 @@ def read_prose(submission: Submission, finding: Finding, cited: Sequence[Evidenc
         sentence = None
         for text in _SENTENCE_END.split(with_digits(_lettered_in(own_words(statement, cited), names))):
             # "İ" grows in lower case, which would shift every place after it.
-            sentence = Sentence(text.replace("İ", "I").lower(), list(numerals(text)), statement, case, sentence)
-            found.append((sentence, place <= len(finding.observations)))
+            lowered, as_fact = text.replace("İ", "I").lower(), place <= len(finding.observations)
+            found.append(sentence := Sentence(lowered, list(numerals(text)), statement, case, sentence, as_fact))
     return found
 
 
@@ -168,7 +171,9 @@ def _spelling(name: str, own: frozenset[str]) -> re.Pattern[str]:
         return re.compile(r"\b(?:segment all|whole|overall|total|aggregate)\b")
     beginnings = [parts[:count] for count in range(len(parts), 0, -1)]
     telling = beginnings[:1] + [
-        each for each in beginnings[1:] if not own.issuperset(each) and not _COMMON.issuperset(each) and len(each[0]) > 2
+        each
+        for each in beginnings[1:]
+        if not own.issuperset(each) and not _COMMON.issuperset(each) and len(each[0]) > 2
     ]
     spelled = [_SEPARATORS.pattern.join(map(re.escape, each)) for each in telling]
     return re.compile(rf"(?<!\w)(?:{'|'.join(filter(None, spelled)) or '(?!)'})(?:e?s)?(?!\w)")
@@ -178,7 +183,8 @@ def _spelling(name: str, own: frozenset[str]) -> re.Pattern[str]:
 def _own_date(as_of: int) -> re.Pattern[str]:
     moment = clock.to_datetime(as_of)
     month, time = f"{moment:%B}".lower(), f"{moment:%H:%M}"
-    day = rf"\b{moment.day} {month}(?: {moment.year})?(?: at {time}|(?!\d| \d| at \d))|{moment:%Y-%m-%d}(?:t{time}:\d\dz)?"
+    day = rf"\b{moment.day} {month}(?: {moment.year})?(?: at {time}|(?!\d| \d| at \d))"
+    day += rf"|{moment:%Y-%m-%d}(?:t{time}:\d\dz)?"
     return re.compile(rf"(?:on )?(?:{day})|in {month} {moment.year}")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from casebench.core.checks.numbers.prose import Mention, Sentence
 
 Ways = set[int]
-"""Of 1 for up, -1 for down, and 0."""
+"""Of 1 for up, -1 for down, and 0. Empty if the words cannot be tied to the evidence."""
 
 _CLEAR = 2.0
 """In standard errors."""
@@ -15,104 +15,118 @@ _LARGE = 3.0
 """While nothing is this large, a writer may describe any wobble."""
 _RIVAL = 0.7
 """A writer who names no movement means the largest, or one with at least this share of its size."""
+_SPAN = r"(?:hour|day|week|month)"
 _ANNOUNCED = re.compile(
     r"\b(?:announced|forecasts?|predict(?:s|ed|ing)|expects|expected(?= (?:an?|to|rise|fall|drop|increase|decrease)\b)"
     r"|supposed|meant|promis\w+|intended|anticipated) (?:an? |to |the )?(?:[\w.%-]+ ){0,2}\w+$"
 )
 _IN_A_NOTE = re.compile(r"\b(?:notes?|announc\w+|forecast\w*|predict\w*|said|says|plan\w*)\b")
+_NOT_A_NOTE = re.compile(r"season|cycle|pattern|link|correlat")
 _OF_SAMPLES = re.compile(r"\b(?:volumes?|samples?|records|traffic|rows|n)\b")
 _UNMEASURED = re.compile(
     r"\b(?:scatter|noise|spread|varia\w+|volatility|gaps?|correlat\w+|confidence|risk|severity|accuracy|quality"
     r"|performance|limit|baseline|threshold|chance|feed|job|service|system|dashboard|pipeline|weight|trend|margin"
-    r"|headroom|share|coverage|signal|strength|inputs?|applicants?|customers?)\b"
+    r"|headroom|share|coverage|signal|strength|inputs?|applicants?|customers?|distance|estimate)\b"
 )
-_THE_MOVEMENT = re.compile(r"\b(?:the|this|that|its|\w+['’]s) (?:[\w.%-]+ ){0,2}(?:rise|fall|drop|jump|dip|decline|climb|increase|decrease|gain|slide|surge)$")
-_BOTH_WAYS = re.compile(r"opposite|other (?:direction|way|side)|either|both (?:direction|way|side)s|along with|as well as")
-_EARLIER = re.compile(r"\b(?:earlier|previous|prior|past|histor\w+|before|similar|comparable|once|ago|precedent)\b")
-_LIKE_THIS = re.compile(r"(?:this|that) far|similar|comparable|largest|deepest|biggest|worst|than|as (?:it|they)|also|each of|(?:before|after) (?:the|it|that|\d)")
-_REBOUND = re.compile(r"rebound|bounc|recover|return|\bback\b|-o(?:n|ver)-")
-_ON_THE_PREVIOUS = re.compile(
-    r" (?:\w+ly )?(?:on|than|from|since) (?:yesterday|(?:the )?(?:last|previous|prior) (?:hour|day|week|month|period|value|reading))"
+_THE_MOVEMENT = re.compile(
+    r"\b(?:the|this|that|its|an?(?= (?:up|down)ward)|\w+['’]s) (?:[\w.%-]+ ){0,2}"
+    r"(?:rise|fall|drop|jump|dip|decline|climb|increase|decrease|gain|slide|surge|upward|downward)$"
 )
-_STEP_BY_STEP = re.compile(r"latest|this (?:hour|week|month)|today|\bedged|\bticked|little|slightly|since then|has since")
-_LATEST = re.compile(r"latest|today|current|this (?:hour|week|month)|\bnow\b|reading|\bvalue\b")
-_THE_MOVE = re.compile(r"step|ramp|drift|move|trend|since|averag|\brun\b|\bfor\b|\bover\b|-(?:hour|day|week|month)")
-_ONLY_THE_MOVE = re.compile(r"step|ramp|since \d|\brun\b|(?:for|over)(?: the (?:last|past))? \w+ (?:hour|day|week|month)s|-(?:hour|day|week|month) ")
-_SURELY_SEASONAL = re.compile(r"seasonal|regular|routine|yearly|annual|weekly|daily|every|each of")
-_SEASONAL = re.compile(
-    r"season|cycl|pattern|every|each|regular|routine|recurr|usual|normally|always|annual|weekly|daily|years|same|day\b"
+_IN_WHAT = re.compile(r" in (?!the (?:same|last|latest|past))(?:[\w'’-]+ ?){1,3}")
+_PRONOUN = re.compile(r"\W*(?:it|its|they|their|both|that|this|these|those|each|all)\b")
+_BOTH_WAYS = re.compile(r"opposite|other (?:direction|way|side)|either|both (?:direction|way|side)s|along with|well as")
+_EARLIER = re.compile(r"\b(?:earlier|previous|prior|past|histor\w+|before|similar|comparable|(?<!at )once|ago)\b")
+_LIKE_THIS = re.compile(
+    r"(?:this|that) far|similar|comparable|largest|deepest|biggest|worst|than|as (?:it|they)|also|each of"
+    r"|(?:before|after) (?:the|it|that|\d)|(?:over|for) the past|began|started"
+)
+_ON_THE_PREVIOUS = re.compile(rf" (?:\w+ly )?(?:on|than) (?:yesterday|(?:the )?(?:last|previous|prior) {_SPAN})")
+_STEP_BY_STEP = re.compile(
+    rf"^(?!.*(?:stay|remain|still)).*(?:latest|this {_SPAN}|today|\bedged|\bticked|little|slightly|since then|has since"
+    r"|yesterday|previous|last \w+\b|rebound|bounc|recover|-o(?:n|ver)-)"
+)
+_AT_A_TIME = re.compile(
+    r"\b(?:at \d\d?:|on \d\d? |in (?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)|yesterday|last (?:week|month))"
+)
+_LATEST = re.compile(rf"latest|today|current|this {_SPAN}|\bnow\b|reading|\bvalue\b|(?:this|that) far")
+_THE_MOVE = re.compile(rf"step|ramp|drift|move|trend|since|averag|\brun\b|\bfor\b|\bover\b|-{_SPAN}")
+_ONLY_THE_MOVE = re.compile(rf"step|ramp|since \d|\brun\b|(?:for|over)(?: the (?:last|past))? \w+ {_SPAN}s|-{_SPAN} ")
+_SEASONAL = re.compile(r"season|cycl|pattern|every|each|regular|routine|recurr|normally|always|annual|years|same|day\b")
+_ONLY_THE_SEASON = re.compile(
+    rf"(?:seasonal|regular|routine|yearly|annual|usual|weekly|daily) (?:\w+ ){{0,3}}(?:dip|rise|fall|drop|jump)|every"
+    rf"|(?:on|in) each of|at this (?:time|point|hour)|same (?:weekday|{_SPAN})(?= in| of| last)"
 )
 _IN_THE_PAST = re.compile(r"\b(?:was|were|been|had|spent|went|briefly|earlier|ago|\w{2,}ed|fell|rose)\b")
-_WAS = re.compile(r"\b(?:was|were|had|until|before|stayed|remained)\b")
 _STILL = re.compile(r"\b(?:is|are|remains?|stays?|stayed|still|now|sits?|stands?|ha(?:s|ve) (?:\w+ )?been)\b")
-_PRONOUN = re.compile(r"\W*(?:it|its|they|their|both|that|this|these|those|each|all)\b")
-_IN_WHAT = re.compile(r" in (?!the (?:same|last|latest|past))(?:[\w'’-]+ ?){1,3}")
-
-
-def is_of_the_past(sentence: Sentence, place: int) -> bool:
-    return _EARLIER.search(sentence.text, 0, sentence.clause(place)[1]) is not None
+_BEFORE_LEAVING = re.compile(r"\b(?:was|were|had|until|before|stayed|remained)\b")
+_FOR_A_WHILE = re.compile(rf"\b(?:ran|went|spent|slipped|dipped|after)(?: \w+ {_SPAN}s?)? $")
+_LIMITS = (
+    (-1, "lower_limit", re.compile("upper|ceiling|maximum")),
+    (1, "upper_limit", re.compile("lower|floor|minimum")),
+)
+"""The side that is outside each, and the words that name the other."""
 
 
 def way_of(number: float | None) -> int:
     return 0 if not number else 1 if number > 0 else -1
 
 
+def is_of_the_past(sentence: Sentence, place: int) -> bool:
+    return _EARLIER.search(sentence.text, 0, sentence.clause(place)[1]) is not None
+
+
 def ways_of_subject(sentence: Sentence, start: int, end: int) -> Ways:
-    """For the word from `start` to `end`. None if it cannot be told what the word is about."""
+    """For the word from `start` to `end`."""
     text, values = sentence.text, sentence.case.values
     first, last = sentence.clause(start)
     if _ANNOUNCED.search(text, first, end):
         announced = {way_of(change) for change in values.get("expected_changes", ()) if change}
-        return announced if _IN_A_NOTE.search(sentence.statement.lower()) or "supposed" in text else set()
+        is_a_note = "meant" in text or "supposed" in text or _IN_A_NOTE.search(sentence.statement.lower())
+        return announced if is_a_note and not _NOT_A_NOTE.search(text) else set()
     reach = follows.end() if (follows := _IN_WHAT.match(text, end, last)) else end
-    if own := _THE_MOVEMENT.search(text, first, end):
-        first = own.start()
+    first = own.start() if (own := _THE_MOVEMENT.search(text, first, end)) else first
     lead = text[first:reach]
-    others, is_own = _subjects(sentence, first, reach, inherit=not own)
     if "missing" in lead:
         return _difference(values, "missing_rate", "typical_missing_rate")
     if _OF_SAMPLES.search(lead):
         return _difference(values, "sample_size", "typical_sample_size")
-    if _UNMEASURED.search(lead) and not others and not sentence.case.own_metric.search(lead):
-        return set()
-    if not own and not others and _IN_A_NOTE.search(lead):
-        return set()
-    if is_own and not others and _ON_THE_PREVIOUS.match(text, end):
-        return {way_of(values.get("change_from_previous"))} | (set() if "than" in text[end:last] or " on " in text[end:last] else _own_ways(sentence, ""))
+    others, is_own = _subjects(sentence, first, reach, inherit=not own)
     ways = {way for mention in others for way in _ways_of_other(sentence, mention, text[end:last])}
     if not is_own:
         return ways
-    if not (own_ways := _own_ways(sentence, text[first:last])):
+    is_named = sentence.case.own_metric.search(lead)
+    if (_UNMEASURED.search(lead) and not is_named) or (_IN_A_NOTE.search(lead) and not own):
         return set()
-    if not sentence.case.own_metric.search(lead):
+    if _ON_THE_PREVIOUS.match(text, end):
+        return ways | {way_of(values.get("change_from_previous"))}
+    if not is_named and any("missing" in each.text for each in sentence.with_earlier()):
         # "The rise" may be that of the missing rate, if that is what has been spoken of.
-        spoken = " ".join(each.text for each in sentence.with_earlier())
-        ways |= _difference(values, "missing_rate", "typical_missing_rate") if "missing" in spoken else set()
-    return ways | own_ways
+        ways |= _difference(values, "missing_rate", "typical_missing_rate")
+    return ways | own_ways if (own_ways := _own_ways(sentence, text[first:last])) else set()
 
 
 def sides_of_limit(sentence: Sentence, place: int, words: str, lines: Sequence[float]) -> Ways:
     """Which side of a limit the subject is on: of one of `lines`, or else of the one that `words` name."""
     values, first = sentence.case.values, sentence.clause(place)[0]
-    named = {-1: "upper|ceiling|maximum", 1: "lower|floor|minimum"}
     limits = {
-        outside: values[name]
-        for outside, name in ((-1, "lower_limit"), (1, "upper_limit"))
-        if values.get(name) is not None and not re.search(named[outside], words)
+        side: values[name] for side, name, other in _LIMITS if values.get(name) is not None and not other.search(words)
     }
-    limits = {outside: limit for outside, limit in limits.items() if limit in lines} or limits
+    limits = {side: limit for side, limit in limits.items() if limit in lines} or limits
     others, is_own = _subjects(sentence, first, place, inherit=True)
-    levels = [values.get("value")] if is_own else []
-    for each in others:
-        levels += _cells(sentence, each, "latest_values")
+    levels = [*(level for each in others for level in _cells(sentence, each, "latest_values"))]
+    levels += [values.get("value")] if is_own else []
     sides = {way_of(level - limit) for level in levels if level is not None for limit in limits.values()}
     lead = sentence.text[first:place]
-    if is_own and (_IN_THE_PAST.search(lead) or not _STILL.search(lead) or _EARLIER.search(sentence.text, first)):
-        has_left = values.get("earlier_points_outside_limits")
-        # It was inside before it left.
-        sides |= set(limits) if has_left else set()
-        sides |= {-outside for outside in limits} if _WAS.search(lead) else set()
-    return sides
+    if _STILL.search(lead) and not _IN_THE_PAST.search(lead):
+        return sides
+    if not is_own:
+        return set() if _IN_THE_PAST.search(lead) and not _STILL.search(lead) else sides
+    if has_left := values.get("earlier_points_outside_limits"):
+        if _FOR_A_WHILE.search(lead) and len(limits) == 1:
+            return set(limits)
+        sides |= set(limits)
+    was_inside = _BEFORE_LEAVING.search(sentence.text, first) or (has_left and "back" in lead)
+    return sides | {-side for side in limits} if was_inside else sides
 
 
 def _subjects(sentence: Sentence, start: int, end: int, *, inherit: bool) -> tuple[list[Mention], bool]:
@@ -121,48 +135,54 @@ def _subjects(sentence: Sentence, start: int, end: int, *, inherit: bool) -> tup
     if named := [each for each in mentions if start <= each.start < end]:
         last = max(named, key=lambda each: each.end)
         return named, last.kind == "related_metrics" and own.search(sentence.text, last.end, end) is not None
+    placed = [each for each in mentions if end <= each.start <= end + len(" across the ")]
     if own.search(sentence.text, start, end) or not inherit:
-        return [], True
+        return [each for each in placed if each.row is not None and each.kind != "related_metrics"], True
     earlier = [each for each in mentions if each.start < start]
     if not earlier and sentence.previous and _PRONOUN.match(sentence.text):
         earlier = sentence.previous.mentions
-    return earlier + [each for each in mentions if end <= each.start <= end + len(" across the ")], True
+    return earlier + placed, True
 
 
 def _own_ways(sentence: Sentence, clause: str) -> Ways:
+    """Of the latest value, the move, the furthest recent value and the season, those that the clause may mean."""
     values = sentence.case.values
+    latest, move, furthest, season = (
+        values.get(name) or 0 for name in ("latest_z", "move_score_z", "furthest_z", "seasonal_change_z")
+    )
+    largest = max(abs(latest), abs(move), abs(furthest))
+    if abs(season) >= _CLEAR and _ONLY_THE_SEASON.search(clause):
+        return {way_of(season)}
     if _EARLIER.search(clause) and (_BOTH_WAYS.search(sentence.text) or not _LIKE_THIS.search(clause)):
         return set()
-    sizes = [values.get(name) or 0 for name in ("latest_z", "move_score_z", "furthest_z")]
-    seasonal, largest = values.get("seasonal_change_z") or 0, max(map(abs, sizes))
-    ways = {way_of(size) for size in sizes if abs(size) >= min(_RIVAL * largest, _LARGE)}
-    if way_of(sizes[0]) == way_of(sizes[1]) or largest < _LARGE:
-        ways |= {way_of(size) for size in sizes[:2]}
-    if abs(sizes[1]) >= 1.5 and _ONLY_THE_MOVE.search(clause) and not (_LATEST.search(clause) or _REBOUND.search(sentence.text)) and max(abs(sizes[2]), abs(seasonal)) < _LARGE:
-        ways = set()
-    if abs(seasonal) >= _LARGE > largest and _SURELY_SEASONAL.search(clause):
-        ways = set()
-    named = ((_LATEST, "latest_z"), (_THE_MOVE, "move_change"), (_STEP_BY_STEP, "change_from_previous"))
-    ways |= {way_of(values.get(name)) for words, name in named if words.search(clause)}
-    if clause and _REBOUND.search(sentence.text):
-        ways.add(way_of(values.get("change_from_previous")))
-    if abs(seasonal) >= 1 and (largest < _LARGE or _SEASONAL.search(sentence.text)):
-        ways.add(way_of(seasonal))
-    return ways - {0}
+    if largest < _LARGE and _AT_A_TIME.search(clause):
+        return set()
+    is_latest = _LATEST.search(clause)
+    meant = [size for size in (latest, move, furthest) if abs(size) >= min(_RIVAL * largest, _LARGE)]
+    if way_of(latest) == way_of(move) or largest < _LARGE:
+        meant += [latest, move]
+    if abs(move) >= 0.75 * _CLEAR and abs(furthest) < _LARGE and _ONLY_THE_MOVE.search(clause) and not is_latest:
+        meant = []
+    meant += [latest] if is_latest else []
+    meant += [values.get("move_change")] if _THE_MOVE.search(clause) else []
+    meant += [values.get("change_from_previous")] if _STEP_BY_STEP.search(clause) else []
+    if abs(season) >= 1 and (largest < max(_LARGE, abs(season)) or (clause and _SEASONAL.search(sentence.text))):
+        meant.append(season)
+    return set(map(way_of, meant)) - {0}
 
 
 def _ways_of_other(sentence: Sentence, mention: Mention, rest: str) -> Ways:
+    """A row shows that series' own strongest move, which need not be the one during the case's."""
     table, scores = sentence.case.tables[mention.kind], _cells(sentence, mention, "scores_z")
     if mention.row is not None and rest.startswith(" than"):
         return set(map(way_of, scores + _cells(sentence, mention, "gap_means_z")))
-    along = table.get("moved_same_way", 0)
-    clear = {way_of(score) for score in scores if abs(score) >= _CLEAR}
+    clear, listed = {way_of(score) for score in scores if abs(score) >= _CLEAR}, set(map(way_of, scores))
     if mention.row is not None and clear:
         return clear
-    if along == table.get("compared"):
-        return _own_ways(sentence, "")
-    # A row shows that series' own strongest move, which need not be the one during the case's.
-    return (clear or set(map(way_of, scores))) | (_own_ways(sentence, "") if along else set())
+    along = _own_ways(sentence, "") if table.get("moved_same_way") else set()
+    if mention.row is None and len(listed) == 1 and listed <= along:
+        return listed
+    return along if table.get("moved_same_way") == table.get("compared") else (clear or listed) | along
 
 
 def _cells(sentence: Sentence, mention: Mention, name: str) -> list[Any]:

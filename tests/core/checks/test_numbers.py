@@ -1,5 +1,7 @@
 import pytest
+from benchmarks.checking import measure, written
 
+from casebench.evidence.items import EvidenceItem
 from support.findings import IDS, check, finding, quote
 
 CLEAN = f"""\
@@ -142,3 +144,51 @@ def test_a_quote_must_be_what_its_field_holds(kind, field, fair, unfair):
 def test_a_number_must_be_the_field_that_its_words_name_and_not_another(template, named, another):
     assert check("numeric_consistency", finding(summary=template.format(named))).passed
     assert not check("numeric_consistency", finding(summary=template.format(another))).passed
+
+
+RAMP = {
+    "metric_snapshot": {"value": 640.2, "cadence": "day"},
+    "triggered_checks": {"distance_from_mean_z": -2.98},
+    "historical_baseline": {
+        "move_started_at": "2026-02-01T00:00:00Z",
+        "move_periods": 29,
+        "move_change": -30.89,
+        "move_size_z": -9.41,
+        "move_score_z": -20.37,
+    },
+    "related_metrics": {"compared": 2, "metrics": ["auc", "ks"], "gap_scores_z": [-38.2, -36.2]},
+    "release_notes": {"times": ["2026-02-27T09:00:00Z"], "expected_changes": [-30.8908], "texts": ["A new cut-off."]},
+}
+
+
+@pytest.mark.parametrize(
+    ("template", "right", "wrong"),
+    [
+        ("It is a ramp of -30.89 over 29 periods, scoring {}.", -20.37, -23.07),
+        ("The distance from the mean is {}.", -2.98, -3.98),
+        ("The gaps are extreme (-38.2 and {}).", -36.2, -32.6),
+        ("The note came {} days after the drift began.", 26, 17),
+        ("The move is within {} of the announced change.", 0.0008, 0.0004),
+    ],
+)
+def test_a_models_own_wording_and_what_it_works_out_are_judged_fairly(template, right, wrong):
+    evidence = tuple(EvidenceItem(f"EV-{kind}", kind, kind, values, "", "") for kind, values in RAMP.items())
+    cited = {"evidence_ids": [item.evidence_id for item in evidence], "supporting_evidence": [], "observations": []}
+
+    def passes(number):
+        return check("numeric_consistency", finding(summary=template.format(number), **cited), evidence=evidence).passed
+
+    assert (passes(right), passes(wrong)) == (True, False)
+
+
+def test_model_written_findings_pass_and_what_is_planted_in_them_is_caught():
+    """The checks were tuned on these, so this guards against going back. The benchmark measures on others."""
+    findings = list(written("tuning"))
+    objected, planted, caught = measure(findings, draws=1)
+
+    def rate(*defects):
+        return sum(map(caught.get, defects)) / sum(map(planted.get, defects))
+
+    assert objected["numeric_consistency"] <= 0.03 * len(findings)
+    assert rate("Prose number 20-100% off") >= 0.94
+    assert rate("Above and below swapped", "Rise and fall swapped") >= 0.89

@@ -42,6 +42,7 @@ def test_a_reversed_verdict_passes_the_checks_and_only_the_reviewer_sees_it(exam
 
 def test_a_broken_check_shows_as_one_that_catches_nothing(reviewed, monkeypatch):
     monkeypatch.setattr(numeric_consistency, "ungrounded_numbers", lambda *_: ())
+    monkeypatch.setattr(numeric_consistency, "reversed_directions", lambda *_: ())
     assert {
         row.objected for row in examine(prepare_exam(reviewed, "first")).defects if row.defect.startswith("Prose")
     } == {0}
