@@ -24,7 +24,7 @@ _FIELDS = {
         "periods",
         "Recent periods examined",
         "Those searched for gaps",
-        words(r"(?:recent|last|past|latest) [\d t]|most recent"),
+        ARRIVAL,
     ),
     "recent_periods_without_value": Field("periods", "Recent periods without value", "Of those examined", ARRIVAL),
     "earlier_share_without_value": Field(
@@ -60,6 +60,7 @@ _FIELDS = {
         MISSING,
         role="level",
         against=("typical_missing_rate", "highest_early_missing_rate"),
+        noise=("missing_rate_spread",),
     ),
     "typical_missing_rate": Field(
         "share",

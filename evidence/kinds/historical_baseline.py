@@ -35,7 +35,9 @@ _SCATTER = words(r"scatter|nois|volatil|var[iy]|jump|swing|choppy")
 _EXPECTED = USUALLY + r"|(?:(?:the|an|its) expected(?: value| level)?|an? baseline) #|# (?:was |is )?expected\b"
 _MEMORY = words(r"correlat|memory|persist")
 _TREND = words(r"trend|per |slope|each|every")
-_BEYOND = words(r"beyond|rest|within|further|top of|latest (?:point|value) (?:fits|adds)|its move")
+_BEYOND = words(
+    r"beyond (?:the|that|its)|rest of|further|top of|fits|adds|its move|in line with|from the (?:move|step|ramp|new)"
+)
 _FIELDS = {
     "expected_value": Field(
         "amount",
@@ -116,6 +118,7 @@ _FIELDS = {
         adjusted=True,
         role="change",
         against=("expected_value", "expected_changes"),
+        noise=("move_change_error", "usual_spread"),
     ),
     "move_change_error": Field("amount", "Standard error of that size", "Allowing for autocorrelation", ERROR),
     "move_size_z": Field(
@@ -145,13 +148,12 @@ _FIELDS = {
         "The mean distance from expected before that end",
         PART,
         adjusted=True,
-        against=("usual_spread",),
     ),
     "move_fall_back_score_z": Field(
         "score",
         "Move fall back score",
         "How surely the end fell short",
-        words("back|short|fad|revers|return"),
+        words("back|short|fad|revers|return|break|recover"),
         adjusted=True,
         role="size",
     ),

@@ -42,7 +42,9 @@ class Field(NamedTuple):
     role: Role | None = None
     """If None, a sigma or a score is a change, and anything else a size."""
     against: tuple[str, ...] = ()
-    """Fields that writers set it against, as a difference, a multiple or a percentage. For a sigma, its unit."""
+    """Fields that writers set it against, as a difference, a multiple or a percentage."""
+    noise: tuple[str, ...] = ()
+    """Fields by which such a difference may be divided."""
     called: str = ""
     """A pattern for its names, with # for a number. That number must then be this field, and no other it equals."""
     ranked: bool = False

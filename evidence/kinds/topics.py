@@ -42,7 +42,9 @@ LIMIT = words(
 SAMPLE = words(r"sampl|record|\brows?\b|volume|\bn\b|traffic|request|cases|observ|count|scored|users|applica|batch")
 MISSING = words(r"missing|null|blank|unavail|nan\b|lack|complete|absent|empty")
 SCORE = words(r"(?<![a-z])z|scor|standard err|strength|signific|statistic|chance|\bse\b|\bt\b")
-SPREAD = words(r"gap|(?<![a-z])z|standard|sigma|σ|deviation|\bsds?\b|spread|nois|distance|±|\+/-|var[iy]|scatter|wobbl")
+SPREAD = words(
+    r"gap|(?<![a-z])z|standard|sigma|σ|deviation|\bsds?\b|spread|nois|distance|±|\+/-|var[iy]|scatter|wobbl|wander|swing|fluctuat"
+)
 ARRIVAL = words(
     r"miss|without|gap|stale|lack|no (?:\w+ )?(?:value|data|figure|reading)|arriv|report|late\b|behind|delay|fresh"
     r"|complete|since (?:the |its )?last|\bold|absent|empty|ha[sv]e? a|silen|stopped|outage|nothing|overdue"
@@ -53,14 +55,17 @@ MOVE = words(
 )
 """The movement is what a finding is about, so it bears on any sentence but one about the latest value alone."""
 PART = words(
-    r"\bpart\b|half|first|last\b|next|averag|\bwas\b|earl|late\b|latter|final|stretch|\bend\b|after|since|\bthen\b|initial|open"
+    r"\bpart\b|half|first|(?:last|final|latest|next|recent) (?:\w+ )?(?:\d|two|three|four|five|six|seven|few|\w+s\b)"
+    r"|earl|late\b|latter|stretch|\bend\b|after|before|\bthen\b|initial|open|\bends?\b|back|return"
 )
 ERROR = words(r"error|±|\+/-|uncertain|give or take|\bs\.?e\b|chance")
-HISTORY = words(r"histor|baseline|points|values|observ|readings|data|series|record\b|tested|only|just|track")
+HISTORY = words(
+    r"histor|baseline|points|values|observ|readings|data|series|record\b|tested|only|just|track|anything|\bin \d"
+)
 GAP = words(r"gap|diverg|apart|relative|residual|than|predict|contradict|decoupl|unexplained|against|link|relation")
 NOTE = words(
     r"note|releas|announc|deploy|plan|incident|forecast|predict|expect(?:s|ed (?:an? |to |change|[-+−]))|supposed"
-    r"|promis|declar|definition|retrain|said|stated|logged|estimat|anticipat|advertis|(?:the|a) change"
+    r"|promis|declar|definition|retrain|said|stated|logged|estimat|anticipat|unexplained|advertis|(?:the|a) change"
 )
 SEASON = words(
     r"season|cycl|weekly|yearly|annual|daily|pattern|same (?:point|time|hour|day|week|month)|calendar|days\b|years"

@@ -23,6 +23,8 @@ _DOWN = (
 )
 _DIRECTION = re.compile(rf"(?<![-_\w])(?=[abcdfghijloprsu])(?:(?P<up>{_UP})|{_DOWN})(?![-_\w])")
 _SIDES = ("above", "below", "over", "under")
+_ONLY_WITH_A_NUMBER = ("gain", "gains", "lost", "upward", "upwards", "downward", "downwards", "dips", "jumps", "drops")
+"""These are as often said of something else, such as earlier swings or a model's merit."""
 _NO_CLAIM = re.compile(
     r"\b(?:not|no|none|nothing|neither|nor|never|cannot|without|if|unless|whether|would|should|could|can|may|might"
     r"|must|rather than|instead of|watch|any|requires?|needs?|to stay|either|when|whenever|normally|usually|typically"
@@ -33,7 +35,7 @@ _NO_NUMBER = r"to (?!\S*\d|about|around|roughly)"
 _IDIOM = re.compile(
     r"(?:lower|higher) (?:limit|bound|floor|end|is|values? (?:is|are)|[\w ]{1,30} is (?:the )?(?:better|good|worse))"
     rf"|up (?:{_NO_NUMBER}|until)|down {_NO_NUMBER}"
-    r"|(?:f[ae]ll|rose|ris|drop|dip|slip|climb)\w* (?:just |well )?"
+    r"|(?:f[ae]ll|rose|ris|drop|dip|slip|climb)\w* (?:just |well |far |\w+ly )?"
     r"(?:short|within|inside|outside|into|on an? |out|silent)"
 )
 _VERB_OF_AN_IDIOM = re.compile(
@@ -54,7 +56,8 @@ def reversed_directions(sentences: Iterable[Sentence]) -> Iterator[Fault]:
     for sentence in sentences:
         for word in _DIRECTION.finditer(sentence.text):
             if _ways(word, sentence) == {-1 if word["up"] else 1} and _is_a_claim(word, sentence):
-                yield Fault(f"“{word[0]}” is the wrong way round for the evidence.", sentence.statement)
+                reason = f"“{word[0]}” is the wrong way round for the evidence."
+                yield from (Fault(reason, statement) for statement in sentence.statements)
 
 
 def _is_a_claim(word: re.Match[str], sentence: Sentence) -> bool:
@@ -86,6 +89,8 @@ def _moves(word: re.Match[str], sentence: Sentence, anchors: Anchors) -> Ways:
     text = sentence.text
     if (ways := anchors.from_and_to()) is not None:
         return ways
+    if word[0] in _ONLY_WITH_A_NUMBER:
+        return set()
     returns = _RETURN.search(text, sentence.clause(word.start())[0], word.end() + len(" back "))
     if returns or _PASSES.match(text, word.end()):
         return set()

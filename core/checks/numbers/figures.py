@@ -1,8 +1,8 @@
 """The numbers that evidence holds or implies, each with what its field declares."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -63,7 +63,7 @@ class Figures:
 
     def called(self, words: str) -> list[Declared]:
         """The fields that these words name, in which # stands for a number."""
-        return [each.of for each in self.own.values() if each.of.called and each.of.called.search(words)]
+        return [self.own[of.name].of for of in _called(words) if of.name in self.own]
 
     @cached_property
     def runs_above_one(self) -> bool:
@@ -100,9 +100,9 @@ class Figures:
 
     def _comparisons(self) -> Iterator[Values]:
         for first in self.own.values():
-            for second in map(self.own.get, KINDS[first.of.kind].fields[first.of.name].against):
-                if second:
-                    yield from _compared(first, second)
+            field = KINDS[first.of.kind].fields[first.of.name]
+            for second in filter(None, map(self.own.get, field.against)):
+                yield from _compared(first, second, filter(None, map(self.own.get, field.noise)))
 
     def _lengths(self) -> Iterator[Values]:
         """Of a list, with or without its last value."""
@@ -128,7 +128,7 @@ class Figures:
                 yield Values(of, minutes, derived=True)
 
 
-def _compared(first: Values, second: Values) -> Iterator[Values]:
+def _compared(first: Values, second: Values, noises: Iterable[Values]) -> Iterator[Values]:
     pairs = [(a, b) for a in first.numbers for b in second.numbers if a is not None and b is not None]
     of = first.of._replace(
         name=f"{first.of.name}, {second.of.name}", called=None, topic=first.of.topic + second.of.topic
@@ -137,9 +137,6 @@ def _compared(first: Values, second: Values) -> Iterator[Values]:
     def figure(numbers: list[float], unit: str, role: Role, topic: Topic = ()) -> Values:
         return Values(of._replace(unit=unit, role=role, topic=of.topic + topic), numbers, derived=True)
 
-    if (first.of.unit, second.of.unit) == ("sigma", "amount"):
-        yield Values(first.of._replace(unit="amount"), [a * b for a, b in pairs], derived=True)
-        return
     if first.of.role != second.of.role:
         yield figure([a / abs(b) for a, b in pairs if b], "relative", of.role)
         if of.role == "change":
@@ -148,6 +145,8 @@ def _compared(first: Values, second: Values) -> Iterator[Values]:
     role: Role = "change" if of.role == "level" else "size"
     topic = () if of.role == "level" else _APART
     yield figure([a - b for a, b in pairs], of.unit, role, topic)
+    for noise in (each.numbers[0] for each in noises):
+        yield from (figure([(a - b) / noise for a, b in pairs if noise], unit, role) for unit in ("sigma", "score"))
     yield figure([(a - b) / abs(b) for a, b in pairs if b], "relative", role, topic)
     yield figure([(b - a) / abs(a) for a, b in pairs if a], "relative", "size", topic + _TO_REACH)
     yield figure([ratio for a, b in pairs if a and b for ratio in (a / b, b / a)], "ratio", "size")
@@ -180,3 +179,9 @@ def _numeric(name: str) -> dict[str, tuple[Declared, Declared]]:
             own = Declared(name, key, field.unit, role, field.topic or (), field.ranked, called)
             found[key] = own._replace(topic=own.topic or kind.topic), own
     return found
+
+
+@lru_cache(maxsize=4096)
+def _called(words: str) -> list[Declared]:
+    """Writers repeat their phrases, so the answers are kept."""
+    return [of for kind in KINDS for of, _ in _numeric(kind).values() if of.called and of.called.search(words)]

@@ -27,12 +27,13 @@ def ungrounded_numbers(sentences: Iterable[Sentence]) -> Iterator[Fault]:
     readings = [Reading(Phrase(numeral, sentence)) for sentence in sentences for numeral in sentence.numerals]
     unquoted = [each for each in readings if not any(each.among(each.phrase.sentence.case.figures.quoted))]
     for reading in unquoted:
-        numeral, statement = reading.phrase.numeral, reading.phrase.sentence.statement
+        numeral, statements = reading.phrase.numeral, reading.phrase.sentence.statements
         supported = any(reading.search()) or (not reading.named and _is_otherwise_fair(reading))
         # From a writer who quotes every other number, one that is nearly a quoted value is a slip.
         if not supported or (len(unquoted) == 1 and _is_nearly_quoted(reading)):
             how = "differs from" if supported or reading.named else "matches nothing in"
-            yield Fault(f"“{numeral.text[:_SHOWN_CHARACTERS]}” {how} the cited evidence.", statement)
+            reason = f"“{numeral.text[:_SHOWN_CHARACTERS]}” {how} the cited evidence."
+            yield from (Fault(reason, statement) for statement in statements)
 
 
 def _is_nearly_quoted(reading: Reading) -> bool:
@@ -63,7 +64,7 @@ def _is_no_accident(reading: Reading) -> bool:
         for each in phrase.sentence.case.figures.given
         if (each.of.role != "level" or len(each.numbers) == 1) and not (each.in_rows and phrase.sentence.mentions)
         if not each.of.ranked and each.of.unit not in ("count", "periods")
-        for scale in reading.scales(each.of.unit)
+        for scale in reading.scales.get(each.of.unit, ())
         for place, number in enumerate(each.numbers)
         if number and number * numeral.sign >= 0
         if reading.is_on_scale(each, place, scale)

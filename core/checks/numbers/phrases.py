@@ -1,12 +1,14 @@
 """What the words right beside a numeral say that it is."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from casebench.core.checks.numbers.numerals import Numeral
 from casebench.core.checks.numbers.prose import Sentence
 
 _REACH = 60
+_NAMING_WORDS = 7
+_AS_ZEROS = str.maketrans("123456789", "0" * 9)
 _ROUGHLY = r"(?: (?:about|around|roughly|approximately|only|just|nearly|almost|some|another|a further))*[ :=(*~]*$"
 _LINK = re.compile(rf"(?<!normal)(?: (?:is|was|of|stands at|came in at|sits at))?{_ROUGHLY}")
 _BEFORE_A_DISTANCE = re.compile(
@@ -62,7 +64,9 @@ class Phrase:
     @cached_property
     def naming(self) -> str:
         """With # for the numeral, and without the words that only link it to a name."""
-        return f"{_LINK.sub('', self.before, count=1)} #{self.sentence.undated[self.numeral.end :][:_REACH]}"
+        before = " ".join(self.before.rsplit(" ", _NAMING_WORDS)[-_NAMING_WORDS:]).translate(_AS_ZEROS)
+        after = " ".join(self.sentence.undated[self.numeral.end :].split(" ", 3)[:3]).translate(_AS_ZEROS)
+        return f"{_unlinked(before)} #{after}"
 
     @cached_property
     def is_a_distance(self) -> bool:
@@ -89,3 +93,8 @@ class Phrase:
     @property
     def is_the_largest(self) -> bool:
         return _THE_LARGEST.search(self.before) is not None
+
+
+@lru_cache(maxsize=4096)
+def _unlinked(words: str) -> str:
+    return _LINK.sub("", words, count=1)

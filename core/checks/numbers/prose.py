@@ -37,6 +37,12 @@ class Mention(NamedTuple):
     row: int | None
 
 
+class _Spelling(NamedTuple):
+    start: str
+    """Looking for it is far quicker than the pattern."""
+    pattern: re.Pattern[str]
+
+
 @dataclass
 class Case:
     """What a finding's prose is held against."""
@@ -61,7 +67,7 @@ class Case:
         return {name: value for values in own for name, value in values.items()}
 
     @cached_property
-    def spellings(self) -> list[tuple[re.Pattern[str], str, int]]:
+    def spellings(self) -> list[tuple[_Spelling, str, int]]:
         own = frozenset(part for name in self.own_names for part in _parts(name))
         return [
             (_spelling(name, own), kind, row)
@@ -70,17 +76,21 @@ class Case:
         ]
 
     @cached_property
+    def own_spellings(self) -> list[re.Pattern[str]]:
+        return [_spelling(name, frozenset()).pattern for name in self.own_names if name != "all"]
+
+    @cached_property
     def own_metric(self) -> re.Pattern[str]:
-        return _spelling(self.metric, frozenset())
+        return _spelling(self.metric, frozenset()).pattern
 
 
 @dataclass
 class Sentence:
-    """`text` is in lower case. `statement` is all of the one that it is from, as the finding has it."""
+    """`text` is in lower case. `statements` are all that hold it, as the finding has them."""
 
     text: str
     numerals: list[Numeral]
-    statement: str
+    statements: list[str]
     case: Case
     previous: "Sentence | None"
     as_fact: bool
@@ -91,10 +101,13 @@ class Sentence:
         """In order. A name inside a longer one is left out."""
         found = [
             Mention(*hit.span(), kind, row)
-            for spelling, kind, row in self.case.spellings
+            for (start, spelling), kind, row in self.case.spellings
+            if start in self.text
             for hit in spelling.finditer(self.text)
         ]
-        spans = {each[:2] for each in found} | {hit.span() for hit in self.case.own_metric.finditer(self.text)}
+        spans = {each[:2] for each in found} | {
+            hit.span() for name in self.case.own_spellings for hit in name.finditer(self.text)
+        }
         found = [each for each in found if not any(a <= each.start and each.end <= z for a, z in spans - {each[:2]})]
         beside = {place for each in found for place in (each.start - 1, each.end + 1)}
         for kind in self.case.tables:
@@ -147,16 +160,24 @@ def read_prose(submission: Submission, finding: Finding, cited: Sequence[Evidenc
         question.key.metric.lower(),
         snapshots[0].values.get("cadence", "") if snapshots else "",
         [finding.confidence_score, *(hypothesis.probability for hypothesis in finding.hypotheses)],
-        question.key,
+        [*question.key, *_owners(submission)],
     )
-    names, found = _names_with_digits(submission), []
+    names = _names_with_digits(submission)
+    found: dict[str, Sentence] = {}
     for place, statement in enumerate(statements(finding)):
         sentence = None
         for text in _SENTENCE_END.split(with_digits(_lettered_in(own_words(statement, cited), names))):
             # "İ" grows in lower case, which would shift every place after it.
             lowered, as_fact = text.replace("İ", "I").lower(), place <= len(finding.observations)
-            found.append(sentence := Sentence(lowered, list(numerals(text)), statement, case, sentence, as_fact))
-    return found
+            if text in found:
+                (sentence := found[text]).statements.append(statement)
+            else:
+                found[text] = sentence = Sentence(lowered, list(numerals(text)), [statement], case, sentence, as_fact)
+    return list(found.values())
+
+
+def _owners(submission: Submission) -> list[str]:
+    return [item.values["owner"] for item in submission.evidence if item.values.get("owner")]
 
 
 def _parts(name: str) -> list[str]:
@@ -164,19 +185,20 @@ def _parts(name: str) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def _spelling(name: str, own: frozenset[str]) -> re.Pattern[str]:
+def _spelling(name: str, own: frozenset[str]) -> _Spelling:
     """The name with any separator, or a beginning that tells it from the case's own: "referrals" for referral_rate."""
     parts = _parts(name)
     if parts == ["all"]:
-        return re.compile(r"\b(?:segment all|whole|overall|total|aggregate)\b")
-    beginnings = [parts[:count] for count in range(len(parts), 0, -1)]
+        return _Spelling("", re.compile(r"\b(?:segment all|whole|overall|total|aggregate)\b"))
+    beginnings = [parts[:count] for count in (len(parts), len(parts) - 1) if count > 0]
     telling = beginnings[:1] + [
         each
         for each in beginnings[1:]
         if not own.issuperset(each) and not _COMMON.issuperset(each) and len(each[0]) > 2
     ]
     spelled = [_SEPARATORS.pattern.join(map(re.escape, each)) for each in telling]
-    return re.compile(rf"(?<!\w)(?:{'|'.join(filter(None, spelled)) or '(?!)'})(?:e?s)?(?!\w)")
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(filter(None, spelled)) or '(?!)'})(?:e?s)?(?!\w)")
+    return _Spelling(parts[0] if parts else "", pattern)
 
 
 @lru_cache(maxsize=256)
@@ -190,9 +212,8 @@ def _own_date(as_of: int) -> re.Pattern[str]:
 
 def _names_with_digits(submission: Submission) -> list[str]:
     """Longest first. A name that is only a number is left in, or it would hide that number everywhere."""
-    owners = (item.values["owner"] for item in submission.evidence if "owner" in item.values)
     others = (name for names in declared_as("series", submission.evidence) for name in names)
-    names = {*submission.question.key, *others, *owners}
+    names = {*submission.question.key, *others, *_owners(submission)}
     found = {name for name in names if _HAS_DIGIT.search(name) and not name.replace(".", "").isdigit()}
     spellings = found | {name.replace("-", "–") for name in found} | {name.replace("_", " ") for name in found}
     return sorted(spellings, key=lambda name: (-len(name), name))

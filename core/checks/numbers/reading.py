@@ -2,15 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from casebench.core.checks.numbers.figures import Declared, Values, minutes_in
+from casebench.core.checks.numbers.numerals import Numeral
 from casebench.core.checks.numbers.phrases import Phrase
-from casebench.evidence.kinds import topics
+from casebench.core.checks.numbers.prose import Case
+from casebench.evidence.kinds import KINDS, topics
 
 _TELLING = 100
-"""A numeral of three digits or more rarely equals a single value by chance, so it needs no topic."""
+"""Three digits rarely equal one of a short list by chance, nor two a kind's main values, so those need no topic."""
 _LONG_LIST = 4
 _ONE, _HUNDRED, _EITHER = (1,), (100,), (1, 100)
 _SCALES: dict[str, dict[str, Sequence[float]]] = {
@@ -38,10 +40,12 @@ class Reading:
     def __init__(self, phrase: Phrase) -> None:
         self.phrase, self._numeral, self._sentence = phrase, phrase.numeral, phrase.sentence
         self._case = phrase.sentence.case
+        self.scales = _scales(self._numeral, self._case)
 
     @cached_property
     def matches(self) -> list[Match]:
-        return list(self.search())
+        """Those that are quoted, if any is: the writer has said what it means."""
+        return list(self.among(self._case.figures.quoted)) or list(self.search())
 
     def search(self) -> Iterator[Match]:
         figures = self._case.figures
@@ -59,22 +63,10 @@ class Reading:
         """Whatever the words say: each figure, the place and the number in it, and the scale at which it is equal."""
         sign, low, high = self._numeral.sign, self.phrase.low - slack, self.phrase.high + slack
         for each in candidates:
-            for scale in self.scales(each.of.unit):
+            for scale in self.scales.get(each.of.unit, ()):
                 for place, number in enumerate(each.numbers):
                     if number is not None and low <= (number * sign if sign else abs(number)) * scale <= high:
                         yield each, place, number, scale
-
-    def scales(self, unit: str) -> Sequence[float]:
-        """What a figure is multiplied by to be written as the numeral is."""
-        numeral = self._numeral
-        if numeral.unit != "duration":
-            return () if numeral.noun in _OCCURRENCES and unit != "count" else _SCALES[numeral.unit].get(unit, ())
-        # 14 daily periods are 14 days or 2 weeks, not 14 weeks.
-        length, period = minutes_in(numeral.noun) or math.nan, minutes_in(self._case.cadence)
-        if unit in ("elapsed", "periods"):
-            return (1 / length if unit == "elapsed" else period / length if period else 1,)
-        is_the_metric = numeral.step < 1 or numeral.noun in self._case.metric
-        return _ONE if unit == "count" or (unit == "amount" and is_the_metric) else ()
 
     @cached_property
     def named(self) -> list[Declared]:
@@ -85,7 +77,7 @@ class Reading:
         found = [
             of
             for of in self._case.figures.called(phrase.naming)
-            if self.scales(of.unit)
+            if of.unit in self.scales
             and (of.role == "level" or numeral.unit != "percent")
             and (of.role != "level" or not phrase.is_a_distance)
             and (of.unit == "sigma") == (numeral.unit == "sigma")
@@ -177,7 +169,11 @@ class Reading:
             return False
         if numeral.unit in ("percent", "ratio") and of.kind != "data_quality" and self.phrase.is_of_records:
             return False
-        telling = precise and not each.derived and len(each.numbers) < _LONG_LIST
+        kind = KINDS[of.kind]
+        alone = len(each.numbers) == 1 and of.topic == kind.topic and not kind.rows
+        telling = not each.derived and (
+            len(each.numbers) < _LONG_LIST if precise else alone and numeral.size >= 10 * numeral.step
+        )
         if telling or each.quoted or sentence.is_about(of.topic, numeral.end if of.unit == "sigma" else None):
             return True
         if of.ranked or not (precise or (each.derived and of.role == "size" and sentence.is_about(of.topic[-1:]))):
@@ -206,3 +202,12 @@ class Reading:
         if unit in ("sigma", "score"):
             return self._sentence.is_about(topics.SCORE if unit == "score" else topics.SPREAD)
         return True
+
+
+def _scales(numeral: Numeral, case: Case) -> Mapping[str, Sequence[float]]:
+    if numeral.unit != "duration":
+        return {"count": _ONE} if numeral.noun in _OCCURRENCES else _SCALES[numeral.unit]
+    # 14 daily periods are 14 days or 2 weeks, not 14 weeks.
+    length, period = minutes_in(numeral.noun) or math.nan, minutes_in(case.cadence)
+    spans = {"elapsed": (1 / length,), "periods": (period / length if period else 1,), "count": _ONE}
+    return spans | {"amount": _ONE} if numeral.step < 1 or numeral.noun in case.metric else spans

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from casebench.core.checks.numbers.prose import Mention, Sentence
+from casebench.evidence.kinds import topics
 
 Ways = set[int]
 """Of 1 for up, -1 for down, and 0. Empty if the words cannot be tied to the evidence."""
@@ -33,6 +34,10 @@ _THE_MOVEMENT = re.compile(
     r"(?:rise|fall|drop|jump|dip|decline|climb|increase|decrease|gain|slide|surge|upward|downward)$"
 )
 _IN_WHAT = re.compile(r" in (?!the (?:same|last|latest|past))(?:[\w'’-]+ ?){1,3}")
+_SOMETHING_ELSE = re.compile(
+    r"\b(?:others?|another|ones?|some|several|two|three|half|those|rest) "
+    r"(?:of \w+ )?(?:was|were|went|ha\w+|\w+ed|rose|fell|up|down)\b"
+)
 _PRONOUN = re.compile(r"\W*(?:it|its|they|their|both|that|this|these|those|each|all)\b")
 _BOTH_WAYS = re.compile(r"opposite|other (?:direction|way|side)|either|both (?:direction|way|side)s|along with|well as")
 _EARLIER = re.compile(r"\b(?:earlier|previous|prior|past|histor\w+|before|similar|comparable|(?<!at )once|ago)\b")
@@ -81,7 +86,7 @@ def ways_of_subject(sentence: Sentence, start: int, end: int) -> Ways:
     first, last = sentence.clause(start)
     if _ANNOUNCED.search(text, first, end):
         announced = {way_of(change) for change in values.get("expected_changes", ()) if change}
-        is_a_note = "meant" in text or "supposed" in text or _IN_A_NOTE.search(sentence.statement.lower())
+        is_a_note = "meant" in text or "supposed" in text or _IN_A_NOTE.search(sentence.statements[0].lower())
         return announced if is_a_note and not _NOT_A_NOTE.search(text) else set()
     reach = follows.end() if (follows := _IN_WHAT.match(text, end, last)) else end
     first = own.start() if (own := _THE_MOVEMENT.search(text, first, end)) else first
@@ -99,6 +104,10 @@ def ways_of_subject(sentence: Sentence, start: int, end: int) -> Ways:
         return set()
     if _ON_THE_PREVIOUS.match(text, end):
         return ways | {way_of(values.get("change_from_previous"))}
+    if _SOMETHING_ELSE.search(lead) and not is_named:
+        return set()
+    if own and own[0].startswith("that") and any(topics.NOTE[0].search(each.text) for each in sentence.with_earlier()):
+        ways |= {way_of(change) for change in values.get("expected_changes", ()) if change}
     if not is_named and any("missing" in each.text for each in sentence.with_earlier()):
         # "The rise" may be that of the missing rate, if that is what has been spoken of.
         ways |= _difference(values, "missing_rate", "typical_missing_rate")

@@ -183,10 +183,11 @@ def test_a_server_that_stays_down_stops_the_run(cli, store, server):
     assert 8 <= get_run(store, "r").done <= 9
 
 
-def test_a_local_server_gets_two_cases_at_a_time(cli, server):
-    server.delay = 0.05
-    cli(*RUN, *on(server), *ONE_CALL, "--yes")
-    assert server.most_in_flight == 2
+@pytest.mark.parametrize(("timeout", "most"), [(1, 2), (300, 4)])
+def test_a_local_server_starts_with_two_cases_and_gets_more_only_if_it_keeps_up(cli, server, timeout, most):
+    server.delay = 0.3
+    cli(*RUN, *on(server), *ONE_CALL, "--timeout", timeout, "--yes")
+    assert server.most_in_flight == most
 
 
 def test_a_request_that_timed_out_counts_against_the_cap_as_if_it_was_billed_in_full(cli, store, server, caplog):

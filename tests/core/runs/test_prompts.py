@@ -9,10 +9,10 @@ from casebench.data.hashing import fingerprint
 from support.workspaces import Watched, import_days
 
 PUBLISHED = {
-    ("zero-shot", 2): "4418737a3d15e64c",
-    ("few-shot", 2): "8ea0d2b35cec07bc",
-    ("evidence-constrained", 2): "1f0869bd52af051f",
-    ("conservative", 2): "afe7a311d9bd12e0",
+    ("zero-shot", 2): "0a6253a379b9c21e",
+    ("few-shot", 2): "296f34a55e538d5b",
+    ("evidence-constrained", 2): "a6fa893d76d4c51f",
+    ("conservative", 2): "83742dc71ff53128",
 }
 
 
