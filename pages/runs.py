@@ -96,7 +96,7 @@ def _watch(store: Store, drawn: Listed) -> None:
         st.rerun()
     run, totals, status = now.run, now.totals, now.status
     show(tag("p", origin(run, workspace.get_dataset(store, run.dataset)), css="origin"))
-    failed = f" {counted(totals.failed, 'result')} failed and went to a person." if totals.failed else ""
+    failed = f"{counted(totals.failed, 'result')} failed and went to a person." if totals.failed else ""
     used = spend_lines(workspace.spent(store, run.name)) if run.spec.live else ["It sends nothing and costs nothing."]
     state, attempt = f"{'is' if now.active else 'has'} {status.state}", status.attempt
     done, total = run.done, run.planned
@@ -104,12 +104,12 @@ def _watch(store: Store, drawn: Listed) -> None:
         done, total = attempt.done, attempt.total or totals.failed
         title = f"The retry of “{run.name}” {state}, with {done:,} of {counted(total, 'failed case')} tried again."
     elif status.state == "failed":
-        title, failed = f"“{run.name}” failed on every case.", " They all went to a person."
+        title, failed = f"“{run.name}” failed on every case.", "They all went to a person."
     else:
         title = f"“{run.name}” {state}, with {done:,} of {counted(total, 'result')}."
     cap = workspace.last_cap(store, run.name)
     limit = "" if cap is None else f" Its last cost limit was {dollars(cap)}."
-    headline(title, " ".join(used), "" if now.active else limit, failed)
+    headline(title, " ".join([failed, *used]).strip(), "" if now.active else limit)
     if now.active:
         st.progress(min(1.0, done / max(total, 1)))
     if attempt and now.active and run.spec.live and (trouble := _trouble(attempt)):

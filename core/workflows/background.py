@@ -116,7 +116,8 @@ def status(store: Store, run: Run, totals: Totals) -> RunStatus:
     # Read again, since its process may just have ended. One that is older than the last result was not the last.
     attempt = read_attempt(_file(store, run.name, "json"))
     latest = attempt.at >= totals.last_stored_at
-    if not run.finished or (latest and attempt.error and attempt.retry and attempt.done < attempt.total):
+    # A retry that is cancelled at once has not yet counted its cases.
+    if not run.finished or (latest and attempt.retry and attempt.done < (attempt.total or totals.failed)):
         if not (latest and (asked.exists() or attempt.error)):
             return RunStatus("stopped", "It was stopped in a terminal, or its process was ended.")
         return RunStatus("stopped", "It was cancelled." if asked.exists() else attempt.error, attempt=attempt)

@@ -18,6 +18,11 @@ from casebench.pages.shell.text import Html, badge, chart_text, muted, notice, p
 
 _LEADS = ("time", "word")
 
+_LEGENDS = {
+    "sigma": "σ is one standard deviation of the series' usual noise. ",
+    "score": "A strength is in standard errors: it says how sure a move is, not how large. ",
+}
+
 
 def evidence_buttons(dossier: Dossier, items: Sequence[EvidenceItem], group: str) -> None:
     """One button per item, which opens it beside the case. `group` tells two sets on one page apart."""
@@ -46,8 +51,8 @@ def evidence_panel(dossier: Dossier, item: EvidenceItem) -> None:
     for name, value in values.items():
         field, mark = kind.field(name), badge("Quoted", "blue") if name in quoted else None
         listed.append((tag("span", field.label, " ", mark, title=field.described), value_words(field, value, dataset)))
-    sigma = any(kind.field(name).unit == "sigma" for name in item.values)
-    legend = "σ is one standard deviation of the series' usual noise. " * sigma + ("" if reason else kind.legend)
+    units = {kind.field(name).unit for name in item.values}
+    legend = "".join(words for unit, words in _LEGENDS.items() if unit in units) + ("" if reason else kind.legend)
     origin = f"{item.evidence_id}, as observed at {case_time(dataset, clock.from_iso(item.observed_at))}."
     show(table((), listed) if listed else None, tag("div", muted(legend), muted(origin), css="small"))
 
