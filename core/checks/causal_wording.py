@@ -32,8 +32,9 @@ _CLAUSE_END = re.compile(r"[.!?;](?:\s|$)|\n|,? (?:but|however|although|though|w
 _SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|\n")
 _HEDGE = re.compile(
     r"\b(?:may|might|could|possibl[ey]|probabl[ey]|(?:un)?likely|perhaps|potential(?:ly)?|plausibl[ey]|presumably"
-    r"|appears?|apparently|seems?|suggest\w*|suspect\w*|whether|if|unclear|unknown|uncertain|unconfirmed|hypothes\w+"
-    r"|would|can be|consistent with|undetermined|unidentified)\b"
+    r"|appears?|apparently|seems?|suggest\w*"
+    r"|suspect\w*|whether|if|unclear|unknown|uncertain|unconfirmed|hypothes\w+"
+    r"|would|should|confirm|to tell|too \w+|can be|consistent with|undetermined|unidentified)\b"
 )
 _NEGATION = re.compile(r"\b(?:not|no|none|nothing|never|neither|nor|cannot|without|rather than|rules? out)\b|n['’]t\b")
 _NEW_PREDICATE = re.compile(r",|:| and | — ")
@@ -41,7 +42,8 @@ _LEFT_OPEN = re.compile(
     r"\s*(?:still |as yet |yet )?(?:not|un(?:known|clear|certain|confirmed|determined)|likely|probabl|possibl|worth)"
 )
 _ASSESSMENT = re.compile(
-    r"\b(?:flagged|alert(?:ed)? (?:fired|was)|escalat\w+|review|confidence|verdict|abstain\w*|severity|rated|judged"
+    r"\b(?:i|flag\w*|could|may|might|attention|alert(?:ed)? (?:fired|was)|escalat\w+|review"
+    r"|confidence|verdict|abstain\w*|severity|rated|judged"
     r"|classified|treated|dismissed|considered|evidence is|(?:is|looks) (?:not )?(?:an anomaly|anomalous|benign)"
     r"|checks?|rule|threshold|call|confirm\w*|caution|concern|doubt|stands? out|cannot|should|worth|matters|please)\b"
 )
@@ -90,7 +92,7 @@ def _asserts(phrase: re.Match[str], cited: Sequence[EvidenceItem]) -> bool:
     follows = predicate if predicate.strip() else _SENTENCE_END.split(text[end:])[0].rpartition(",")[2]
     if (phrase.lastgroup == "reason" and _ASSESSMENT.search(follows)) or _ASSESSMENT.search(phrase[0]):
         return False
-    if phrase[0].endswith("why") and (_ASSESSMENT.search(after) or "baseline" in after):
+    if phrase[0].endswith("why") and (_ASSESSMENT.search(before + after) or "baseline" in after):
         return False
     if phrase[0].startswith(("trigger", "broke")) and _CHECK_OR_LIMIT.search(before if "by" in phrase[0] else after):
         return False

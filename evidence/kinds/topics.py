@@ -51,7 +51,8 @@ ARRIVAL = words(
 )
 MOVE = words(
     r"move|shift|step|ramp|drift|h[eo]ld|sustain|period|since|new level|averag|mean|chang|standard err|trend|over|score"
-    r"|drop|fall|fell|ris[ei]|rose|declin|increas|decreas|stay|persist|lasted|for |\A(?!.*(?:latest|current|today))"
+    r"|drop|fall|fell|ris[ei]|rose|declin|increas|decreas|stay|persist|lasted|for |yesterday"
+    r"|before|\A(?!.*(?:latest|current|today))"
 )
 """The movement is what a finding is about, so it bears on any sentence but one about the latest value alone."""
 PART = words(
@@ -60,7 +61,8 @@ PART = words(
 )
 ERROR = words(r"error|±|\+/-|uncertain|give or take|\bs\.?e\b|chance")
 HISTORY = words(
-    r"histor|baseline|points|values|observ|readings|data|series|record\b|tested|only|just|track|anything|\bin \d"
+    r"histor|baseline|points|values|observ|readings|data|series|record\b|tested|only|just|track|unbroken"
+    r"|anything|\bin \d"
 )
 GAP = words(r"gap|diverg|apart|relative|residual|than|predict|contradict|decoupl|unexplained|against|link|relation")
 NOTE = words(

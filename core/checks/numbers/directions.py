@@ -18,7 +18,7 @@ _UP = (
     rf"|climb(?:s|ed|ing)?|surge[sd]?|grew|grown|over(?={_A_LIMIT})"
 )
 _DOWN = (
-    r"below|lower|down|downwards?|fall(?:s|en|ing)?|fell|decreas(?:e[sd]?|ing)|lost|drop(?:s|ped|ping)?"
+    r"below|lower|down|downwards?|fall(?:s|en|ing)?|fell|decreas(?:e[sd]?|ing)|lost|drop(?:s|ped)?"
     r"|declin(?:e[sd]?|ing)|dip(?:s|ped)?|sli(?:d|de|ding|pped)|plunge[sd]?|sank|under(?= (?:the|its|your) )"
 )
 _DIRECTION = re.compile(rf"(?<![-_\w])(?=[abcdfghijloprsu])(?:(?P<up>{_UP})|{_DOWN})(?![-_\w])")
@@ -91,7 +91,8 @@ def _moves(word: re.Match[str], sentence: Sentence, anchors: Anchors) -> Ways:
         return ways
     if word[0] in _ONLY_WITH_A_NUMBER:
         return set()
-    returns = _RETURN.search(text, sentence.clause(word.start())[0], word.end() + len(" back "))
+    start = sentence.clause(word.start())[0]
+    returns = _RETURN.search(text, 0 if "stay" in text[start : word.start()] else start, word.end() + len(" back "))
     if returns or _PASSES.match(text, word.end()):
         return set()
     return anchors.arriving() or ways_of_subject(sentence, *word.span())

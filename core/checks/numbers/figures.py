@@ -18,10 +18,12 @@ _CADENCE = re.compile(r"(?:(\d+) )?([a-z]+?)s?")
 _NOTABLE_Z = (2.0, 3.0)
 """The lines by which writers count the series that moved."""
 _TO_REACH = words(r"reach|would|headroom|room|margin|away|short")
-_APART = words(r"within|differ|short|\boff\b|than|gap|beyond|exceed|unexplained|unaccounted|remain|leav|extra|excess")
+_APART = words(
+    r"within|differ|short|\boff\b|than|gap|beyond|exceed|unexplained|unaccounted|remain|leav|extra|excess|not "
+)
 _IMPLIED = words(r"new level|impl|would")
 _THE_LATEST = words(r"(?:last|latest|previous|recent|preceding|prior|past|those|these|all) \d|\d+ (?:most )?recent")
-_MOVE_STARTED = "move_started_at"
+_LANDMARKS = ("move_started_at", "value_at")
 
 
 class Declared(NamedTuple):
@@ -115,9 +117,9 @@ class Figures:
                 )
 
     def _elapsed(self) -> Iterator[Values]:
-        """From each time to the case's, and to the start of the move."""
-        started = [item.values[_MOVE_STARTED] for item in self._items if item.values.get(_MOVE_STARTED)]
-        ends = [self._as_of, *map(clock.from_iso, started)]
+        """From each time to the case's, to the start of the move, and to the latest value."""
+        landmarks = [time for item in self._items for name in _LANDMARKS if (time := item.values.get(name))]
+        ends = {self._as_of, *map(clock.from_iso, landmarks)}
         for item in self._items:
             kind = KINDS[item.kind]
             for name in _named(item.kind, "time"):

@@ -39,6 +39,8 @@ def ungrounded_numbers(sentences: Iterable[Sentence]) -> Iterator[Fault]:
 def _is_nearly_quoted(reading: Reading) -> bool:
     """But for its last digit, or its sign."""
     numeral, sentence = reading.phrase.numeral, reading.phrase.sentence
+    if any(not of.topic and of.role == "level" for of, _ in reading.matches) and not reading.phrase.is_a_level:
+        return False
     quotes, flipped = sentence.case.figures.quoted, Reading(Phrase(numeral._replace(sign=-numeral.sign), sentence))
     return numeral.step < numeral.size / 10 and any(
         chain(reading.among(quotes, _SLIP * numeral.step), flipped.among(quotes))

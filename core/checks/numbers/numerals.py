@@ -63,7 +63,8 @@ _NOT_A_MEASUREMENT = re.compile(
     rf"""(?:19|20)\d\d[-‑/](?:[01]\d(?:[-‑/]\d\d)?(?:T{_CLOCK})?|[WQH]\d\d?)(?!\d)
     | {_CLOCK} | \d\d?\ ?[ap]\.?m\b
     | \d\d?/\d\d?/\d{{2,4}} | \d+(?:\.\d+){{2,}} | [1-4]Q\d* | 24/7
-    | {_DAY}(?:(?:\ ?[-–]\ ?|\ to\ |\ and\ ){_DAY})?[- ](?:of\ )?{_MONTH}(?:,?[- ]\d{{4}}\b)?
+    | {_DAY}(?:(?:\ ?[-–]\ ?|\ to\ |\ and\ |,\ (?=\d\d?(?:,|\ and))){_DAY}){{0,4}}
+      [- ](?:of\ )?{_MONTH}(?:,?[- ]\d{{4}}\b)?
     | \d+(?:\.\d+)?(?:st|nd|rd|th)\b
     | (?:80|90|95|99(?:\.\d)?)\ ?%[- ](?:confidence|interval|CI\b|credible|prediction|band|level)
     | \d+(?:[-–]\d+|\+)\W?\ (?:segment|age|cohort|group|bucket|band|year[- ]old)

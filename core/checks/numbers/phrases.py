@@ -16,7 +16,8 @@ _BEFORE_A_DISTANCE = re.compile(
     rf"|(?:rise|fall|drop|jump|gain|increase|decrease|decline|change|step|shift|ramp|dip|lift) (?:of|is|was)){_ROUGHLY}"
 )
 _AFTER_A_DISTANCE = re.compile(
-    r"\*{0,2} (?:above|below|higher|lower|under(?! normal)|over(?= (?:the|its|your) (?!same))|off|away|short|past"
+    r"\*{0,2} (?:above|below|higher|lower|under(?! normal)|over(?= (?:the|its|your) (?!same))|over\W*$|off|away|short"
+    r"|past"
     r"|(?:more|less)(?! than (?:one|two|an? |\d))|larger|smaller|bigger|greater|fewer|worse|better|beyond|inside"
     r"|outside|high|low|to spare|clear|change|rise|drop|fall|jump|gain|increase|decrease|shift|step)\b"
     r"(?! limit| bound| the (?:last|past))"

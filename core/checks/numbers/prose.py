@@ -109,7 +109,7 @@ class Sentence:
             hit.span() for name in self.case.own_spellings for hit in name.finditer(self.text)
         }
         found = [each for each in found if not any(a <= each.start and each.end <= z for a, z in spans - {each[:2]})]
-        beside = {place for each in found for place in (each.start - 1, each.end + 1)}
+        beside = {place for start, end in spans for place in (start - 1, end + 1)}
         for kind in self.case.tables:
             # "Segment north" is one segment, and "the segments" all of them.
             spans = {hit.span() for word in KINDS[kind].topic for hit in word.finditer(self.text)}

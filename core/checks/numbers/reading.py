@@ -106,8 +106,8 @@ class Reading:
 
     def _outweighs_the_name(self, each: Values) -> bool:
         """Names are easily misread, so one is decisive only against a short numeral, or a field with another name."""
-        if self._is_singled_out(each) and each.of.role != "size" and each.of.unit != "sigma":
-            return each.of.role == "change" or len(each.numbers) == 1
+        if self._is_singled_out(each) and each.of.role != "size":
+            return self._is_in_its_unit(each.of.unit) and (each.of.role == "change" or len(each.numbers) == 1)
         others = (other for other in self._case.figures.own.values() if other.of.called)
         return self._is_precise(each) and not each.derived and not any(self.equals(others))
 
@@ -130,7 +130,7 @@ class Reading:
             return False
         if numeral.unit == "plain" and numeral.step == 1 and numeral.size < 10 and size * scale != numeral.size:
             # Nearly every small whole number is the rounding of something.
-            return numeral.bound != "exact" and self.is_on_scale(each, place, scale)
+            return (numeral.bound != "exact" or phrase.is_a_distance) and self.is_on_scale(each, place, scale)
         if not self._plays_its_role(each) or (of.ranked and place and phrase.is_the_largest):
             return False
         match of.unit, numeral.unit:
@@ -157,7 +157,7 @@ class Reading:
             return True
         if of.role == "size":
             return not phrase.is_a_level
-        return not phrase.is_a_level and (phrase.may_be_a_change or (self._is_precise(each) and not each.derived))
+        return not phrase.is_a_level and (phrase.may_be_a_change or not each.derived)
 
     def _bears(self, each: Values, place: int) -> bool:
         """Whether the sentence is about this figure, or the numeral could hardly equal it by chance."""

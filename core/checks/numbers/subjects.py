@@ -24,22 +24,25 @@ _ANNOUNCED = re.compile(
 _IN_A_NOTE = re.compile(r"\b(?:notes?|announc\w+|forecast\w*|predict\w*|said|says|plan\w*)\b")
 _NOT_A_NOTE = re.compile(r"season|cycle|pattern|link|correlat")
 _OF_SAMPLES = re.compile(r"\b(?:volumes?|samples?|records|traffic|rows|n)\b")
-_UNMEASURED = re.compile(
-    r"\b(?:scatter|noise|spread|varia\w+|volatility|gaps?|correlat\w+|confidence|risk|severity|accuracy|quality"
-    r"|performance|limit|baseline|threshold|chance|feed|job|service|system|dashboard|pipeline|weight|trend|margin"
-    r"|headroom|share|coverage|signal|strength|inputs?|applicants?|customers?|distance|estimate)\b"
+_THE_SERIES = re.compile(
+    r"\b(?:it|this|series|metric|rate|values?|figures?|level|readings?|error|average|mean|measure|model|total|move|step"
+    rf"|ramp|shift|drift|today|latest|{_SPAN})\b"
+)
+_NO_SUBJECT = re.compile(
+    r"(?:\W|\d|\b(?:ha(?:s|ve|d)|is|are|was|were|been|now|still|well|far|just|about|stay\w*|remain\w*|since|further|\w+ly"
+    r"|gone|moved|stepped|drifted|crept|an?|small|slight|mild|sharp|real|clear|standard|deviations?|sigma|σ|points?)\b)*"
+)
+_ABOUT_THE_SERIES = re.compile(
+    r"\b(?:scatter|noise|spread|varia\w+|gaps?|correlat\w+|confidence|limit|baseline|distance)\b"
 )
 _THE_MOVEMENT = re.compile(
     r"\b(?:the|this|that|its|an?(?= (?:up|down)ward)|\w+['’]s) (?:[\w.%-]+ ){0,2}"
     r"(?:rise|fall|drop|jump|dip|decline|climb|increase|decrease|gain|slide|surge|upward|downward)$"
 )
 _IN_WHAT = re.compile(r" in (?!the (?:same|last|latest|past))(?:[\w'’-]+ ?){1,3}")
-_SOMETHING_ELSE = re.compile(
-    r"\b(?:others?|another|ones?|some|several|two|three|half|those|rest) "
-    r"(?:of \w+ )?(?:was|were|went|ha\w+|\w+ed|rose|fell|up|down)\b"
-)
 _PRONOUN = re.compile(r"\W*(?:it|its|they|their|both|that|this|these|those|each|all)\b")
 _BOTH_WAYS = re.compile(r"opposite|other (?:direction|way|side)|either|both (?:direction|way|side)s|along with|well as")
+_THE_OTHER_WAY = re.compile(r"as far|a (?:return|rebound|recovery|correction)")
 _EARLIER = re.compile(r"\b(?:earlier|previous|prior|past|histor\w+|before|similar|comparable|(?<!at )once|ago)\b")
 _LIKE_THIS = re.compile(
     r"(?:this|that) far|similar|comparable|largest|deepest|biggest|worst|than|as (?:it|they)|also|each of"
@@ -58,8 +61,8 @@ _THE_MOVE = re.compile(rf"step|ramp|drift|move|trend|since|averag|\brun\b|\bfor\
 _ONLY_THE_MOVE = re.compile(rf"step|ramp|since \d|\brun\b|(?:for|over)(?: the (?:last|past))? \w+ {_SPAN}s|-{_SPAN} ")
 _SEASONAL = re.compile(r"season|cycl|pattern|every|each|regular|routine|recurr|normally|always|annual|years|same|day\b")
 _ONLY_THE_SEASON = re.compile(
-    rf"(?:seasonal|regular|routine|yearly|annual|usual|weekly|daily) (?:\w+ ){{0,3}}(?:dip|rise|fall|drop|jump)|every"
-    rf"|(?:on|in) each of|at this (?:time|point|hour)|same (?:weekday|{_SPAN})(?= in| of| last)"
+    rf"(?:seasonal|regular|routine|yearly|annual|usual|weekly|daily) (?:[\w-]+ ){{0,3}}(?:dip|rise|fall|drop|jump)"
+    rf"|every|(?:on|in) each of|at this (?:time|point|hour)|same (?:weekday|{_SPAN})(?= in| of| last)"
 )
 _IN_THE_PAST = re.compile(r"\b(?:was|were|been|had|spent|went|briefly|earlier|ago|\w{2,}ed|fell|rose)\b")
 _STILL = re.compile(r"\b(?:is|are|remains?|stays?|stayed|still|now|sits?|stands?|ha(?:s|ve) (?:\w+ )?been)\b")
@@ -100,12 +103,11 @@ def ways_of_subject(sentence: Sentence, start: int, end: int) -> Ways:
     if not is_own:
         return ways
     is_named = sentence.case.own_metric.search(lead)
-    if (_UNMEASURED.search(lead) and not is_named) or (_IN_A_NOTE.search(lead) and not own):
+    is_clear = is_named or own or _THE_SERIES.search(lead) or _NO_SUBJECT.fullmatch(text, first, start)
+    if not is_clear or (_IN_A_NOTE.search(lead) and not own) or (_ABOUT_THE_SERIES.search(lead) and not is_named):
         return set()
     if _ON_THE_PREVIOUS.match(text, end):
         return ways | {way_of(values.get("change_from_previous"))}
-    if _SOMETHING_ELSE.search(lead) and not is_named:
-        return set()
     if own and own[0].startswith("that") and any(topics.NOTE[0].search(each.text) for each in sentence.with_earlier()):
         ways |= {way_of(change) for change in values.get("expected_changes", ()) if change}
     if not is_named and any("missing" in each.text for each in sentence.with_earlier()):
@@ -162,6 +164,8 @@ def _own_ways(sentence: Sentence, clause: str) -> Ways:
     largest = max(abs(latest), abs(move), abs(furthest))
     if abs(season) >= _CLEAR and _ONLY_THE_SEASON.search(clause):
         return {way_of(season)}
+    if _THE_OTHER_WAY.search(clause):
+        return set()
     if _EARLIER.search(clause) and (_BOTH_WAYS.search(sentence.text) or not _LIKE_THIS.search(clause)):
         return set()
     if largest < _LARGE and _AT_A_TIME.search(clause):
@@ -175,7 +179,9 @@ def _own_ways(sentence: Sentence, clause: str) -> Ways:
     meant += [latest] if is_latest else []
     meant += [values.get("move_change")] if _THE_MOVE.search(clause) else []
     meant += [values.get("change_from_previous")] if _STEP_BY_STEP.search(clause) else []
-    if abs(season) >= 1 and (largest < max(_LARGE, abs(season)) or (clause and _SEASONAL.search(sentence.text))):
+    if abs(season) >= 1 and (
+        _RIVAL * largest < max(_CLEAR, abs(season)) or (clause and _SEASONAL.search(sentence.text))
+    ):
         meant.append(season)
     return set(map(way_of, meant)) - {0}
 
