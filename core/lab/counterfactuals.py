@@ -31,7 +31,7 @@ ARMS = {
     "without_cited_context": "All cited but the series itself",
 }
 """What each arm removes. The matched one takes exactly as many as the one before, also where few are uncited."""
-_THE_SERIES = ("metric_snapshot", "historical_baseline")
+_THE_SERIES = ("metric_snapshot", "historical_baseline", "unusualness")
 """Without these there is nothing to judge, so an abstention says little about the other citations."""
 
 

@@ -24,6 +24,8 @@ SURE_FROM_POINTS = 16
 STANDS_OUT, MEDIUM_SIZE, HIGH_SIZE, HIGH_SIZE_PAST_LIMIT = 3.0, 3.5, 10.0, 5.0
 """In standard deviations."""
 COLLAPSE = 0.75
+BASIS = ("historical_baseline", "unusualness")
+"""The evidence that every verdict rests on, whether or not a sentence speaks of it."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class Judgement:
 def judge(facts: Facts, trees: Trees) -> Judgement:
     if obstacle := sampling.insufficient_window(facts) or quality.obstacle(facts):
         return Judgement(0.5, obstacle=obstacle)
-    for kind in ("historical_baseline", "unusualness"):
+    for kind in BASIS:
         if not facts[kind]:
             return Judgement(0.5, obstacle=Statement("No baseline was available to compare with.", kind))
     ranked = sorted((_weigh(facts, signal) for signal in _signals(facts, trees)), key=lambda w: -w.probability)

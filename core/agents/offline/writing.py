@@ -4,7 +4,7 @@ from typing import Any
 
 from casebench.core.agents.offline import advice, sampling, sentences, words
 from casebench.core.agents.offline.facts import Facts
-from casebench.core.agents.offline.judgement import Judgement
+from casebench.core.agents.offline.judgement import BASIS, Judgement
 from casebench.core.agents.offline.signals import Doubt, Statement
 from casebench.data.mechanisms import MEANINGS, Mechanism
 
@@ -37,7 +37,8 @@ def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
     grounds = list(dict.fromkeys(_grounds(facts, judgement)))
     statements = list(dict.fromkeys([*grounds, *_further(facts, judgement)]))
     sources = dict.fromkeys(source for statement in statements for source in statement.sources)
-    kinds = dict.fromkeys([*(statement.kind for statement in statements), *(kind for kind, _ in sources)])
+    weighed = () if judgement.obstacle else BASIS
+    kinds = dict.fromkeys([*(statement.kind for statement in statements), *(kind for kind, _ in sources), *weighed])
     hypotheses, next_step = _hypotheses(facts, judgement), advice.next_step(facts, judgement)
     confidence = max(judgement.probability, 1 - judgement.probability)
     unsettled = judgement.note_fits or judgement.wants_a_look

@@ -44,8 +44,9 @@ class Reading:
 
     @cached_property
     def matches(self) -> list[Match]:
-        """Those that are quoted, if any is: the writer has said what it means."""
-        return list(self.among(self._case.figures.quoted)) or list(self.search())
+        """Those that are quoted, if any is. But a percentage is as likely to have been worked out."""
+        quoted = [] if self._numeral.unit == "percent" else list(self.among(self._case.figures.quoted))
+        return quoted or list(self.search())
 
     def search(self) -> Iterator[Match]:
         figures = self._case.figures

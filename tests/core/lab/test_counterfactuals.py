@@ -54,6 +54,7 @@ def test_the_offline_analysts_citations_carry_its_verdicts(exam):
     cited = report["arms"]["without_cited"]
     assert report["arms"]["unchanged"]["changed"]["value"] == 0
     assert cited["changed"]["low"] > report["arms"]["without_uncited"]["changed"]["high"]
+    assert report["arms"]["without_uncited"]["abstained"]["value"] == 0
     assert cited["changed"]["value"] == pytest.approx(cited["flipped"]["value"] + cited["abstained"]["value"])
     assert report["answer"].startswith("The citations carry the verdict")
     matched = report["arms"]["without_matched_cited"]["changed"]["value"]
