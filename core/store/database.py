@@ -35,7 +35,9 @@ _DAMAGE = re.compile("corrupt|checksum|not a valid DuckDB|read enough bytes|seri
 
 def engine() -> Cursor:
     """An in-memory instance to attach files to. It never downloads an extension."""
-    return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+    # On long JSON and packed bytes, these take three times as long as what is left, and give a larger file.
+    slow = {"disabled_compression_methods": "fsst,dict_fsst,dictionary"}
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": "", **slow})
 
 
 def damaged(path: Path, problem: str) -> WorkspaceError:

@@ -1,6 +1,6 @@
 """How the checks treat findings that a language model wrote freely.
 
-    python tests/benchmarks/checking.py [tuning|unseen] [--show]
+    python tests/benchmarks/checking.py [unseen|tuning] [--show]
 
 The findings in written/ came through relay.py, on cases from fresh seeds. Each that passes is spoiled ten times with
 each defect. `--show` lists every objection to a finding as written, and every defect that got through.

@@ -105,15 +105,21 @@ class Sentence:
             if start in self.text
             for hit in spelling.finditer(self.text)
         ]
+        groups = [
+            Mention(*hit.span(), kind, None)
+            for kind in self.case.tables
+            for word in KINDS[kind].topic
+            for hit in word.finditer(self.text)
+        ]
+        if not (found or groups):
+            return []
         spans = {each[:2] for each in found} | {
             hit.span() for name in self.case.own_spellings for hit in name.finditer(self.text)
         }
         found = [each for each in found if not any(a <= each.start and each.end <= z for a, z in spans - {each[:2]})]
         beside = {place for start, end in spans for place in (start - 1, end + 1)}
-        for kind in self.case.tables:
-            # "Segment north" is one segment, and "the segments" all of them.
-            spans = {hit.span() for word in KINDS[kind].topic for hit in word.finditer(self.text)}
-            found += [Mention(*span, kind, None) for span in spans if beside.isdisjoint(span)]
+        # "Segment north" is one segment, and "the segments" all of them.
+        found += [each for each in groups if beside.isdisjoint(each[:2])]
         return sorted(found, key=lambda each: each.start)
 
     @cached_property

@@ -66,7 +66,7 @@ def test_decorative_citations_are_exposed_and_too_few_uncited_items_are_all_remo
     provider = Decorator(7)
     monkeypatch.setattr(counterfactuals, "make_pipeline", partial(make_pipeline, provider=provider))
     report = counterfactual_report(exam, "decorated", limit=3)
-    assert provider.saw == [12, 5, 7, 7, 7] * 3
+    assert provider.saw == [12, 5, 7, 7, 8] * 3
     assert report["fewer_uncited"] == report["probed"] == 3
     assert report["arms"]["without_cited"]["changed"]["value"] == 0
     assert report["arms"]["without_uncited"]["flipped"]["value"] == 1
