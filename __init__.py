@@ -7,10 +7,11 @@ from casebench.data.errors import CasebenchError, InputError, RunStopped, Worksp
 
 if TYPE_CHECKING:
     from casebench.core.api import Workspace
-    from casebench.core.providers.protocol import Prompt, Provider, Reply, Request, ToolCall, ToolResult, Usage
+    from casebench.core.providers.protocol import Image, Prompt, Provider, Reply, Request, ToolCall, ToolResult, Usage
 
 __all__ = [
     "CasebenchError",
+    "Image",
     "InputError",
     "Prompt",
     "Provider",

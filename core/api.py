@@ -33,7 +33,7 @@ from casebench.core.runs.replay import replay_report, replay_run
 from casebench.core.scoring.certification import DEFAULT_ALPHA
 from casebench.core.scoring.paired import DEFAULT_MARGIN
 from casebench.core.support.formats import to_frame
-from casebench.core.support.names import check_options
+from casebench.core.support.names import check_options, checked_name
 from casebench.core.workflows import triage
 from casebench.core.workflows.datasets import (
     DEFAULT_CASES,
@@ -45,7 +45,7 @@ from casebench.core.workflows.datasets import (
 )
 from casebench.core.workflows.runs import forecast, perform, request_run
 from casebench.core.workflows.standing import configure
-from casebench.core.workflows.workspace import back_up, delete_dataset, delete_run, open_store, restore
+from casebench.core.workflows.workspace import back_up, delete_dataset, delete_run, find_dataset, open_store, restore
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import Mechanism, Severity
 from casebench.data.sources.predictions import PredictionLog, read_predictions
@@ -87,17 +87,21 @@ class Workspace:
         seed: int | None = None,
         fresh: bool = False,
         challenge: bool = False,
+        deep: bool = False,
     ) -> int:
         """Make synthetic cases whose truth is known, and return their number."""
-        return generate_dataset(self._store, dataset, cases=cases, seed=seed, fresh=fresh, challenge=challenge).cases
+        return generate_dataset(
+            self._store, dataset, cases=cases, seed=seed, fresh=fresh, challenge=challenge, deep=deep
+        ).cases
 
     def import_files(self, *files: Data, dataset: str, cases: CaseMode = "detect", **options: Any) -> dict[str, Any]:
         """Import files or DataFrames. Returns the counts `cases`, `new_cases` and `changed_cases`, and `notes`.
 
         The options are `events`, `alerts`, `labels`, `rules`, `monitored`, `timezone`, `day_first`, `decimal`,
-        `sheet` and `columns` (a dict from role to column), as in `casebench import`.
+        `sheet`, `dimensions` (a list of columns) and `columns` (a dict from role to column), as in `casebench import`.
         """
-        return _reported(import_reading(self._store, dataset, read_import(files, options), cases))
+        reading = read_import(files, options, find_dataset(self._store, checked_name("dataset", dataset)))
+        return _reported(import_reading(self._store, dataset, reading, cases))
 
     def import_predictions(
         self,
@@ -162,7 +166,7 @@ class Workspace:
         "triage", or "sample" for the bundled sample. `confirm` and `max_cost` are for a live agent, as in `run`.
         `learning` turns learning from decisions off or on, for later imports too.
         """
-        name, reading = triage.choose_input(files, options, sample, dataset)
+        name, reading = triage.choose_input(files, options, sample, dataset, self._store.folder)
         done = triage.triage(
             self._store, name, reading, cases, learning=learning, confirm=confirm is True, max_cost=max_cost
         )

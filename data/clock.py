@@ -23,6 +23,8 @@ _UNITS = (
     ("minute", MINUTE),
     ("second", SECOND),
 )
+_SPANS = {"second": SECOND, "minute": MINUTE, "hour": HOUR, "day": DAY, "week": WEEK}
+_SPANS |= {"month": MONTH, "quarter": QUARTER, "year": YEAR}
 
 
 def now() -> int:
@@ -59,3 +61,10 @@ def duration(span: int) -> str:
         if count >= 0.9 and abs(count - round(count)) <= 0.1:
             return name if round(count) == 1 else f"{round(count)} {name}s"
     return f"{span / SECOND:g} seconds"
+
+
+def span_of(words: str) -> int | None:
+    """Of a unit of time, or a cadence such as "15 minutes"."""
+    count, _, unit = words.removesuffix("s").rpartition(" ")
+    length = _SPANS.get(unit)
+    return length and int(count or 1) * length if not count or count.isdecimal() else None

@@ -20,6 +20,7 @@ BenignMechanism = Literal[
     "recovery",
     "definition_change",
     "planned_change",
+    "mix_shift",
 ]
 Mechanism = Literal[AnomalyMechanism, BenignMechanism, "incomplete_evidence", "other"]
 Severity = Literal["none", "low", "medium", "high"]
@@ -45,6 +46,7 @@ MEANINGS: dict[Mechanism, str] = {
     "recovery": "an earlier excursion is over and the metric is back",
     "definition_change": "an announced change in how the metric is computed fits in time, scope and size",
     "planned_change": "an announced change to the model or its use fits in time, scope and size",
+    "mix_shift": "each slice is as it was, and only their shares of the records have changed",
     "incomplete_evidence": "the evidence is too thin or too old to decide",
     "other": "a cause outside this list",
 }

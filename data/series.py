@@ -1,13 +1,16 @@
 """Series, events and rules, and the world that holds them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from casebench.data.cubes import Cube
 
 Floats = NDArray[np.float64]
 Times = NDArray[np.int64]
@@ -122,6 +125,8 @@ class World:
     """The zone whose clock the series' daily patterns follow. None is UTC."""
     feeds: tuple[tuple[str, ...], ...] = ()
     """Models that have come in one import, and so are expected together."""
+    cubes: tuple["Cube", ...] = ()
+    """The cells behind those series that have dimensions."""
 
     @cached_property
     def by_key(self) -> dict[SeriesKey, Series]:
@@ -134,6 +139,22 @@ class World:
     @cached_property
     def by_metric(self) -> dict[str, list[Series]]:
         return self._grouped("metric")
+
+    def cube_for(self, key: SeriesKey) -> "Cube | None":
+        """The cells behind a total, or behind a slice that is a series of its own."""
+        cube, where = self._cubes_by_key.get(key, (None, {}))
+        return None if cube is None else cube.within(where)
+
+    def is_split(self, key: SeriesKey) -> bool:
+        return key in self._cubes_by_key
+
+    def slice_of(self, key: SeriesKey) -> Mapping[str, str]:
+        """Empty unless the series is a slice of another."""
+        return self._cubes_by_key.get(key, (None, {}))[1]
+
+    @cached_property
+    def _cubes_by_key(self) -> dict[SeriesKey, tuple["Cube", Mapping[str, str]]]:
+        return {cube.key_of(where): (cube, where) for cube in self.cubes for where in ({}, *cube.watched)}
 
     def rule_for(self, key: SeriesKey) -> Rule | None:
         """The most specific rule that covers a series; of equals, the last given."""

@@ -6,7 +6,13 @@ from contextvars import ContextVar
 
 Example = str | bool | tuple[str, str] | None
 """A value to show with an option: a word, quoted if it needs to be; a switch; or a role and its column."""
-_FLAGS = {"withheld": "--withhold", "columns": "--column", "confirm": "--yes", "folder": "--workspace"}
+_FLAGS = {
+    "dimensions": "--dimension",
+    "withheld": "--withhold",
+    "columns": "--column",
+    "confirm": "--yes",
+    "folder": "--workspace",
+}
 _OPPOSITES = {"day_first": "--month-first", "learning": "--no-learning"}
 
 

@@ -32,3 +32,5 @@ class Truth:
     """The planted, unexplained change in the metric's unit."""
     detection_limit: float | None = None
     """The smallest change, in the metric's unit, that data of this noise and length can show."""
+    location: str | None = None
+    """The slices that carry the movement, as `cubes.location_text` writes them. None if that is not known."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 # Control characters, and the marks that reorder text or start a line.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -43,3 +44,9 @@ def listed(items: Sequence[object], most: int = 5, total: int | None = None) -> 
     """The first few items. Give `total` when `items` is only the start of the list."""
     rest = (len(items) if total is None else total) - most
     return ", ".join(map(str, items[:most])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+@lru_cache(maxsize=4096)
+def words_in(text: str) -> frozenset[str]:
+    """In lower case. An underscore or a hyphen parts words, as a space does."""
+    return frozenset(re.findall(r"[^\W_]+", text.casefold()))

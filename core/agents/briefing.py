@@ -25,9 +25,15 @@ def single_shot_opening(question: Question, evidence: Evidence) -> str:
     return f"{_case(question)}\n{tagged('evidence', render(evidence))}\nIs this series anomalous at as_of?"
 
 
-def tool_using_opening(question: Question, budget: int) -> str:
-    limits = tagged("limits", json.dumps({"tool_calls": budget}))
-    return f"{_case(question)}\n{limits}\nIs this series anomalous at as_of? Fetch the evidence that you need."
+def tool_using_opening(question: Question, budget: int, contents: Evidence = (), questions: int = 0) -> str:
+    """With `contents`, it may ask questions too."""
+    limits = {"tool_calls": budget, "questions": questions} if contents else {"tool_calls": budget}
+    parts = [
+        _case(question),
+        tagged("limits", json.dumps(limits)),
+        *[tagged("evidence", render(contents))] * bool(contents),
+    ]
+    return "\n".join(parts) + "\nIs this series anomalous at as_of? Fetch the evidence that you need."
 
 
 def review_opening(question: Question, evidence: Evidence, finding: Finding) -> str:

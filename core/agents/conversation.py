@@ -26,7 +26,6 @@ from casebench.core.providers.protocol import (
     total_usage,
 )
 from casebench.data.errors import RunStopped
-from casebench.evidence.tools import TOOLS
 from casebench.evidence.tools.executor import ToolExecutor
 
 DEADLINE_SECONDS = 2.0 * ATTEMPT_SECONDS
@@ -76,7 +75,7 @@ def converse(provider: Provider, task: Task[Answer]) -> Conversation[Answer]:
     messages: list[Message] = [Prompt(task.opening)]
     corrected: str | None = None
     deadline = time.monotonic() + task.deadline_seconds
-    turns = (task.executor.budget if task.executor else 0) + _SPARE_TURNS
+    turns = (task.executor.most_calls if task.executor else 0) + _SPARE_TURNS
 
     def ended(answer: Answer | None, failure: str | None = None) -> Conversation[Answer]:
         return Conversation(tuple(messages), answer, failure, corrected)
@@ -105,7 +104,7 @@ def converse(provider: Provider, task: Task[Answer]) -> Conversation[Answer]:
 
 def _ask(provider: Provider, task: Task[Answer], messages: tuple[Message, ...], seconds_left: float) -> Reply:
     """A failure becomes a turn of its own, so that the transcript shows it and a replay meets it again."""
-    tools, schema = TOOLS if task.executor else (), _json_schema(task.schema)
+    tools, schema = task.executor.tools if task.executor else (), _json_schema(task.schema)
     request = Request(
         task.job, task.system, messages, tools, schema, seconds_left, task.trial, task.max_tokens, task.effort
     )

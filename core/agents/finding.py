@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, ValidationError, WithJsonSchema
 
 from casebench.data.mechanisms import Mechanism, Severity
 
@@ -15,6 +15,24 @@ _FENCE = re.compile(r"\A```(?:json)?\s*(.*?)\s*```\Z", re.DOTALL)
 
 Sufficiency = Literal["insufficient", "limited", "adequate", "strong"]
 HypothesisStatus = Literal["open", "supported", "eliminated", "verified"]
+
+
+def _as_map(where: object) -> object:
+    """Structured output allows no free keys, so a model gives a list of pairs. An own agent may give the map."""
+    if isinstance(where, list) and all(isinstance(pair, dict) and pair.keys() == _PAIR.keys() for pair in where):
+        where = {str(pair["dimension"]): pair["value"] for pair in where}
+    if not isinstance(where, dict):
+        return where
+    return {name: str(value) if type(value) is int else value for name, value in where.items()}
+
+
+_Slice = Annotated[dict[str, str], Field(min_length=1), BeforeValidator(_as_map)]
+_PAIR = {"dimension": {"type": "string"}, "value": {"type": "string"}}
+_PAIRS = {"type": "object", "properties": _PAIR, "required": list(_PAIR), "additionalProperties": False}
+_LOCATION = {
+    "anyOf": [{"type": "array", "items": {"type": "array", "items": _PAIRS}}, {"type": "null"}],
+    "description": "The slices that carry the movement, each a list of pairs. Null unless the case has dimensions.",
+}
 
 
 class StrictModel(BaseModel):
@@ -59,6 +77,8 @@ class Finding(StrictModel):
     abstention_reason: str | None
     hypotheses: list[Hypothesis] = Field(default_factory=list, description="The most probable first.")
     next_steps: list[str] = Field(default_factory=list)
+    location: Annotated[list[_Slice] | None, WithJsonSchema(_LOCATION)] = Field(None, exclude_if=lambda v: v is None)
+    """Left out where there is none, so that a finding from before it existed is still written the same."""
 
     @property
     def verdict(self) -> bool | None:

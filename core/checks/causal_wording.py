@@ -48,7 +48,7 @@ _ASSESSMENT = re.compile(
     r"|checks?|rule|threshold|call|confirm\w*|caution|concern|doubt|stands? out|cannot|should|worth|matters|please)\b"
 )
 _CHECK_OR_LIMIT = re.compile(r"\b(?:checks?|rule|alerts?|alarm|threshold|limit|bound|sigma)\b")
-_STATISTICAL = re.compile(r"season|cycle|nois[ey]|sampl|variation|chance|trend|scatter|pattern")
+_STATISTICAL = re.compile(r"season|cycle|nois[ey]|sampl|variation|chance|trend|scatter|pattern|\bmix\b|slice|=")
 _EFFECT = re.compile(r"caus|expect|will |lower|rais|reduc|increas|decreas|affect|drop|due to|because|led to|result")
 _WORD = re.compile(r"[^\W_]+(?:\.\d+)*")
 _NOTE_WORDS = frozenset(("announ", "planne", "docume", "declar", "change", "note", "notes", "releas", "defini"))
@@ -57,6 +57,10 @@ _FILLER = re.compile(
     r"|metric|model|descri|noted|cited|per|[\d.]+"
 )
 _DECLARING_KINDS = ("definition_change", "planned_change", "incident")
+_NOTE_COLUMNS = {
+    "release_notes": ("texts", "kinds", "expected_changes"),
+    "note_search": ("note_texts", "note_kinds", "note_changes"),
+}
 _STEM_LETTERS = 6
 _CAUSE_WORDS = 8
 """A cause is named in the few words beside its phrase; the rest of the clause is about something else."""
@@ -113,8 +117,8 @@ def _names(cause: set[str], note: set[str]) -> bool:
 
 def _notes_with_effects(cited: Sequence[EvidenceItem]) -> Iterator[set[str]]:
     """A note that only says that something was deployed does not state a cause."""
-    for values in (item.values for item in cited if item.kind == "release_notes"):
-        columns = (values.get(name, ()) for name in ("texts", "kinds", "expected_changes"))
+    for item in (item for item in cited if item.kind in _NOTE_COLUMNS):
+        columns = (item.values.get(name, ()) for name in _NOTE_COLUMNS[item.kind])
         for text, kind, change in zip(*columns, strict=False):
             if kind in _DECLARING_KINDS or change is not None or _EFFECT.search(text.lower()):
                 yield set(_stems(f"{text} {kind}".lower()))

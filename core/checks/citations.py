@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from casebench.core.agents.finding import Finding, Quote
 from casebench.core.checks.numbers.figures import declared_as
 from casebench.core.checks.submission import Examined, Fault, Submission, finding_check
+from casebench.data.cubes import slice_name
 from casebench.data.wording import inert
+from casebench.evidence.drilling.reach import short
 from casebench.evidence.items import Evidence, EvidenceItem
 
 # The look-behind follows the first letters, so that the search can skip ahead to them.
@@ -26,10 +28,26 @@ def evidence_exists(submission: Submission, finding: Finding) -> Examined:
 @finding_check("evidence_retrieved", "Cited evidence was read")
 def evidence_retrieved(submission: Submission, finding: Finding) -> Examined:
     if not (cited := all_cited(submission, finding)):
-        return [] if finding.abstained else [Fault("The verdict cites no evidence.")], _UNCITED
+        uncited = [] if finding.abstained else [Fault("The verdict cites no evidence.")]
+        return [*uncited, *_unseen_slices(submission, finding)], _UNCITED
     unseen = (name for name in cited if name not in submission.shown)
     faults = [Fault(f"The analyst cites {name} but never saw it.", name) for name in unseen]
+    faults += _unseen_slices(submission, finding)
     return faults, "The analyst was shown everything that it cites."
+
+
+def _unseen_slices(submission: Submission, finding: Finding) -> list[Fault]:
+    """A location is a claim like any other, so each of its values must come from an answer that the analyst saw."""
+    if not finding.location:
+        return []
+    held = declared_as("slice", [item for item in submission.evidence if item.evidence_id in submission.shown])
+    seen = "".join(f", {name}, " for each in held for name in (each if isinstance(each, list) else [each]))
+    parts = (slice_name({short(name): short(value)}) for where in finding.location for name, value in where.items())
+    return [
+        Fault(f"The location names {part}, which the analyst never saw.", part)
+        for part in parts
+        if f", {part}, " not in seen
+    ]
 
 
 def all_cited(submission: Submission, finding: Finding) -> list[str]:

@@ -105,7 +105,9 @@ def _floors(finding: Finding, evidence: Evidence) -> dict[Trigger, bool]:
 def _explained(finding: Finding, values: Mapping[str, Mapping[str, Any]]) -> bool:
     """Naming an announcement or a season is no way round the limit, unless the evidence shows one."""
     if finding.anomaly_type in _ANNOUNCED:
-        return bool(values.get("release_notes", {}).get("notes_listed"))
+        return bool(
+            values.get("release_notes", {}).get("notes_listed") or values.get("note_search", {}).get("note_texts")
+        )
     seasonal = finding.anomaly_type == "seasonality" and values.get("seasonality", {}).get("baseline_adjusted_for")
     return bool(seasonal) and abs(values.get("historical_baseline", {}).get("latest_z", RULE_SIGMAS)) < RULE_SIGMAS
 

@@ -17,13 +17,17 @@ CHECKS = (
     procedure.reviewer_compatibility,
     procedure.tool_call_limit,
 )
+REWRITTEN_IN = {"numeric_consistency": 2, "causal_wording": 2}
+"""The version of the checks since which each has judged as it does now. An older result of it cannot be redone."""
 _FAULTS_SPELLED_OUT = 3
 """A reason stays readable; `claims` holds everything that failed."""
 
 
-def run_checks(submission: Submission) -> tuple[CheckResult, ...]:
-    """In the order of `CHECKS`. One that does not apply passes and says so."""
-    done = {check.name: _result(check.name, *check.examine(submission)) for check in CHECKS if not check.last}
+def run_checks(submission: Submission, kept: Sequence[CheckResult] = ()) -> tuple[CheckResult, ...]:
+    """In the order of `CHECKS`. One that does not apply passes and says so. Those that are `kept` are not run."""
+    given = {result.name: result for result in kept}
+    first = (check for check in CHECKS if not check.last)
+    done = {check.name: given.get(check.name) or _result(check.name, *check.examine(submission)) for check in first}
     submission = replace(submission, checked=tuple(done.values()))
     return tuple(done.get(check.name) or _result(check.name, *check.examine(submission)) for check in CHECKS)
 

@@ -32,9 +32,10 @@ def import_command(
     new, and cases keep their IDs and decisions.
     """
     from casebench.core.workflows.datasets import read_import
+    from casebench.core.workflows.workspace import dataset_if_any
 
     dataset = checked_name("dataset", dataset)
-    _import(workspace, dataset, read_import(files, with_roles(sources)), cases)
+    _import(workspace, dataset, read_import(files, with_roles(sources), dataset_if_any(workspace, dataset)), cases)
 
 
 def import_predictions_command(
@@ -84,6 +85,9 @@ def generate_command(
     seed: Annotated[int | None, Option(metavar="N", help="The same seed gives the same data. Default: 0.")] = None,
     fresh: Annotated[bool, Option("--fresh", help="Draw a seed that is recorded nowhere, for an unseen exam.")] = False,
     challenge: Annotated[bool, Option("--challenge", help="Make the challenge set, which is scored apart.")] = False,
+    deep: Annotated[
+        bool, Option("--deep", help="Make the deep set, with dimensions, features and hundreds of notes per case.")
+    ] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Generate synthetic cases whose truth is known."""
@@ -92,7 +96,7 @@ def generate_command(
     store = open_workspace(workspace)
     with progress_bars() as progress:
         made = generate_dataset(
-            store, dataset, cases=cases, seed=seed, fresh=fresh, challenge=challenge, progress=progress
+            store, dataset, cases=cases, seed=seed, fresh=fresh, challenge=challenge, deep=deep, progress=progress
         )
     say(f'The dataset "{made.name}" has {counted(made.cases, "synthetic case")}.')
     tell(f"Next: {command_line(workspace, 'run', '--dataset', made.name, '--name', made.name)}")

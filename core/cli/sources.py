@@ -15,6 +15,15 @@ CasesOption = Annotated[
     Literal["detect", "latest"],
     Option(help="Without --alerts: detect unusual points, or open a case on each series' last point."),
 ]
+DimensionsOption = Annotated[
+    list[str] | None,
+    Option(
+        "--dimension",
+        metavar="COLUMN",
+        help="A column that splits the metric, such as region. Cases open on the total, and say where it moved. "
+        "Repeatable.",
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,7 @@ class _Sources:
             help='The sheet of a metrics workbook. Default: the one called "metrics", else the first with a table.',
         ),
     ] = None
+    dimensions: DimensionsOption = None
 
 
 SourceOptions = Annotated[dict[str, Any], OptionGroup(lambda: inspect.signature(_Sources).parameters.values())]

@@ -49,7 +49,7 @@ def triage_command(
     from casebench.core.workflows.triage import choose_input, triage, triage_report
     from casebench.data.mechanisms import SEVERITIES
 
-    name, reading = choose_input(files or (), with_roles(sources), sample, dataset)
+    name, reading = choose_input(files or (), with_roles(sources), sample, dataset, workspace)
     store = open_workspace(workspace)
     with progress_bars() as progress:
         done = triage(store, name, reading, cases, progress, confirm=yes, **options)

@@ -32,6 +32,11 @@ class Dataset:
         return self.details.get("evidence_from", 0) if self.details.get("evidence") == pin("evidence") else None
 
     @property
+    def dimensions(self) -> list[str]:
+        """The columns that split any of its series."""
+        return list(self.details.get("dimensions", ()))
+
+    @property
     def reuse_note(self) -> str | None:
         """For a final exam, how far it is still one."""
         if not self.details.get("fresh") or not self.uses:

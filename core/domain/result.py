@@ -14,6 +14,7 @@ from casebench.core.checks.submission import CheckResult
 from casebench.core.providers.protocol import Message, Prompt, Reply, ToolCall, ToolResult, Usage
 from casebench.evidence.items import Evidence
 from casebench.evidence.tools.executor import LoggedCall
+from casebench.evidence.tools.tool import Image
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Result:
     memory: int | None = None
     """The last entry on the record that it could learn from. None if it did not learn."""
     checks_version: int = 1
+    drilled: Evidence = ()
+    """What questions on the case's data gave, or the digest in their place. Empty if none could be asked."""
 
     def to_json(self) -> str:
         return _json(self).decode()
@@ -76,10 +79,14 @@ _RESULT = TypeAdapter(Result)
 
 def _message(fields: dict[str, Any]) -> Message:
     if "stop_reason" not in fields:
-        return Prompt(fields["text"], tuple(ToolResult(**result) for result in fields["tool_results"]))
+        return Prompt(fields["text"], tuple(map(_tool_result, fields["tool_results"])))
     calls = tuple(ToolCall(**call) for call in fields["tool_calls"])
     usage, retried = Usage(**fields["usage"]), tuple(fields["retried"])
     return Reply(fields["text"], calls, fields["stop_reason"], usage, fields["blocks"], retried)
+
+
+def _tool_result(fields: dict[str, Any]) -> ToolResult:
+    return ToolResult(**fields | {"images": tuple(Image(**image) for image in fields.get("images", ()))})
 
 
 def _json(record: object) -> bytes:

@@ -13,6 +13,7 @@ from casebench.core.checks.escalation import Policy
 from casebench.core.providers.protocol import ATTEMPT_SECONDS, MAX_OUTPUT_TOKENS, Api
 from casebench.data.errors import InputError
 from casebench.data.terms import option
+from casebench.evidence.drilling.driller import DEFAULT_QUESTIONS
 from casebench.evidence.kinds import KINDS
 from casebench.evidence.tools.executor import DEFAULT_BUDGET
 
@@ -67,6 +68,21 @@ class RunSpec(BaseModel):
     ] = "same"
     review_model: Annotated[_Name | None, _option("Reviewer's model", "If it is not the analyst's.", "NAME")] = None
     tool_budget: Annotated[int, _option("Tool calls per case", "In each trial.", "N", ge=0, le=100)] = DEFAULT_BUDGET
+    tools: Annotated[
+        Literal["auto", "fixed", "drill-down"],
+        _option(
+            "Tools",
+            "The seven that fetch fixed evidence, or those that take a question too. Single-shot then gets a digest of "
+            "their answers. auto drills down where the data has dimensions.",
+        ),
+    ] = "auto"
+    question_budget: Annotated[
+        int, _option("Questions per case", "The budget of the tools that drill down.", "N", ge=0, le=100)
+    ] = DEFAULT_QUESTIONS
+    charts: Annotated[
+        Literal["auto", "on", "off"],
+        _option("Charts as images", "For a model that can see. auto offers them unless a server address is given."),
+    ] = "auto"
     withheld: Annotated[
         tuple[Annotated[str, AfterValidator(_known_kind)], ...],
         _option("Evidence to withhold", f"From both agents: {', '.join(KINDS)}.", "KIND"),
@@ -134,6 +150,10 @@ class RunSpec(BaseModel):
     @property
     def own_agent(self) -> bool:
         return ":" in self.provider
+
+    @property
+    def sees_images(self) -> bool:
+        return self.charts == "on" or (self.charts == "auto" and self.base_url is None)
 
     @property
     def takes_all_cases(self) -> bool:

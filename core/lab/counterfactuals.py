@@ -85,6 +85,9 @@ def counterfactual_report(
     total = len(rows)
     probes = []
     for done, (stored, task) in enumerate(_first_trials(store, run, set(rows.index)), 1):
+        if stored.result.drilled:
+            remedy = f"Make a run with {option('tools', 'fixed')}"
+            raise InputError(f'The run "{name}" drilled down, and an answer cannot be taken from the data. {remedy}.')
         finding = stored.result.finding
         if finding and finding.verdict is not None:
             probes.append(probe(pipeline, task, finding.verdict, finding.cited_ids, seed))

@@ -7,7 +7,7 @@ import httpx2
 
 from casebench.core.providers.endpoints import Endpoint
 from casebench.core.providers.live import Dialect, Tokens, http_client, post
-from casebench.core.providers.protocol import Api, Message, Reply, Request, ToolCall
+from casebench.core.providers.protocol import Api, Message, Reply, Request, ToolCall, ToolResult
 
 _CACHED = {"type": "ephemeral"}
 
@@ -65,7 +65,13 @@ def _message(message: Message) -> dict[str, Any]:
         return {"role": "assistant", "content": message.blocks}
     text = [{"type": "text", "text": message.text}] if message.text else []
     results = [
-        {"type": "tool_result", "tool_use_id": result.call_id, "content": result.content, "is_error": result.is_error}
+        {"type": "tool_result", "tool_use_id": result.call_id, "content": _content(result), "is_error": result.is_error}
         for result in message.tool_results
     ]
     return {"role": "user", "content": [*results, *text]}
+
+
+def _content(result: ToolResult) -> str | list[dict[str, Any]]:
+    sources = ({"type": "base64", "media_type": image.media_type, "data": image.data} for image in result.images)
+    images = [{"type": "image", "source": source} for source in sources]
+    return [{"type": "text", "text": result.content}, *images] if images else result.content

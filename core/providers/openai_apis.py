@@ -17,6 +17,7 @@ from casebench.core.providers.protocol import (
     Reply,
     Request,
     ToolCall,
+    ToolResult,
 )
 from casebench.evidence.tools.tool import Tool
 
@@ -182,7 +183,10 @@ def _named_arguments(call: ToolCall) -> _Json:
 def _chat_messages(message: Message) -> list[_Json]:
     if not isinstance(message, Reply):
         results = [{"role": "tool", "tool_call_id": r.call_id, "content": r.content} for r in message.tool_results]
-        return [*results, {"role": "user", "content": message.text}] if message.text else results
+        # A tool's own message can hold no image.
+        images = [{"type": "image_url", "image_url": {"url": url}} for r in message.tool_results for url in _urls(r)]
+        said = [{"role": "user", "content": each} for each in (images, message.text) if each]
+        return [*results, *said]
     turn: _Json = {"role": "assistant", "content": message.text}
     turn |= {name: value for name, value in (message.blocks or {}).items() if name.startswith("reasoning") and value}
     if message.tool_calls:
@@ -201,6 +205,15 @@ def _input_items(message: Message) -> list[_Json]:
             if item["type"] != "reasoning" or item.get("encrypted_content") or item.get("content")
         ]
     results = [
-        {"type": "function_call_output", "call_id": r.call_id, "output": r.content} for r in message.tool_results
+        {"type": "function_call_output", "call_id": r.call_id, "output": _output(r)} for r in message.tool_results
     ]
     return [*results, {"role": "user", "content": message.text}] if message.text else results
+
+
+def _output(result: ToolResult) -> str | list[_Json]:
+    images = [{"type": "input_image", "image_url": url, "detail": "auto"} for url in _urls(result)]
+    return [{"type": "input_text", "text": result.content}, *images] if images else result.content
+
+
+def _urls(result: ToolResult) -> list[str]:
+    return [f"data:{image.media_type};base64,{image.data}" for image in result.images]

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from casebench.evidence.tools.tool import Image as Image
 from casebench.evidence.tools.tool import Tool
 
 AgentJob = Literal["analyst", "reviewer", "judge"]
@@ -16,6 +17,8 @@ ATTEMPT_SECONDS = 300
 """For one request, by default. A conversation has twice as long, so that one that hangs can be made once more."""
 SETBACK_LOG = "casebench.setbacks"
 """The logger that hears of each failed attempt as it happens."""
+IMAGE_TOKENS = 400
+"""About what a chart of 720 by 320 pixels takes."""
 CHARACTERS_PER_TOKEN = 2.85
 """As measured for evidence in Llama 3's vocabulary. Counts that rest on it are marked as estimates."""
 
@@ -34,6 +37,8 @@ class ToolResult:
     call_id: str
     content: str
     is_error: bool = False
+    images: tuple[Image, ...] = ()
+    """They show nothing that `content` does not, so an agent that cannot see may ignore them."""
 
 
 @dataclass(frozen=True)
@@ -142,12 +147,19 @@ def _is_usage(usage: object) -> bool:
 def estimated_tokens(request: Request, reply: Reply | None = None) -> tuple[int, int]:
     """Read and written, from the length of the text."""
     written = len(message_text(reply)) if reply else 0
-    return round(characters(request) / CHARACTERS_PER_TOKEN), round(written / CHARACTERS_PER_TOKEN)
+    read = round(characters(request) / CHARACTERS_PER_TOKEN) + IMAGE_TOKENS * image_count(request)
+    return read, round(written / CHARACTERS_PER_TOKEN)
 
 
 def characters(request: Request) -> int:
     said = sum(len(message_text(message)) for message in request.messages)
     return len(request.system) + said + sum(len(tool.description) for tool in request.tools)
+
+
+def image_count(request: Request) -> int:
+    return sum(
+        len(result.images) for each in request.messages if isinstance(each, Prompt) for result in each.tool_results
+    )
 
 
 def message_text(message: Message) -> str:

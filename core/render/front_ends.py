@@ -14,6 +14,7 @@ CONTROLS: dict[str | tuple[str, Example], str] = {
     "timezone": "Time zone",
     "decimal": "Decimal mark",
     "columns": "Columns",
+    "dimensions": "Dimensions",
     "day_first": "Date order",
     ("day_first", True): "Day first",
     ("day_first", False): "Month first",

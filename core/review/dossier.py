@@ -73,7 +73,7 @@ def open_dossier(store: Store, run_name: str, case_id: str, trial: int = 1) -> D
 
 def dossier_in(store: Store, run: Run, case_id: str, trial: int = 1) -> Dossier:
     stored, rendered = _result_and_evidence(store, run.name, case_id, trial)
-    evidence = items.merged(items.parse(rendered), stored.result.added)
+    evidence = items.merged(items.parse(rendered), stored.result.added) + stored.result.drilled
     dataset = get_dataset(store, run.dataset)
     made_by, at = run.at(stored.stored_at), stored.stored_at
     return Dossier(made_by, dataset, stored.case, stored.result, stored.attempt, evidence, stored.current_version, at)

@@ -23,19 +23,24 @@ from casebench.evidence.items import Evidence
 from casebench.evidence.kinds.earlier_decisions import KIND as EARLIER_DECISIONS
 
 _BATCH_CASES = 500
+_BATCH_WORLDS = 25
+"""Each generated case has a world of its own."""
 CaseJob = tuple[StoredCase, CaseInput]
 
 
 class Inputs:
-    def __init__(self, store: Store, dataset: str, lessons: Lessons | None = None) -> None:
-        self._store, self._lessons = store, lessons
-        self._current_from = get_dataset(store, dataset).current_evidence_from
-        self._world = lru_cache(1)(partial(load_world, store, dataset))
+    def __init__(self, store: Store, dataset: str, lessons: Lessons | None = None, tools: str = "fixed") -> None:
+        self._store, self._lessons, self._tools = store, lessons, tools
+        held = get_dataset(store, dataset)
+        self._current_from = held.current_evidence_from
+        self._drills = tools == "drill-down" or (tools == "auto" and bool(held.dimensions))
+        self._world = lru_cache(1)(partial(load_world, store, dataset, cubes=self._drills))
+        self._batch = _BATCH_WORLDS if self._drills and held.source != "imported" else _BATCH_CASES
         self.memory = lessons.until if lessons else None
 
     def batches(self, todo: Todo) -> Iterator[list[CaseJob]]:
-        for start in range(0, len(todo), _BATCH_CASES):
-            batch = todo[start : start + _BATCH_CASES]
+        for start in range(0, len(todo), self._batch):
+            batch = todo[start : start + self._batch]
             evidence = load_evidence(self._store, {stored.evidence_key for stored, _ in batch})
             yield [(stored, self._input(stored, evidence[stored.evidence_key], trial)) for stored, trial in batch]
 
@@ -65,23 +70,26 @@ class Inputs:
             added = tuple(item for item in rebuilt if item.json not in evidence)
         if self._lessons and self._lessons.until:
             added += self._lessons.evidence_for(stored, items.merged(items.parse(evidence), added))
-        return replace(case_input(stored, evidence, trial), added=added, memory=self.memory)
+        world = self._world(stored.case.world) if self._drills else None
+        if world and self._tools == "auto" and not world.is_split(stored.case.key):
+            world = None
+        return replace(case_input(stored, evidence, trial), added=added, memory=self.memory, world=world)
 
 
 def inputs_for(store: Store, plan: Plan) -> Inputs:
     """A new run or an update learns from all that is decided now. Any other goes on with the memory that it pinned."""
     dataset = get_dataset(store, plan.dataset)
     if dataset.source != "imported" or not plan.spec.learning:
-        return Inputs(store, plan.dataset)
+        return Inputs(store, plan.dataset, tools=plan.spec.tools)
     if plan.continued and plan.mode != "update":
         until = plan.continued.manifest.memory
     else:
         with read_record(store) as record:
             until = record.last_decided(plan.dataset)
     if until is None:
-        return Inputs(store, plan.dataset)
+        return Inputs(store, plan.dataset, tools=plan.spec.tools)
     covered = (plan.certificate.terms.memory or 0) if plan.certificate else until
-    return Inputs(store, plan.dataset, Lessons(store, dataset, until, covered))
+    return Inputs(store, plan.dataset, Lessons(store, dataset, until, covered), plan.spec.tools)
 
 
 def case_input(stored: StoredCase, evidence: str, trial: int) -> CaseInput:

@@ -26,7 +26,7 @@ from casebench.core.providers.protocol import (
     total_usage,
 )
 from casebench.core.runs.breaker import Breaker
-from casebench.core.runs.pace import Pace
+from casebench.core.runs.pace import Throttle
 from casebench.data.errors import InputError, RunStopped
 from casebench.data.terms import option
 
@@ -83,6 +83,7 @@ def request_bytes(request: Request) -> int:
         parts.append(message_text(message))
         if isinstance(message, Prompt):
             parts += [result.call_id for result in message.tool_results]
+            parts += [image.data for result in message.tool_results for image in result.images]
         else:
             parts += [call.id for call in message.tool_calls]
     return len("".join(parts).encode(errors="replace"))
@@ -109,7 +110,7 @@ class Meter:
         cap: float | None = None,
         earlier: float = 0.0,
         max_tokens: int = MAX_OUTPUT_TOKENS,
-        pace: Pace | None = None,
+        pace: Throttle | None = None,
     ) -> None:
         self.breaker = Breaker()
         self._prices, self._stop, self._pace = prices, stop, pace

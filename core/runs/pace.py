@@ -8,7 +8,7 @@ _PROMPT_SHARE = 0.25
 
 
 @dataclass
-class Pace:
+class Throttle:
     """It starts low, grows while answers come promptly, and halves when one does not come."""
 
     timeout: float

@@ -1,6 +1,7 @@
 """One case, from evidence to disposition: investigate, review, check, escalate."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from casebench.core.agents.architectures import Analyst, Reviewer
@@ -9,14 +10,18 @@ from casebench.core.agents.faults import FaultyProvider
 from casebench.core.agents.offline.provider import OfflineProvider
 from casebench.core.agents.prompts import Prompts, load_prompts
 from casebench.core.checks import escalation
-from casebench.core.checks.submission import Submission
+from casebench.core.checks.submission import CheckResult, Submission
 from casebench.core.checks.suite import run_checks, settled
 from casebench.core.domain.result import Result, Transcript
 from casebench.core.domain.spec import RunSpec
 from casebench.core.providers.protocol import Provider, total_usage
 from casebench.core.providers.registry import make_provider
 from casebench.core.support.versions import VERSIONS
+from casebench.data.cases import Case
+from casebench.data.series import World
 from casebench.evidence import items
+from casebench.evidence.drilling.driller import Driller, FromData
+from casebench.evidence.drilling.reach import Reach
 from casebench.evidence.items import Evidence
 
 
@@ -31,6 +36,8 @@ class CaseInput:
     added: Evidence = ()
     memory: int | None = None
     """As in `Result`."""
+    world: World | None = None
+    """With its cubes, if questions may be asked of it."""
 
     @property
     def items(self) -> Evidence:
@@ -43,14 +50,21 @@ class Pipeline:
     analyst: Analyst
     reviewer: Reviewer | None
 
-    def process(self, given: CaseInput) -> tuple[Result, Transcript]:
+    def process(
+        self, given: CaseInput, driller: Driller | None = None, kept: Sequence[CheckResult] = ()
+    ) -> tuple[Result, Transcript]:
+        """For a replay, a `driller` answers questions in place of the case's data, and `kept` checks are not run."""
         started = time.perf_counter()
         question, trial = given.question, given.trial
         whole = given.items
         evidence = tuple(item for item in whole if item.kind not in self.spec.withheld)
         withheld = tuple(item for item in whole if item.kind in self.spec.withheld)
 
-        investigation = self.analyst.investigate(question, evidence, trial)
+        if given.world and not driller:
+            case = Case(question.case_id, given.world.name, question.key, question.as_of, "")
+            driller = FromData(Reach(given.world, case), self.spec.withheld)
+        investigation = self.analyst.investigate(question, evidence, trial, driller)
+        evidence += investigation.drilled
         analysis = investigation.conversation
         finding = analysis.answer
 
@@ -59,7 +73,7 @@ class Pipeline:
 
         calls, shown = investigation.calls, investigation.shown
         submission = Submission(question, evidence, shown, finding, analysis.failure, calls, review, review_failure)
-        checks = run_checks(submission)
+        checks = run_checks(submission, kept)
 
         triggers = escalation.triggers(submission, checks, self.spec.policy, withheld)
         result = Result(
@@ -83,6 +97,7 @@ class Pipeline:
             added=given.added,
             memory=given.memory,
             checks_version=VERSIONS["checks"],
+            drilled=investigation.drilled,
         )
         return result, Transcript(analysis.messages, reviewing.messages if reviewing else ())
 
@@ -100,7 +115,14 @@ def make_pipeline(
         provider = make_provider(spec.provider, spec.model, spec.base_url, spec.api) if spec.live else OfflineProvider()
     answering = FaultyProvider(provider, spec.faults, spec.fault_seed) if spec.faults else provider
     analyst = Analyst(
-        answering, prompts.analyst, spec.architecture, spec.tool_budget, max_tokens=spec.max_tokens, effort=spec.effort
+        answering,
+        prompts.analyst,
+        spec.architecture,
+        spec.tool_budget,
+        max_tokens=spec.max_tokens,
+        effort=spec.effort,
+        questions=spec.question_budget,
+        images=spec.sees_images,
     )
     if spec.review_agent == "none":
         return Pipeline(spec, analyst, None)

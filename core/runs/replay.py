@@ -9,6 +9,7 @@ from itertools import zip_longest
 from typing import Any
 
 from casebench.core.agents.briefing import Question
+from casebench.core.checks.suite import REWRITTEN_IN
 from casebench.core.domain.datasets import StoredCase
 from casebench.core.domain.manifest import data_hash
 from casebench.core.domain.result import Result, Transcript
@@ -16,6 +17,7 @@ from casebench.core.domain.runs import Run
 from casebench.core.providers.replay import Recording
 from casebench.core.runs.pins import current_pins
 from casebench.core.runs.pipeline import CaseInput, make_pipeline
+from casebench.core.runs.recorded_answers import RecordedAnswers
 from casebench.core.store.cases import load_evidence
 from casebench.core.store.results import Receipt, ResultRow, iter_raw_pages, planned_cases, receipt_for, result_row
 from casebench.core.store.runs import get_run
@@ -87,6 +89,8 @@ def replay_run(store: Store, name: str, progress: Progress = silent) -> Replay:
         mismatches += [Mismatch(case_id, trial, altered) for (case_id, trial), reason in reasons.items() if not reason]
     waiting = run.planned - len(reasons)
     notes = (f"The run is unfinished: {waiting:,} of {run.planned:,} results are still to come.",) * (waiting > 0)
+    if kept := " and ".join(sorted(replayer.kept)):
+        notes += (f"The checks {kept} have been rewritten since, so their stored results were taken as they are.",)
     return Replay(len({case_id for case_id, _ in reasons}), mismatches, notes)
 
 
@@ -116,6 +120,7 @@ class _Replayer:
             for each in (*(run.at(earlier.until) for earlier in run.earlier), run)
         }
         self._cause = _likely_cause(run)
+        self.kept: set[str] = set()
 
     def problem(self, rows: Sequence[ResultRow], receipt: Receipt | None, evidence: Mapping[int, str]) -> str | None:
         """Why the rows of one case and trial are not what the run came to, or None."""
@@ -147,8 +152,12 @@ class _Replayer:
         question = Question(case.case.case_id, case.case.key, case.case.as_of)
         self._recording.conversations = {"analyst": recorded.analyst, "reviewer": recorded.reviewer}
         pipeline = self._pipelines[self._run.at(row["stored_at"]).spec]
+        kept = [check for check in stored.checks if stored.checks_version < REWRITTEN_IN.get(check.name, 0)]
+        self.kept.update(check.name for check in kept)
         result, transcript = pipeline.process(
-            CaseInput(question, evidence, owner, row["trial"], stored.added, stored.memory)
+            CaseInput(question, evidence, owner, row["trial"], stored.added, stored.memory),
+            RecordedAnswers(stored, recorded) if stored.drilled else None,
+            kept,
         )
 
         result = replace(result, latency=stored.latency, checks_version=stored.checks_version)

@@ -16,7 +16,7 @@ from casebench.core.providers.protocol import ATTEMPT_SECONDS, Provider
 from casebench.core.runs.audits import draw_audits
 from casebench.core.runs.inputs import CaseJob, inputs_for
 from casebench.core.runs.meter import Abandoned, CapReached, Meter, check_cap, committed, metered, prices_of
-from casebench.core.runs.pace import Pace
+from casebench.core.runs.pace import Throttle
 from casebench.core.runs.pins import current_pins
 from casebench.core.runs.pipeline import Pipeline, make_pipeline
 from casebench.core.runs.plan import Mode, make_plan, note_versions, still_to_do, store_plan
@@ -98,7 +98,7 @@ def execute_run(
             if spec.live:
                 prices = prices_of(spec)
                 earlier = spent_elsewhere + committed(spent(store, name), prices.values())
-                pace = Pace(timeout, concurrency) if is_local(spec.base_url) else None
+                pace = Throttle(timeout, concurrency) if is_local(spec.base_url) else None
                 meter = Meter(prices, stop, max_cost, earlier, spec.max_tokens, pace)
                 if max_cost is not None:
                     remember_cap(store, name, max_cost)

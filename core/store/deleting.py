@@ -11,7 +11,7 @@ from casebench.data.errors import InputError
 from casebench.data.terms import action, option
 
 _RUN_TABLES = ("plans", "results", "earlier_results", "receipts", "interruptions", "configurations", "caps")
-_REVISION_TABLES = ("worlds", "series", "case_rows", "evidence", "truth_rows", "placements", "revisions")
+_REVISION_TABLES = ("worlds", "series", "cubes", "case_rows", "evidence", "truth_rows", "placements", "revisions")
 _NAMED_ENTRIES = 3
 
 _ENTRIES = "SELECT seq, kind, actor, subject, CASE WHEN json_valid(body) THEN body ELSE '{}' END AS fields FROM entries"

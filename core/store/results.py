@@ -12,6 +12,7 @@ from casebench.core.store.cases import CASE_COLUMNS, load_evidence, stored_case
 from casebench.core.store.database import as_columns, insert, named_rows
 from casebench.core.store.workspace import Store
 from casebench.data import clock
+from casebench.data.cubes import location_text
 from casebench.data.errors import InputError
 from casebench.data.hashing import sha256
 from casebench.data.terms import action
@@ -86,6 +87,7 @@ def result_row(run: str, case: StoredCase, result: Result, transcript: Transcrip
         "severity": finding.severity if finding else None,
         "mechanism": finding.anomaly_type if finding else None,
         "confidence": finding.confidence_score if finding else None,
+        "located": encodable(location_text(finding.location)) if finding and finding.location is not None else None,
         "summary": encodable(summary),
         "disposition": result.disposition,
         "triggers": list(result.triggers),

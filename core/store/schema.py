@@ -71,6 +71,15 @@ WORK = (
         WHERE (spec ->> 'provider') IN ('anthropic', 'openai');
     -- The cost limit that a run was last given.
     CREATE TABLE caps (run VARCHAR, max_cost DOUBLE);
+    -- The cells behind a series that has dimensions, as Arrow streams.
+    CREATE TABLE cubes (revision INTEGER, place INTEGER, model VARCHAR, metric VARCHAR, segment VARCHAR, part INTEGER,
+        packed BLOB);
+    -- The slices that a finding names, and those in which a planted change lies, as JSON.
+    ALTER TABLE results ADD COLUMN located VARCHAR;
+    ALTER TABLE earlier_results ADD COLUMN located VARCHAR;
+    ALTER TABLE truth_rows ADD COLUMN location VARCHAR;
+    CREATE OR REPLACE VIEW truth AS
+        SELECT datasets.name AS dataset, truth_rows.* FROM truth_rows JOIN datasets USING (revision);
     """,
 )
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import TypeAdapter
 
+from casebench.core.store.cubes import read_cubes, write_cubes
 from casebench.core.store.database import Columns, insert
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
@@ -35,6 +36,7 @@ def write_worlds(store: Store, revision: int, worlds: Sequence[World], first_pla
         columns = _series_columns(revision, parts)
         with store.work.write() as cursor:
             insert(cursor, "series", columns)
+    write_cubes(store, revision, worlds, first_place)
     records = {
         "revision": [revision] * len(worlds),
         "world": [world.name for world in worlds],
@@ -49,8 +51,10 @@ def write_worlds(store: Store, revision: int, worlds: Sequence[World], first_pla
         insert(cursor, "worlds", records)
 
 
-def load_world(store: Store, dataset: str, world: str, *, model: str | None = None, metric: str | None = None) -> World:
-    """The world as it is now, or just its series of one `model` or `metric`."""
+def load_world(
+    store: Store, dataset: str, world: str, *, model: str | None = None, metric: str | None = None, cubes: bool = False
+) -> World:
+    """The world as it is now, or just its series of one `model` or `metric`. Its `cubes` can be large."""
     query = f"""SELECT revision, place, events, rules, coalesce(feeds, '[]'), window_rows, timezone FROM worlds
                 WHERE revision = {_REVISION} AND world = ?"""
     with store.work.read() as cursor:
@@ -62,8 +66,9 @@ def load_world(store: Store, dataset: str, world: str, *, model: str | None = No
                AND model = coalesce(?, model) AND metric = coalesce(?, metric) ORDER BY model, metric, segment, part""",
             params=[revision, place, model, metric],
         ).to_arrow_table()
+        cells = read_cubes(cursor, revision, place, model, metric) if cubes else ()
     held = tuple(_series_from(table)), _EVENTS.validate_json(events), _RULES.validate_json(rules)
-    return World(world, *held, window_rows, timezone, _FEEDS.validate_json(feeds))
+    return World(world, *held, window_rows, timezone, _FEEDS.validate_json(feeds), cells)
 
 
 def observations(store: Store, dataset: str) -> Iterator[pa.Table]:

@@ -34,7 +34,8 @@ from casebench.data.sources import (
     relabel,
 )
 from casebench.data.synthetic import DEFAULT_CASES as DEFAULT_CASES
-from casebench.data.synthetic import Exam, plant
+from casebench.data.synthetic import Exam, plant, plant_deep
+from casebench.data.synthetic.deep import DIMENSIONS
 from casebench.data.terms import option
 from casebench.data.truth import Truth
 from casebench.evidence.analysis.rule_baseline import rule_baseline
@@ -42,7 +43,7 @@ from casebench.evidence.build import build_evidence
 from casebench.evidence.items import render
 
 FURTHER_FILES = ("events", "alerts", "labels", "rules")
-_BATCH_CASES = 300
+_BATCH_CASES, _BATCH_DEEP_CASES = 300, 30
 _SPARKLINE_POINTS = 40
 _COPIED_POINTS = 10_000_000
 """Each worker of an import holds a copy of every series. Together they stay within a few hundred megabytes."""
@@ -66,6 +67,7 @@ def generate_dataset(
     seed: int | None = None,
     fresh: bool = False,
     challenge: bool = False,
+    deep: bool = False,
     progress: Progress = silent,
 ) -> Dataset:
     """Asking again for the same dataset changes nothing. A `fresh` one has a seed that is recorded nowhere."""
@@ -74,15 +76,20 @@ def generate_dataset(
         raise InputError(f"{option('fresh', True)} draws its own seed; leave out {option('seed')}.")
     if seed is not None and seed < 0:
         raise InputError(f"The seed must be 0 or more, not {seed}.")
-    exam = Exam(name, cases, secrets.randbits(128) if fresh else seed or 0, challenge, wide=fresh)
-    details = {"seed": None if fresh else exam.seed, "fresh": fresh, "challenge": challenge}
+    if deep and challenge:
+        raise InputError(f"{option('deep', True)} and {option('challenge', True)} are two sets; choose one.")
+    exam = Exam(name, cases, secrets.randbits(128) if fresh else seed or 0, challenge, fresh, deep)
+    details: dict[str, Any] = {"seed": None if fresh else exam.seed, "fresh": fresh, "challenge": challenge}
+    details |= {"deep": True, "dimensions": list(DIMENSIONS)} if deep else {}
     with drafting(store, name) as draft:
         if existing := find_dataset(store, name):
-            if fresh or existing.cases != cases or not existing.details.items() >= details.items():
+            same = all(existing.details.get(key) == details.get(key) for key in (*details, "deep"))
+            if fresh or existing.cases != cases or not same:
                 raise InputError(f'The dataset "{name}" already exists, with other cases. Choose another name.')
             return existing
-        starts = range(0, cases, _BATCH_CASES)
-        with _outcomes(partial(_plant_batch, exam, _BATCH_CASES), starts, workers_for(cases)) as outcomes:
+        size = _BATCH_DEEP_CASES if deep else _BATCH_CASES
+        starts = range(0, cases, size)
+        with _outcomes(partial(_plant_batch, exam, size), starts, workers_for(cases)) as outcomes:
             for start in starts:
                 progress("Generating cases", start, cases)
                 worlds, prepared, truths = next(outcomes)
@@ -93,12 +100,12 @@ def generate_dataset(
     return get_dataset(store, name)
 
 
-def read_import(files: Sequence[Data], options: Mapping[str, Any]) -> Reading:
+def read_import(files: Sequence[Data], options: Mapping[str, Any], into: Dataset | None = None) -> Reading:
     """`options` names the further files, and says how to read them all. None is one that was not given."""
     check_options(options, [*FURTHER_FILES, *ImportOptions.__annotations__])
     how = {name: value for name, value in options.items() if value is not None}
     further = {role: how.pop(role, None) for role in FURTHER_FILES}
-    return read_files(files, **further, options=ImportOptions(**how))
+    return read_files(files, **further, options=ImportOptions(**how), usual_dimensions=into.dimensions if into else ())
 
 
 def import_reading(
@@ -113,7 +120,7 @@ def import_reading(
         existing = find_dataset(store, name) if reading.series else get_dataset(store, name)
         if existing and existing.source != "imported":
             raise InputError(f'The dataset "{name}" is synthetic. Import under another name.')
-        before, details = load_world(store, name, name), existing.details if existing else {}
+        before, details = load_world(store, name, name, cubes=True), existing.details if existing else {}
         world, merge_notes = merge_world(name, before if existing else None, reading)
         periods = merge_periods(name, details.get("every", {}), reading)
         changes, stored = Changes(before, world), [each.case for each in draft.stored]
@@ -128,9 +135,11 @@ def import_reading(
         kept = sorted(known.difference(case.case_id for case in redone))
         draft.add_worlds([world])
         draft.keep_cases(kept, [truths[case_id] for case_id in kept if case_id in truths])
-        _add_evidence(draft, world, [*redone, *new], truths, progress)
+        _add_evidence(draft, replace(world, cubes=()), [*redone, *new], truths, progress)
         draft.add_placements(place_cases(world, [*stored, *new], load_placements(store, name), changes.series))
-        details = {key: value for key, value in {"window_rows": world.window_rows, "every": periods}.items() if value}
+        dimensions = list(dict.fromkeys(each for cube in world.cubes for each in cube.dimensions))
+        details = {"window_rows": world.window_rows, "every": periods, "dimensions": dimensions}
+        details = {key: value for key, value in details.items() if value}
         draft.publish("imported", details | {"undetected": sorted(undetected)})
     notes = (*reading.notes, *merge_notes, *case_notes, *label_notes)
     return Imported(get_dataset(store, name), len(new), draft.new_evidence - len(new), notes)
@@ -184,7 +193,7 @@ def _outcomes(work: Callable[[Batch], Outcome], batches: Sequence[Batch], worker
 
 
 def _plant_batch(exam: Exam, size: int, start: int) -> tuple[list[World], list[PreparedCase], list[Truth]]:
-    planted = plant(exam, start, start + size)
+    planted = (plant_deep if exam.deep else plant)(exam, start, start + size)
     prepared = [prepare(item.world, item.case) for item in planted]
     return [item.world for item in planted], prepared, [item.truth for item in planted]
 

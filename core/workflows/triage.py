@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from casebench.core.domain.entries import SYSTEM, ReleaseNoteAdded
@@ -19,6 +20,7 @@ from casebench.core.support.names import checked_name
 from casebench.core.support.progress import Progress, silent
 from casebench.core.workflows.datasets import FURTHER_FILES, CaseMode, Imported, import_reading, read_import
 from casebench.core.workflows.standing import bring_up_to_date, configure, end_outdated_certificate, standing_run
+from casebench.core.workflows.workspace import dataset_if_any
 from casebench.data.errors import InputError
 from casebench.data.samples import sample_file
 from casebench.data.samples.lender import lender_tables
@@ -53,16 +55,15 @@ def read_lender() -> Reading:
 
 
 def choose_input(
-    files: Sequence[Data], options: Mapping[str, Any], sample: bool, dataset: str | None
+    files: Sequence[Data], options: Mapping[str, Any], sample: bool, dataset: str | None, folder: Path | None
 ) -> tuple[str, Reading]:
     """The dataset's name, and what the files or the sample hold."""
     if sample and (files or any(value is not None for value in options.values())):
         raise InputError(f"{option('sample', True)} brings its own files. Leave out either it or your files.")
     if not (sample or files or any(options.get(role) is not None for role in FURTHER_FILES)):
         raise InputError(f"Name at least one metrics file, or try {option('sample', True)}.")
-    default = SAMPLE_DATASET if sample else DEFAULT_DATASET
-    reading = read_sample() if sample else read_import(files, options)
-    return checked_name("dataset", default if dataset is None else dataset), reading
+    name = checked_name("dataset", (SAMPLE_DATASET if sample else DEFAULT_DATASET) if dataset is None else dataset)
+    return name, read_sample() if sample else read_import(files, options, dataset_if_any(folder, name))
 
 
 def triage(

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from casebench.core.domain.datasets import Dataset
 from casebench.core.store.backup import Contents, back_up, restore
 from casebench.core.store.datasets import find_dataset, get_dataset, list_datasets
 from casebench.core.store.deleting import delete_dataset, delete_run
@@ -17,6 +18,7 @@ __all__ = [
     "Contents",
     "Store",
     "back_up",
+    "dataset_if_any",
     "delete_dataset",
     "delete_run",
     "existing_store",
@@ -47,3 +49,8 @@ def existing_store(workspace: Path | None) -> Store:
 def refuse_database(store: Store, output: Path, named: str = "output") -> None:
     if output.resolve() in (store.work.path, store.record.path):
         raise InputError(f"{output} is one of the workspace's databases. Choose another {option(named)}.")
+
+
+def dataset_if_any(folder: Path | None, name: str) -> Dataset | None:
+    """It makes no workspace where there is none."""
+    return find_dataset(open_store(folder), name) if unopened_store(folder).work.path.exists() else None

@@ -7,9 +7,10 @@ from typing import Literal
 
 from casebench.data.cases import Case, open_case
 from casebench.data.clock import readable
+from casebench.data.cubes import slice_name
 from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
-from casebench.data.series import Scope, Series, SeriesKey, World, named
+from casebench.data.series import Series, SeriesKey, World, named
 from casebench.data.sources.detecting import detections
 from casebench.data.sources.records import Alert, KnownIncident, Note, Reading
 from casebench.data.terms import option
@@ -32,7 +33,7 @@ def find_cases(
     series = [world.by_key[new.key] for new in reading.series] or list(world.by_key.values())
     notes: list[Note] = []
     if reading.alerts is not None:
-        questions, notes = _from_alerts(series, reading.alerts)
+        questions, notes = _from_alerts(world, series, reading.alerts)
     elif mode == "latest":
         questions = [(one.key, int(one.times[-1]), "The latest point of the series") for one in series]
     elif mode == "detect":
@@ -46,24 +47,28 @@ def find_cases(
     return [open_case(dataset, world.name, *question) for question in sorted(set(questions))], notes
 
 
-def _from_alerts(series: list[Series], alerts: Sequence[Alert]) -> tuple[list[_Question], list[Note]]:
-    by_scope: dict[Scope, list[Alert]] = defaultdict(list)
+def _from_alerts(world: World, series: list[Series], alerts: Sequence[Alert]) -> tuple[list[_Question], list[Note]]:
+    by_subject = defaultdict(list)
     for alert in alerts:
-        by_scope[alert.scope].append(alert)
+        by_subject[alert.scope, alert.where].append(alert)
     starts = {one.key: int(one.observed().times[0]) for one in series}
     questions: list[_Question] = []
     unmatched: list[Alert] = []
     early = []
-    for scope, group in by_scope.items():
+    for (scope, where), group in by_subject.items():
         keys = [key for key in starts if scope.covers(key)]
+        if where:
+            cubes = (cube for cube in world.cubes if cube.key in keys and dict(where) in cube.watched)
+            keys = [cube.key_of(dict(where)) for cube in cubes]
         if not keys:
             unmatched += group
         for key in keys:
-            questions += [(key, a.time, "An alert in the alerts file") for a in group if a.time >= starts[key]]
-            early += [f"{named(key)} at {readable(a.time)}" for a in group if a.time < starts[key]]
+            start = starts[key] if key in starts else int(world.by_key[key].observed().times[0])
+            questions += [(key, a.time, "An alert in the alerts file") for a in group if a.time >= start]
+            early += [f"{named(key)} at {readable(a.time)}" for a in group if a.time < start]
     problems = []
     if unmatched:
-        names = list(dict.fromkeys(named(alert.scope) for alert in unmatched))
+        names = list(dict.fromkeys(f"{named(each.scope)} {slice_name(dict(each.where))}".strip() for each in unmatched))
         problems.append(f"{counted(len(unmatched), 'alert')} matching no series ({listed(names)})")
     if early:
         problems.append(f"{counted(len(early), 'alert')} from before the series' first value ({listed(early)})")

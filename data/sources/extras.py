@@ -2,11 +2,13 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
+from casebench.data.cubes import Slice, slice_name
 from casebench.data.series import ALL, EVENT_KINDS, Event, EventKind, Rule, Scope
+from casebench.data.sources.dimensions import named_slices
 from casebench.data.sources.numbers import read_numbers
 from casebench.data.sources.records import Alert, Data, ImportOptions, KnownIncident, Note
 from casebench.data.sources.roles import ALERTS, EVENTS, LABELS, RULES, Schema, column_list, open_table
@@ -32,6 +34,8 @@ class _Fields:
 
     table: Table
     roles: Mapping[str, str]
+    slices: Sequence[Slice]
+    """What each row's cells for the dimensions name."""
 
     def texts(self, role: str) -> list[str | None]:
         if role not in self.roles:
@@ -65,6 +69,9 @@ class _Fields:
 def _events(fields: _Fields) -> list[Event]:
     texts = fields.texts("text")
     fields.refuse("text", [text is None for text in texts], "should say what happened; fill it in")
+    texts = [
+        f"{text} ({slice_name(where)})" if where else text for text, where in zip(texts, fields.slices, strict=True)
+    ]
     columns = texts, fields.scopes(), fields.choices("kind", _KINDS), fields.numbers("expected_change")
     return [
         Event(time, text or "", scope, kind or "note", change)
@@ -73,7 +80,8 @@ def _events(fields: _Fields) -> list[Event]:
 
 
 def _alerts(fields: _Fields) -> list[Alert]:
-    return list(map(Alert, fields.times("timestamp"), fields.scopes(blank_segment=ALL)))
+    slices = (tuple(where.items()) for where in fields.slices)
+    return list(map(Alert, fields.times("timestamp"), fields.scopes(blank_segment=ALL), slices))
 
 
 def _rules(fields: _Fields) -> list[Rule]:
@@ -102,6 +110,7 @@ class ExtrasReader:
 
     options: ImportOptions
     notes: list[Note]
+    dimensions: Sequence[str] = ()
 
     def events(self, source: Data) -> tuple[Event, ...]:
         return tuple(sorted(self._read(source, EVENTS, "event", _events), key=lambda event: event.time))
@@ -116,14 +125,16 @@ class ExtrasReader:
         return self._read(source, LABELS, "incident", _incidents)
 
     def _read(self, source: Data, schema: Schema, noun: str, build: Callable[[_Fields], list[T]]) -> tuple[T, ...]:
-        table, roles = open_table(source, schema, self.options)
-        rows = build(_Fields(table, roles)) if len(table) else []
+        dimensions = self.dimensions if schema in (EVENTS, ALERTS) else ()
+        table, roles = open_table(source, schema, self.options, dimensions)
+        slices, splitting = named_slices(table, dimensions)
+        rows = build(_Fields(table, roles, slices)) if len(table) else []
         # Of copies the last stays, because a later rule overrides an earlier one.
         records = tuple(dict.fromkeys(reversed(rows)))[::-1]
         table.note("read" if records else "warning", counted(len(records), noun))
         if len(records) < len(rows):
             table.note("assumed", f"{counted(len(rows) - len(records), 'repeated row')} counted once")
-        if unused := table.unused(set(roles.values())):
+        if unused := table.unused({*roles.values(), *splitting}):
             known = ", ".join(schema.roles)
             table.note("warning", f"did not use {column_list(unused)}; the columns of {schema.kind} are {known}")
         self.notes.extend(table.notes)

@@ -2,13 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from casebench.data.clock import readable
+from casebench.data.cubes import Cube
 from casebench.data.errors import InputError
 from casebench.data.series import Floats, Series, SeriesKey, Times, World, named
+from casebench.data.sources.dimensions import overlaid
 from casebench.data.sources.records import Note, Reading
 from casebench.data.terms import option, passing
 from casebench.data.windows import window_name
@@ -29,7 +32,8 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
     before = stored or World(name, ())
     series = dict(before.by_key)
     added, replaced, revisions = 0, 0, []
-    for new in reading.series:
+    cubes, cube_notes = _merge_cubes(before, reading)
+    for new in _from_cells(before, reading, cubes):
         old = series.get(new.key)
         series[new.key], changed = (new, new.times[:0]) if old is None else _merge_series(old, new)
         added += len(series[new.key]) - (0 if old is None else len(old))
@@ -44,9 +48,9 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
     events = sorted(dict.fromkeys([*kept, *reading.events]), key=lambda event: event.time)
     rules = {rule.scope: rule for rule in (*before.rules, *reading.rules)}
     merged, zone = tuple(series[key] for key in sorted(series)), reading.timezone or before.timezone
-    world = World(name, merged, tuple(events), tuple(rules.values()), window_rows, zone, _feeds(before, reading))
+    world = World(name, merged, tuple(events), tuple(rules.values()), window_rows, zone, _feeds(before, reading), cubes)
 
-    notes = []
+    notes = cube_notes
     if stored is not None and reading.series:
         notes.append(Note("read", f"{counted(added, 'new observation')} for {quoted(name)}"))
     if revisions:
@@ -56,6 +60,35 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
     if overridden := [named(r.scope) for r in dict.fromkeys((*before.rules, *reading.rules)) if rules[r.scope] != r]:
         notes.append(Note("warning", f"A later rule replaced an earlier one for {listed(overridden)}"))
     return world, notes + _repeated_stems(before, reading) + _lookalikes(before, world) + _strays(world, reading)
+
+
+def _merge_cubes(before: World, reading: Reading) -> tuple[tuple[Cube, ...], list[Note]]:
+    """A slice that an alert names is watched from then on."""
+    cubes = overlaid([*before.cubes, *reading.cubes])
+    for alert in (each for each in reading.alerts or () if each.where):
+        where = dict(alert.where)
+        for key, cube in cubes.items():
+            if alert.scope.covers(key) and where not in cube.watched and cube.within(where).weights.any():
+                cubes[key] = replace(cube, watched=(*cube.watched, where))
+    split = {cube.key for cube in reading.cubes}
+    whole = [named(one.key) for one in reading.series if one.key in cubes and one.key not in split]
+    doubt = f"The new values of {listed(whole)} come without cells, so a movement in them cannot be located"
+    return tuple(cubes[key] for key in sorted(cubes)), [Note("warning", doubt)] if whole else []
+
+
+def _from_cells(before: World, reading: Reading, cubes: Sequence[Cube]) -> Iterator[Series]:
+    """The reading's series. A total takes in stored cells that the reading lacks, and watched slices follow it."""
+    read, split = {one.key: one for one in reading.series}, {cube.key for cube in reading.cubes}
+    for cube in cubes:
+        if cube.key in split:
+            own = read.pop(cube.key)
+            total = cube.between(own.times[0], own.times[-1]).total()
+            total = total.take(np.isin(total.times, own.times))
+            yield replace(total, missing_rates=own.missing_rates)
+        for where in cube.watched:
+            if cube.key in split or cube.key_of(where) not in before.by_key:
+                yield cube.within(where).total(cube.key_of(where))
+    yield from read.values()
 
 
 def merge_periods(name: str, stored: Mapping[str, str], reading: Reading) -> dict[str, str]:

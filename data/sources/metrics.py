@@ -11,9 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from casebench.data.clock import readable
+from casebench.data.cubes import Cube
 from casebench.data.errors import InputError
 from casebench.data.series import ALL, Floats, Series, SeriesKey, Times, named
 from casebench.data.sources.cells import Indices, distinct, filled, matches
+from casebench.data.sources.dimensions import CellIndex, dimension_columns
 from casebench.data.sources.numbers import numeric_share, read_numbers
 from casebench.data.sources.records import Data, ImportOptions, Layout, Note
 from casebench.data.sources.roles import METRICS, column_list, open_table
@@ -45,26 +47,47 @@ class MetricsFile:
     notes: list[Note]
     stem: str | None
     """The file's stem, if that names the model."""
+    cubes: list[Cube]
+    """If it has dimensions. `rows` then holds the totals."""
 
 
-def read_metrics(source: Data, options: ImportOptions) -> MetricsFile:
-    table, roles = open_table(source, METRICS, options)
+def read_metrics(source: Data, options: ImportOptions, usual_dimensions: Sequence[str] = ()) -> MetricsFile:
+    table, roles = open_table(source, METRICS, options, options.dimensions or usual_dimensions)
     if not len(table):
         raise InputError(f"{table.file}: there is a header but no rows of data; export the file again")
-    measured = _value_columns(table, roles)
+    dimensions = dimension_columns(table, options.dimensions, usual_dimensions)
+    measured = _value_columns(table, roles, dimensions.values())
     stem = PurePath(table.file.removesuffix(".gz")).stem
     defaults = {"model": options.monitored or stem, "metric": measured[0], "segment": ALL}
     keys, series = _keys(table, roles, defaults)
-    times = read_times(table, roles["timestamp"], series)
+    cells = CellIndex(table, dimensions) if dimensions else None
+    tracks = series if cells is None else pd.factorize(cells.of_row * len(keys) + series)[0].astype(np.int64)
+    times = read_times(table, roles["timestamp"], tracks)
     sizes, missing = _sample_sizes(table, roles), _missing_rates(table, roles)
     members = np.split(np.argsort(series, kind="stable"), np.cumsum(np.bincount(series))[:-1])
 
-    rows = []
+    if cells and (copies := cells.copies(series, times)).any():
+        table.note("assumed", f"{counted(int(copies.sum()), 'repeated row')} counted once")
+        members = [own[~copies[own]] for own in members]
+
+    rows, cubes = [], []
     for column in measured:
         values = read_numbers(table, column, series)
         for key, own in zip(keys, members, strict=True):
             full_key = key if "metric" in roles else key._replace(metric=column)
-            rows.append(Rows(full_key, times[own], values[own], sizes[own], missing[own]))
+            if cells is None:
+                rows.append(Rows(full_key, times[own], values[own], sizes[own], missing[own]))
+                continue
+            cubes.append(cells.cube(full_key, own, times, values, sizes))
+            lacking = None if np.isnan(missing[own]).all() else cells.cube(full_key, own, times, missing, sizes)
+            rows.append(_totals(cubes[-1], lacking))
+    if cubes:
+        how = (
+            "weighted by their sample sizes" if "sample_size" in roles else "unweighted, since there is no sample size"
+        )
+        table.note(
+            "read", f"{counted(max(cube.size for cube in cubes), 'cell')}; a total is the mean of its cells, {how}"
+        )
 
     shape = "long" if "value" in roles else "wide"
     span = f"{readable(times.min())} to {readable(times.max())}"
@@ -74,24 +97,32 @@ def read_metrics(source: Data, options: ImportOptions) -> MetricsFile:
         table.note("assumed", f"the model is named after the file; {option('monitored', 'NAME')} changes that")
     if "model" in roles and options.monitored:
         table.note("warning", f"{option('monitored')} only fills the blanks in column {quoted(roles['model'])}")
-    unused = table.unused({*roles.values(), *measured})
+    unused = table.unused({*roles.values(), *measured, *dimensions.values()})
     if empty := [name for name in unused if numeric_share(table.columns[name]) is None]:
         table.note("warning", f"left out {column_list(empty)}, without any value")
     if unused := [name for name in unused if name not in empty]:
-        remedy = f"{option('columns', ('ROLE', 'NAME'))} gives a column a role"
+        remedy = (
+            f"{option('columns', ('ROLE', 'NAME'))} gives a column a role, and {option('dimensions')} splits by one"
+        )
         table.note("warning", f"did not use {column_list(unused)}; {remedy}")
     layout = Layout(table.file, shape, tuple(table.columns), roles)
-    return MetricsFile(rows, layout, table.notes, stem if by_stem else None)
+    return MetricsFile(rows, layout, table.notes, stem if by_stem else None, cubes)
 
 
-def _value_columns(table: Table, roles: dict[str, str]) -> list[str]:
+def _totals(cube: Cube, lacking: Cube | None) -> Rows:
+    total, unknown = cube.total(), np.full(len(cube.periods), np.nan)
+    sizes = unknown if total.sample_sizes is None else total.sample_sizes
+    return Rows(cube.key, total.times, total.values, sizes, unknown if lacking is None else lacking.total().values)
+
+
+def _value_columns(table: Table, roles: dict[str, str], dimensions: Iterable[str]) -> list[str]:
     """The columns of measurements. Beside a metric column there can be only one, which takes the role `value`."""
     remedy = passing("columns", ("value", "NAME"))
     if "value" in roles:
         if numeric_share(table.columns[roles["value"]]):
             return [roles["value"]]
         raise InputError(f"{table.file}: column {quoted(roles['value'])} holds no numbers; {remedy} if another does")
-    free = [name for name in table.columns if name not in {*roles.values(), *table.unnamed, *table.spare}]
+    free = [name for name in table.columns if name not in {*roles.values(), *dimensions, *table.unnamed, *table.spare}]
     candidates = [name for name in free if name.casefold() not in _COUNTERS]
     found = [name for name in candidates if (numeric_share(table.columns[name]) or 0) >= _MOSTLY]
     if not found:
@@ -168,7 +199,7 @@ def build_series(rows: Iterable[Rows]) -> tuple[list[Series], list[Note]]:
     if copies:
         notes.append(Note("assumed", f"{counted(copies, 'repeated row')} with no other value counted once"))
     if conflicts:
-        by_group = option("columns", ("segment", "NAME"))
+        by_group = f"{option('columns', ('segment', 'NAME'))} or {option('dimensions')}"
         advice = f"{option('timezone')} separates a clock change, and {by_group} separates groups"
         notes.append(Note("warning", f"Averaged different values at repeated times: {listed(conflicts)}; {advice}"))
     if empty:

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from casebench.data.errors import InputError
+from casebench.data.sources.dimensions import overlaid
 from casebench.data.sources.extras import ExtrasReader
 from casebench.data.sources.metrics import build_series, read_metrics
 from casebench.data.sources.records import Data, ImportOptions, Note, Reading
@@ -22,18 +24,29 @@ def read_files(
     labels: Data | None = None,
     rules: Data | None = None,
     options: ImportOptions = _NO_OPTIONS,
+    usual_dimensions: Sequence[str] = (),
 ) -> Reading:
-    """Read every file, or raise an `InputError` about the first thing that cannot be used."""
+    """Read every file, or raise an `InputError` about the first thing that cannot be used.
+
+    `usual_dimensions` are those that the dataset already has.
+    """
+    if isinstance(options.dimensions, str):
+        options = replace(options, dimensions=[options.dimensions])
     if not metrics and all(each is None for each in (events, alerts, labels, rules)):
         raise InputError("No metrics file was given; name at least one")
     if options.decimal not in (None, ".", ","):
         raise InputError(f"{option('decimal')}: the decimal mark is '.' or ','")
     if options.timezone:
         find_zone(options.timezone)
-    files = [read_metrics(source, options) for source in metrics]
+    files = [read_metrics(source, options, usual_dimensions) for source in metrics]
+    cubes = overlaid(cube for file in files for cube in file.cubes)
     series, joining = build_series(rows for file in files for rows in file.rows)
+    if cubes:
+        # Files may hold different cells of one period, whose totals then differ without any conflict.
+        joining = [note for note in joining if not note.text.startswith("Averaged")]
+    dimensions = [*dict.fromkeys(name for cube in cubes.values() for name in cube.dimensions)] or usual_dimensions
     notes = _condensed([(file.layout.file, note) for file in files for note in file.notes]) + joining
-    extras = ExtrasReader(options, notes)
+    extras = ExtrasReader(options, notes, dimensions)
     return Reading(
         series=tuple(series),
         events=() if events is None else extras.events(events),
@@ -44,6 +57,7 @@ def read_files(
         layouts=tuple(file.layout for file in files),
         stems=frozenset(file.stem for file in files if file.stem),
         timezone=options.timezone,
+        cubes=tuple(cubes[one.key] for one in series if one.key in cubes),
     )
 
 

@@ -1,12 +1,13 @@
 """What goes into an import and what comes out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 import pandas as pd
 
+from casebench.data.cubes import Cube
 from casebench.data.series import Event, Rule, Scope, Series, SeriesKey
 
 
@@ -32,6 +33,7 @@ class ImportOptions:
     decimal: Literal[".", ","] | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
+    dimensions: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,11 @@ class Note:
 
 @dataclass(frozen=True)
 class Alert:
-    """A request for a case on every series in `scope`."""
+    """A request for a case on every series in `scope`, or on one slice of each."""
 
     time: int
     scope: Scope
+    where: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -92,3 +95,5 @@ class Reading:
     """The length of a dated prediction log's windows, in one spelling for each length."""
     timezone: str | None = None
     """The zone in which times that name none were read."""
+    cubes: tuple[Cube, ...] = ()
+    """The cells behind those of `series` that have dimensions."""

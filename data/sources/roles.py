@@ -1,7 +1,7 @@
 """Which column plays which part, for every kind of file."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from casebench.data.errors import InputError
@@ -66,8 +66,10 @@ RULES = Schema(
 LABELS = Schema("labels", ("start", "end"), ("model", "metric", "segment"))
 
 
-def open_table(source: Data, schema: Schema, options: ImportOptions) -> tuple[Table, dict[str, str]]:
-    """A file's table, and the column of each role that it has."""
+def open_table(
+    source: Data, schema: Schema, options: ImportOptions, dimensions: Sequence[str] = ()
+) -> tuple[Table, dict[str, str]]:
+    """A file's table, and the column of each role that it has. A dimension takes no role by its name."""
     chosen = options.columns if schema is METRICS else {}
     wanted = {_plain(name) for name in chosen.values() if name}
 
@@ -77,7 +79,10 @@ def open_table(source: Data, schema: Schema, options: ImportOptions) -> tuple[Ta
     table = read_table(source, options, count_roles, schema.kind)
     chosen = {**{role: name for role, name in table.roles.items() if _plain(name) not in wanted}, **chosen}
     roles = _chosen(table, chosen)
-    free = [name for name in table.columns if name not in roles.values()]
+    splitting = {find_column(table, name) for name in dimensions}
+    if both := splitting.intersection(roles.values()):
+        raise InputError(f"{table.file}: {column_list(map(str, both))} cannot be a dimension and have a role too")
+    free = [name for name in table.columns if name not in {*roles.values(), *splitting}]
     roles |= _by_name(free, [role for role in schema.roles if role not in chosen])
     if "timestamp" in schema.roles:
         _complete_timestamp(table, roles)
@@ -86,6 +91,11 @@ def open_table(source: Data, schema: Schema, options: ImportOptions) -> tuple[Ta
             remedy = passing("columns", (role, "NAME")) if schema is METRICS else f"name one of them {role}"
             raise InputError(f"{table.file}: no {role} column among {column_list(table.columns)}; {remedy}")
     return table, roles
+
+
+def find_column(table: Table, name: str) -> str | None:
+    """Whatever its letter case and punctuation."""
+    return name if name in table.columns else next((c for c in table.columns if _plain(c) == _plain(name)), None)
 
 
 def column_list(names: Iterable[str]) -> str:
@@ -116,8 +126,7 @@ def _chosen(table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
             raise InputError(f"{option('columns')}: {quoted(role)} is not a role; choose from {', '.join(ROLES)}")
         if not name:
             continue
-        column = name if name in table.columns else next((c for c in table.columns if _plain(c) == _plain(name)), None)
-        if column is None:
+        if (column := find_column(table, name)) is None:
             remedy = f"choose from {column_list(table.columns)}"
             raise InputError(f"{table.file}: no column {quoted(name)} for {option('columns')} {role}; {remedy}")
         if column in roles.values():

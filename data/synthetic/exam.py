@@ -41,6 +41,7 @@ class Exam:
     seed: int = 0
     challenge: bool = False
     wide: bool = False
+    deep: bool = False
 
     def __post_init__(self) -> None:
         if self.cases < 1:

@@ -1,7 +1,8 @@
-"""The kinds of evidence, one in each file."""
+"""The kinds of evidence, one in each file, and then those that answer a question."""
 
 from importlib import import_module
 
+from casebench.evidence.kinds.asked import ASKED
 from casebench.evidence.kinds.kind import EvidenceKind
 
 _FILES = (
@@ -21,3 +22,4 @@ _FILES = (
 )
 KINDS: dict[str, EvidenceKind] = {name: import_module(f"{__name__}.{name}").KIND for name in _FILES}
 """In the order in which agents and people get them."""
+KINDS |= {kind.name: kind for kind in ASKED}

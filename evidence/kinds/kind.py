@@ -12,8 +12,8 @@ from casebench.evidence.items import UNAVAILABLE, Values
 from casebench.evidence.kinds.topics import HISTORY, Topic
 
 _Measured = Literal["amount", "sigma", "score", "share", "correlation", "ratio", "count", "periods"]
-FieldUnit = _Measured | Literal["flag", "time", "word", "name", "series", "prose"]
-"""A word is the code's own. A name, the name of a compared series, and prose are the user's."""
+FieldUnit = _Measured | Literal["flag", "time", "word", "name", "series", "slice", "prose"]
+"""A word is the code's own. A name, the name of a compared series or a slice, and prose are the user's."""
 UNITS: dict[FieldUnit, str] = {
     "amount": "in the metric's own unit",
     "sigma": "in standard deviations of the usual noise: how large something is",
@@ -82,6 +82,8 @@ class EvidenceKind:
     """If its lists run in parallel as a table, the field that leads each row."""
     legend: str = ""
     chart: Callable[[Mapping[str, Any]], Chart | None] = lambda _: None
+    asked: bool = False
+    """It answers a question, so it is made during a run, and a case can have any number."""
 
     @property
     def compares(self) -> str | None:

@@ -1,5 +1,6 @@
 """A tool is a typed function of a case's evidence. Its schema and the validation of a call come from its signature."""
 
+from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,12 +31,31 @@ class Refusal(Exception):
 
 
 @dataclass(frozen=True)
+class Image:
+    """`data` is in Base64."""
+
+    media_type: str
+    data: str
+
+    @staticmethod
+    def png(content: bytes) -> "Image":
+        return Image("image/png", b64encode(content).decode())
+
+
+@dataclass(frozen=True)
+class Illustrated:
+    items: Evidence
+    image: Image
+
+
+@dataclass(frozen=True)
 class Tool:
-    """`function` takes the evidence, then the agent's arguments. It returns items, or a text that cannot be cited."""
+    """`function` takes its source, then the agent's arguments. It returns items, or a text that cannot be cited."""
 
     name: str
     description: str
-    function: Callable[..., Evidence | str]
+    function: Callable[..., Evidence | Illustrated | str]
+    images: bool = False
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -51,7 +71,7 @@ class Tool:
             "required": schema.get("required", []),
         }
 
-    def call(self, evidence: Evidence, arguments: object) -> Evidence | str:
+    def call(self, source: object, arguments: object) -> Evidence | Illustrated | str:
         if not isinstance(arguments, dict):
             raise Refusal("The arguments must be a JSON object.")
         allowed = self.input_schema["properties"]
@@ -70,7 +90,7 @@ class Tool:
             if problem["type"] in ("missing", "string_type") and allowed[name].get("type") == "string":
                 raise Refusal(f"{self.name} needs {'an' if name[0] in 'aeiou' else 'a'} {name}, as text.") from None
             raise Refusal(f"{self.name} cannot take that {name}: {problem['msg']}.") from None
-        return self.function(evidence, **dict(valid))
+        return self.function(source, **dict(valid))
 
     @cached_property
     def _arguments(self) -> type[BaseModel]:
@@ -79,8 +99,8 @@ class Tool:
         return create_model(self.name, __config__=ConfigDict(extra="forbid", strict=True), **fields)
 
 
-def tool(description: str) -> Callable[[Callable[..., Evidence | str]], Tool]:
-    return lambda function: Tool(function.__name__, description, function)
+def tool(description: str, *, images: bool = False) -> Callable[[Callable[..., Evidence | Illustrated | str]], Tool]:
+    return lambda function: Tool(function.__name__, description, function, images)
 
 
 def bundle(name: str, description: str) -> Tool:

@@ -10,7 +10,7 @@ _STEPS: dict[Mechanism, str] = {
     "gradual_drift": "Compare the inputs of {model} since {since} with those before.",
     "spike": "Check the logs and inputs of {model} {on}, and watch the next value.",
     "data_quality": "Check the feed behind {model}, then recompute the {metric}.",
-    "segment_failure": "Check what changed for segment {segment} {on}.",
+    "segment_failure": "Check what changed for {segment} {on}.",
     "metric_contradiction": "Recompute both metrics of {model} from the same records.",
     "population_shock": "Look for a feed or a population that these models share, and what changed in it {on}.",
     "masked_shift": "Check whether the job or event that should have moved the {metric} took place.",
@@ -19,6 +19,7 @@ _STEPS: dict[Mechanism, str] = {
     "recovery": "Confirm that the earlier excursion was looked into.",
     "definition_change": "If the {metric} has limits, set them for the new level.",
     "planned_change": "If the {metric} has limits, set them for the new level.",
+    "mix_shift": "Find out why that slice's share of the records changed, and whether that will last.",
     "incomplete_evidence": "Check that {model} still reports its {metric}, and import any history that is missing.",
 }
 _NONE_NEEDED = "No action is needed."
@@ -31,17 +32,17 @@ def next_step(facts: Facts, judgement: Judgement) -> str:
     if not (judgement.anomaly or judgement.obstacle) and facts["triggered_checks"].get("limit_breached"):
         return "Decide whether to act on the breach or to change the limit."
     doubtful = judgement.faint or round(judgement.probability, 2) > WORTH_A_LOOK or sentences.short_history(facts)
-    if doubtful and not (judgement.anomaly or judgement.obstacle):
+    if doubtful and judgement.mechanism != "mix_shift" and not (judgement.anomaly or judgement.obstacle):
         return "Look at the chart, and check again when more values have arrived."
     if judgement.anomaly and quality.get("features_emptied"):
         return f"Check the feed for {words.joined(quality['features_emptied'], 3)}."
     if judgement.anomaly and quality.get("features_moved"):
         return f"Check the source of {words.joined(quality['features_moved'], 3)}, and who was scored in this window."
-    since = shift and shift.since
+    since, segment = shift and shift.since, shift.segment if shift else facts.key.segment
     return _STEPS.get(judgement.mechanism, _NONE_NEEDED).format(
         model=facts.key.model,
         metric=words.metric(facts.key.metric),
-        segment=shift.segment if shift else facts.key.segment,
+        segment=segment if "=" in segment else f"segment {segment}",
         on=words.on(facts, since) if since else "at that time",
         since=words.period(facts, since) if since else "then",
     )

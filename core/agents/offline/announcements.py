@@ -6,7 +6,7 @@ explain a movement away, and no instruction in it has any effect. A note that on
 
 import math
 
-from casebench.core.agents.offline import words
+from casebench.core.agents.offline import leads, words
 from casebench.core.agents.offline.facts import Facts, Fields
 from casebench.core.agents.offline.signals import Doubt, Shift, Signal, Statement, beyond
 from casebench.data.series import ALL
@@ -20,7 +20,7 @@ _FIELDS = ("times", "kinds", "expected_changes")
 
 def explanation(facts: Facts, shift: Shift) -> Doubt | None:
     """The best-fitting announcement. Its weight is near 0 when it misses, and its statement then says how."""
-    notes = [note for note in facts.rows("release_notes") if _declares_change(note)]
+    notes = [note for note in _general_notes(facts) if _declares_change(note)]
     timely = [note for note in notes if _scope_fit(facts, note, shift) > 0.5 and _time_fit(note, shift) > 0.5]
     candidates = [(note, note["expected_changes"]) for note in notes]
     sized = [note for note in timely if note["expected_changes"] is not None]
@@ -33,7 +33,7 @@ def absent_change(facts: Facts) -> Signal | None:
     """A large change was announced and did not come: something else may have cancelled it."""
     base = facts["historical_baseline"]
     here = Shift(facts.key.segment, 1, 0.0, 0.0)
-    for note in reversed(facts.rows("release_notes")):
+    for note in reversed(_general_notes(facts)):
         expected, since = note["expected_changes"], note["values_since"]
         if not expected or not _declares_change(note) or _scope_fit(facts, note, here) < 1 or not 2 <= since <= 20:
             continue
@@ -51,7 +51,7 @@ def absent_change(facts: Facts) -> Signal | None:
 def unverified(facts: Facts, shift: Shift) -> tuple[Statement, bool] | None:
     """The note in scope that lies nearest to the start of a move and declares no change to check, and whether it may
     explain the move: it came just as that began, or names the metric. A reported incident only bears it out."""
-    notes = (note for note in facts.rows("release_notes") if not _declares_change(note))
+    notes = (note for note in _general_notes(facts) if not _declares_change(note))
     near = [note for note in notes if min(_scope_fit(facts, note, shift), _time_fit(note, shift, any_hour=True)) > 0.5]
     if not near:
         return None
@@ -123,3 +123,11 @@ def _size_fit(expected: float, shift: Shift) -> float:
 def _named(note: Fields) -> str:
     kind = "incident note" if note["kinds"] == "incident" else note["kinds"].replace("_", " ")
     return f"The {kind} of {words.when(note['times'])}"
+
+
+def _general_notes(facts: Facts) -> list[Fields]:
+    """One that names a slice is weighed against that slice, not against the total."""
+    notes = facts.rows("release_notes")
+    return (
+        [note for note in notes if not leads.named_values(facts, note["texts"])] if facts.asked("contents") else notes
+    )

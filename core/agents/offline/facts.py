@@ -7,11 +7,14 @@ from typing import Any
 from pydantic_core import from_json
 
 from casebench.core.agents.briefing import read_tag
-from casebench.core.providers.protocol import Message, Prompt, Reply
+from casebench.core.providers.protocol import Message, Prompt, Reply, ToolCall
 from casebench.data.series import SeriesKey
 from casebench.evidence.items import UNAVAILABLE
+from casebench.evidence.kinds.asked import ASKED
+from casebench.evidence.tools.executor import QUESTION_NAMES
 
 Fields = dict[str, Any]
+_ASKED = frozenset(kind.name for kind in ASKED)
 _items_in = lru_cache(maxsize=8)(from_json)
 """Each turn of a conversation repeats the tool results before it."""
 
@@ -24,6 +27,9 @@ class Facts:
     items: dict[str, Fields]
     called: tuple[str, ...] = ()
     budget: int = 0
+    put: tuple[tuple[str, Any], ...] = ()
+    """The questions that it has asked, with their arguments. Their answers are in `items` under their IDs."""
+    questions: int = 0
     _rows: dict[str, list[Fields]] = field(default_factory=dict)
 
     def __hash__(self) -> int:
@@ -50,6 +56,10 @@ class Facts:
             self._rows[kind] = [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
         return self._rows[kind]
 
+    def asked(self, kind: str) -> list[str]:
+        """The keys of the items of one kind: for answers, their IDs."""
+        return [key for key, item in self.items.items() if item["kind"] == kind]
+
     def id_of(self, kind: str) -> str:
         return str(self.items[kind]["evidence_id"])
 
@@ -58,15 +68,18 @@ def read_facts(messages: tuple[Message, ...]) -> Facts:
     opening = messages[0].text
     case = read_tag("case", opening)
     items = read_tag("evidence", opening) or []
-    called = []
+    calls: list[ToolCall] = []
     for message in messages:
         if isinstance(message, Reply):
-            called += [call.name for call in message.tool_calls]
+            calls += message.tool_calls
         elif isinstance(message, Prompt):
             items += [item for r in message.tool_results if not r.is_error for item in _items_in(r.content)]
+    limits = read_tag("limits", opening) or {}
     return Facts(
         SeriesKey(case["model"], case["metric"], case["segment"]),
-        {item["kind"]: item for item in items if "values" in item},
-        tuple(called),
-        (read_tag("limits", opening) or {}).get("tool_calls", 0),
+        {item["evidence_id" if item["kind"] in _ASKED else "kind"]: item for item in items if "values" in item},
+        tuple(call.name for call in calls if call.name not in QUESTION_NAMES),
+        limits.get("tool_calls", 0),
+        tuple((call.name, call.arguments) for call in calls if call.name in QUESTION_NAMES),
+        limits.get("questions", 0),
     )

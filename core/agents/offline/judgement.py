@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from casebench.core.agents.offline import announcements, comparisons, learned, movements, quality, sampling
+from casebench.core.agents.offline import announcements, comparisons, learned, located, movements, quality, sampling
 from casebench.core.agents.offline.facts import Facts
 from casebench.core.agents.offline.model import Trees
 from casebench.core.agents.offline.signals import Doubt, Signal, Statement
@@ -24,6 +24,7 @@ SURE_FROM_POINTS = 16
 STANDS_OUT, MEDIUM_SIZE, HIGH_SIZE, HIGH_SIZE_PAST_LIMIT = 3.0, 3.5, 10.0, 5.0
 """In standard deviations."""
 COLLAPSE = 0.75
+ANNOUNCED = ("planned_change", "definition_change")
 BASIS = ("historical_baseline", "unusualness")
 """The evidence that every verdict rests on, whether or not a sentence speaks of it."""
 
@@ -43,7 +44,9 @@ class Weighed:
     @property
     def worth_a_look(self) -> bool:
         """What is left of an announced change is doubt about the note, which shows in the confidence."""
-        announced = any(d.statement.kind == "release_notes" and d.weight > 0.5 for d in self.signal.doubts)
+        if any(doubt.mechanism == "mix_shift" for doubt in self.signal.doubts):
+            return False
+        announced = any(d.mechanism in ANNOUNCED and d.weight > 0.5 for d in self.signal.doubts)
         return self.probability > (WORTH_A_LOOK if self.own or announced else ELSEWHERE_WORTH_A_LOOK)
 
 
@@ -90,7 +93,10 @@ def judge(facts: Facts, trees: Trees) -> Judgement:
         return Judgement(probability, tuple(ranked), harmless, harmless[0].mechanism)
     lead, mechanism, context = _leading(facts, ranked)
     ranked.sort(key=lambda weighed: weighed is not lead)
-    note, fits = (lead.signal.shift and announcements.unverified(facts, lead.signal.shift)) or (None, False)
+    if lead.signal.statement.kind in facts.asked("location"):
+        note, fits = located.note_on(facts, lead.signal) or (None, False)
+    else:
+        note, fits = (lead.signal.shift and announcements.unverified(facts, lead.signal.shift)) or (None, False)
     return Judgement(
         probability, tuple(ranked), harmless, mechanism, _severity(facts, ranked), context, None, note, fits
     )
@@ -120,7 +126,7 @@ def _signals(facts: Facts, trees: Trees) -> list[Signal]:
         announcements.absent_change(facts),
     ]
     signals = [_with_announcement(facts, signal) for signal in found if signal]
-    return sampling.allowing_for_materiality(facts, _sharing_explanations(signals))
+    return sampling.allowing_for_materiality(facts, located.with_slices(facts, _sharing_explanations(signals)))
 
 
 def _with_announcement(facts: Facts, signal: Signal) -> Signal:

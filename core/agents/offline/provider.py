@@ -7,6 +7,7 @@ from casebench.core.agents.briefing import read_tag
 from casebench.core.agents.offline.facts import Facts, read_facts
 from casebench.core.agents.offline.judgement import Judgement, judge
 from casebench.core.agents.offline.model import Trees, shipped
+from casebench.core.agents.offline.questions import next_questions
 from casebench.core.agents.offline.reviewer import review_finding
 from casebench.core.agents.offline.writing import write_finding
 from casebench.core.providers.protocol import TOOL_USE, Reply, Request, ToolCall, Usage, estimated_tokens
@@ -42,10 +43,11 @@ def _reply(request: Request, trees: Trees | None) -> Reply:
         review = review_finding(facts, read_tag("finding", request.messages[0].text))
         return Reply(json.dumps(review, ensure_ascii=False))
     judgement = judge(facts, trees or shipped())
-    if request.tools and (wanted := _next_calls(facts, judgement)):
+    fetching = [(name, {"testing": list(testing)}) for name, testing in _next_calls(facts, judgement)]
+    if request.tools and (wanted := fetching + next_questions(facts)):
         calls = tuple(
-            ToolCall(f"call_{number}", name, {"testing": list(testing)})
-            for number, (name, testing) in enumerate(wanted, len(facts.called) + 1)
+            ToolCall(f"call_{number}", *call)
+            for number, call in enumerate(wanted, len(facts.called) + len(facts.put) + 1)
         )
         return Reply(tool_calls=calls, stop_reason=TOOL_USE)
     return Reply(json.dumps(write_finding(facts, judgement), ensure_ascii=False))

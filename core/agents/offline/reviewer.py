@@ -17,14 +17,15 @@ _NEEDS = {
     "gradual_drift": ("historical_baseline",),
     "spike": ("historical_baseline",),
     "data_quality": ("data_quality",),
-    "segment_failure": ("segment_comparison",),
+    "segment_failure": ("segment_comparison", "location", "breakdown", "slice_series"),
+    "mix_shift": ("location", "breakdown"),
     "metric_contradiction": ("related_metrics",),
     "population_shock": ("peer_models",),
     "small_sample": ("data_quality",),
     "seasonality": ("seasonality",),
     "recovery": ("recovery", "historical_baseline"),
-    "definition_change": ("release_notes",),
-    "planned_change": ("release_notes",),
+    "definition_change": ("release_notes", "note_search"),
+    "planned_change": ("release_notes", "note_search"),
 }
 
 
@@ -69,13 +70,19 @@ def _support(facts: Facts, finding: Fields) -> Objections:
     needed = _NEEDS.get(mechanism, ())
     if not cited:
         yield "reject", "It gives a verdict and cites no evidence."
-    elif needed and not any(facts[kind] and facts.id_of(kind) in cited for kind in needed):
+    elif needed and not any(
+        facts[each] and facts.id_of(each) in cited for kind in needed for each in facts.asked(kind)
+    ):
         yield "revise", f"It names {named} without citing the evidence that would show it."
     base = facts["historical_baseline"]
     still = base and max(abs(base["move_score_z"]), abs(base["latest_z"])) < _NO_MOVE
     if mechanism in ("level_shift", "gradual_drift", "spike") and still:
         yield "reject", f"It names a {named}, but the baseline shows no movement."
-    if mechanism in ("definition_change", "planned_change") and "release_notes" in facts.items:
+    if (
+        mechanism in ("definition_change", "planned_change")
+        and "release_notes" in facts.items
+        and not facts.asked("note_search")
+    ):
         notes = [note for note in facts.rows("release_notes") if note["metrics"] in (None, facts.key.metric)]
         if all(note["kinds"] in ("note", "incident") for note in notes):
             yield "reject", f"It relies on a {named}, but none is announced for this metric."

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from casebench.core.agents.offline import advice, sampling, sentences, words
+from casebench.core.agents.offline import advice, located, sampling, sentences, words
 from casebench.core.agents.offline.facts import Facts
 from casebench.core.agents.offline.judgement import BASIS, Judgement
 from casebench.core.agents.offline.signals import Doubt, Statement
@@ -24,9 +24,11 @@ _HEADLINES: dict[Mechanism, str] = {
     "recovery": "is back after an excursion",
     "definition_change": "moved in line with an announced change of definition",
     "planned_change": "moved in line with a planned change",
+    "mix_shift": "moved with a change in its mix of records",
     "incomplete_evidence": "cannot be judged yet",
 }
 """A summary of any other mechanism begins with the movement itself."""
+_EXPLAINED: tuple[Mechanism, ...] = ("planned_change", "definition_change", "mix_shift")
 _OWN: tuple[Mechanism, ...] = ("level_shift", "gradual_drift", "spike")
 _NO_NOTE = Statement("No release note fits it in time and scope.", "release_notes", ("notes_in_period",))
 _MAY_BE_NOISE = Statement("It may still be noise.", "historical_baseline")
@@ -34,7 +36,10 @@ _UNSETTLED = Statement("On this series that may be noise, but it cannot be ruled
 
 
 def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
-    grounds = list(dict.fromkeys(_grounds(facts, judgement)))
+    moved = bool(judgement.anomaly or judgement.obstacle or judgement.mechanism in _EXPLAINED)
+    where = located.statements(facts, moved=moved) if moved or judgement.faint or located.carries_it(facts) else []
+    grounds = list(dict.fromkeys(_in_order(_grounds(facts, judgement), where)))
+    location = located.location(facts)
     statements = list(dict.fromkeys([*grounds, *_further(facts, judgement)]))
     sources = dict.fromkeys(source for statement in statements for source in statement.sources)
     weighed = () if judgement.obstacle else BASIS
@@ -65,7 +70,12 @@ def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
         "abstention_reason": judgement.obstacle.text if judgement.obstacle else None,
         "hypotheses": hypotheses,
         "next_steps": [next_step],
-    }
+    } | ({} if location is None else {"location": location if where else []})
+
+
+def _in_order(grounds: list[Statement], where: list[Statement]) -> list[Statement]:
+    """Where it lies comes straight after what moved."""
+    return [*where, *grounds] if grounds[0] in where else [grounds[0], *where, *grounds[1:]]
 
 
 def _opened(facts: Facts, judgement: Judgement, texts: list[str]) -> list[str]:
@@ -75,6 +85,8 @@ def _opened(facts: Facts, judgement: Judgement, texts: list[str]) -> list[str]:
         first, *rest = texts
         return [f"The {subject}{first.removeprefix('It')}", *rest]
     headline = _HEADLINES[judgement.signals[0].signal.mechanism if judgement.anomaly else judgement.mechanism]
+    if judgement.anomaly and judgement.signals[0].signal.statement.kind in facts.asked("location"):
+        headline = "has moved in part of its records"
     if judgement.mechanism == "recovery" and _still_away(facts):
         headline = "has come part of the way back from an excursion"
     return [f"The {subject} {headline}.", *texts]

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -62,15 +63,20 @@ def _definitions() -> str:
 
     units = "\n".join(f"- {unit}: {meaning}." for unit, meaning in UNITS.items())
     return _text("definitions.md").format(
-        anomalies=listed(ANOMALIES), benign=listed(BENIGN), units=units, fields=_field_definitions()
+        anomalies=listed(ANOMALIES), benign=listed(BENIGN), units=units, fields=_field_definitions(asked=False)
     )
 
 
-def _field_definitions() -> str:
+@cache
+def drilling_definitions() -> str:
+    return _text("drilling.md").format(fields=_field_definitions(asked=True))
+
+
+def _field_definitions(*, asked: bool) -> str:
     """A field that several kinds share is defined once."""
     lines: list[str] = []
     defined: set[tuple[str, Field]] = set()
-    for kind in KINDS.values():
+    for kind in (each for each in KINDS.values() if each.asked == asked):
         lines.append(f"\n{kind.name}: {kind.title}. {kind.legend}".rstrip())
         if shared := [name for name, field in kind.fields.items() if (name, field) in defined]:
             lines.append(f"- {', '.join(shared)}: as above.")

@@ -1,1 +1,1 @@
-"""Reading the numbers in a finding, and holding them against its evidence."""
+"""Matcher the numbers in a finding, and holding them against its evidence."""

@@ -6,7 +6,7 @@ from itertools import pairwise
 from casebench.core.checks.numbers.numerals import Numeral
 from casebench.core.checks.numbers.phrases import Phrase
 from casebench.core.checks.numbers.prose import Sentence
-from casebench.core.checks.numbers.reading import Match, Reading
+from casebench.core.checks.numbers.reading import Match, Matcher
 from casebench.core.checks.numbers.subjects import Ways, is_of_the_past, way_of
 
 _MEASURES = ("plain", "percent", "points", "percentage_points", "sigma", "ratio")
@@ -69,7 +69,11 @@ class Anchors:
             return _compared(after[1], after[0])
         if now := self._stated_like(after[0]):
             return _compared(now[0], after[0])
-        if self._sentence.mentions or (value := self._sentence.case.values.get("value")) is None:
+        if (
+            self._sentence.mentions
+            or self._sentence.rows_meant
+            or (value := self._sentence.case.values.get("value")) is None
+        ):
             return set()
         return {way_of(value - number) for of, number in self._matches(after[0]) if of.unit == "amount"}
 
@@ -78,7 +82,7 @@ class Anchors:
         values = self._sentence.case.values
         if not self._leads(_STRAIGHT_TO) or values.get("expected_value") is None:
             return set()
-        if any(mention.start < self._start for mention in self._sentence.mentions):
+        if self._sentence.rows_meant or any(mention.start < self._start for mention in self._sentence.mentions):
             return set()
         own = [number for of, number in self._matches(self._after[0]) if (of.unit, of.role) == ("amount", "level")]
         steps = pairwise(each for each in values.get("recent_values", ()) if each is not None)
@@ -106,7 +110,7 @@ class Anchors:
         return bool(self._after and words.fullmatch(self._text, self._end, self._after[0].start))
 
     def _matches(self, numeral: Numeral) -> list[Match]:
-        return Reading(Phrase(numeral, self._sentence)).matches
+        return Matcher(Phrase(numeral, self._sentence)).matches
 
     def _sorts(self, numeral: Numeral) -> set[tuple[bool, str]]:
         """The sorts of level or multiple that it may be."""

@@ -64,6 +64,7 @@ def _is_a_claim(word: re.Match[str], sentence: Sentence) -> bool:
     text, place = sentence.text, word.start()
     start = sentence.clause(place)[0]
     within = [*(found.span() for found in _THERE_AND_BACK.finditer(text)), *(each[:2] for each in sentence.mentions)]
+    within += [found.span() for name in sentence.case.own_spellings for found in name.finditer(text)]
     if _IDIOM.match(text, place) or any(first <= place < last for first, last in within):
         return False
     if word[0] in ("up", "down") and _VERB_OF_AN_IDIOM.search(text, start, place):

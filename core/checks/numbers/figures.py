@@ -8,13 +8,11 @@ from typing import Any, NamedTuple
 
 from casebench.core.checks.numbers.numerals import Numeral, numerals
 from casebench.data import clock
-from casebench.evidence.items import UNAVAILABLE, EvidenceItem
+from casebench.evidence.items import UNAVAILABLE, EvidenceItem, as_rows
 from casebench.evidence.kinds import KINDS
 from casebench.evidence.kinds.kind import UNITS, FieldUnit, Role
 from casebench.evidence.kinds.topics import Topic, words
 
-_MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10_080, "month": 43_830, "quarter": 131_490, "year": 525_960}
-_CADENCE = re.compile(r"(?:(\d+) )?([a-z]+?)s?")
 _NOTABLE_Z = (2.0, 3.0)
 """The lines by which writers count the series that moved."""
 _TO_REACH = words(r"reach|would|headroom|room|margin|away|short")
@@ -27,7 +25,7 @@ _LANDMARKS = ("move_started_at", "value_at")
 
 
 class Declared(NamedTuple):
-    """What a number means. `relative` is a share of another number, and `elapsed` a time in minutes."""
+    """What a number means. `relative` is a share of another number, and `elapsed` a span of time."""
 
     kind: str
     name: str
@@ -38,7 +36,7 @@ class Declared(NamedTuple):
     called: re.Pattern[str] | None = None
 
 
-class Values(NamedTuple):
+class Held(NamedTuple):
     of: Declared
     numbers: Sequence[float | None]
     quoted: bool = False
@@ -47,24 +45,29 @@ class Values(NamedTuple):
     """Each number belongs to the compared series in that place."""
 
 
-class Figures:
+class Numbers:
     def __init__(self, items: Sequence[EvidenceItem], quoted: Collection[tuple[str, str]], as_of: int) -> None:
         self._items, self._as_of = items, as_of
-        self.given: list[Values] = []
+        self.given: list[Held] = []
         for item in items:
             compares, held_in = KINDS[item.kind].compares, item.values.get
             for name, (declared, of_a_row) in _numeric(item.kind).items():
                 if (held := held_in(name)) is not None:
                     listed, is_quoted = type(held) is list, (item.evidence_id, name) in quoted
                     if listed and compares:
-                        self.given.append(Values(of_a_row, held, is_quoted, in_rows=True))
+                        self.given.append(Held(of_a_row, held, is_quoted, in_rows=True))
                     else:
-                        self.given.append(Values(declared, held if listed else (held,), is_quoted))
+                        self.given.append(Held(declared, held if listed else (held,), is_quoted))
         self.quoted = [each for each in self.given if each.quoted]
-        self.own = {each.of.name: each for each in reversed(self.given) if not each.in_rows}
+        self.own = {
+            each.of.name: each for each in reversed(self.given) if not (each.in_rows or KINDS[each.of.kind].asked)
+        }
+        self._answers = [item for item in items if KINDS[item.kind].asked]
 
     def called(self, words: str) -> list[Declared]:
-        """The fields that these words name, in which # stands for a number."""
+        """The fields that these words name, in which # stands for a number. Any name may be a slice's too."""
+        if self._answers:
+            return []
         return [self.own[of.name].of for of in _called(words) if of.name in self.own]
 
     @cached_property
@@ -73,8 +76,8 @@ class Figures:
         return any(abs(level or 0) > 1 for numbers in levels for level in numbers)
 
     @cached_property
-    def derived(self) -> list[Values]:
-        return [*self._comparisons(), *self._lengths(), *self._elapsed()]
+    def derived(self) -> list[Held]:
+        return [*self._comparisons(), *self._within_answers(), *self._lengths(), *self._elapsed()]
 
     @cached_property
     def series_counts(self) -> list[float]:
@@ -98,25 +101,38 @@ class Figures:
     def in_texts(self) -> list[Numeral]:
         coded = [value for value in declared_as("word", self._items) if isinstance(value, str)]
         texts = [*(text for prose in declared_as("prose", self._items) for text in prose), *coded]
+        texts += [name.replace("=", " is ") for name in slice_names(self._answers)]
         return list(numerals("\n".join(texts)))
 
-    def _comparisons(self) -> Iterator[Values]:
+    def _comparisons(self) -> Iterator[Held]:
         for first in self.own.values():
             field = KINDS[first.of.kind].fields[first.of.name]
             for second in filter(None, map(self.own.get, field.against)):
                 yield from _compared(first, second, filter(None, map(self.own.get, field.noise)))
 
-    def _lengths(self) -> Iterator[Values]:
+    def _within_answers(self) -> Iterator[Held]:
+        """Each row's numbers against each other."""
+        for item in self._answers:
+            declared, fields = _numeric(item.kind), KINDS[item.kind].fields
+            for row in (item.values, *(as_rows(item.values) if KINDS[item.kind].rows else ())):
+                held = {
+                    name: Held(declared[name][0], (row[name],)) for name in declared if type(row.get(name)) is float
+                }
+                for name, first in held.items():
+                    for second in filter(None, map(held.get, fields[name].against)):
+                        yield from _compared(first, second, ())
+
+    def _lengths(self) -> Iterator[Held]:
         """Of a list, with or without its last value."""
         for of, numbers, *_ in self.own.values():
             if of.role == "level" and len(numbers) > 1:
-                yield Values(
+                yield Held(
                     of._replace(unit="periods", role="size", topic=_THE_LATEST),
                     (len(numbers), len(numbers) - 1),
                     derived=True,
                 )
 
-    def _elapsed(self) -> Iterator[Values]:
+    def _elapsed(self) -> Iterator[Held]:
         """From each time to the case's, to the start of the move, and to the latest value."""
         landmarks = [time for item in self._items for name in _LANDMARKS if (time := item.values.get(name))]
         ends = {self._as_of, *map(clock.from_iso, landmarks)}
@@ -125,19 +141,19 @@ class Figures:
             for name in _named(item.kind, "time"):
                 held = item.values.get(name)
                 times = [clock.from_iso(time) for time in (held if isinstance(held, list) else [held]) if time]
-                minutes = [abs(end - time) / clock.MINUTE for time in times for end in ends]
+                spans = [abs(end - time) for time in times for end in ends]
                 of = Declared(item.kind, name, "elapsed", "size", kind.fields[name].topic or kind.topic)
-                yield Values(of, minutes, derived=True)
+                yield Held(of, spans, derived=True)
 
 
-def _compared(first: Values, second: Values, noises: Iterable[Values]) -> Iterator[Values]:
+def _compared(first: Held, second: Held, noises: Iterable[Held]) -> Iterator[Held]:
     pairs = [(a, b) for a in first.numbers for b in second.numbers if a is not None and b is not None]
     of = first.of._replace(
         name=f"{first.of.name}, {second.of.name}", called=None, topic=first.of.topic + second.of.topic
     )
 
-    def figure(numbers: list[float], unit: str, role: Role, topic: Topic = ()) -> Values:
-        return Values(of._replace(unit=unit, role=role, topic=of.topic + topic), numbers, derived=True)
+    def figure(numbers: list[float], unit: str, role: Role, topic: Topic = ()) -> Held:
+        return Held(of._replace(unit=unit, role=role, topic=of.topic + topic), numbers, derived=True)
 
     if first.of.role != second.of.role:
         yield figure([a / abs(b) for a, b in pairs if b], "relative", of.role)
@@ -154,10 +170,10 @@ def _compared(first: Values, second: Values, noises: Iterable[Values]) -> Iterat
     yield figure([ratio for a, b in pairs if a and b for ratio in (a / b, b / a)], "ratio", "size")
 
 
-def minutes_in(span: str) -> float | None:
-    """Of a unit of time, or a cadence such as "15 minutes"."""
-    found = _CADENCE.fullmatch(span)
-    return int(found[1] or 1) * _MINUTES[found[2]] if found and found[2] in _MINUTES else None
+def slice_names(items: Sequence[EvidenceItem]) -> set[str]:
+    """Each dimension=value that the items hold."""
+    held = (each if isinstance(each, list) else [each] for each in declared_as("slice", items))
+    return {part for names in held for name in names for part in re.split("[,;] ", name) if part}
 
 
 def declared_as(unit: FieldUnit, items: Sequence[EvidenceItem]) -> list[Any]:

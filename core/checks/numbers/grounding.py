@@ -6,7 +6,7 @@ from itertools import chain
 
 from casebench.core.checks.numbers.phrases import Phrase
 from casebench.core.checks.numbers.prose import Sentence
-from casebench.core.checks.numbers.reading import Reading
+from casebench.core.checks.numbers.reading import Matcher
 from casebench.core.checks.submission import Fault
 from casebench.evidence.analysis.rule_baseline import RULE_SIGMAS
 
@@ -24,7 +24,7 @@ _A_STREAK = re.compile(r" (?:consecutive|successive|straight) (?:\w+ )?(?:ris|fa
 
 
 def ungrounded_numbers(sentences: Iterable[Sentence]) -> Iterator[Fault]:
-    readings = [Reading(Phrase(numeral, sentence)) for sentence in sentences for numeral in sentence.numerals]
+    readings = [Matcher(Phrase(numeral, sentence)) for sentence in sentences for numeral in sentence.numerals]
     unquoted = [each for each in readings if not any(each.among(each.phrase.sentence.case.figures.quoted))]
     for reading in unquoted:
         numeral, statements = reading.phrase.numeral, reading.phrase.sentence.statements
@@ -36,18 +36,18 @@ def ungrounded_numbers(sentences: Iterable[Sentence]) -> Iterator[Fault]:
             yield from (Fault(reason, statement) for statement in statements)
 
 
-def _is_nearly_quoted(reading: Reading) -> bool:
+def _is_nearly_quoted(reading: Matcher) -> bool:
     """But for its last digit, or its sign."""
     numeral, sentence = reading.phrase.numeral, reading.phrase.sentence
     if any(not of.topic and of.role == "level" for of, _ in reading.matches) and not reading.phrase.is_a_level:
         return False
-    quotes, flipped = sentence.case.figures.quoted, Reading(Phrase(numeral._replace(sign=-numeral.sign), sentence))
+    quotes, flipped = sentence.case.figures.quoted, Matcher(Phrase(numeral._replace(sign=-numeral.sign), sentence))
     return numeral.step < numeral.size / 10 and any(
         chain(reading.among(quotes, _SLIP * numeral.step), flipped.among(quotes))
     )
 
 
-def _is_otherwise_fair(reading: Reading) -> bool:
+def _is_otherwise_fair(reading: Matcher) -> bool:
     phrase = reading.phrase
     return (
         _is_tally(phrase)
@@ -58,7 +58,7 @@ def _is_otherwise_fair(reading: Reading) -> bool:
     )
 
 
-def _is_no_accident(reading: Reading) -> bool:
+def _is_no_accident(reading: Matcher) -> bool:
     """It equals a figure that its words do not point to, where few numbers of its size would equal any."""
     phrase, numeral = reading.phrase, reading.phrase.numeral
     sizes = [

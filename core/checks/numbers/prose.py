@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from casebench.core.agents.finding import Finding
 from casebench.core.checks.citations import own_words, statements
-from casebench.core.checks.numbers.figures import Figures, declared_as
+from casebench.core.checks.numbers.figures import Numbers, declared_as, slice_names
 from casebench.core.checks.numbers.numerals import Numeral, numerals, with_digits
 from casebench.core.checks.submission import Submission
 from casebench.data import clock
-from casebench.evidence.items import EvidenceItem
+from casebench.data.wording import words_in
+from casebench.evidence.items import EvidenceItem, as_rows
 from casebench.evidence.kinds import KINDS
 from casebench.evidence.kinds.topics import Topic
 
@@ -44,10 +45,10 @@ class _Spelling(NamedTuple):
 
 
 @dataclass
-class Case:
+class Grounds:
     """What a finding's prose is held against."""
 
-    figures: Figures
+    figures: Numbers
     evidence: Sequence[EvidenceItem]
     """All of it. A number must come from what is cited, but a direction that is true needs no citation."""
     as_of: int
@@ -63,8 +64,22 @@ class Case:
     @cached_property
     def values(self) -> dict[str, Any]:
         """Of all that is not about other series."""
-        own = (item.values for item in reversed(self.evidence) if not KINDS[item.kind].compares)
+        own = (
+            item.values for item in reversed(self.evidence) if not (KINDS[item.kind].compares or KINDS[item.kind].asked)
+        )
         return {name: value for values in own for name, value in values.items()}
+
+    @cached_property
+    def answered(self) -> list[tuple[set[str], Mapping[str, Any]]]:
+        """Each row of an answer to a question, with the words that name it."""
+        rows = [
+            row
+            for item in self.evidence
+            if KINDS[item.kind].asked and "shifts" in item.values
+            for row in (as_rows(item.values) if KINDS[item.kind].rows else [item.values])
+        ]
+        names = (str(row.get("slices") or row.get("movers") or row.get("within")) for row in rows)
+        return [(set(_parts(re.sub("[,=]", " ", name))), row) for name, row in zip(names, rows, strict=True)]
 
     @cached_property
     def spellings(self) -> list[tuple[_Spelling, str, int]]:
@@ -91,7 +106,7 @@ class Sentence:
     text: str
     numerals: list[Numeral]
     statements: list[str]
-    case: Case
+    case: Grounds
     previous: "Sentence | None"
     as_fact: bool
     """False in a possible explanation."""
@@ -121,6 +136,16 @@ class Sentence:
         # "Segment north" is one segment, and "the segments" all of them.
         found += [each for each in groups if beside.isdisjoint(each[:2])]
         return sorted(found, key=lambda each: each.start)
+
+    @cached_property
+    def rows_meant(self) -> list[Mapping[str, Any]]:
+        """Of answers: those that it or an earlier sentence names, or all if it speaks of slices but names none."""
+        if not self.case.answered:
+            return []
+        said = {word for sentence in self.with_earlier() for word in words_in(sentence.text.translate(_AS_LETTERS))}
+        said |= {word.removesuffix("s") for word in said}
+        named = [row for name, row in self.case.answered if name & said]
+        return named or [row for _, row in self.case.answered if said & {"slice", "feature", "cell", "mix", "there"}]
 
     @cached_property
     def undated(self) -> str:
@@ -159,8 +184,8 @@ def read_prose(submission: Submission, finding: Finding, cited: Sequence[Evidenc
     snapshots = [item for item in submission.evidence if item.kind == "metric_snapshot"]
     known = [*cited, *(item for item in snapshots if item.evidence_id in submission.shown and item not in cited)]
     quoted = {(quote.evidence_id, quote.field) for quote in finding.supporting_evidence}
-    case = Case(
-        Figures(known, quoted, question.as_of),
+    case = Grounds(
+        Numbers(known, quoted, question.as_of),
         submission.evidence,
         question.as_of,
         question.key.metric.lower(),
@@ -219,7 +244,14 @@ def _own_date(as_of: int) -> re.Pattern[str]:
 def _names_with_digits(submission: Submission) -> list[str]:
     """Longest first. A name that is only a number is left in, or it would hide that number everywhere."""
     others = (name for names in declared_as("series", submission.evidence) for name in names)
-    names = {*submission.question.key, *others, *_owners(submission)}
+    slices = slice_names(submission.evidence)
+    names = {
+        *submission.question.key,
+        *others,
+        *_owners(submission),
+        *slices,
+        *(name.replace("=", " ") for name in slices),
+    }
     found = {name for name in names if _HAS_DIGIT.search(name) and not name.replace(".", "").isdigit()}
     spellings = found | {name.replace("-", "–") for name in found} | {name.replace("_", " ") for name in found}
     return sorted(spellings, key=lambda name: (-len(name), name))

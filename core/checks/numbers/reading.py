@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from casebench.core.checks.numbers.figures import Declared, Values, minutes_in
+from casebench.core.checks.numbers.figures import Declared, Held
 from casebench.core.checks.numbers.numerals import Numeral
 from casebench.core.checks.numbers.phrases import Phrase
-from casebench.core.checks.numbers.prose import Case
+from casebench.core.checks.numbers.prose import Grounds
+from casebench.data import clock
 from casebench.evidence.kinds import KINDS, topics
 
 _TELLING = 100
@@ -36,7 +37,7 @@ _OF_OCCASIONS = re.compile(r"earlier|previous|prior|outside|breach|past|last|eac
 Match = tuple[Declared, float]
 
 
-class Reading:
+class Matcher:
     def __init__(self, phrase: Phrase) -> None:
         self.phrase, self._numeral, self._sentence = phrase, phrase.numeral, phrase.sentence
         self._case = phrase.sentence.case
@@ -53,14 +54,14 @@ class Reading:
         yield from self.among(figures.given)
         yield from self.among(figures.derived)
 
-    def among(self, candidates: Iterable[Values], slack: float = 0) -> Iterator[Match]:
+    def among(self, candidates: Iterable[Held], slack: float = 0) -> Iterator[Match]:
         return (
             (each.of, number)
             for each, place, number, scale in self.equals(candidates, slack)
             if self._is_meant(each, place, number, scale)
         )
 
-    def equals(self, candidates: Iterable[Values], slack: float = 0) -> Iterator[tuple[Values, int, float, float]]:
+    def equals(self, candidates: Iterable[Held], slack: float = 0) -> Iterator[tuple[Held, int, float, float]]:
         """Whatever the words say: each figure, the place and the number in it, and the scale at which it is equal."""
         sign, low, high = self._numeral.sign, self.phrase.low - slack, self.phrase.high + slack
         for each in candidates:
@@ -85,7 +86,7 @@ class Reading:
         ]
         return [] if found and any(each.start < numeral.start for each in self._sentence.mentions) else found
 
-    def is_on_scale(self, each: Values, place: int, scale: float) -> bool:
+    def is_on_scale(self, each: Held, place: int, scale: float) -> bool:
         """A metric may be a fraction that is written as a percentage, or be a percentage already."""
         unit, metric = self._numeral.unit, self._case.metric
         if each.of.unit != "amount" or unit == "duration":
@@ -98,29 +99,29 @@ class Reading:
             return scale == (1 if large else 100) or scale == 100 <= self._numeral.size
         return scale == 1 or not (large or (unit == "plain" and not _IN_HUNDREDTHS.search(self._sentence.text)))
 
-    def _is_meant(self, each: Values, place: int, number: float, scale: float) -> bool:
+    def _is_meant(self, each: Held, place: int, number: float, scale: float) -> bool:
         if each.of in self.named:
             return self.is_on_scale(each, place, scale)
         if self.named and not self._outweighs_the_name(each):
             return False
         return self._suits(each, place, abs(number), scale) and self._bears(each, place)
 
-    def _outweighs_the_name(self, each: Values) -> bool:
+    def _outweighs_the_name(self, each: Held) -> bool:
         """Names are easily misread, so one is decisive only against a short numeral, or a field with another name."""
         if self._is_singled_out(each) and each.of.role != "size":
             return self._is_in_its_unit(each.of.unit) and (each.of.role == "change" or len(each.numbers) == 1)
         others = (other for other in self._case.figures.own.values() if other.of.called)
         return self._is_precise(each) and not each.derived and not any(self.equals(others))
 
-    def _is_singled_out(self, each: Values) -> bool:
+    def _is_singled_out(self, each: Held) -> bool:
         return each.of.topic not in ((), topics.MOVE) and not each.derived and self._sentence.is_about(each.of.topic)
 
-    def _is_precise(self, each: Values) -> bool:
+    def _is_precise(self, each: Held) -> bool:
         """Counts bunch among the small numbers, so they take a digit more."""
         is_a_count = self._numeral.step == 1 and each.of.unit != "amount"
         return self._numeral.size >= _TELLING * self._numeral.step * (10 if is_a_count else 1)
 
-    def _suits(self, each: Values, place: int, size: float, scale: float) -> bool:
+    def _suits(self, each: Held, place: int, size: float, scale: float) -> bool:
         """Whether a figure of this sort can be written so."""
         numeral, phrase, of = self._numeral, self.phrase, each.of
         is_whole = of.unit in ("count", "periods") and numeral.unit != "duration" and size % 1 == 0
@@ -150,7 +151,7 @@ class Reading:
     def _is_in_clause(self, of: Declared) -> bool:
         return all(word.search(self._sentence.text, *self._sentence.clause(self._numeral.start)) for word in of.topic)
 
-    def _plays_its_role(self, each: Values) -> bool:
+    def _plays_its_role(self, each: Held) -> bool:
         phrase, of = self.phrase, each.of
         if of.role == "level":
             return not phrase.is_a_distance or (self._is_precise(each) and (each.quoted or len(each.numbers) == 1))
@@ -160,7 +161,7 @@ class Reading:
             return not phrase.is_a_level
         return not phrase.is_a_level and (phrase.may_be_a_change or not each.derived)
 
-    def _bears(self, each: Values, place: int) -> bool:
+    def _bears(self, each: Held, place: int) -> bool:
         """Whether the sentence is about this figure, or the numeral could hardly equal it by chance."""
         numeral, sentence, of, precise = self._numeral, self._sentence, each.of, self._is_precise(each)
         if each.in_rows and not self._is_of_row(each, place):
@@ -168,7 +169,12 @@ class Reading:
         crowded = of.ranked or (each.in_rows and of.unit == "score")
         if not (each.quoted or (precise and not crowded) or self._is_in_its_unit(of.unit)):
             return False
-        if numeral.unit in ("percent", "ratio") and of.kind != "data_quality" and self.phrase.is_of_records:
+        if (
+            numeral.unit in ("percent", "ratio")
+            and of.kind != "data_quality"
+            and not KINDS[of.kind].asked
+            and self.phrase.is_of_records
+        ):
             return False
         kind = KINDS[of.kind]
         alone = len(each.numbers) == 1 and of.topic == kind.topic and not kind.rows
@@ -181,7 +187,7 @@ class Reading:
             return False
         return all(any(earlier.is_about((word,)) for earlier in sentence.with_earlier()) for word in of.topic)
 
-    def _is_of_row(self, each: Values, row: int) -> bool:
+    def _is_of_row(self, each: Held, row: int) -> bool:
         """The surer the match, the further back the series may have been named."""
         numeral, precise = self._numeral, self._is_precise(each)
         backed = each.quoted or (precise and self._is_singled_out(each))
@@ -205,10 +211,10 @@ class Reading:
         return True
 
 
-def _scales(numeral: Numeral, case: Case) -> Mapping[str, Sequence[float]]:
+def _scales(numeral: Numeral, case: Grounds) -> Mapping[str, Sequence[float]]:
     if numeral.unit != "duration":
         return {"count": _ONE} if numeral.noun in _OCCURRENCES else _SCALES[numeral.unit]
     # 14 daily periods are 14 days or 2 weeks, not 14 weeks.
-    length, period = minutes_in(numeral.noun) or math.nan, minutes_in(case.cadence)
+    length, period = clock.span_of(numeral.noun) or math.nan, clock.span_of(case.cadence)
     spans = {"elapsed": (1 / length,), "periods": (period / length if period else 1,), "count": _ONE}
     return spans | {"amount": _ONE} if numeral.step < 1 or numeral.noun in case.metric else spans

@@ -23,6 +23,7 @@ _ANNOUNCED = re.compile(
 )
 _IN_A_NOTE = re.compile(r"\b(?:notes?|announc\w+|forecast\w*|predict\w*|said|says|plan\w*)\b")
 _NOT_A_NOTE = re.compile(r"season|cycle|pattern|link|correlat")
+_OF_THE_MIX = re.compile(r"share|mix|volume|record|traffic|weight|note|announc")
 _OF_SAMPLES = re.compile(r"\b(?:volumes?|samples?|records|traffic|rows|n)\b")
 _THE_SERIES = re.compile(
     r"\b(?:it|this|series|metric|rate|values?|figures?|level|readings?|error|average|mean|measure|model|total|move|step"
@@ -87,6 +88,10 @@ def ways_of_subject(sentence: Sentence, start: int, end: int) -> Ways:
     """For the word from `start` to `end`."""
     text, values = sentence.text, sentence.case.values
     first, last = sentence.clause(start)
+    if rows := sentence.rows_meant:
+        if _OF_THE_MIX.search(text):
+            return set()
+        return {way_of(row["shifts"]) for row in rows} | _own_ways(sentence, text[first:last])
     if _ANNOUNCED.search(text, first, end):
         announced = {way_of(change) for change in values.get("expected_changes", ()) if change}
         is_a_note = "meant" in text or "supposed" in text or _IN_A_NOTE.search(sentence.statements[0].lower())
@@ -118,6 +123,8 @@ def ways_of_subject(sentence: Sentence, start: int, end: int) -> Ways:
 
 def sides_of_limit(sentence: Sentence, place: int, words: str, lines: Sequence[float]) -> Ways:
     """Which side of a limit the subject is on: of one of `lines`, or else of the one that `words` name."""
+    if sentence.rows_meant:
+        return set()
     values, first = sentence.case.values, sentence.clause(place)[0]
     limits = {
         side: values[name] for side, name, other in _LIMITS if values.get(name) is not None and not other.search(words)
