@@ -96,9 +96,11 @@ class _Scene:
             planned_feature=features[0] if scenario == "feature_announced" else features[1],
             faulty_slice=self._slice(2, where, other),
         )
-        counts = self.draws.poisson(self.records) + 1
+        counts = (self.draws.poisson(self.records) + 1).astype(np.float64)
         main = self._cube(
-            self.key.metric, self.draws.binomial(counts, np.clip(self.rates, 0.001, 0.95)) / counts, counts
+            self.key.metric,
+            self.draws.binomial(counts.astype(np.int64), np.clip(self.rates, 0.001, 0.95)) / counts,
+            counts,
         )
         moved = where if of_feature else self._slice(2, where, other)
         cubes = (
@@ -208,6 +210,4 @@ class _Scene:
     def _cube(self, metric: str, values: Floats, counts: Floats) -> Cube:
         days, size = values.shape
         times, cells = np.repeat(self.times[-days:], size), np.tile(np.arange(size, dtype=np.int32), days)
-        return make_cube(
-            self.key._replace(metric=metric), self.cells, times, cells, values.ravel(), counts.ravel() * 1.0
-        )
+        return make_cube(self.key._replace(metric=metric), self.cells, times, cells, values.ravel(), counts.ravel())

@@ -54,7 +54,8 @@ class Contrast:
     def by_mix(self) -> Floats:
         """What each cell adds to the total by gaining or losing weight."""
         before = self.weight_before / self.weight_before.sum()
-        return (self.weight_now / self.weight_now.sum() - before) * (self.usual - self.usual @ before)
+        added: Floats = (self.weight_now / self.weight_now.sum() - before) * (self.usual - self.usual @ before)
+        return added
 
     @cached_property
     def everything(self) -> Flags:

@@ -95,7 +95,7 @@ def _best(
     best: tuple[Slice, float, float] = {}, 0.0, 0.0
     taken = None if left.all() else ~left
     for chosen, groups in groupings:
-        scores = surprise(np.bincount(groups, found.observed), np.bincount(groups, found.expected)) / found.dispersion
+        scores = surprise(_sums(groups, found.observed), _sums(groups, found.expected)) / found.dispersion
         ranks = np.abs(scores) * np.where(scores * way >= 0, 1.0, _AGAINST_THE_TOTAL * either_way)
         if taken is not None:
             ranks[groups[taken]] = 0.0
@@ -129,9 +129,9 @@ def _reweighted(found: Contrast, groupings: list[_Grouping], needed: float) -> S
     expected: Floats = found.weight_before * now.sum() / found.weight_before.sum()
     best: tuple[Slice | None, float] = None, needed
     for chosen, groups in groupings:
-        held, was = np.bincount(groups, now), np.bincount(groups, expected)
+        held, was = _sums(groups, now), _sums(groups, expected)
         with np.errstate(invalid="ignore", divide="ignore"):
-            level = np.bincount(groups, (now + expected) * found.usual) / (held + was)
+            level = _sums(groups, (now + expected) * found.usual) / (held + was)
             others = (expected @ found.usual - was * level) / (now.sum() - was)
             shares = np.nan_to_num((held - was) / now.sum() * (level - others) / found.by_mix.sum(), posinf=0, neginf=0)
         scores = np.abs(surprise(held, was)) * (shares >= _MOST_OF_THE_MIX)
@@ -143,3 +143,7 @@ def _reweighted(found: Contrast, groupings: list[_Grouping], needed: float) -> S
 def _slice(cube: Cube, chosen: tuple[int, ...], groups: NDArray[np.int64], group: int) -> Slice:
     cell, names = int((groups == group).argmax()), cube.dimensions
     return {names[place]: cube.labels[names[place]][cube.codes[place, cell]] for place in chosen}
+
+
+def _sums(groups: NDArray[np.int64], numbers: Floats) -> Floats:
+    return np.asarray(np.bincount(groups, numbers), np.float64)

@@ -1,6 +1,6 @@
 """What answers one case's questions: its data, or the record of an earlier run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
@@ -71,7 +71,7 @@ class FromData:
         found = [*self.contents(), *self._try(locate)]
         labels = cube.labels if (cube := self.reach.cube()) else {}
         slices = [parse_slice(name, labels) for item in found for name in item.values.get("slices", ())]
-        steps: list[tuple[Tool, dict[str, object]]] = [
+        steps: list[tuple[Tool, Mapping[str, object]]] = [
             (each, {"where": dict(where)}) for where in filter(None, slices) for each in (find_movers, get_series)
         ]
         steps += [(find_movers, {}), *((break_down, {"dimension": name}) for name in labels)]

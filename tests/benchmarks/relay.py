@@ -7,10 +7,12 @@ A turn with no reply yet is written to FOLDER/requests and fails its case. The w
 """
 
 import json
+from base64 import b64decode
 from pathlib import Path
 
 from casebench import Reply, ToolCall
 from casebench.core.agents.briefing import read_tag
+from casebench.data.hashing import fingerprint
 
 
 class Relay:
@@ -33,7 +35,14 @@ class Relay:
 
     def _ask(self, request, name):
         tools = [f"{tool.name}: {tool.description} {json.dumps(tool.input_schema)}" for tool in request.tools]
-        (self.folder / "system.txt").write_text("\n\n".join([request.system, *tools]))
+        system = "\n\n".join([request.system, *tools])
+        kept = self.folder / f"system-{fingerprint(system, 6)}.txt"
+        kept.write_text(system)
         last = request.messages[-1]
-        said = [last.text, *(result.content for result in last.tool_results)]
+        said = [f"[System prompt and tools: {kept.name}]" * (len(request.messages) == 1), last.text]
+        for result in last.tool_results:
+            said.append(result.content)
+            for image in result.images:
+                (self.folder / "requests" / f"{result.call_id}.png").write_bytes(b64decode(image.data))
+                said.append(f"[Image: {result.call_id}.png]")
         (self.folder / "requests" / f"{name}.txt").write_text("\n".join(filter(None, said)) + "\n")

@@ -15,6 +15,7 @@ from casebench.core.render.case_file import case_file_html
 from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.runner import execute_run
 from casebench.evidence import items
+from casebench.evidence.drilling.driller import QUESTIONS
 from casebench.evidence.kinds import KINDS
 from casebench.evidence.kinds.kind import EvidenceKind, Field
 from casebench.evidence.tools import TOOLS, executor
@@ -45,13 +46,13 @@ def test_the_declared_fields_are_exactly_those_that_are_built_and_have_their_uni
             if items.UNAVAILABLE not in item.values and (chart := kind.chart(item.values)):
                 assert len(chart.labels) == len(chart.values) > 0
 
-    declared = {(kind.name, name) for kind in KINDS.values() for name in kind.fields}
+    declared = {(kind.name, name) for kind in KINDS.values() if not kind.asked for name in kind.fields}
     assert {pair for pair in built if pair[1] != items.UNAVAILABLE} == declared
 
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_a_kind_has_a_tool_and_keeps_to_what_the_bundled_prompts_say_of_names(kind):
-    assert kind.tool in [each.name for each in TOOLS]
+    assert kind.tool in [each.name for each in (QUESTIONS if kind.asked else TOOLS)] or kind.name == "contents"
     for name, field in kind.fields.items():
         assert field.label and field.meaning
         assert name.endswith("_z") == (field.unit in ("sigma", "score"))

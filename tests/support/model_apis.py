@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+from dataclasses import replace
 
-from casebench.core.providers.protocol import Prompt, Reply, ToolCall, ToolResult
+from casebench.core.providers.protocol import Image, Prompt, Reply, ToolCall, ToolResult
 
 _BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "maxItems"}
 
@@ -43,7 +44,16 @@ def _check_turns(messages):
 
 def _add_result(messages, call_id, content):
     earlier = messages.pop().tool_results if getattr(messages[-1], "tool_results", ()) else ()
-    messages.append(Prompt(tool_results=(*earlier, ToolResult(call_id, content, content.startswith('{"error"')))))
+    parts = content if isinstance(content, list) else [{"type": "input_text", "text": content}]
+    _require([part["type"] for part in parts] == ["input_text", *["input_image"] * (len(parts) - 1)], "unknown part")
+    text, images = parts[0]["text"], tuple(_image(part["image_url"]) for part in parts[1:])
+    messages.append(Prompt(tool_results=(*earlier, ToolResult(call_id, text, text.startswith('{"error"'), images))))
+
+
+def _image(url):
+    media_type, marked, data = url.removeprefix("data:").partition(";base64,")
+    _require(marked, "an image is a data URL")
+    return Image(media_type, data)
 
 
 def _signature(calls):
@@ -88,7 +98,13 @@ class Messages:
             return Reply(text, calls)
         results = of("tool_result")
         _require(role == "user" and blocks[: len(results)] == results, "tool results come first, from the user")
-        return Prompt(text, tuple(ToolResult(b["tool_use_id"], b["content"], b["is_error"]) for b in results))
+        return Prompt(text, tuple(map(self._result, results)))
+
+    def _result(self, block):
+        first, *rest = [{"text": block["content"]}] if isinstance(block["content"], str) else block["content"]
+        _require(all((part["type"], part["source"]["type"]) == ("image", "base64") for part in rest), "unknown block")
+        images = tuple(Image(part["source"]["media_type"], part["source"]["data"]) for part in rest)
+        return ToolResult(block["tool_use_id"], first["text"], block["is_error"], images)
 
     def write(self, reply, body):
         content = [{"type": "thinking", "thinking": "Weighing it.", "signature": _signature(reply.tool_calls)}]
@@ -117,7 +133,12 @@ class ChatCompletions:
         messages = []
         for turn in turns:
             if turn["role"] == "tool":
+                _require(isinstance(turn["content"], str), "a tool's message holds only text")
                 _add_result(messages, turn["tool_call_id"], turn["content"])
+            elif isinstance(turn["content"], list):
+                first, *rest = messages.pop().tool_results
+                images = tuple(_image(part["image_url"]["url"]) for part in turn["content"])
+                messages.append(Prompt(tool_results=(replace(first, images=images), *rest)))
             elif turn["role"] == "assistant":
                 messages.append(Reply(turn["content"], tuple(map(self._call, turn.get("tool_calls", ())))))
             else:

@@ -63,6 +63,13 @@ def leads(facts: Facts, wanted: str = "slices") -> list[Lead]:
     ]
 
 
+def worth_naming(facts: Facts) -> list[Lead]:
+    """What a search of the rest turns up must stand out in its own history too."""
+    first = next(iter(searches(facts)), None)
+    found = leads(facts, "mix")[:1] if pattern(facts) == "mix" else leads(facts)
+    return [lead for lead in found if lead.item == first or abs(lead.row["shift_scores_z"] or 0) >= CLEAR_SCORE]
+
+
 def movers(facts: Facts, lead: Lead) -> list[tuple[str, Fields]]:
     found = (each for each in facts.asked("movers") if facts[each]["within"] == lead.name)
     return [(each, row) for each in found for row in facts.rows(each) if abs(row["shift_scores_z"]) >= CLEAR_SCORE]
@@ -92,7 +99,8 @@ def notes_in_time(facts: Facts, lead: Lead) -> Iterator[tuple[str, Fields]]:
 
 def named_values(facts: Facts, text: str, also: Slice | None = None) -> dict[str, set[str]]:
     """By dimension. A value that is only a number counts only after its dimension's name."""
-    said, named = words_in(text), {}
+    said = words_in(text)
+    named: dict[str, set[str]] = {}
     for row in (row for each in facts.asked("contents") for row in facts.rows(each)):
         name = row["dimensions"]
         values = {*row["commonest"].split(", "), *([also[name]] if also and name in also else [])}

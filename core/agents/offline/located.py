@@ -35,12 +35,12 @@ def with_slices(facts: Facts, signals: list[Signal]) -> list[Signal]:
 
 def location(facts: Facts) -> list[Slice] | None:
     """None where no search was made."""
-    return [lead.where for lead in _worth_naming(facts)] if leads.searches(facts) else None
+    return [lead.where for lead in leads.worth_naming(facts)] if leads.searches(facts) else None
 
 
 def carries_it(facts: Facts) -> bool:
     """Whether the total has moved, harmless or not, and the located slices carry most of that."""
-    first = [lead for lead in _worth_naming(facts) if not facts[lead.item]["left_out"]]
+    first = [lead for lead in leads.worth_naming(facts) if not facts[lead.item]["left_out"]]
     moved = abs(facts["historical_baseline"].get("latest_z", 0)) >= _MOVED_Z
     return moved and sum(lead.row["shares_of_change"] or 0 for lead in first) >= _MOST_OF_IT
 
@@ -50,8 +50,8 @@ def statements(facts: Facts, *, moved: bool) -> list[Statement]:
     if leads.pattern(facts) == "everywhere" and moved:
         return [Statement("The movement is everywhere: no slice stands out.", leads.searches(facts)[0], ("pattern",))]
     if leads.pattern(facts) == "mix":
-        return [_of_mix(facts, lead) for lead in _worth_naming(facts)]
-    return [said for lead in _worth_naming(facts) for said in (_of_slice(facts, lead), *_behind(facts, lead))]
+        return [_of_mix(facts, lead) for lead in leads.worth_naming(facts)]
+    return [said for lead in leads.worth_naming(facts) for said in (_of_slice(facts, lead), *_behind(facts, lead))]
 
 
 def note_on(facts: Facts, signal: Signal) -> tuple[Statement, bool] | None:
@@ -63,13 +63,6 @@ def note_on(facts: Facts, signal: Signal) -> tuple[Statement, bool] | None:
             said = Statement(text + ("" if text[-2] in ".!?…" else "."), item, ("note_times",))
             return said, note["note_kinds"] != "incident"
     return None
-
-
-def _worth_naming(facts: Facts) -> list[Lead]:
-    """What a search of the rest turns up must stand out in its own history too."""
-    first, *_ = leads.searches(facts) or [None]
-    found = leads.leads(facts, "mix")[:1] if leads.pattern(facts) == "mix" else leads.leads(facts)
-    return [lead for lead in found if lead.item == first or abs(lead.row["shift_scores_z"] or 0) >= CLEAR_SCORE]
 
 
 def _signal(facts: Facts, lead: Lead) -> Signal:

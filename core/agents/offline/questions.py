@@ -16,9 +16,9 @@ def next_questions(facts: Facts) -> list[Asking]:
     is explained, the search again without them."""
     if not any(facts[each]["dimensions"] for each in facts.asked("contents")):
         return []
-    found = leads.leads(facts)[:_FOLLOWED_LEADS]
+    found = leads.worth_naming(facts)[:_FOLLOWED_LEADS] if leads.pattern(facts) == "slices" else []
     open_leads = [lead for lead in found if not leads.cover(facts, lead)]
-    wanted = [("locate", {"testing": ["segment_failure", "mix_shift"]})]
+    wanted: list[Asking] = [("locate", {"testing": ["segment_failure", "mix_shift"]})]
     wanted += [
         step for lead in open_leads for step in [each for each in _steps(facts, lead) if _is_new(facts, each)][:1]
     ]
