@@ -43,6 +43,7 @@ from casebench.core.workflows.datasets import (
     import_reading,
     read_import,
 )
+from casebench.core.workflows.recordings import open_runs, save_runs
 from casebench.core.workflows.runs import forecast, perform, request_run
 from casebench.core.workflows.standing import configure
 from casebench.core.workflows.workspace import back_up, delete_dataset, delete_run, find_dataset, open_store, restore
@@ -286,6 +287,24 @@ class Workspace:
     def replay(self, run: str) -> dict[str, Any]:
         """What `casebench replay --json` prints. `ok` is False if a result is not reproduced."""
         return replay_report(replay_run(self._store, run))
+
+    def save(self, *runs: str, output: File, about: str | None = None) -> dict[str, Any]:
+        """Save runs of one dataset to one file, and return its `dataset`, `runs` and number of `cases`.
+
+        `about` says what wrote the findings, in place of the model's name. Offline runs keep their own label.
+        """
+        saved = save_runs(self._store, runs, Path(output), about=about)
+        for note in saved.notes:
+            warnings.warn(note, stacklevel=3)
+        return {"dataset": saved.dataset, "runs": list(saved.runs), "cases": saved.cases}
+
+    def open_runs(self, file: File, dataset: str | None = None, prefix: str = "") -> dict[str, Any]:
+        """Open a file that `save` wrote. Returns `dataset`, `runs`, `cases`, and `new`: False if it was open already.
+
+        `dataset` gives the dataset another name, and `prefix` goes before each run's name.
+        """
+        opened = open_runs(self._store, Path(file), dataset=dataset, prefix=prefix)
+        return {"dataset": opened.dataset, "runs": list(opened.runs), "cases": opened.cases, "new": opened.new}
 
     def verify(self, head: str | None = None) -> dict[str, Any]:
         """Check the record of decisions, and that an earlier `head` is in it: `ok`, `entries`, `head`, `problem`."""

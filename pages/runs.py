@@ -74,9 +74,10 @@ def main() -> None:
         chosen = runs.get(name) or _one(store, workspace.get_run(store, name), Totals())
         every = _POLL_SECONDS if any(each.active for each in runs.values()) else None
         fragment(_watch, run_every=every)(store, chosen)
-        _continue(store, chosen)
-        if chosen.run.name != chosen.run.dataset and not chosen.run.spec.faults and chosen.totals.findings:
-            adopt_button(store, chosen.run, "Use its agent and thresholds for new cases", {}, like=chosen.run.name)
+        if not chosen.run.spec.recorded:
+            _continue(store, chosen)
+            if chosen.run.name != chosen.run.dataset and not chosen.run.spec.faults and chosen.totals.findings:
+                adopt_button(store, chosen.run, "Use its agent and thresholds for new cases", {}, like=chosen.run.name)
         _details(store, chosen.run, every)
 
 
@@ -97,7 +98,7 @@ def _watch(store: Store, drawn: Listed) -> None:
     run, totals, status = now.run, now.totals, now.status
     show(tag("p", origin(run, workspace.get_dataset(store, run.dataset)), css="origin"))
     failed = f"{counted(totals.failed, 'result')} failed and went to a person." if totals.failed else ""
-    used = spend_lines(workspace.spent(store, run.name)) if run.spec.live else ["It sends nothing and costs nothing."]
+    used = _use(store, run)
     state, attempt = f"{'is' if now.active else 'has'} {status.state}", status.attempt
     done, total = run.done, run.planned
     if attempt and attempt.retry:
@@ -130,6 +131,12 @@ def _watch(store: Store, drawn: Listed) -> None:
             _delete(store, run)
     if status.state == "running" and not status.cancellable:
         show(muted("It was not started from this page. Stop it where it was started, with Ctrl-C."))
+
+
+def _use(store: Store, run: Run) -> list[str]:
+    if run.spec.recorded:
+        return ["It was opened from a file. You can read, compare and replay it, but not continue it."]
+    return spend_lines(workspace.spent(store, run.name)) if run.spec.live else ["It sends nothing and costs nothing."]
 
 
 def _trouble(attempt: Attempt) -> str:

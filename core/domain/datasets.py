@@ -32,6 +32,16 @@ class Dataset:
         return self.details.get("evidence_from", 0) if self.details.get("evidence") == pin("evidence") else None
 
     @property
+    def recorded(self) -> bool:
+        """It was opened from a file of saved runs, which holds only part of its data."""
+        return "recorded" in self.details
+
+    @property
+    def grows(self) -> bool:
+        """An import can add to it."""
+        return self.source == "imported" and not self.recorded
+
+    @property
     def dimensions(self) -> list[str]:
         """The columns that split any of its series."""
         return list(self.details.get("dimensions", ()))

@@ -40,8 +40,8 @@ class Result:
     turns: int
     usage: Usage
     """Of the analyst and the reviewer together."""
-    latency: float
-    """Seconds."""
+    latency: float | None
+    """Seconds. None if it was not measured."""
     added: Evidence = ()
     """What the run added to the stored evidence: earlier decisions, and items that an older version had built."""
     memory: int | None = None
@@ -86,7 +86,8 @@ def _message(fields: dict[str, Any]) -> Message:
 
 
 def _tool_result(fields: dict[str, Any]) -> ToolResult:
-    return ToolResult(**fields | {"images": tuple(Image(**image) for image in fields.get("images", ()))})
+    images = tuple(Image(**image) for image in fields.get("images", ()))
+    return ToolResult(fields["call_id"], fields["content"], fields["is_error"], images)
 
 
 def _json(record: object) -> bytes:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from casebench.core.agents.prompts import Prompts
 from casebench.core.domain.manifest import Manifest
 from casebench.core.domain.spec import RunSpec
+from casebench.data.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,14 @@ class Run:
     @property
     def finished(self) -> bool:
         return self.done >= self.planned
+
+    def refuse_if_recorded(self, doing: str) -> None:
+        """`doing` ends the sentence "it cannot be ..."."""
+        if self.spec.recorded:
+            raise InputError(
+                f'The run "{self.name}" is a recording that was opened from a file, so it cannot be {doing}. Start a '
+                "run of your own, under another name."
+            )
 
 
 @dataclass(frozen=True)

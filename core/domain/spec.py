@@ -18,6 +18,8 @@ from casebench.evidence.kinds import KINDS
 from casebench.evidence.tools.executor import DEFAULT_BUDGET
 
 OFFLINE = "offline"
+RECORDED = "recorded"
+"""The provider of a run that was opened from a file. Nothing can be asked of it."""
 DEFAULT_CONCURRENCY = 8
 EXTENT = frozenset({"trials", "limit", "regression"})
 """The settings that say how much is measured, and not what is."""
@@ -138,7 +140,7 @@ class RunSpec(BaseModel):
     @field_validator("faults")
     @classmethod
     def _only_offline(cls, value: float, info: ValidationInfo) -> float:
-        if value and info.data.get("provider", OFFLINE) != OFFLINE:
+        if value and info.data.get("provider", OFFLINE) not in (OFFLINE, RECORDED):
             raise PydanticCustomError("faults", "simulated faults are only for the offline analyst")
         return value
 
@@ -146,6 +148,16 @@ class RunSpec(BaseModel):
     def live(self) -> bool:
         """Something other than the offline analyst answers."""
         return self.provider != OFFLINE
+
+    @property
+    def recorded(self) -> bool:
+        """Its `model` and `review_model` then say in words what answered. No model means the offline analyst."""
+        return self.provider == RECORDED
+
+    @property
+    def by_offline_analyst(self) -> bool:
+        """Here, or where it was recorded."""
+        return not self.live or (self.recorded and self.model is None)
 
     @property
     def own_agent(self) -> bool:
@@ -166,6 +178,8 @@ class RunSpec(BaseModel):
     @property
     def producer(self) -> str:
         """What wrote the findings, in words. Show it wherever they are shown."""
+        if self.recorded:
+            return f"a recording of {self.model or RunSpec(faults=self.faults).producer}"
         if self.own_agent:
             return f"your own agent {self.provider}"
         if self.live:
@@ -177,8 +191,8 @@ class RunSpec(BaseModel):
     @property
     def review_producer(self) -> str:
         """What the reviewer agent is, in words. It need not be what wrote the findings."""
-        if OFFLINE in (self.review_agent, self.provider):
-            return "the offline reviewer (rules, not a language model)"
+        if self.review_agent == OFFLINE or self.by_offline_analyst:
+            return "a recording of " * self.recorded + "the offline reviewer (rules, not a language model)"
         return self.model_copy(update={"model": self.review_model or self.model}).producer
 
     def differences(self, other: "RunSpec") -> dict[str, tuple[Any, Any]]:

@@ -77,6 +77,7 @@ def counterfactual_report(
     run = get_run(store, name)
     if limit is not None and limit < 1:
         raise InputError(f"{option('limit')} must be at least 1, not {limit}.")
+    run.refuse_if_recorded("tested with counterfactuals")
     if run.spec.live:
         raise InputError(f'Counterfactuals of "{name}" would call {run.spec.provider} again. Choose an offline run.')
     pipeline = make_pipeline(run.spec, prompts=run.prompts)

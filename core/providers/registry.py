@@ -18,7 +18,7 @@ def default_model(name: str) -> str | None:
 
 def destination(name: str, base_url: str | None = None) -> str:
     """Where the evidence goes: an address, or words for a provider that has none."""
-    _check(name, base_url)
+    check_provider(name, base_url)
     if name in HOSTED:
         return address(name, base_url)
     return "nowhere: it stays on this machine" if name == "offline" else f"wherever your own agent {name} sends it"
@@ -26,7 +26,7 @@ def destination(name: str, base_url: str | None = None) -> str:
 
 def make_provider(name: str, model: str | None = None, base_url: str | None = None, api: Api | None = None) -> Provider:
     """A live provider. It sends nothing, so it can be called to check the options before anything is stored."""
-    _check(name, base_url)
+    check_provider(name, base_url)
     if name not in HOSTED:
         return load_own_agent(name, model)
     from casebench.core.providers.live import LiveProvider
@@ -40,7 +40,12 @@ def make_provider(name: str, model: str | None = None, base_url: str | None = No
     return LiveProvider(dialect, endpoint, model, price)
 
 
-def _check(name: str, base_url: str | None) -> None:
+def check_provider(name: str, base_url: str | None) -> None:
+    if name == "recorded":
+        raise InputError(
+            f'The provider "recorded" marks runs that were opened from a file, and answers nothing. Choose another '
+            f"{option('provider')}."
+        )
     if name not in PROVIDERS and not OWN_AGENT_NAME.fullmatch(name):
         raise InputError(
             f'There is no provider "{name}". The providers are: {", ".join(PROVIDERS)}, '

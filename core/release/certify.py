@@ -169,6 +169,7 @@ def certify_report(
 ) -> dict[str, Any]:
     """Issue the certificate if the labels allow it, and say what came of it in plain values."""
     run, actor = get_run(store, name), checked_name("reviewer", SYSTEM if reviewer is None else reviewer)
+    run.refuse_if_recorded("certified")
     found, queued = assess(store, run, alpha, labels), 0
     if sample is not None:
         queued = queue_sample(store, run, sample, actor)
@@ -222,6 +223,8 @@ def terms_words(terms: Certificate) -> list[str]:
 
 
 def _unfit(run: Run, dataset: Dataset) -> str | None:
+    if run.spec.recorded:
+        return "The run is a recording that was opened from a file, so it cannot be certified. Start a run of your own."
     if not run.finished:
         return f"The run is not finished. Continue it with {option('resume', True)}."
     if dataset.details.get("challenge") or run.spec.regression:

@@ -44,6 +44,8 @@ def sign_off(store: Store, run: str, contract: Contract, reviewer: str, challeng
     """Judge the run again, and sign only a pass. Signing the same thing twice stores it once."""
     reviewer = checked_name("reviewer", reviewer)
     gate = evaluate(store, run, contract, challenge)
+    for each in gate.runs:
+        each.refuse_if_recorded("signed off")
     if gate.result != "pass":
         unmet = ", ".join(dict.fromkeys(each.name.replace("_", " ") for each in gate.criteria if each.result != "pass"))
         raise NotPassed(f'Only a pass can be signed, and the result of "{run}" is: {gate.result} ({unmet}).')

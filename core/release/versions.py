@@ -56,6 +56,8 @@ def unpinned(spec: RunSpec) -> list[str]:
     found = []
     if spec.own_agent:
         found.append(f"The code of your own agent {spec.provider}, and whatever it calls.")
+    elif spec.recorded:
+        return ["Whatever wrote the findings. The run is a recording, and its file may say anything of that."]
     elif spec.live:
         models = " and ".join(filter(None, [spec.model or spec.provider, spec.review_model]))
         found.append(f"The weights and serving settings behind {models}, which their host can change under that name.")
@@ -65,4 +67,4 @@ def unpinned(spec: RunSpec) -> list[str]:
 
 
 def _prompt_at_hand(spec: RunSpec) -> bool:
-    return spec.prompt in BUNDLED or Path(spec.prompt).is_file()
+    return not spec.recorded and (spec.prompt in BUNDLED or Path(spec.prompt).is_file())

@@ -32,8 +32,9 @@ class Inputs:
     def __init__(self, store: Store, dataset: str, lessons: Lessons | None = None, tools: str = "fixed") -> None:
         self._store, self._lessons, self._tools = store, lessons, tools
         held = get_dataset(store, dataset)
-        self._current_from = held.current_evidence_from
-        self._drills = tools == "drill-down" or (tools == "auto" and bool(held.dimensions))
+        # A recorded dataset lacks the data from which to build evidence again, or to answer questions.
+        self._current_from = 0 if held.recorded else held.current_evidence_from
+        self._drills = not held.recorded and (tools == "drill-down" or (tools == "auto" and bool(held.dimensions)))
         self._world = lru_cache(1)(partial(load_world, store, dataset, cubes=self._drills))
         self._batch = _BATCH_WORLDS if self._drills and held.source != "imported" else _BATCH_CASES
         self.memory = lessons.until if lessons else None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from casebench.core.domain.spec import OF_A_PROVIDER, RunSpec, make_spec
-from casebench.core.providers.registry import default_model
+from casebench.core.providers.registry import check_provider, default_model
 from casebench.core.runs.certificates import get_certificate
 from casebench.core.runs.plan import Mode
 from casebench.core.store.runs import find_run
@@ -24,6 +24,8 @@ def choose_mode(*, resume: bool = False, new: bool = False, retry_failed: bool =
 def choose_spec(store: Store, name: str, mode: Mode = "resume", /, **options: Any) -> RunSpec:
     """An option that is None is as the continued run of that name has it, or the default if there is no such run."""
     run = None if mode == "start" else find_run(store, name.strip())
+    if run:
+        run.refuse_if_recorded("continued")
     spec = revised(run.spec if run else RunSpec(), **options)
     if spec.certificate is None:
         if options.get("audit_share") is not None:
@@ -49,4 +51,6 @@ def revised(spec: RunSpec, **options: Any) -> RunSpec:
         # One provider's key must never go to the server that was named for another.
         given = {name: RunSpec.model_fields[name].default for name in OF_A_PROVIDER} | given
     spec = make_spec(**spec.model_dump() | given)
+    if spec.recorded:
+        check_provider(spec.provider, None)
     return spec.model_copy(update={"model": default_model(spec.provider)}) if spec.live and not spec.model else spec

@@ -9,6 +9,7 @@ from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.entries import SYSTEM, Reconfiguration
 from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import RunSpec
+from casebench.core.providers.registry import check_provider
 from casebench.core.runs.certificates import Issued, admitted, record_use
 from casebench.core.runs.pins import current_pins
 from casebench.core.store import runs
@@ -48,6 +49,15 @@ def make_plan(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode) 
 def _plan(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mode) -> Plan:
     stored = get_dataset(store, dataset)
     run = runs.get_run(store, name) if mode == "retry" else runs.find_run(store, name)
+    if run:
+        run.refuse_if_recorded("started again" if mode == "start" else "continued")
+    if spec.recorded:
+        check_provider(spec.provider, None)
+    if stored.recorded and spec.tools == "drill-down":
+        raise InputError(
+            f'The dataset "{dataset}" was opened from a file, which holds only part of its data, so a new run cannot '
+            f"drill down. Use {option('tools', 'fixed')}."
+        )
     if run is None or (run.unstarted and mode == "start"):
         return Plan(name, dataset, spec, mode, load_prompts(spec.prompt), None)
     if mode == "start":

@@ -88,7 +88,8 @@ def replay_run(store: Store, name: str, progress: Progress = silent) -> Replay:
         altered = "The system prompts stored with the run were altered."
         mismatches += [Mismatch(case_id, trial, altered) for (case_id, trial), reason in reasons.items() if not reason]
     waiting = run.planned - len(reasons)
-    notes = (f"The run is unfinished: {waiting:,} of {run.planned:,} results are still to come.",) * (waiting > 0)
+    missing = "were not recorded" if run.spec.recorded else "are still to come"
+    notes = (f"The run is unfinished: {waiting:,} of {run.planned:,} results {missing}.",) * (waiting > 0)
     if kept := " and ".join(sorted(replayer.kept)):
         notes += (f"The checks {kept} have been rewritten since, so their stored results were taken as they are.",)
     return Replay(len({case_id for case_id, _ in reasons}), mismatches, notes)

@@ -17,11 +17,11 @@ from casebench.data import clock
 from casebench.data.errors import InputError, WorkspaceError
 from casebench.data.incidents import Placement
 from casebench.data.series import World
-from casebench.data.terms import action
+from casebench.data.terms import action, option
 from casebench.data.truth import Truth
 from casebench.evidence.items import version
 
-_REVISED_TABLES = ("worlds", "series", "case_rows", "truth_rows", "placements")
+_REVISED_TABLES = ("worlds", "series", "cubes", "case_rows", "truth_rows", "placements")
 
 
 def list_datasets(store: Store) -> list[Dataset]:
@@ -80,6 +80,20 @@ class Draft:
         self._labelled += len(truths)
         self.new_evidence += len(evidence)
 
+    def add_older_evidence(self, rendered: Sequence[str]) -> list[int]:
+        """Versions that runs pin and that no case has now. Call it after the last case. Returns their keys."""
+        first = self._revision << KEY_BITS | len(self._positions)
+        keys = list(range(first, first + len(rendered)))
+        with self._store.work.write() as cursor:
+            insert(
+                cursor, "evidence", {"evidence_key": keys, "revision": [self._revision] * len(keys), "items": rendered}
+            )
+        return keys
+
+    def evidence_key_of(self, case_id: str) -> int:
+        """Of a case that is new in this revision."""
+        return self._revision << KEY_BITS | self._positions[case_id]
+
     def keep_cases(self, case_ids: Sequence[str], truths: Sequence[Truth]) -> None:
         """Take stored cases over as they are."""
         query = """INSERT INTO case_rows SELECT * EXCLUDE (dataset) REPLACE ($1 AS revision) FROM cases
@@ -99,13 +113,25 @@ class Draft:
         details = details | {"evidence": pin("evidence")}
         if first != 0:
             details["evidence_from"] = first or self._revision
-        now = clock.now()
         with self._store.work.write() as cursor:
-            cursor.execute("DELETE FROM datasets WHERE name = ? RETURNING created_at, uses", [self._name])
-            created_at, uses = cursor.fetchone() or (now, 0)
-            row = [self._name, self._revision, source, json.dumps(details), self._cases, self._labelled]
-            cursor.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row, created_at, now, uses])
-            cursor.execute("UPDATE revisions SET published = true WHERE revision = ?", [self._revision])
+            self.publish_within(cursor, source, details)
+
+    def publish_within(self, cursor: Cursor, source: DatasetSource, details: dict[str, Any]) -> None:
+        """As part of a larger transaction."""
+        now = clock.now()
+        cursor.execute("DELETE FROM datasets WHERE name = ? RETURNING created_at, uses", [self._name])
+        created_at, uses = cursor.fetchone() or (now, 0)
+        # An ID is made from its dataset's name, so only a dataset that was opened from a file can bring one twice.
+        shared = """SELECT dataset, case_id FROM cases
+                    WHERE case_id IN (SELECT case_id FROM case_rows WHERE revision = ?) ORDER BY position LIMIT 1"""
+        for other, case_id in cursor.execute(shared, [self._revision]).fetchall():
+            raise InputError(
+                f'The case {case_id} of "{self._name}" is already in the dataset "{other}", and a workspace holds a '
+                f"case only once. Use another workspace, with {option('folder')}, or delete that dataset."
+            )
+        row = [self._name, self._revision, source, json.dumps(details), self._cases, self._labelled]
+        cursor.execute("INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row, created_at, now, uses])
+        cursor.execute("UPDATE revisions SET published = true WHERE revision = ?", [self._revision])
 
     def _case_row(self, item: PreparedCase, position: int, key: int, evidence_version: str) -> dict[str, Any]:
         case = item.case

@@ -61,6 +61,8 @@ class RunStatus:
 
 def refusal(spec: RunSpec) -> str | None:
     """Why a visitor may not run it: that would load code, read a file of the server's or send its key elsewhere."""
+    if spec.recorded:
+        return "A recording cannot be started or continued."
     if spec.provider not in PROVIDERS:
         return "Your own agent runs from the command line or Python only."
     if spec.prompt not in BUNDLED:
@@ -107,6 +109,8 @@ def cancel(store: Store, name: str) -> None:
 
 def status(store: Store, run: Run, totals: Totals) -> RunStatus:
     """A run has failed if all its results did."""
+    if run.spec.recorded:
+        return RunStatus("finished") if run.finished else RunStatus("stopped", "It was saved before it had finished.")
     asked, attempt = _file(store, run.name, "stop"), read_attempt(_file(store, run.name, "json"))
     # First, because probing the run's own lock holds it for a moment, which would refuse a run that is starting.
     if store.is_busy(_task(run.name)):

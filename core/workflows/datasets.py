@@ -84,7 +84,7 @@ def generate_dataset(
     with drafting(store, name) as draft:
         if existing := find_dataset(store, name):
             same = all(existing.details.get(key) == details.get(key) for key in (*details, "deep"))
-            if fresh or existing.cases != cases or not same:
+            if fresh or existing.recorded or existing.cases != cases or not same:
                 raise InputError(f'The dataset "{name}" already exists, with other cases. Choose another name.')
             return existing
         size = _BATCH_DEEP_CASES if deep else _BATCH_CASES
@@ -118,8 +118,9 @@ def import_reading(
     name = checked_name("dataset", name)
     with drafting(store, name) as draft:
         existing = find_dataset(store, name) if reading.series else get_dataset(store, name)
-        if existing and existing.source != "imported":
-            raise InputError(f'The dataset "{name}" is synthetic. Import under another name.')
+        if existing and not existing.grows:
+            kind = "was opened from a file of saved runs" if existing.recorded else "is synthetic"
+            raise InputError(f'The dataset "{name}" {kind}. Import under another name.')
         before, details = load_world(store, name, name, cubes=True), existing.details if existing else {}
         world, merge_notes = merge_world(name, before if existing else None, reading)
         periods = merge_periods(name, details.get("every", {}), reading)
@@ -177,10 +178,13 @@ def _add_evidence(
 
 
 def prepare(world: World, case: Case) -> PreparedCase:
-    series = world.by_key[case.key]
-    sparkline = series.until(case.as_of, _SPARKLINE_POINTS).observed().values.tolist()
-    evidence = render(build_evidence(world, case))
-    return PreparedCase(case, world.owner_of(case.key), evidence, rule_baseline(series, case.as_of), sparkline)
+    evidence, baseline = render(build_evidence(world, case)), rule_baseline(world.by_key[case.key], case.as_of)
+    return PreparedCase(case, world.owner_of(case.key), evidence, baseline, sparkline_of(world, case))
+
+
+def sparkline_of(world: World, case: Case) -> list[float]:
+    values: list[float] = world.by_key[case.key].until(case.as_of, _SPARKLINE_POINTS).observed().values.tolist()
+    return values
 
 
 @contextmanager

@@ -41,6 +41,7 @@ def prepare_exam(
                 None, seed, RunSpec(), None, tuple(sound_submissions(scratch, list_cases(scratch, "exam")))
             )
     stored = get_run(store, run)
+    stored.refuse_if_recorded("examined")
     spec = _reviewing(stored.spec)
     if spec.live and cases is None:
         raise InputError(

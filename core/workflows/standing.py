@@ -29,12 +29,12 @@ def standing_run(store: Store, dataset: str) -> Run | None:
     if (run := find_run(store, dataset)) and run.dataset != dataset:
         remedy = f"Choose another {option('dataset')}."
         raise InputError(f'The run "{dataset}" belongs to the dataset "{run.dataset}". {remedy}')
-    return run
+    return None if run and run.spec.recorded else run
 
 
 def lag_of(store: Store, run: Run, dataset: Dataset) -> int:
     """The cases that came, or got new evidence, since a run over all of its dataset was last brought up to date."""
-    return lag(store, run.name) if dataset.source == "imported" and run.spec.takes_all_cases else 0
+    return lag(store, run.name) if dataset.grows and run.spec.takes_all_cases else 0
 
 
 def configure(
@@ -46,13 +46,16 @@ def configure(
     The other options stay too, or become those of the run that it is to be `like`.
     """
     check_options(options, CONFIGURABLE)
-    if get_dataset(store, dataset).source != "imported":
-        raise InputError(f'The dataset "{dataset}" is synthetic, and gets no new cases. Start a run on it instead.')
+    if not (stored := get_dataset(store, dataset)).grows:
+        kind = "was opened from a file" if stored.recorded else "is synthetic"
+        raise InputError(f'The dataset "{dataset}" {kind}, and gets no new cases. Start a run on it instead.')
     reviewer = checked_name("reviewer", reviewer)
     with store.exclusive(run_task(dataset)):
         run = standing_run(store, dataset)
         before = run.spec if run else RunSpec()
         base = get_run(store, like) if like else run
+        if base:
+            base.refuse_if_recorded("used for new cases")
         spec = _revised(store, _without_extent(base.spec) if base and like else before, options)
         if spec.own_agent and spec.provider != before.provider:
             # Otherwise a misspelt name would show only at the next import.

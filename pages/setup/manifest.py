@@ -25,7 +25,7 @@ def manifest(run: Run) -> None:
     spec, pinned, prompts = run.spec, run.manifest, run.prompts
     settings = {"Started": clock.minute(run.created_at), "Cases": f"{run.cases:,} of {run.dataset}"}
     settings |= {CONTROLS[name]: option_words(name, value) for name, value in spec if value not in (None, ())}
-    if not spec.live:
+    if spec.by_offline_analyst:
         del settings[CONTROLS["max_tokens"]]
     settings[CONTROLS["prompt"]] += f", version {prompts.version}" if prompts.version else ""
     if pinned.memory is not None:
@@ -40,9 +40,10 @@ def manifest(run: Run) -> None:
 
 
 def reproduce(store: Store, run: Run) -> None:
-    show(section("Run it again", muted("The same settings, as a new run in this workspace.")))
-    command = run_command_line(f"{run.name}-again", run.dataset, run.spec, f"--workspace={store.folder}")
-    st.code(command, language=None, wrap_lines=True)
+    if not run.spec.recorded:
+        show(section("Run it again", muted("The same settings, as a new run in this workspace.")))
+        command = run_command_line(f"{run.name}-again", run.dataset, run.spec, f"--workspace={store.folder}")
+        st.code(command, language=None, wrap_lines=True)
     explained = "Runs the recorded turns through the tools, checks and policy. It calls no model and changes nothing."
     show(section("Replay", muted(explained)))
     key = f"replay-{run.name}"

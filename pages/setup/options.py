@@ -6,14 +6,19 @@ from typing import Any, Literal, cast, get_args, get_origin
 
 import streamlit as st
 
-from casebench.core.domain.spec import OFFLINE, RUN_OPTIONS, Limits, RunSpec
+from casebench.core.domain.spec import OFFLINE, RECORDED, RUN_OPTIONS, Limits, RunSpec
 from casebench.data.wording import plain
 from casebench.evidence.kinds import KINDS
 
 _BOUNDS = {"ge": "min_value", "le": "max_value"}
 _CHOICES = {
     "api": {"responses": "Responses", "chat": "Chat Completions"},
-    "provider": {OFFLINE: "Offline analyst", "anthropic": "Anthropic", "openai": "OpenAI or a compatible server"},
+    "provider": {
+        OFFLINE: "Offline analyst",
+        "anthropic": "Anthropic",
+        "openai": "OpenAI or a compatible server",
+        RECORDED: "A recording",
+    },
     "review_agent": {"same": "The analyst's provider", "offline": "The offline analyst", "none": "None"},
 }
 

@@ -16,8 +16,8 @@ _PLACE = "standing-run"
 
 
 def adopt_button(store: Store, run: Run, label: str, options: Mapping[str, Any], like: str | None = None) -> None:
-    """For the dataset of `run`. A synthetic one gets no new cases, and so no button."""
-    if get_dataset(store, run.dataset).source != "imported":
+    """For the dataset of `run`. A synthetic or a recorded one gets no new cases, and so no button."""
+    if not get_dataset(store, run.dataset).grows:
         return
 
     def adopt(name: str) -> None:
