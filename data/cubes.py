@@ -32,6 +32,7 @@ class Cube:
     sample_sizes: Floats | None = None
     watched: tuple[Slice, ...] = ()
     """The slices that alerts have named, each of which is a series of its own."""
+    missing_rates: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.times)
@@ -51,8 +52,7 @@ class Cube:
     @cached_property
     def weights(self) -> Floats:
         """0 for a row without a value. One without a sample size counts as one record."""
-        sizes = 1.0 if self.sample_sizes is None else np.nan_to_num(self.sample_sizes, nan=1.0)
-        return np.where(np.isnan(self.values), 0.0, sizes)
+        return _weights(self.values, self.sample_sizes)
 
     def between(self, start: int | None, end: int) -> "Cube":
         """Both are included."""
@@ -61,17 +61,20 @@ class Cube:
 
     def known_at(self, as_of: int) -> "Cube":
         """Without later rows, and with no trace of the cells and values that only they have."""
-        known = self.between(None, as_of)
-        present = np.bincount(known.cells, minlength=self.size) > 0
+        return self.between(None, as_of).pruned()
+
+    def pruned(self) -> "Cube":
+        """Without the cells and values that have no row."""
+        present = np.bincount(self.cells, minlength=self.size) > 0
         if present.all():
-            return known
+            return self
         used = [np.unique(codes[present], return_inverse=True) for codes in self.codes]
         labels = {
             name: tuple(values[code] for code in kept)
             for (name, values), (kept, _) in zip(self.labels.items(), used, strict=True)
         }
-        cells = (np.cumsum(present) - 1).astype(np.int32)[known.cells]
-        return replace(known, labels=labels, codes=np.array([codes for _, codes in used], np.int32), cells=cells)
+        cells = (np.cumsum(present) - 1).astype(np.int32)[self.cells]
+        return replace(self, labels=labels, codes=np.array([codes for _, codes in used], np.int32), cells=cells)
 
     def rows_in_order(self) -> NDArray[np.int64]:
         """A number that ascends with the rows, and that those of one cell and time share."""
@@ -82,13 +85,17 @@ class Cube:
         _, first, row = np.unique(self.rows_in_order(), return_index=True, return_inverse=True)
         if len(first) == len(self):
             return self
-        values, weight = _means(row, len(first), self)
-        return replace(self.take(first), values=values, sample_sizes=None if self.sample_sizes is None else weight)
+        values, sizes, missing = _means(row, len(first), self)
+        return replace(self.take(first), values=values, sample_sizes=sizes, missing_rates=missing)
 
     def take(self, rows: slice | Flags | NDArray[np.intp]) -> "Cube":
-        sizes = None if self.sample_sizes is None else self.sample_sizes[rows]
         return replace(
-            self, times=self.times[rows], cells=self.cells[rows], values=self.values[rows], sample_sizes=sizes
+            self,
+            times=self.times[rows],
+            cells=self.cells[rows],
+            values=self.values[rows],
+            sample_sizes=None if self.sample_sizes is None else self.sample_sizes[rows],
+            missing_rates=None if self.missing_rates is None else self.missing_rates[rows],
         )
 
     def members(self, where: Slice) -> Flags:
@@ -107,8 +114,9 @@ class Cube:
 
     def total(self, key: SeriesKey | None = None) -> Series:
         """The mean of the cells, weighted by their sample sizes if they have any."""
-        values, weight = _means(self.periods.searchsorted(self.times), len(self.periods), self)
-        return Series(key or self.key, self.periods, values, None if self.sample_sizes is None else weight)
+        return Series(
+            key or self.key, self.periods, *_means(self.periods.searchsorted(self.times), len(self.periods), self)
+        )
 
     def key_of(self, where: Slice) -> SeriesKey:
         where = {name: where[name] for name in self.dimensions if name in where}
@@ -129,6 +137,7 @@ def make_cube(
     cells: Codes,
     values: Floats,
     sample_sizes: Floats | None,
+    missing_rates: Floats | None = None,
 ) -> Cube:
     """`cells` are places in the arrays of `named`, which may name a cell twice. Nothing depends on their order."""
     labels, codes = {}, []
@@ -139,7 +148,8 @@ def make_cube(
         codes.append(np.fromiter(map(numbers.__getitem__, column), np.int32, len(column)))
         place = np.unique(place * len(numbers) + codes[-1], return_inverse=True)[1]
     leaders = np.unique(place, return_index=True)[1]
-    cube = Cube(key, labels, np.array(codes)[:, leaders], times, place[cells].astype(np.int32), values, sample_sizes)
+    rows = times, place[cells].astype(np.int32), values, sample_sizes
+    cube = Cube(key, labels, np.array(codes)[:, leaders], *rows, missing_rates=missing_rates)
     in_order = (np.diff(times) > 0) | ((np.diff(times) == 0) & (np.diff(cube.cells) >= 0))
     return cube if in_order.all() else cube.take(np.lexsort((cube.cells, times)))
 
@@ -148,14 +158,21 @@ def joined(cubes: Sequence[Cube]) -> Cube:
     """Cubes with the same dimensions. Where several have a row for one cell and time, they stay in the order given."""
     first, named = cubes[0], [cube.named_cells() for cube in cubes]
     offsets = np.cumsum([0, *(cube.size for cube in cubes)])
-    sizes = [np.full(len(cube), np.nan) if cube.sample_sizes is None else cube.sample_sizes for cube in cubes]
+
+    def optional(columns: Sequence[Floats | None]) -> Floats | None:
+        if all(column is None for column in columns):
+            return None
+        pairs = zip(cubes, columns, strict=True)
+        return np.concatenate([np.full(len(cube), np.nan) if column is None else column for cube, column in pairs])
+
     return make_cube(
         first.key,
         {name: np.concatenate([each[name] for each in named]) for name in first.dimensions},
         np.concatenate([cube.times for cube in cubes]),
         np.concatenate([cube.cells + offset for cube, offset in zip(cubes, offsets, strict=False)]),
         np.concatenate([cube.values for cube in cubes]),
-        None if all(cube.sample_sizes is None for cube in cubes) else np.concatenate(sizes),
+        optional([cube.sample_sizes for cube in cubes]),
+        optional([cube.missing_rates for cube in cubes]),
     )
 
 
@@ -163,11 +180,26 @@ def slice_name(where: Slice) -> str:
     return ", ".join(f"{dimension}={value}" for dimension, value in where.items())
 
 
-def _means(group: NDArray[np.intp], groups: int, cube: Cube) -> tuple[Floats, Floats]:
-    """Of each group of rows, with its weight."""
-    weight = np.bincount(group, cube.weights, groups).astype(np.float64)
-    with np.errstate(invalid="ignore"):
-        return np.bincount(group, cube.weights * np.nan_to_num(cube.values), groups) / weight, weight
+def _means(group: NDArray[np.intp], groups: int, cube: Cube) -> tuple[Floats, Floats | None, Floats | None]:
+    """The value, sample size and missing rate of each group of rows. It has no size if none of its rows has."""
+
+    def mean(numbers: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        weight = np.bincount(group, weights, groups).astype(np.float64)
+        with np.errstate(invalid="ignore"):
+            return np.bincount(group, weights * np.nan_to_num(numbers), groups) / weight, weight
+
+    values, weight = mean(cube.values, cube.weights)
+    sizes = missing = None
+    if cube.sample_sizes is not None:
+        unsized = np.isnan(cube.sample_sizes)
+        sizes = np.where(np.bincount(group, ~unsized, groups) > 0, weight, np.nan) if unsized.any() else weight
+    if cube.missing_rates is not None:
+        missing = mean(cube.missing_rates, _weights(cube.missing_rates, cube.sample_sizes))[0]
+    return values, sizes, missing
+
+
+def _weights(numbers: Floats, sizes: Floats | None) -> Floats:
+    return np.where(np.isnan(numbers), 0.0, 1.0 if sizes is None else np.nan_to_num(sizes, nan=1.0))
 
 
 def location_text(slices: Iterable[Slice]) -> str:

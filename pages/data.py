@@ -29,6 +29,8 @@ from casebench.pages.shell.text import Content, badge, headline, muted, notice, 
 JOB = "data-job"
 _MODES: dict[CaseMode, str] = {"detect": "Where a series looks unusual", "latest": CONTROLS["cases", "latest"]}
 _MOST_CASES = 100_000
+_DEEP_CASES = 120
+"""Each takes about a tenth of a second to generate."""
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,15 @@ def _import_form(store: Store, busy: bool) -> Callable[[Progress], Made] | None:
         return lambda progress: _import(store, SAMPLE_DATASET, read_sample(), "detect", progress)
     # Above the preview, so that the next step is in view on a small screen.
     actions = st.container(gap="xsmall")
-    reading = read_and_preview(metrics, extras)
-    with actions, st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Dataset", DEFAULT_DATASET, key="import-name")
+    row = actions.container(horizontal=True, vertical_alignment="bottom")
+    name = row.text_input("Dataset", DEFAULT_DATASET, key="import-name")
+    known = find_dataset(store, name.strip())
+    reading = read_and_preview(metrics, extras, known.dimensions if known and known.source == "imported" else ())
+    with row:
         mode: CaseMode = "detect"
         if "alerts" not in extras:
             mode = st.selectbox("Open cases", list(_MODES), format_func=_MODES.__getitem__, key="import-mode")
         clicked = st.button("Import and triage", type="primary", disabled=busy or reading is None)
-    known = find_dataset(store, name.strip())
     effect = "This adds to that dataset, whose cases keep their decisions." if known else "This makes a new dataset."
     if known and known.source != "imported":
         effect = "That dataset is synthetic, so choose another name."
@@ -94,16 +97,25 @@ def _import_form(store: Store, busy: bool) -> Callable[[Progress], Made] | None:
 
 
 def _generate_form(store: Store, busy: bool) -> Callable[[Progress], Made] | None:
+    deep = st.session_state.get("deep", False)
     with st.container(horizontal=True):
         name = st.text_input("Dataset", "synthetic", key="generate-name")
-        cases = st.number_input("Cases", 1, _MOST_CASES, DEFAULT_CASES, step=100, key="generate-cases")
+        st.session_state.setdefault("generate-cases", DEFAULT_CASES)
+        cases = st.number_input("Cases", 1, _MOST_CASES, step=100, key="generate-cases")
         seed = st.number_input("Seed", 0, disabled=st.session_state.get("fresh", False), key="generate-seed")
     fresh = st.checkbox("A final exam: its seed is recorded nowhere, and every run on it is counted", key="fresh")
-    challenge = st.checkbox("The challenge set, which is scored apart", key="challenge")
+    challenge = st.checkbox("The challenge set, which is scored apart", key="challenge", disabled=deep)
+    st.checkbox(
+        "The deep set, with dimensions, features and hundreds of notes per case: about ten cases a second",
+        key="deep",
+        disabled=challenge,
+        on_change=_suggest_cases,
+    )
 
     def work(progress: Progress) -> Made:
+        drawn = None if fresh else seed
         made = generate_dataset(
-            store, name, cases=cases, seed=None if fresh else seed, fresh=fresh, challenge=challenge, progress=progress
+            store, name, cases=cases, seed=drawn, fresh=fresh, challenge=challenge, deep=deep, progress=progress
         )
         if fresh:
             # A run would use the exam up.
@@ -113,6 +125,12 @@ def _generate_form(store: Store, busy: bool) -> Callable[[Progress], Made] | Non
 
     label = "Generate" if fresh else "Generate and triage"
     return work if st.button(label, type="primary", disabled=busy, key="generate") else None
+
+
+def _suggest_cases() -> None:
+    """A number that the user chose stays."""
+    if st.session_state["generate-cases"] in (DEFAULT_CASES, _DEEP_CASES):
+        st.session_state["generate-cases"] = _DEEP_CASES if st.session_state["deep"] else DEFAULT_CASES
 
 
 def _import(store: Store, name: str, reading: Reading, mode: CaseMode, progress: Progress) -> Made:
@@ -152,13 +170,14 @@ def _report(job: Job[Made]) -> None:
 
 
 def _dataset_row(dataset: Dataset, runs: Sequence[Run]) -> list[Content]:
-    kinds = {"Final exam": dataset.details.get("fresh"), "Challenge set": dataset.details.get("challenge")}
+    kinds = {"Final exam": "fresh", "Challenge set": "challenge", "Deep set": "deep"}
     seed = dataset.details.get("seed")
     name = tag(
         "div",
         tag("strong", dataset.name, " "),
-        *(badge(kind, "blue") for kind, holds in kinds.items() if holds),
+        *(badge(kind, "blue") for kind, detail in kinds.items() if dataset.details.get(detail)),
         tag("div", plain(dataset.source), None if seed is None else f", seed {seed}", css="muted small"),
+        tag("div", f"Split by {', '.join(dataset.dimensions)}", css="muted small") if dataset.dimensions else None,
         tag("div", dataset.reuse_note, css="small"),
     )
     own = [run for run in runs if run.dataset == dataset.name]

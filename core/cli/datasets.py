@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from casebench.core.cli.options import WorkspaceOption, command_line, open_workspace
-from casebench.core.cli.sources import CasesOption, SourceOptions, with_roles
+from casebench.core.cli.sources import CasesOption, DimensionsOption, SourceOptions, with_roles
 from casebench.core.cli.terminal import progress_bars, say, say_table, tell
 from casebench.core.support.names import checked_name
 from casebench.data import clock
@@ -50,6 +50,7 @@ def import_predictions_command(
     time: Annotated[str | None, Option(metavar="COLUMN", help="The time of each prediction, for --every.")] = None,
     every: Annotated[str | None, Option(metavar="PERIOD", help="Windows of time: hour, day, 2w, month…")] = None,
     segment: Annotated[str | None, Option(metavar="COLUMN", help="Also derive the series for each value.")] = None,
+    dimensions: DimensionsOption = None,
     cases: Annotated[
         Literal["detect", "latest"], Option(help="Detect unusual windows, or open a case on each series' last one.")
     ] = "detect",
@@ -59,13 +60,17 @@ def import_predictions_command(
     """Derive metrics from a log of predictions, and open cases on them.
 
     Each window gets auc, ks, psi, mean_score, outcome_rate, volume, missing_rate and the drift of every other column.
-    Windows whose targets have not arrived wait for them: import again when they have.
+    Windows whose targets have not arrived wait for them: import again when they have. With --dimension, mean_score,
+    outcome_rate and missing_rate are also kept for each cell.
     """
+    from casebench.core.workflows.workspace import dataset_if_any
     from casebench.data.sources.predictions import PredictionLog, read_predictions
 
     dataset = checked_name("dataset", dataset)
-    log = PredictionLog(file, reference, score, target, targets, id, window_rows, time, every, segment, monitored)
-    _import(workspace, dataset, read_predictions(log), cases)
+    windows = window_rows, time, every
+    log = PredictionLog(file, reference, score, target, targets, id, *windows, segment, monitored, dimensions or ())
+    known = dataset_if_any(workspace, dataset)
+    _import(workspace, dataset, read_predictions(log, known.dimensions if known else ()), cases)
 
 
 def _import(workspace: Path | None, dataset: str, reading: "Reading", cases: "CaseMode") -> None:

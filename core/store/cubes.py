@@ -15,7 +15,7 @@ from casebench.data.series import SeriesKey, World
 
 _PART_ROWS = 250_000
 _BATCH_BYTES = 20_000_000
-_COLUMNS = ("times", "cells", "values", "sample_sizes")
+_COLUMNS = ("times", "cells", "values", "sample_sizes", "missing_rates")
 _ONE_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
 
 

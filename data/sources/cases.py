@@ -13,6 +13,7 @@ from casebench.data.hashing import fingerprint
 from casebench.data.series import Series, SeriesKey, World, named
 from casebench.data.sources.detecting import detections
 from casebench.data.sources.records import Alert, KnownIncident, Note, Reading
+from casebench.data.sources.spellings import slice_in
 from casebench.data.terms import option
 from casebench.data.truth import Truth
 from casebench.data.wording import counted, listed
@@ -58,8 +59,8 @@ def _from_alerts(world: World, series: list[Series], alerts: Sequence[Alert]) ->
     for (scope, where), group in by_subject.items():
         keys = [key for key in starts if scope.covers(key)]
         if where:
-            cubes = (cube for cube in world.cubes if cube.key in keys and dict(where) in cube.watched)
-            keys = [cube.key_of(dict(where)) for cube in cubes]
+            slices = ((cube, slice_in(cube, dict(where))) for cube in world.cubes if cube.key in keys)
+            keys = [cube.key_of(own) for cube, own in slices if own in cube.watched]
         if not keys:
             unmatched += group
         for key in keys:
@@ -104,6 +105,9 @@ def relabel(
     spans = {
         one.key: (one.times[0], one.times[-1] if one.times[-1] < world.by_key[one.key].times[-1] else math.inf)
         for one in reading.series
+    }
+    spans |= {
+        cube.key_of(where): spans[cube.key] for cube in world.cubes if cube.key in spans for where in cube.watched
     }
     earlier = [case for case in stored if case.key in spans]
     changed = 0

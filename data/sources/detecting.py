@@ -70,9 +70,11 @@ def _stopped(world: World, reading: Reading, examined: World | None, since: dict
     if not reading.series:
         return
     now, before = _horizons(world), _horizons(examined or World(world.name, ()))
+    logs = [cube for cube in world.cubes if world.by_key[cube.key].sampling_errors is not None]
+    lagging = reading.may_lag | {cube.key_of(where) for cube in logs for where in cube.watched}
     for key, series in world.by_key.items():
         # In a prediction log, a period without predictions shows as a volume of 0, and targets come late.
-        if key in reading.may_lag or series.sampling_errors is not None or math.isinf(reading.material.get(key, 0)):
+        if key in lagging or series.sampling_errors is not None or math.isinf(reading.material.get(key, 0)):
             continue
         if _rate_of(key) in world.by_key:
             continue

@@ -1,51 +1,81 @@
 """The columns that split a metric, and from a file's rows to cubes."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
-from casebench.data.cubes import BLANK, Cube, Slice, joined, make_cube
+from casebench.data.cubes import BLANK, Cube, Slice, make_cube
 from casebench.data.errors import InputError
-from casebench.data.series import Flags, Floats, SeriesKey, Times, named
-from casebench.data.sources.cells import Indices, distinct, filled
+from casebench.data.series import ALL, Flags, Floats, SeriesKey, Times
+from casebench.data.sources.cells import Indices, distinct
 from casebench.data.sources.roles import column_list, find_column
+from casebench.data.sources.spellings import unified, without_zero_fraction
 from casebench.data.sources.table import Table
 from casebench.data.terms import option
-from casebench.data.wording import listed, quoted
+from casebench.data.wording import quoted
 
 MOST_DIMENSIONS = 12
 """Every three of them are searched together."""
+_SUMMARY = re.compile(r"\(?(all|overall|(grand |sub)?totals?)\)?", re.IGNORECASE)
+_NEARLY_ALL = 0.9
+"""Of the records. A value with fewer is a group that happens to be called so, such as the currency ALL."""
 
 
-def dimension_columns(table: Table, asked: Sequence[str], usual: Sequence[str]) -> dict[str, str]:
-    """Each dimension's column. Those that the dataset already has apply if the file has them all."""
-    if not asked:
-        found = {name: find_column(table, name) for name in usual}
-        if not (found and all(found.values())):
-            return {}
-        table.note("assumed", f"split by {column_list(found)}, as before")
-        return {name: column for name, column in found.items() if column}
-    columns = {}
-    for name in asked:
-        if (column := find_column(table, name)) is None:
-            remedy = f"choose from {column_list(table.columns)}"
-            raise InputError(f"{table.file}: no column {quoted(name)} for {option('dimensions')}; {remedy}")
-        columns[next((each for each in usual if find_column(table, each) == column), name)] = column
+def choose_dimensions(
+    asked: Sequence[str], usual: Sequence[str], find: Callable[[str], str | None], taken: Collection[str]
+) -> dict[str, str]:
+    """Each dimension's column: those asked for, which must exist, else the dataset's usual ones that the file has.
+
+    `taken` are the columns with a role. A dimension keeps the name under which the dataset knows it.
+    """
+    known = {column: name for name in reversed(usual) if (column := find(name))}
+    columns = {column: known.get(column, name.strip()) for name in asked or usual if (column := find(name))}
+    if asked and (both := [column for column in columns if column in taken]):
+        raise InputError(f"{column_list(both)} cannot be a dimension and have a role too; give it one or the other")
     if len(columns) > MOST_DIMENSIONS:
         raise InputError(f"{option('dimensions')} takes at most {MOST_DIMENSIONS} columns, not {len(columns)}")
-    return {name: column for column, name in {column: name for name, column in columns.items()}.items()}
+    return {name: column for column, name in columns.items() if column not in taken}
 
 
-def named_slices(table: Table, dimensions: Iterable[str]) -> tuple[list[Slice], set[str]]:
+def dimension_columns(table: Table, roles: Mapping[str, str], usual: Sequence[str]) -> dict[str, str]:
+    asked = table.options.dimensions
+    if absent := [name for name in asked if find_column(table, name) is None]:
+        remedy = f"choose from {column_list(table.columns)}"
+        raise InputError(f"{table.file}: no column {quoted(absent[0])} for {option('dimensions')}; {remedy}")
+    columns = choose_dimensions(asked, usual, lambda name: find_column(table, name), set(roles.values()))
+    if columns and not asked:
+        table.note("assumed", f"split by {column_list(columns)}, as before")
+    return columns
+
+
+def named_slices(table: Table, roles: Mapping[str, str], dimensions: Iterable[str]) -> tuple[list[Slice], set[str]]:
     """The slice that each row of an accompanying file names, and the columns that say so."""
-    columns = {name: column for name in dimensions if (column := find_column(table, name))}
+    found = {name: find_column(table, name) for name in dimensions}
+    columns = {name: column for name, column in found.items() if column and column not in roles.values()}
     cells = {name: table.columns[column].to_pylist() for name, column in columns.items()}
-    slices = [{name: cells[name][row] for name in cells if cells[name][row]} for row in range(len(table))]
-    return list(slices), set(columns.values())
+    slices: list[Slice] = [
+        {name: own[row] for name, own in cells.items() if own[row] not in ("", ALL, ALL.title())}
+        for row in range(len(table))
+    ]
+    return slices, set(columns.values())
+
+
+def telling_apart(table: Table, columns: Iterable[str], slots: Indices) -> list[str]:
+    """Those of `columns` that differ between rows of one slot, and do not merely number the rows."""
+    found, count = [], len(np.unique(slots))
+    for column in columns if count < len(slots) else ():
+        names, which = distinct(table.columns[column])
+        if column not in table.unnamed and len(pd.unique(slots * len(names) + which)) > count:
+            found += [column] if len(names) < len(slots) or count == 1 else []
+    return found
+
+
+def combined(first: Indices, second: Indices) -> Indices:
+    """A number for each different pair."""
+    codes, values = pd.factorize(second)
+    return pd.factorize(first * len(values) + codes)[0].astype(np.int64)
 
 
 class CellIndex:
@@ -55,46 +85,42 @@ class CellIndex:
         self._table, self.of_row = table, np.zeros(len(table), np.int64)
         labels = {}
         for name, column in columns.items():
-            names, which = distinct(pc.if_else(filled(table.columns[column]), table.columns[column], BLANK))
-            labels[name] = np.array(names.to_pylist(), object), which
-            self.of_row = pd.factorize(self.of_row * len(names) + which)[0].astype(np.int64)
+            texts, which = distinct(table.columns[column])
+            given = [text or BLANK for text in texts.to_pylist()]
+            if table.typed(column).any():
+                given = list(map(without_zero_fraction, given))
+            places, names = pd.factorize(np.array(unified(given), object))
+            labels[name] = np.asarray(names, object), places[which]
+            self.of_row = combined(self.of_row, places[which])
         leaders = np.unique(self.of_row, return_index=True)[1]
         self._named = {name: names[which[leaders]] for name, (names, which) in labels.items()}
 
-    def copies(self, series: Indices, times: Times) -> Flags:
-        """The rows that repeat an earlier one in every column."""
-        shared = pd.DataFrame({"series": series, "time": times, "cell": self.of_row}).duplicated(keep=False)
-        if not shared.any():
-            return shared.to_numpy()
-        places = {place: distinct(column)[1] for place, column in enumerate(self._table.columns.values())}
-        return pd.DataFrame(places).duplicated().to_numpy()
+    def copies(self, slots: Indices) -> Flags:
+        """The rows that repeat an earlier one in every named column. A slot is one series at one time."""
+        own = combined(slots, self.of_row)
+        if own.max() + 1 < len(own):
+            for column in self._table.unused(set(self._table.unnamed)):
+                own = combined(own, distinct(self._table.columns[column])[1])
+        return pd.Series(own).duplicated().to_numpy()
 
-    def cube(self, key: SeriesKey, rows: Indices, times: Times, values: Floats, sizes: Floats) -> Cube:
-        """Rows of one cell and time, which some other column must tell apart, are weighed together."""
+    def subtotals(self, slots: Indices, sizes: Floats) -> Flags:
+        """The rows for "all" or "total" that sum up other rows of their slot."""
+        summing = [
+            np.array([bool(_SUMMARY.fullmatch(label)) for label in labels])[self.of_row]
+            for labels in self._named.values()
+        ]
+        found = np.zeros(len(slots), np.bool_)
+        records = np.nan_to_num(sizes)
+        finest = np.bincount(slots, np.where(np.any(summing, axis=0), 0, records))
+        for rows in summing:
+            beside = rows & (np.bincount(slots, ~rows) > 0)[slots]
+            if records[beside].sum() >= _NEARLY_ALL * finest[np.unique(slots[beside])].sum():
+                found |= beside
+        return found
+
+    def cube(self, key: SeriesKey, rows: Indices, times: Times, values: Floats, sizes: Floats, missing: Floats) -> Cube:
+        """Rows of one cell and time are weighed together."""
         used, cells = np.unique(self.of_row[rows], return_inverse=True)
-        named_cells = {name: labels[used] for name, labels in self._named.items()}
-        known = None if np.isnan(sizes[rows]).all() else sizes[rows]
-        return make_cube(key, named_cells, times[rows], cells.astype(np.int32), values[rows], known).pooled()
-
-
-def overlaid(cubes: Iterable[Cube]) -> dict[SeriesKey, Cube]:
-    """One for each series. A later value for a cell and time replaces an earlier one, but a blank does not."""
-    by_key = defaultdict(list)
-    for cube in cubes:
-        by_key[cube.key].append(cube)
-    return {key: parts[0] if len(parts) == 1 else _overlay(parts) for key, parts in by_key.items()}
-
-
-def _overlay(parts: Sequence[Cube]) -> Cube:
-    first = parts[0]
-    if other := next((part for part in parts if set(part.dimensions) != set(first.dimensions)), None):
-        held, given = (listed([quoted(name) for name in each.dimensions], MOST_DIMENSIONS) for each in (first, other))
-        raise InputError(
-            f"{named(first.key)} is split by {held}, and now by {given}; give the same {option('dimensions')} each "
-            f"time, or choose another {option('dataset')}"
-        )
-    whole = joined(parts)
-    row = whole.rows_in_order()
-    # Within each cell and time the blanks go first, so that the last row is the one to keep.
-    order = np.lexsort((~np.isnan(whole.values), row))
-    return replace(whole.take(order[np.append(np.diff(row[order]) > 0, True)]), watched=first.watched)
+        named = {name: labels[used] for name, labels in self._named.items()}
+        known = (None if np.isnan(numbers[rows]).all() else numbers[rows] for numbers in (sizes, missing))
+        return make_cube(key, named, times[rows], cells.astype(np.int32), values[rows], *known).pooled()

@@ -127,7 +127,7 @@ class ExtrasReader:
     def _read(self, source: Data, schema: Schema, noun: str, build: Callable[[_Fields], list[T]]) -> tuple[T, ...]:
         dimensions = self.dimensions if schema in (EVENTS, ALERTS) else ()
         table, roles = open_table(source, schema, self.options, dimensions)
-        slices, splitting = named_slices(table, dimensions)
+        slices, splitting = named_slices(table, roles, dimensions)
         rows = build(_Fields(table, roles, slices)) if len(table) else []
         # Of copies the last stays, because a later rule overrides an earlier one.
         records = tuple(dict.fromkeys(reversed(rows)))[::-1]

@@ -11,8 +11,9 @@ from casebench.data.clock import readable
 from casebench.data.cubes import Cube
 from casebench.data.errors import InputError
 from casebench.data.series import Floats, Series, SeriesKey, Times, World, named
-from casebench.data.sources.dimensions import overlaid
+from casebench.data.sources.overlay import overlaid
 from casebench.data.sources.records import Note, Reading
+from casebench.data.sources.spellings import slice_in
 from casebench.data.terms import option, passing
 from casebench.data.windows import window_name
 from casebench.data.wording import counted, listed, quoted
@@ -64,15 +65,21 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
 
 def _merge_cubes(before: World, reading: Reading) -> tuple[tuple[Cube, ...], list[Note]]:
     """A slice that an alert names is watched from then on."""
-    cubes = overlaid([*before.cubes, *reading.cubes])
-    for alert in (each for each in reading.alerts or () if each.where):
-        where = dict(alert.where)
+    # A log gives whole periods, so a stored cell that it now lacks has no predictions in them.
+    renewed = {cube.key: cube.periods for cube in reading.cubes if reading.every or reading.window_rows}
+    stored = [
+        old.take(~np.isin(old.times, renewed[old.key])).pruned() if old.key in renewed else old for old in before.cubes
+    ]
+    cubes, _ = overlaid([*stored, *reading.cubes])
+    for scope, named_slice in dict.fromkeys((each.scope, each.where) for each in reading.alerts or () if each.where):
         for key, cube in cubes.items():
-            if alert.scope.covers(key) and where not in cube.watched and cube.within(where).weights.any():
+            where = slice_in(cube, dict(named_slice)) if scope.covers(key) else {}
+            if where and where not in cube.watched and cube.within(where).weights.any():
                 cubes[key] = replace(cube, watched=(*cube.watched, where))
     split = {cube.key for cube in reading.cubes}
     whole = [named(one.key) for one in reading.series if one.key in cubes and one.key not in split]
     doubt = f"The new values of {listed(whole)} come without cells, so a movement in them cannot be located"
+    doubt += f"; name the columns that split them with {option('dimensions')}"
     return tuple(cubes[key] for key in sorted(cubes)), [Note("warning", doubt)] if whole else []
 
 
@@ -80,14 +87,14 @@ def _from_cells(before: World, reading: Reading, cubes: Sequence[Cube]) -> Itera
     """The reading's series. A total takes in stored cells that the reading lacks, and watched slices follow it."""
     read, split = {one.key: one for one in reading.series}, {cube.key for cube in reading.cubes}
     for cube in cubes:
-        if cube.key in split:
+        # A log's totals come from its records, with sampling errors that cells cannot give.
+        if cube.key in split and read[cube.key].sampling_errors is None:
             own = read.pop(cube.key)
             total = cube.between(own.times[0], own.times[-1]).total()
-            total = total.take(np.isin(total.times, own.times))
-            yield replace(total, missing_rates=own.missing_rates)
+            yield _merge_series(own, total.take(np.isin(total.times, own.times)))[0]
         for where in cube.watched:
-            if cube.key in split or cube.key_of(where) not in before.by_key:
-                yield cube.within(where).total(cube.key_of(where))
+            if (cube.key in split or cube.key_of(where) not in before.by_key) and (inside := cube.within(where)):
+                yield inside.total(cube.key_of(where))
     yield from read.values()
 
 

@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from casebench.data.clock import readable
 from casebench.data.cubes import Cube
 from casebench.data.errors import InputError
-from casebench.data.series import ALL, Floats, Series, SeriesKey, Times, named
+from casebench.data.series import ALL, Flags, Floats, Series, SeriesKey, Times, named
 from casebench.data.sources.cells import Indices, distinct, filled, matches
-from casebench.data.sources.dimensions import CellIndex, dimension_columns
+from casebench.data.sources.dimensions import CellIndex, combined, dimension_columns, telling_apart
 from casebench.data.sources.numbers import numeric_share, read_numbers
 from casebench.data.sources.records import Data, ImportOptions, Layout, Note
 from casebench.data.sources.roles import METRICS, column_list, open_table
@@ -48,71 +48,101 @@ class MetricsFile:
     stem: str | None
     """The file's stem, if that names the model."""
     cubes: list[Cube]
-    """If it has dimensions. `rows` then holds the totals."""
+    """In place of `rows`, if it has dimensions."""
 
 
 def read_metrics(source: Data, options: ImportOptions, usual_dimensions: Sequence[str] = ()) -> MetricsFile:
     table, roles = open_table(source, METRICS, options, options.dimensions or usual_dimensions)
     if not len(table):
         raise InputError(f"{table.file}: there is a header but no rows of data; export the file again")
-    dimensions = dimension_columns(table, options.dimensions, usual_dimensions)
+    dimensions = dimension_columns(table, roles, usual_dimensions)
     measured = _value_columns(table, roles, dimensions.values())
     stem = PurePath(table.file.removesuffix(".gz")).stem
     defaults = {"model": options.monitored or stem, "metric": measured[0], "segment": ALL}
     keys, series = _keys(table, roles, defaults)
     cells = CellIndex(table, dimensions) if dimensions else None
-    tracks = series if cells is None else pd.factorize(cells.of_row * len(keys) + series)[0].astype(np.int64)
-    times = read_times(table, roles["timestamp"], tracks)
+    times = read_times(table, roles["timestamp"], series if cells is None else combined(series, cells.of_row))
     sizes, missing = _sample_sizes(table, roles), _missing_rates(table, roles)
     members = np.split(np.argsort(series, kind="stable"), np.cumsum(np.bincount(series))[:-1])
-
-    if cells and (copies := cells.copies(series, times)).any():
-        table.note("assumed", f"{counted(int(copies.sum()), 'repeated row')} counted once")
-        members = [own[~copies[own]] for own in members]
+    unused = table.unused({*roles.values(), *measured, *dimensions.values()})
+    apart: list[str] = []
+    if cells:
+        slots = combined(series, times)
+        kept = _cell_rows(table, cells, slots, sizes)
+        members = [own[kept[own]] for own in members]
+        slots = combined(slots, cells.of_row)
+        if shared := int(kept.sum()) - len(np.unique(slots[kept])):
+            table.note("warning", f"{counted(shared, 'row')} with the cell and time of another, weighed together")
+            apart = telling_apart(table, unused, slots)
+    elif unused:
+        apart = telling_apart(table, unused, combined(series, times))
 
     rows, cubes = [], []
     for column in measured:
         values = read_numbers(table, column, series)
         for key, own in zip(keys, members, strict=True):
             full_key = key if "metric" in roles else key._replace(metric=column)
-            if cells is None:
+            if cells:
+                cubes.append(cells.cube(full_key, own, times, values, sizes, missing))
+            else:
                 rows.append(Rows(full_key, times[own], values[own], sizes[own], missing[own]))
-                continue
-            cubes.append(cells.cube(full_key, own, times, values, sizes))
-            lacking = None if np.isnan(missing[own]).all() else cells.cube(full_key, own, times, missing, sizes)
-            rows.append(_totals(cubes[-1], lacking))
     if cubes:
-        how = (
-            "weighted by their sample sizes" if "sample_size" in roles else "unweighted, since there is no sample size"
-        )
-        table.note(
-            "read", f"{counted(max(cube.size for cube in cubes), 'cell')}; a total is the mean of its cells, {how}"
-        )
+        how = "unweighted, since there is no sample size" if np.isnan(sizes).all() else "weighted by their sample sizes"
+        most = counted(max(cube.size for cube in cubes), "cell")
+        table.note("read", f"{most}; a total is the mean of its cells, {how}")
+        _check_weights(table, cubes)
 
     shape = "long" if "value" in roles else "wide"
     span = f"{readable(times.min())} to {readable(times.max())}"
-    table.note("read", f"{counted(len(table), 'row')}, {counted(len(rows), 'series')}, {span}")
+    table.note("read", f"{counted(len(table), 'row')}, {counted(len(rows) + len(cubes), 'series')}, {span}")
     by_stem = "model" not in roles and not options.monitored
     if by_stem:
         table.note("assumed", f"the model is named after the file; {option('monitored', 'NAME')} changes that")
     if "model" in roles and options.monitored:
         table.note("warning", f"{option('monitored')} only fills the blanks in column {quoted(roles['model'])}")
-    unused = table.unused({*roles.values(), *measured, *dimensions.values()})
-    if empty := [name for name in unused if numeric_share(table.columns[name]) is None]:
-        table.note("warning", f"left out {column_list(empty)}, without any value")
-    if unused := [name for name in unused if name not in empty]:
-        remedy = (
-            f"{option('columns', ('ROLE', 'NAME'))} gives a column a role, and {option('dimensions')} splits by one"
-        )
-        table.note("warning", f"did not use {column_list(unused)}; {remedy}")
+    _note_unused(table, unused, apart)
     layout = Layout(table.file, shape, tuple(table.columns), roles)
     return MetricsFile(rows, layout, table.notes, stem if by_stem else None, cubes)
 
 
-def _totals(cube: Cube, lacking: Cube | None) -> Rows:
+def total_rows(cube: Cube) -> Rows:
     total, unknown = cube.total(), np.full(len(cube.periods), np.nan)
-    sizes = unknown if total.sample_sizes is None else total.sample_sizes
-    return Rows(cube.key, total.times, total.values, sizes, unknown if lacking is None else lacking.total().values)
+    sizes, missing = (unknown if each is None else each for each in (total.sample_sizes, total.missing_rates))
+    return Rows(cube.key, total.times, total.values, sizes, missing)
+
+
+def _cell_rows(table: Table, cells: CellIndex, slots: Indices, sizes: Floats) -> Flags:
+    """The rows that count: without those whose records other rows hold too."""
+    if (copies := cells.copies(slots)).any():
+        table.note("assumed", f"{counted(int(copies.sum()), 'repeated row')} counted once")
+    if (subtotals := cells.subtotals(slots, sizes)).any():
+        table.note("warning", f"skipped a total of other cells in {table.row_list(subtotals)}")
+    return ~(copies | subtotals)
+
+
+def _check_weights(table: Table, cubes: Sequence[Cube]) -> None:
+    sized = [(cube.sample_sizes[~np.isnan(cube.values)]) for cube in cubes if cube.sample_sizes is not None]
+    if unsized := sum(int(np.isnan(each).sum()) for each in sized):
+        table.note("warning", f"{counted(unsized, 'value')} without a sample size, each weighed as one record")
+    if weightless := sum(int((each == 0).sum()) for each in sized):
+        if not any(cube.weights.any() for cube in cubes):
+            remedy = "correct them, or remove that column for an unweighted mean"
+            raise InputError(f"{table.file}: every value has a sample size of 0, so there is no total; {remedy}")
+        table.note("assumed", f"{counted(weightless, 'value')} with a sample size of 0, left out of the totals")
+
+
+def _note_unused(table: Table, unused: Sequence[str], apart: Sequence[str]) -> None:
+    """`apart` are those that tell apart rows which were taken together."""
+    if empty := [name for name in unused if numeric_share(table.columns[name]) is None]:
+        table.note("warning", f"left out {column_list(empty)}, without any value")
+    if apart:
+        remedy = passing("dimensions", quoted(apart[0])) + (", and the others too" if apart[1:] else "")
+        table.note("warning", f"rows of one time differ in {column_list(apart)}; to see where a metric moved, {remedy}")
+    if rest := [name for name in unused if name not in {*empty, *apart}]:
+        remedy = (
+            f"{option('columns', ('ROLE', 'NAME'))} gives a column a role, and {option('dimensions')} splits by one"
+        )
+        table.note("warning", f"did not use {column_list(rest)}; {remedy}")
 
 
 def _value_columns(table: Table, roles: dict[str, str], dimensions: Iterable[str]) -> list[str]:
@@ -130,7 +160,8 @@ def _value_columns(table: Table, roles: dict[str, str], dimensions: Iterable[str
         raise InputError(f"{table.file}: no column of numbers to monitor among {among}; add one, or {remedy}")
     if "metric" in roles:
         if len(found) > 1:
-            raise InputError(f"{table.file}: any of {column_list(found)} could be the value; {remedy}")
+            split = f", or name those that split the metric with {option('dimensions')}"
+            raise InputError(f"{table.file}: any of {column_list(found)} could be the value; {remedy}{split}")
         roles["value"] = found[0]
         table.note("assumed", f"column {quoted(found[0])} holds the values")
     return found

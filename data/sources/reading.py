@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from casebench.data.errors import InputError
-from casebench.data.sources.dimensions import overlaid
+from casebench.data.series import named
 from casebench.data.sources.extras import ExtrasReader
-from casebench.data.sources.metrics import build_series, read_metrics
+from casebench.data.sources.metrics import build_series, read_metrics, total_rows
+from casebench.data.sources.overlay import overlaid
 from casebench.data.sources.records import Data, ImportOptions, Note, Reading
 from casebench.data.sources.zones import find_zone
 from casebench.data.terms import option
@@ -39,12 +40,12 @@ def read_files(
     if options.timezone:
         find_zone(options.timezone)
     files = [read_metrics(source, options, usual_dimensions) for source in metrics]
-    cubes = overlaid(cube for file in files for cube in file.cubes)
-    series, joining = build_series(rows for file in files for rows in file.rows)
-    if cubes:
-        # Files may hold different cells of one period, whose totals then differ without any conflict.
-        joining = [note for note in joining if not note.text.startswith("Averaged")]
-    dimensions = [*dict.fromkeys(name for cube in cubes.values() for name in cube.dimensions)] or usual_dimensions
+    cubes, revised = overlaid(cube for file in files for cube in file.cubes)
+    series, joining = build_series([*(rows for file in files for rows in file.rows), *map(total_rows, cubes.values())])
+    if revised:
+        differing = listed([named(key) for key in revised])
+        joining.append(Note("warning", f"The files give different values for cells of {differing}; the last counts"))
+    dimensions = [*dict.fromkeys([*(name for cube in cubes.values() for name in cube.dimensions), *usual_dimensions])]
     notes = _condensed([(file.layout.file, note) for file in files for note in file.notes]) + joining
     extras = ExtrasReader(options, notes, dimensions)
     return Reading(

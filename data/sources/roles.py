@@ -69,7 +69,10 @@ LABELS = Schema("labels", ("start", "end"), ("model", "metric", "segment"))
 def open_table(
     source: Data, schema: Schema, options: ImportOptions, dimensions: Sequence[str] = ()
 ) -> tuple[Table, dict[str, str]]:
-    """A file's table, and the column of each role that it has. A dimension takes no role by its name."""
+    """A file's table, and the column of each role that it has.
+
+    A dimension takes no role by its name, unless the file needs that role and the dimension was not asked of it.
+    """
     chosen = options.columns if schema is METRICS else {}
     wanted = {_plain(name) for name in chosen.values() if name}
 
@@ -77,19 +80,23 @@ def open_table(
         return len({*_by_name(row, schema.roles).values(), *(cell for cell in row if _plain(cell) in wanted)})
 
     table = read_table(source, options, count_roles, schema.kind)
+    asked = bool(options.dimensions) and schema is METRICS
+    wanted |= {_plain(name) for name in dimensions if asked}
     chosen = {**{role: name for role, name in table.roles.items() if _plain(name) not in wanted}, **chosen}
     roles = _chosen(table, chosen)
-    splitting = {find_column(table, name) for name in dimensions}
-    if both := splitting.intersection(roles.values()):
-        raise InputError(f"{table.file}: {column_list(map(str, both))} cannot be a dimension and have a role too")
+    splitting = [column for name in dimensions if (column := find_column(table, name)) and column not in roles.values()]
     free = [name for name in table.columns if name not in {*roles.values(), *splitting}]
     roles |= _by_name(free, [role for role in schema.roles if role not in chosen])
     if "timestamp" in schema.roles:
-        _complete_timestamp(table, roles)
+        _complete_timestamp(table, roles, splitting)
+    if not asked:
+        roles |= _by_name(splitting, [role for role in schema.required if role not in roles])
     for role in schema.required:
         if role not in roles:
             remedy = passing("columns", (role, "NAME")) if schema is METRICS else f"name one of them {role}"
-            raise InputError(f"{table.file}: no {role} column among {column_list(table.columns)}; {remedy}")
+            among = column_list(name for name in table.columns if name not in splitting)
+            besides = f", besides the dimensions {column_list(splitting)}" if splitting else ""
+            raise InputError(f"{table.file}: no {role} column among {among}{besides}; {remedy}")
     return table, roles
 
 
@@ -135,9 +142,9 @@ def _chosen(table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
     return roles
 
 
-def _complete_timestamp(table: Table, roles: dict[str, str]) -> None:
+def _complete_timestamp(table: Table, roles: dict[str, str], dimensions: Sequence[str]) -> None:
     """Find an unknown time column by its contents, and join a date to a time of day in a column of its own."""
-    free = [name for name in table.columns if name not in roles.values()]
+    free = [name for name in table.columns if name not in {*roles.values(), *dimensions}]
     if "timestamp" not in roles:
         dated = [name for name in free if looks_like_dates(table.columns[name])]
         # pandas writes an index of times as Unix times, under no name.

@@ -55,8 +55,10 @@ def choose_files() -> tuple[Sequence[UploadedFile], dict[str, UploadedFile]]:
     return metrics or [], {role: file for role, file in chosen.items() if file}
 
 
-def read_and_preview(metrics: Sequence[UploadedFile], extras: dict[str, UploadedFile]) -> Reading | None:
-    """What the files hold, once they can be read."""
+def read_and_preview(
+    metrics: Sequence[UploadedFile], extras: dict[str, UploadedFile], usual_dimensions: Sequence[str]
+) -> Reading | None:
+    """What the files hold, once they can be read. `usual_dimensions` are those that the dataset already has."""
     # Other files start from a clean mapping.
     files = fingerprint([file.file_id for file in metrics])
     options = _options(files)
@@ -64,7 +66,7 @@ def read_and_preview(metrics: Sequence[UploadedFile], extras: dict[str, Uploaded
         found = [seen for file in metrics if (seen := glimpse(_upload(file), options.sheet))]
         st.session_state["glimpsed"] = (files, options.sheet), found
     glimpses: list[Glimpse] = st.session_state["glimpsed"][1]
-    attempt = _attempt(metrics, extras, options)
+    attempt = _attempt(metrics, extras, options, usual_dimensions)
     understood, controls = st.columns([3, 2], gap="large")
     with understood:
         if attempt.reading:
@@ -93,17 +95,22 @@ def _options(files: str) -> ImportOptions:
 
     columns = {role: given(role) for role in ROLES if given(role) is not None}
     monitored, sheet = ((given(name) or "").strip() or None for name in ("monitored", "sheet"))
-    return ImportOptions(monitored, given("timezone"), given("day_first"), given("decimal"), columns, sheet)
+    spelling = given("timezone"), given("day_first"), given("decimal")
+    return ImportOptions(monitored, *spelling, columns, sheet, tuple(given("dimensions") or ()))
 
 
-def _attempt(metrics: Sequence[UploadedFile], extras: dict[str, UploadedFile], options: ImportOptions) -> _Attempt:
-    key = repr(([file.file_id for file in metrics], {role: file.file_id for role, file in extras.items()}, options))
+def _attempt(
+    metrics: Sequence[UploadedFile], extras: dict[str, UploadedFile], options: ImportOptions, usual: Sequence[str]
+) -> _Attempt:
+    files = [file.file_id for file in metrics], {role: file.file_id for role, file in extras.items()}
+    key = repr((files, options, usual))
     attempt: _Attempt | None = st.session_state.get("attempt")
     if attempt is None or attempt.key != key:
         try:
             with st.spinner("Reading"):
                 others = {role: _upload(file) for role, file in extras.items()}
-                attempt = _Attempt(key, read_files([_upload(file) for file in metrics], options=options, **others))
+                uploads = [_upload(file) for file in metrics]
+                attempt = _Attempt(key, read_files(uploads, options=options, usual_dimensions=usual, **others))
         except InputError as error:
             attempt = _Attempt(key, None, str(error))
         st.session_state["attempt"] = attempt
@@ -114,6 +121,14 @@ def _controls(files: str, glimpses: Sequence[Glimpse], reading: Reading | None) 
     names = list(dict.fromkeys(name for seen in glimpses for name in seen.columns))
     layout = reading.layouts[0] if reading and reading.layouts else None
     show(section(CONTROLS["columns"]))
+    split_by = ", ".join(_dimensions(reading)) if reading else ""
+    st.multiselect(
+        CONTROLS["dimensions"],
+        names,
+        placeholder=f"As before: {split_by}" if split_by else "None",
+        help="Columns that split a metric, such as region. Cases open on the total, and say where it moved.",
+        key=f"dimensions-{files}",
+    )
     with st.container(horizontal=True, key="cb-mapping"):
         for role in ROLES:
             unused = "each numeric column" if role == "value" else "none"
@@ -153,13 +168,26 @@ def _preview(reading: Reading) -> None:
     show(
         section(
             f"Understood: {', '.join(counts)}",
-            muted(f"Read as {layouts}."),
+            muted(f"Read as {layouts}.{_split_sentence(reading)}"),
             table(["Series", "Values", "From", "To", "Shape"], map(_series_row, reading.series[:_MOST_SERIES])),
             muted(f"And {more:,} more.") if more > 0 else None,
         )
     )
     notes = sorted(reading.notes, key=lambda note: list(_NOTES).index(note.level))
     show(tag("div", *(note_line(note.level, note.text) for note in notes), css="small"))
+
+
+def _dimensions(reading: Reading) -> dict[str, set[str]]:
+    values: dict[str, set[str]] = {}
+    for cube in reading.cubes:
+        for name, labels in cube.labels.items():
+            values.setdefault(name, set()).update(labels)
+    return values
+
+
+def _split_sentence(reading: Reading) -> str:
+    names = " and ".join(f"{name} ({counted(len(values), 'value')})" for name, values in _dimensions(reading).items())
+    return f" Split by {names}. Cases open on the totals, which are shown here." if names else ""
 
 
 def note_line(level: str, text: str) -> Html:

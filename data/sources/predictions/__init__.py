@@ -1,7 +1,7 @@
 """From a log of single predictions to series with one value per window.
 
-DuckDB holds the rows (`files`, `log`) and counts them (`counts`). Only the counts reach Python, where they become
-statistics (`statistics`) and series (`derive`).
+DuckDB holds the rows (`files`, `log`) and counts them (`counts`, `cells`). Only the counts reach Python, where they
+become statistics (`statistics`) and series (`derive`).
 """
 
 from casebench.data.sources.predictions.derive import read_predictions

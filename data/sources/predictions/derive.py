@@ -1,6 +1,6 @@
 """From the counts to series, with no value wherever a window cannot support one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from casebench.data.errors import InputError
 from casebench.data.series import Floats, Series, SeriesKey
 from casebench.data.sources.cells import Mask
 from casebench.data.sources.predictions import statistics
+from casebench.data.sources.predictions.cells import cell_means
 from casebench.data.sources.predictions.counts import Counts
 from casebench.data.sources.predictions.files import scratch_database
 from casebench.data.sources.predictions.log import Feature, Log, assemble
@@ -38,14 +39,16 @@ class _Measure(NamedTuple):
     missing_rates: Floats | None = None
 
 
-def read_predictions(options: PredictionLog) -> Reading:
+def read_predictions(options: PredictionLog, usual_dimensions: Sequence[str] = ()) -> Reading:
+    """`usual_dimensions` are those that the dataset already has."""
     grid, notes = options.grid(), list[Note]()
     with scratch_database() as db, np.errstate(divide="ignore", invalid="ignore"):
-        log = assemble(db, options, notes)
+        log = assemble(db, options, notes, usual_dimensions)
         counts = Counts(db, log)
         times = grid.starts(counts.numbers)
         names = [(window_name if options.window_rows else readable)(time) for time in times.tolist()]
         measures = list(_Windows(counts, log, names, notes, dated=options.time is not None).measures())
+        cells = cell_means(db, log, grid) if log.dimensions else None
     series = []
     for measure in measures:
         for part, segment in enumerate(log.segments):
@@ -56,6 +59,10 @@ def read_predictions(options: PredictionLog) -> Reading:
                 whole = Series(SeriesKey(options.model, measure.metric, segment), times, values, sizes, missing, errors)
                 end = None if measure.awaited is None else np.flatnonzero(~measure.awaited[part])[-1] + 1
                 series.append(whole.take(slice(end)))
+    cubes = tuple(cube for one in series if cells and (cube := cells.cube(one)))
+    if cubes:
+        split = listed(list(dict.fromkeys(cube.key.metric for cube in cubes)))
+        notes.append(Note("read", f"{counted(max(cube.size for cube in cubes), 'cell')} for {split}"))
     return Reading(
         tuple(series),
         notes=tuple(notes),
@@ -65,6 +72,7 @@ def read_predictions(options: PredictionLog) -> Reading:
         may_lag=frozenset(one.key for one in series),
         window_rows=options.window_rows,
         every=grid.length if options.every else None,
+        cubes=cubes,
     )
 
 

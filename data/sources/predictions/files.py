@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +35,8 @@ class LogColumn:
     name: str
     sql: str
     type: str
+    written: str | None = None
+    """A further column with the cells of a CSV file as they are written, where 2.10 is not 2.1."""
 
     @property
     def numeric(self) -> bool:
@@ -43,6 +45,13 @@ class LogColumn:
     @property
     def text(self) -> str:
         return f"nullif(trim({self.sql}::VARCHAR), '')"
+
+    @property
+    def label(self) -> str:
+        """As a dimension's value. A blank is the empty text."""
+        if self.written or not self.numeric:
+            return f"coalesce(trim({self.written or self.sql}::VARCHAR), '')"
+        return rf"coalesce(regexp_replace(nullif({self.text}, 'nan'), '\.0+$', ''), '')"
 
     @property
     def number(self) -> str:
@@ -89,7 +98,7 @@ def scratch_database() -> Iterator[Connection]:
                 ) from None
 
 
-def load(db: Connection, source: str | Path, table: str) -> LogFile:
+def load(db: Connection, source: str | Path, table: str, dimensions: Sequence[str] = ()) -> LogFile:
     path = Path(source)
     try:
         with path.open("rb") as file:
@@ -102,11 +111,16 @@ def load(db: Connection, source: str | Path, table: str) -> LogFile:
         described = db.execute(f"DESCRIBE SELECT * FROM {types}", where).fetchall()
         if len(described) > MOST_COLUMNS:
             raise InputError(f"{path.name}: it has more than {MOST_COLUMNS:,} columns; keep the model's features only")
-        columns = tuple(LogColumn(row[0].strip(), f"{table}_{i}", row[1]) for i, row in enumerate(described))
+        verbatim = set() if typed else {name.strip().casefold() for name in dimensions}
+        columns = tuple(
+            LogColumn(name, f"{table}_{i}", kind, f"{table}_{i}_written" if name.casefold() in verbatim else None)
+            for i, (name, kind) in enumerate((row[0].strip(), row[1]) for row in described)
+        )
         renamed = ", ".join(
             f"#{place} AS {c.sql}" if typed or not c.numeric else f"nullif(#{place}, 'NA')::{c.type} AS {c.sql}"
             for place, c in enumerate(columns, 1)
         )
+        renamed += "".join(f", #{place} AS {c.written}" for place, c in enumerate(columns, 1) if c.written)
         query = f"SELECT row_number() OVER () - 1 AS position, * FROM (SELECT {renamed} FROM {reader})"
         [(rows,)] = db.execute(f"CREATE TABLE {table} AS {query}", where).fetchall()
     except duckdb.OutOfMemoryException:

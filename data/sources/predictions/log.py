@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from casebench.data.errors import InputError
 from casebench.data.series import ALL
+from casebench.data.sources.dimensions import choose_dimensions
 from casebench.data.sources.limits import MAX_NUMBER
 from casebench.data.sources.predictions.files import Connection, LogColumn, LogFile, load, refuse
 from casebench.data.sources.predictions.options import PredictionLog
@@ -37,10 +39,13 @@ class Log:
     features: tuple[Feature, ...]
     segments: tuple[str, ...]
     has_targets: bool
+    dimensions: Mapping[str, str]
+    """Each one's column in the view. It is null in the rows of a reference that lacks any of them."""
 
 
-def assemble(db: Connection, options: PredictionLog, notes: list[Note]) -> Log:
-    main, reference = load(db, options.file, "scored"), load(db, options.reference, "reference")
+def assemble(db: Connection, options: PredictionLog, notes: list[Note], usual_dimensions: Sequence[str] = ()) -> Log:
+    splitting = options.dimensions or usual_dimensions
+    main, reference = load(db, options.file, "scored", splitting), load(db, options.reference, "reference", splitting)
     for file in (main, reference):
         if not file.rows:
             raise InputError(f"{file.name}: it has no rows; give a file with a header and one row per prediction")
@@ -52,12 +57,14 @@ def assemble(db: Connection, options: PredictionLog, notes: list[Note]) -> Log:
     roles = (options.score, target, options.id, options.time, options.segment)
     pairs = _feature_pairs(db, main, reference, {role.strip().casefold() for role in roles if role}, notes)
     features = tuple(Feature(a.name, f"feature_{i}", a.numeric and b.numeric) for i, (a, b) in enumerate(pairs))
+    dimensions = _dimensions(options, usual_dimensions, main, roles, notes)
     selects = []
     for side, file in enumerate((main, reference)):
         cells = [
             f"{pair[side].number if feature.numeric else pair[side].text} AS {feature.sql}"
             for feature, pair in zip(features, pairs, strict=True)
         ]
+        cells += _dimension_sql(file, list(dimensions.values()), notes)
         outcome, join = _target_sql(db, options, file, late, target)
         segment = file.need(options.segment, "segment").text if options.segment else "NULL"
         fixed = [
@@ -66,7 +73,29 @@ def assemble(db: Connection, options: PredictionLog, notes: list[Note]) -> Log:
         ]
         selects.append(f"SELECT {', '.join(fixed + cells)} FROM {file.table} {join}")
     db.execute(f"CREATE TABLE records AS {' UNION ALL '.join(selects)}; DROP TABLE scored; DROP TABLE reference")
-    return Log(features, _split(db, options.segment), target is not None)
+    columns = {name: f"dimension_{place}" for place, name in enumerate(dimensions)}
+    return Log(features, _split(db, options.segment), target is not None, columns)
+
+
+def _dimensions(
+    options: PredictionLog, usual: Sequence[str], main: LogFile, roles: Sequence[str | None], notes: list[Note]
+) -> dict[str, str]:
+    def find(name: str | None) -> str | None:
+        return column.name if (column := main.find(name)) else None
+
+    for name in options.dimensions:
+        main.need(name, "dimensions")
+    columns = choose_dimensions(options.dimensions, usual, find, {column for role in roles if (column := find(role))})
+    if columns and not options.dimensions:
+        notes.append(Note("assumed", f"{main.name}: split by {listed([quoted(name) for name in columns])}, as before"))
+    return columns
+
+
+def _dimension_sql(file: LogFile, names: Sequence[str], notes: list[Note]) -> list[str]:
+    if absent := [quoted(name) for name in names if not file.find(name)]:
+        notes.append(Note("warning", f"{file.name}: it lacks {listed(absent)}, so its windows have no cells"))
+    labels = ("NULL::VARCHAR" if absent else file.need(name, "dimensions").label for name in names)
+    return [f"{label} AS dimension_{place}" for place, label in enumerate(labels)]
 
 
 def _target_name(

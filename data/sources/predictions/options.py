@@ -1,6 +1,7 @@
 """What the user says about a prediction log, and the windows that follow from it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,8 +68,11 @@ class PredictionLog:
     every: str | None = None
     segment: str | None = None
     monitored: str | None = None
+    dimensions: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        given = self.dimensions or ()
+        object.__setattr__(self, "dimensions", (given,) if isinstance(given, str) else tuple(given))
         if (self.window_rows is None) == (self.time is None and self.every is None):
             raise InputError(
                 f"Give either {option('window_rows', 'N')}, or {option('time', 'COLUMN')} with "
