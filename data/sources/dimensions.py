@@ -64,7 +64,7 @@ def named_slices(table: Table, roles: Mapping[str, str], dimensions: Iterable[st
 
 def telling_apart(table: Table, columns: Iterable[str], slots: Indices) -> list[str]:
     """Those of `columns` that differ between rows of one slot, and do not merely number the rows."""
-    found, count = [], len(np.unique(slots))
+    found, count = [], len(pd.unique(slots))
     for column in columns if count < len(slots) else ():
         names, which = distinct(table.columns[column])
         if column not in table.unnamed and len(pd.unique(slots * len(names) + which)) > count:
@@ -114,7 +114,7 @@ class CellIndex:
         finest = np.bincount(slots, np.where(np.any(summing, axis=0), 0, records))
         for rows in summing:
             beside = rows & (np.bincount(slots, ~rows) > 0)[slots]
-            if records[beside].sum() >= _NEARLY_ALL * finest[np.unique(slots[beside])].sum():
+            if records[beside].sum() >= _NEARLY_ALL * finest[pd.unique(slots[beside])].sum():
                 found |= beside
         return found
 

@@ -71,7 +71,7 @@ def read_metrics(source: Data, options: ImportOptions, usual_dimensions: Sequenc
         kept = _cell_rows(table, cells, slots, sizes)
         members = [own[kept[own]] for own in members]
         slots = combined(slots, cells.of_row)
-        if shared := int(kept.sum()) - len(np.unique(slots[kept])):
+        if shared := int(kept.sum()) - len(pd.unique(slots[kept])):
             table.note("warning", f"{counted(shared, 'row')} with the cell and time of another, weighed together")
             apart = telling_apart(table, unused, slots)
     elif unused:
