@@ -39,6 +39,8 @@ def compare_command(
         say(words.effort(report), words.SHARED_POLICY)
     if report["verdict"]:
         say(f"{words.evidence(report)} Scored against {report['labels']}.")
+    for line in words.depth_lines(report):
+        say(line)
     say(f"Verdicts agree: {estimate(report['agreement'])}. Cases that flipped: {report['flipped_cases']:,}.")
     for side in (report["first"], report["second"]):
         say(f'Findings of "{side["run"]}" are by {side["producer"]}.')

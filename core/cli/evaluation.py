@@ -34,6 +34,8 @@ def score_command(
         say(f"Scored against {report['labels']}, on {report['labelled_cases']:,} of {report['cases']:,} cases.")
         _say_detection(report)
         add_table(["Outcome", *COLUMNS], figure_rows(report, figures.OUTCOME))
+        if report["location"]:
+            add_table(["Location", *COLUMNS], figure_rows(report["location"], figures.LOCATION))
         add_table(["Calibration", *COLUMNS], figure_rows(report["calibration"], figures.CALIBRATION))
         _say_groups("Difficulty", report["by_difficulty"])
         _say_groups("Scenario", report["by_scenario"])
@@ -69,4 +71,6 @@ def _say_usage(usage: Report) -> None:
     cost = "Cost (estimated)" if usage["tokens_estimated"] and usage["cost"]["total"]["value"] else "Cost"
     kinds = (("cost", cost, ",.4f"), ("tokens", tokens, ",.0f"), ("latency", "Seconds", ",.3f"))
     rows = [[name, *(cells(each, style)[0] for each in usage[key].values())] for key, name, style in kinds]
+    if usage["latency"]["total"]["value"] is None:
+        rows.pop()
     add_table(["Use", "Total", "Median", "95th percentile", "Maximum"], rows)

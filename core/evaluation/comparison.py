@@ -8,10 +8,11 @@ import pandas as pd
 
 from casebench.core.domain.manifest import Pins
 from casebench.core.domain.runs import Run
-from casebench.core.domain.spec import EXTENT, OF_A_PROVIDER, OFFLINE
+from casebench.core.domain.spec import EXTENT, OF_A_PROVIDER
 from casebench.core.evaluation.labels import Labels, labelled
 from casebench.core.scoring.figures import Report
 from casebench.core.scoring.intervals import rate
+from casebench.core.scoring.locations import location_figures
 from casebench.core.scoring.paired import DEFAULT_MARGIN, Paired, cases_needed, holm, mcnemar, paired, verdict
 from casebench.core.scoring.pairing import VERDICT, accuracy_difference, common_rows, differs, pair_cases
 from casebench.core.store.datasets import get_dataset
@@ -22,7 +23,7 @@ from casebench.data.terms import action, option
 from casebench.data.wording import plain
 
 LISTED_FLIPS = 500
-"""More than anyone reads. `flipped_cases` counts them all."""
+"""More than anyone reads. Deep cases come first, and `flipped_cases` counts them all."""
 _USAGE = ("tool_calls", "turns", "tokens", "cost", "latency")
 _TESTED = ["decidable", "cluster", "right", "first_right", "second_right"]
 _NOT_THE_AGENT = EXTENT | {"scorer", "code_version"}
@@ -49,7 +50,7 @@ def compare_report(
     accuracy = accuracy_difference(cases, one_trial=one_trial)
     outcome = verdict(accuracy.difference, accuracy.p_value, margin)
     mcnemar_p = mcnemar(accuracy.wins, accuracy.losses) if accuracy.difference.n else None
-    flipped = cases.index[differs(cases, *VERDICT)]
+    flipped = cases.loc[differs(cases, *VERDICT), "deep"].sort_values(ascending=False, kind="stable").index
     report = {
         "first": _side(runs[0], one),
         "second": _side(runs[1], other),
@@ -66,8 +67,10 @@ def compare_report(
         "escalation_difference": asdict(paired(cases["escalated"], cases["cluster"], one_trial=one_trial).difference),
         "by_scenario": _by(cases, "scenario", one_trial, margin),
         "by_difficulty": _by(cases, "difficulty", one_trial, margin),
+        "by_depth": _by_depth(cases, one_trial, margin),
+        "location": _locations(scored[0].rows, scored[1].rows),
         "changes": changes(*runs, same_evidence=not cases["evidence_differs"].any()),
-        "both_offline": all(run.spec.provider == OFFLINE for run in runs),
+        "both_offline": all(run.spec.by_offline_analyst for run in runs),
         "flipped_cases": len(flipped),
         "flipped": _flips(cases.loc[flipped[:LISTED_FLIPS]], one, other),
     }
@@ -152,6 +155,24 @@ def _by(cases: pd.DataFrame, column: str, one_trial: bool, margin: float) -> lis
     ]
 
 
+def _by_depth(cases: pd.DataFrame, one_trial: bool, margin: float) -> list[dict[str, Any]]:
+    """Empty unless there are both deep cases and ordinary ones."""
+    if cases.loc[cases["decidable"], "deep"].nunique() < 2:
+        return []
+    return _by(cases.assign(depth=np.where(cases["deep"], "deep", "ordinary")), "depth", one_trial, margin)
+
+
+def _locations(first: pd.DataFrame, second: pd.DataFrame) -> dict[str, Any] | None:
+    """On the cases that the two share."""
+    if "location" not in first or "location" not in second:
+        return None
+    sides = {
+        "first": location_figures(first[first["case_id"].isin(second["case_id"])]),
+        "second": location_figures(second[second["case_id"].isin(first["case_id"])]),
+    }
+    return sides if all(sides.values()) else None
+
+
 def _flips(flipped: pd.DataFrame, first: pd.DataFrame, second: pd.DataFrame) -> list[dict[str, Any]]:
     """Each with the first two trials whose verdicts differ."""
     ours, theirs = _verdicts(first, flipped.index), _verdicts(second, flipped.index)
@@ -196,6 +217,7 @@ _SETTINGS = {
     "withheld": "Withheld evidence",
     "faults": "Simulated faults",
     "limit": "Case limit",
+    "question_budget": "Questions per case",
     "policy": "Checks and policy",
 }
 

@@ -17,6 +17,7 @@ from casebench.core.scoring.traces import Trace, Traces
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
 from casebench.evidence.kinds import KINDS
+from casebench.evidence.kinds.asked import BREAKDOWN, LOCATION, NOTE_SEARCH
 from casebench.evidence.tools import TOOLS
 
 FailureKind = Literal["malformed", "not_fetched", "misjudged", "withheld", "out_of_budget", "undetectable", "missing"]
@@ -50,6 +51,10 @@ NEEDED: dict[str, str] = {mechanism: kind.name for kind in KINDS.values() for me
 """The further evidence that shows each mechanism."""
 _AMPLE_BUDGET = sum(bool(tool.kinds) for tool in TOOLS)
 """With this many calls, all the evidence can be fetched."""
+NEEDED_WHEN_DEEP: dict[str, str] = {"planned_change": NOTE_SEARCH.name, "definition_change": NOTE_SEARCH.name}
+"""A deep case needs its location, which also shows a failed slice or a change of mix, and these beyond it."""
+_AMPLE_QUESTIONS = 3
+"""Enough to ask where it moved, what else moved there, and what the notes say of that."""
 
 
 @dataclass(frozen=True)
@@ -122,11 +127,11 @@ def below_limit(effect: float | None, detection_limit: float | None) -> bool:
 def _failures(rows: pd.DataFrame, traces: Traces, spec: RunSpec) -> list[Failure]:
     columns = ["case_id", "trial", "has_finding", "anomaly", "effect", "detection_limit", "scenario", "difficulty"]
     cells = rows[[*columns, "dismissed"]].astype(object)
+    cells["deep"] = rows.get("deep", False)
     found = []
     for row, true in zip(cells.where(cells.notna(), None).to_dict("records"), true_mechanisms(rows), strict=True):
         done = traces.get((row["case_id"], row["trial"]))
-        needed = dict.fromkeys([ALWAYS_NEEDED, *(NEEDED[name] for name in sorted(true) if name in NEEDED)])
-        lacking = tuple(kind for kind in needed if done and kind not in done.seen)
+        lacking = _lacking(true, done, deep=row["deep"]) if done else ()
         kind: FailureKind
         if done is None or row["has_finding"] is None:
             kind = "missing"
@@ -141,12 +146,29 @@ def _failures(rows: pd.DataFrame, traces: Traces, spec: RunSpec) -> list[Failure
     return found
 
 
+def _lacking(true: frozenset[str], done: Trace, *, deep: bool) -> tuple[str, ...]:
+    showing = NEEDED_WHEN_DEEP if deep else NEEDED
+    located = [LOCATION.name] if deep and true and BREAKDOWN.name not in done.seen else []
+    needed = dict.fromkeys([ALWAYS_NEEDED, *located, *(showing[name] for name in sorted(true) if name in showing)])
+    return tuple(kind for kind in needed if kind not in done.seen)
+
+
 def _with_evidence(lacking: Sequence[str], done: Trace, spec: RunSpec) -> FailureKind:
     if not lacking:
         return "misjudged"
-    if set(lacking) & set(spec.withheld):
+    if any(_withheld(kind, spec) for kind in lacking):
         return "withheld"
-    return "out_of_budget" if done.useful_calls >= spec.tool_budget < _AMPLE_BUDGET else "not_fetched"
+    no_calls = done.useful_calls >= spec.tool_budget < _AMPLE_BUDGET
+    no_questions = done.useful_questions >= spec.question_budget < _AMPLE_QUESTIONS
+    spent = all(no_questions if KINDS[kind].asked else no_calls for kind in lacking)
+    return "out_of_budget" if spent else "not_fetched"
+
+
+def _withheld(kind: str, spec: RunSpec) -> bool:
+    """With the fixed tools nobody can drill down, and without tools nobody can go beyond the digest."""
+    if KINDS[kind].asked and (spec.tools == "fixed" or spec.architecture == "single-shot"):
+        return True
+    return kind in spec.withheld or (kind == NOTE_SEARCH.name and "release_notes" in spec.withheld)
 
 
 def _by(judged: pd.DataFrame, column: str) -> list[FailureGroup]:

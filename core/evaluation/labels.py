@@ -27,7 +27,7 @@ BIASED_SAMPLE = (
 )
 _FEWEST_SERIES = 10
 """With fewer, the spread between series cannot be estimated."""
-_ONLY_IN_TRUTH = ("incident", "mechanisms", "needs_person", "effect", "detection_limit")
+_ONLY_IN_TRUTH = ("incident", "mechanisms", "needs_person", "effect", "detection_limit", "location")
 
 
 @dataclass(frozen=True)

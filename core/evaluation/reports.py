@@ -13,6 +13,7 @@ from casebench.core.scoring import scores
 from casebench.core.scoring.calibration import calibration, quiet_warning
 from casebench.core.scoring.intervals import numbered, rate_among
 from casebench.core.scoring.investigation import investigation_of
+from casebench.core.scoring.locations import location_figures
 from casebench.core.scoring.thresholds import risk_coverage
 from casebench.core.scoring.trials import trial_figures
 from casebench.core.store.datasets import get_dataset
@@ -41,6 +42,7 @@ def score(found: Labelled, policy: Policy) -> dict[str, Any]:
         **asdict(scores.agent_detection(rows)),
         **asdict(scores.outcome(rows)),
         **asdict(scores.workload(rows)),
+        "location": location_figures(found.rows),
         "rule_baseline": baseline,
         "severity_confusion": scores.severity_confusion(rows),
         "usage": asdict(scores.usage(rows)),

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from casebench.core.domain.runs import Run
-from casebench.core.domain.spec import OFFLINE, RunSpec
+from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.comparison import changes
 from casebench.core.evaluation.labels import labelled
 from casebench.core.scoring.intervals import rate_among
@@ -110,7 +110,7 @@ def _notes(rows: list[_Row], runs: list[Run]) -> list[str]:
         notes.append(f"Holm's correction covers the {len(runs) - 1} p-values. Each interval is for its run alone.")
     if any(row["verdict"] == "inconclusive" for row in rows):
         notes.append("Inconclusive does not mean the same: it takes more cases to tell.")
-    if all(run.spec.provider == OFFLINE for run in runs):
+    if all(run.spec.by_offline_analyst for run in runs):
         notes.append(f"Findings are by {RunSpec().producer}, and tokens are estimates.")
         if len(runs) > 1:
             notes.append("The runs share one decision policy, so this is about evidence delivery, not model quality.")

@@ -4,9 +4,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import OFFLINE
 from casebench.core.evaluation.reports import score_report
+from casebench.core.evaluation.standings import drills_down
 from casebench.core.lab.contrast import contrast
 from casebench.core.lab.counterfactuals import counterfactual_report
 from casebench.core.lab.tasks import tasks_of
@@ -42,7 +44,7 @@ def _part(store: Store, runs: list[Run], progress: Progress) -> Report:
         described.append(_describe(store, run, labels[run.name]))
         progress("Scoring runs", done, len(runs))
     kind = "challenge" if dataset.details.get("challenge") else "representative"
-    probed = [run for run in (runs if len(runs) <= SIDE_BY_SIDE else runs[:1]) if run.spec.provider == OFFLINE]
+    probed = [run for run in (runs if len(runs) <= SIDE_BY_SIDE else runs[:1]) if _can_be_probed(run, dataset)]
     return {
         "dataset": dataset.name,
         "kind": "imported" if dataset.source == "imported" else kind,
@@ -58,6 +60,11 @@ def _part(store: Store, runs: list[Run], progress: Progress) -> Report:
     }
 
 
+def _can_be_probed(run: Run, dataset: Dataset) -> bool:
+    """The answer to a question cannot be taken out of the data."""
+    return run.spec.provider == OFFLINE and not drills_down(run, dataset)
+
+
 def _describe(store: Store, run: Run, label: str) -> Report:
     score = score_report(store, run.name)
     if run.spec.provider == OFFLINE:
@@ -67,6 +74,7 @@ def _describe(store: Store, run: Run, label: str) -> Report:
         "name": label,
         "run": run.name,
         "producer": run.producer,
+        "offline": run.spec.by_offline_analyst,
         "spec": run.spec.model_dump(mode="json"),
         "manifest": json.loads(json.dumps(asdict(run.manifest))),
         "score": score,

@@ -10,9 +10,10 @@ from casebench.core.domain.spec import RunSpec
 from casebench.core.store.results import iter_results
 from casebench.core.store.workspace import Store
 from casebench.data.wording import plain
+from casebench.evidence.drilling.driller import QUESTIONS
 from casebench.evidence.tools import TOOLS
 
-_TOOL_NAMES = [tool.name for tool in TOOLS]
+_TOOL_NAMES = [tool.name for tool in (*TOOLS, *QUESTIONS)]
 _FETCH, _WRITE, _REVIEW, _CHECK, _ROUTE = _ORDER = (
     "Fetch evidence",
     "Write findings",

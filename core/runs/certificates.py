@@ -39,6 +39,10 @@ def configuration(spec: RunSpec) -> dict[str, Any]:
         settings["fault_seed"] = None
     if spec.architecture == "single-shot":
         settings["tool_budget"] = None
+    if spec.tools == "fixed":
+        settings["question_budget"] = RunSpec().question_budget
+    if spec.tools == "fixed" or spec.architecture == "single-shot" or not spec.live:
+        settings["charts"] = RunSpec().charts
     if spec.review_model == spec.model:
         settings["review_model"] = None
     if not spec.live and spec.review_agent == OFFLINE:
@@ -58,6 +62,9 @@ def scope_of(run: Run, dataset: Dataset) -> str:
         del settings["learning"]
     for name in ("api", "effort", "max_tokens"):
         if settings[name] in (None, MAX_OUTPUT_TOKENS):
+            del settings[name]
+    for name in ("tools", "question_budget", "charts"):
+        if settings[name] == RunSpec.model_fields[name].default:
             del settings[name]
     return fingerprint([settings, prompts, source_of(dataset)])
 

@@ -40,6 +40,11 @@ OUTCOME = {
     "useful_completion": Figure("Useful completion"),
     "cost_per_useful_completion": Figure("Cost per useful completion, without review time", ".4f"),
 }
+LOCATION = {
+    "exact": Figure("Location exactly right"),
+    "f1": Figure("F1 over slices"),
+    "right_and_located": Figure("Verdict and location both right"),
+}
 WORKLOAD = {
     "escalation_rate": Figure("Sent to a person"),
     "dismissal_rate": Figure("Auto-dismissed"),
@@ -70,7 +75,7 @@ INVESTIGATION = {
     "source_diversity": Figure("Source diversity", ".2f", "Distinct sources cited per finding"),
     "novelty": Figure("Novelty", ".1%", "Anomalies found, of those that the rule baseline missed"),
     "tool_efficiency": Figure("Tool efficiency", ".1%", "Calls that were not repeats"),
-    "calls_per_case": Figure("Calls per case", ".2f", "Tool calls, refused ones included"),
+    "calls_per_case": Figure("Calls per case", ".2f", "Tool calls, questions and refused ones included"),
     "turns_per_case": Figure("Turns per case", ".2f", "Replies of the analyst"),
     "usable_handoff": Figure("Usable handoff", ".1%", "Escalations with an account, evidence, owner and open points"),
 }

@@ -1,10 +1,11 @@
 """How well findings say where a movement lies. A slice is right only if it matches exactly."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import pandas as pd
 
+from casebench.core.scoring.figures import Report
 from casebench.core.scoring.intervals import Estimate, rate, rate_among
 
 
@@ -36,6 +37,11 @@ def location(rows: pd.DataFrame) -> LocationScores | None:
     value, low, high = (None if x is None else 2 * x / (1 + x) for x in (overlap.value, overlap.low, overlap.high))
     both = rate_among(rows, exact & rows["right"], known)
     return LocationScores(rate_among(rows, exact, known), Estimate(value, low, high, overlap.n), both)
+
+
+def location_figures(rows: pd.DataFrame) -> Report | None:
+    """Each key of `figures.LOCATION`, as plain data."""
+    return asdict(scores) if (scores := location(rows)) else None
 
 
 def _slices(text: str) -> frozenset[str]:

@@ -7,7 +7,7 @@ from casebench.core.scoring.paired import Paired, paired
 
 VERDICT = ("says_anomaly", "says_none")
 _MEANS = ["right", "escalated", *VERDICT]
-_ABOUT = ["case_id", "cluster", "decidable", "scenario", "difficulty", "evidence_version"]
+_ABOUT = ["case_id", "cluster", "decidable", "scenario", "difficulty", "deep", "evidence_version"]
 _COLUMNS = [*_ABOUT, "trial", "verdict", "right", "escalated", "estimated"]
 _COLUMNS += ["tool_calls", "turns", "input_tokens", "output_tokens", "cost", "latency"]
 
@@ -16,6 +16,7 @@ def common_rows(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFrame
     """The rows of shared cases. Cases and clusters get numbers, which group several times faster than names."""
     codes = pd.factorize(pd.concat([first["case_id"], second["case_id"]]))[0]
     ours, theirs = codes[: len(first)], codes[len(first) :]
+    first, second = (rows if "deep" in rows else rows.assign(deep=False) for rows in (first, second))
     first = first[_COLUMNS].assign(case=ours, cluster=pd.factorize(first["cluster"])[0])
     second = second[_COLUMNS].assign(case=theirs, cluster=pd.factorize(second["cluster"])[0])
     return first[np.isin(ours, theirs)], second[np.isin(theirs, ours)]
@@ -28,7 +29,7 @@ def pair_cases(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     gaps = other[_MEANS] - one[_MEANS]
     no_verdict = gaps["says_anomaly"] + gaps["says_none"]
     versions = one["evidence_version"], other["evidence_version"]
-    return one[["case_id", "cluster", "scenario", "difficulty"]].assign(
+    return one[["case_id", "cluster", "scenario", "difficulty", "deep"]].assign(
         **{name: gaps[name] for name in _MEANS},
         first_right=one["right"],
         second_right=other["right"],

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json
 
 from casebench.data.series import UNASSIGNED
+from casebench.evidence.tools.executor import QUESTION_NAMES
 
 _Fields = Mapping[str, Any]
 
@@ -39,9 +40,11 @@ class Trace(NamedTuple):
     calls: int = 0
     distinct_calls: int = 0
     useful_calls: int = 0
-    """Those that brought evidence that the analyst did not have yet."""
+    """Those that brought fixed evidence that the analyst did not have yet."""
     turns: int = 0
     usable_handoff: bool = False
+    useful_questions: int = 0
+    """Calls that drilled down and brought a new answer. They have a budget of their own."""
 
 
 Traces = Mapping[tuple[str, int], Trace]
@@ -51,7 +54,8 @@ Traces = Mapping[tuple[str, int], Trace]
 def trace(stored: str, evidence: Iterable[Origin]) -> Trace:
     """`stored` is a `Result` as JSON. It was validated when it was made, and doing so again is most of the cost."""
     result = parsed(stored)
-    items = {item.evidence_id: item for item in (*evidence, *origins(result.get("added", ())))}
+    of_the_run = origins((*result.get("added", ()), *result.get("drilled", ())))
+    items = {item.evidence_id: item for item in (*evidence, *of_the_run)}
     finding, calls = result["finding"], result["calls"]
     cited = _cited(finding) if finding else set()
     real = [items[name] for name in cited if name in items]
@@ -61,9 +65,10 @@ def trace(stored: str, evidence: Iterable[Origin]) -> Trace:
         return _once(each["mechanism"] for each in hypotheses if each["status"] in statuses)
 
     fetched: set[str] = set()
-    useful = 0
+    useful: list[bool] = []
     for call in calls:
-        useful += not fetched.issuperset(call["shown"])
+        if not fetched.issuperset(call["shown"]):
+            useful.append(call["name"] in QUESTION_NAMES)
         fetched.update(call["shown"])
     # Asking for the same items again is a repeat, whatever the call says that it is testing.
     distinct = {(c["name"], tuple(c["shown"]) if c["status"] == "ok" else c["arguments"]) for c in calls}
@@ -73,13 +78,14 @@ def trace(stored: str, evidence: Iterable[Origin]) -> Trace:
         backed=having("supported", "verified"),
         verified=having("verified"),
         eliminated=having("eliminated"),
-        seen=tuple(item.kind for name, item in items.items() if name in result["shown"]),
+        seen=_once(item.kind for name, item in items.items() if name in result["shown"]),
         cited=len(cited),
         sourced=sum(bool(item.source and item.observed_at) for item in real),
         sources=len({item.source for item in real if item.source}),
         calls=len(calls),
         distinct_calls=len(distinct),
-        useful_calls=useful,
+        useful_calls=useful.count(False),
+        useful_questions=useful.count(True),
         turns=result["turns"],
         usable_handoff=_usable(result["handoff"]),
     )

@@ -28,6 +28,11 @@ _ON_PAGE = "run = ? AND position >= ? AND position < ?"
 _DIGEST_LENGTH = 32
 _RESULT_DETAIL = "triggers, failed_checks, review, severity, mechanism, stored_at, evidence_key, denied_reads,"
 _TRUTH_DETAIL = "mechanisms, twin, injected, effect, detection_limit,"
+# A recorded dataset may lack its cubes, and an erratic slice is the one deep scenario without a location.
+_DEEP_CASES = """SELECT case_id FROM truth WHERE dataset = $1 AND (location IS NOT NULL OR scenario = 'erratic_slice')
+                 UNION ALL SELECT case_id FROM cases WHERE dataset = $1
+                 AND (revision, world) IN (SELECT revision, world FROM worlds
+                                           SEMI JOIN cubes USING (revision, place))"""
 
 
 @dataclass(frozen=True)
@@ -220,11 +225,16 @@ def outcomes(store: Store, run: Run, *, brief: bool = False) -> "pd.DataFrame":
     """One row per planned case and trial, beside its truth. A missing result has nulls, not no row.
 
     `brief` leaves out how a finding came about and what it should have said beyond its verdict, and takes half as long.
+    It keeps `located` and `location` only where some case is `deep`, which means that its data has dimensions.
     """
     of_result, of_truth = (_RESULT_DETAIL, _TRUTH_DETAIL) if brief else ("", "")
     with store.work.read() as cursor:
+        any_deep = cursor.execute(f"{_DEEP_CASES} LIMIT 1", [run.dataset]).fetchall()
+        if brief and not any_deep:
+            of_result, of_truth = f"{of_result} located,", f"{of_truth} location,"
+        deep = f"planned.case_id IN ({_DEEP_CASES.replace('$1', '$3')})" if any_deep else "false"
         return cursor.execute(
-            f"""SELECT planned.case_id, planned.trial, model, metric, segment, as_of, baseline,
+            f"""SELECT planned.case_id, planned.trial, model, metric, segment, as_of, baseline, {deep} AS deep,
                       r.* EXCLUDE ({of_result} run, position, case_id, trial, summary, result, transcript),
                       truth.case_id IS NOT NULL AS labelled, truth.severity AS true_severity,
                       truth.* EXCLUDE ({of_truth} dataset, revision, case_id, severity)
@@ -234,7 +244,7 @@ def outcomes(store: Store, run: Run, *, brief: bool = False) -> "pd.DataFrame":
                     ON r.case_id = planned.case_id AND r.trial = planned.trial
                LEFT JOIN truth ON truth.case_id = planned.case_id
                ORDER BY planned.position, planned.trial""",
-            [run.name, run.spec.trials],
+            [run.name, run.spec.trials, *([run.dataset] if any_deep else [])],
         ).df()
 
 

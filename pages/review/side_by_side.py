@@ -2,8 +2,10 @@
 
 import streamlit as st
 
+from casebench.core.render.steps import where_words
 from casebench.core.review.dossier import Dossier, dossier_in, first_trials
 from casebench.core.workflows.workspace import Store, list_runs
+from casebench.data.cubes import location_text
 from casebench.pages.review.checks import tool_trace
 from casebench.pages.review.finding import claim, facts, finding_badges, hypotheses, verdict_sentence
 from casebench.pages.shell.badges import status_badge
@@ -12,15 +14,23 @@ from casebench.pages.shell.text import Html, badge, muted, notice, paragraph, se
 
 def side_by_side(dossier_a: Dossier, dossier_b: Dossier) -> None:
     """Findings, then traces, each part level with its counterpart. It has no widgets, so a page can draw several."""
-    pair = (dossier_a, dossier_b)
-    show(paragraph(tag("strong", _difference(*pair))))
-    if dossier_a.case.evidence_version != dossier_b.case.evidence_version:
-        notice("The two runs saw different versions of the evidence.", tone="amber")
-    show(*(tag("div", *map(part, pair), css="pair level") for part in (_verdict, facts, hypotheses)))
-    for column, dossier in zip(st.columns(2, gap="medium"), pair, strict=True):
+    verdicts_side_by_side(dossier_a, dossier_b)
+    reasons_side_by_side(dossier_a, dossier_b)
+    for column, dossier in zip(st.columns(2, gap="medium"), (dossier_a, dossier_b), strict=True):
         with column, st.container(gap=None):
             show(section("Tool trace"))
             tool_trace(dossier)
+
+
+def verdicts_side_by_side(first: Dossier, second: Dossier) -> None:
+    show(paragraph(tag("strong", _difference(first, second))))
+    if first.case.evidence_version != second.case.evidence_version:
+        notice("The two runs saw different versions of the evidence.", tone="amber")
+    show(tag("div", _verdict(first), _verdict(second), css="pair level"))
+
+
+def reasons_side_by_side(first: Dossier, second: Dossier) -> None:
+    show(*(tag("div", part(first), part(second), css="pair level") for part in (facts, hypotheses)))
 
 
 def other_runs_panel(store: Store, dossier: Dossier) -> None:
@@ -49,6 +59,7 @@ def _difference(first: Dossier, second: Dossier) -> str:
         "verdict": one.verdict != other.verdict,
         "severity": one.severity != other.severity,
         "mechanism": one.anomaly_type != other.anomaly_type,
+        "location": location_text(one.location or ()) != location_text(other.location or ()),
     }
     differing = [name for name, differs in parts.items() if differs]
     if not differing:
@@ -65,5 +76,8 @@ def _verdict(dossier: Dossier) -> Html:
         tag("p", f"Run {dossier.run.name}, by {spec.producer}", css="muted small"),
         paragraph(tag("strong", verdict_sentence(result))),
         paragraph(status_badge(result.disposition), *finding_badges(finding), checks),
+        paragraph(f"Location: {where_words(finding.location, dossier.dataset)}.")
+        if finding and finding.location is not None
+        else None,
         paragraph(claim(dossier, finding.summary)) if finding else muted(result.failure),
     )

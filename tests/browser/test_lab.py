@@ -21,7 +21,7 @@ def test_a_visitor_compares_two_runs_and_goes_on_to_failures_and_calibration(sto
     page.get_by_label("Your name").fill("Audit")
     page.keyboard.press("Enter")
     page.wait_for_function("() => document.cookie.includes('Audit')")
-    press(page, page.get_by_role("tab", name="Flipped cases"), "Tool trace")
+    press(page, page.get_by_role("button", name="trace beside trace"), "Trace of")
     settle(page)
     page.get_by_role("button", name="Next case").click()
     page.wait_for_url("**flip=**")

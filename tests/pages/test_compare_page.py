@@ -7,9 +7,11 @@ from casebench.core.runs.runner import execute_run
 from casebench.core.store.run_totals import spent
 from casebench.core.workflows import demo as demo_module
 from casebench.core.workflows.datasets import generate_dataset
+from casebench.data.wording import counted
 from casebench.pages.shell import first_start
+from support.deep_runs import mixed_runs
 from support.fake_models import MODEL, FakeModels
-from support.workbench import DEMO_RUN, import_and_run, text_of, visit
+from support.workbench import DEMO_RUN, button, import_and_run, text_of, visit
 from support.workspaces import require_blind
 
 
@@ -33,30 +35,31 @@ def test_an_empty_workspace_gets_the_demo_and_then_its_later_runs(empty, monkeyp
         "demo-faults",
     ]
     assert "share one decision policy" in text_of(app)
-    assert (app.query_params["run"], app.query_params["with"]) == (DEMO_RUN, "demo-single-shot")
+    assert app.query_params["run"] == DEMO_RUN
+    assert app.query_params["with"] in ("demo-single-shot", "demo-two-calls", "demo-faults")
 
 
 def test_a_flipped_case_gives_its_label_away_only_on_request_and_on_the_record(demo):
     execute_run(demo, "starved", "demo", RunSpec(tool_budget=0, limit=20))
     report = compare_report(demo, DEMO_RUN, "starved")
     case_id = next(flip["case_id"] for flip in report["flipped"] if flip["change"] == "loss")
-    app = visit("compare", run=DEMO_RUN, flip=case_id, **{"with": "starved"})
+    app = visit("compare", run=DEMO_RUN, flip=case_id, view="pair", **{"with": "starved"})
     assert report["answer"] in text_of(app)
     assert "Holm" in text_of(app)
     assert "95th percentile" in on_tab(app, "Cost and tool use")
     assert "No other finished run" in on_tab(app, "History")
-    on_tab(app, "Flipped cases")
+    button(app, f"See the {counted(report['flipped_cases'], 'flipped case')}, trace beside trace").click().run()
     assert app.toggle[0].disabled
     assert f"case={case_id}&trial=1" in app.page_link[0].proto.query_string
     app.sidebar.text_input[0].set_value("Audit")
-    text = on_tab(app, "Flipped cases")
-    assert (text.count("Tool trace"), "did better" in text) == (2, False)
+    text = text_of(app.run())
+    assert (text.count("Trace of"), "did better" in text) == (2, False)
     assert not has_revealed(demo, "Audit", case_id)
     app.toggle[0].set_value(True)
-    assert f'"{DEMO_RUN}" did better' in on_tab(app, "Flipped cases")
+    assert f'"{DEMO_RUN}" did better' in text_of(app.run())
     assert has_revealed(demo, "Audit", case_id)
     require_blind(demo, "Audit", [case_id])
-    assert "Tool trace" not in on_tab(app, "Flipped cases")
+    assert "Trace of" not in text_of(app.run())
 
 
 def test_unlabelled_data_needs_a_second_run_and_then_shows_what_can_be_known(empty):
@@ -87,3 +90,45 @@ def test_two_live_runs_are_compared_on_what_their_server_billed(empty, priced):
         assert f"{side['cost']['total']:,.4f}" in shown
     assert (report["first"]["estimated"], report["second"]["estimated"]) == (False, True)
     assert shown.count("Cost, US dollars (estimated)") == 1
+    app = visit("compare", run="tools", view="all")
+    assert "Cost per case, US dollars (some estimated)" in app.get("plotly_chart")[0].proto.spec
+    assert "US dollars per case" in text_of(app)
+
+
+def test_it_opens_on_a_pair_that_differs_and_says_where_tools_pay(empty):
+    mixed_runs(empty)
+    generate_dataset(empty, "newer", cases=2)
+    execute_run(empty, "newest", "newer", RunSpec())
+    app = visit("compare")
+    assert (app.query_params["run"], app.query_params["with"]) == ("digest", "drilling")
+    assert app.sidebar.selectbox[0].value == "digest"
+    for words in ("deep cases", "ordinary cases", "Location exactly right"):
+        assert words in text_of(app)
+    assert visit("compare", run="drilling").query_params["with"] == "digest"
+    assert visit("compare", run="fixed", **{"with": "digest"}).query_params["with"] == "digest"
+
+
+def test_a_step_opens_its_evidence_and_the_truth_waits_to_be_asked_for(empty):
+    mixed_runs(empty)
+    app = visit("compare", run="digest", view="flips", **{"with": "drilling"})
+    text = text_of(app)
+    assert "Given in the digest" in text and "Find where it moved" in text
+    assert "as observed at" not in text and "Truth" not in text
+    assert text_of(button(app, "Where it moved").click().run()).count("as observed at") == 1
+    assert "as observed at" not in text_of(button(app, "Where it moved").click().run())
+    app.sidebar.text_input[0].set_value("Audit").run()
+    text = text_of(app.toggle[0].set_value(True).run())
+    assert "Truth digest drilling Verdict" in text and "Right" in text and "Wrong" in text
+
+
+def test_all_runs_are_shown_by_tokens_and_lead_to_a_pair(empty):
+    mixed_runs(empty)
+    app = visit("compare", view="all")
+    text, chart = text_of(app), app.get("plotly_chart")[0].proto.spec
+    assert text.count("not a language model") == 4 and "US dollars" not in text
+    assert "Tokens per case (estimated)" in chart and "drill-down tools" in chart and "fixed tools" in chart
+    app.main.selectbox[0].select("fixed").run()
+    app.main.selectbox[1].select("drilling").run()
+    button(app, "Compare these two").click().run()
+    assert [app.query_params[name] for name in ("run", "with", "view")] == ["fixed", "drilling", "pair"]
+    assert "Accuracy differs by" in text_of(app)
