@@ -18,8 +18,9 @@ from casebench.evidence.kinds import KINDS
 from casebench.pages.review import blind
 from casebench.pages.review.checks import checks_panel, routing, second_opinions, tool_trace
 from casebench.pages.review.deciding import decision_form, history, series_history
+from casebench.pages.review.drill_down import where_it_moved
 from casebench.pages.review.entries import case_file_button
-from casebench.pages.review.evidence import evidence_buttons
+from casebench.pages.review.evidence import evidence_buttons, open_evidence_in_url
 from casebench.pages.review.filters import filter_from_url
 from casebench.pages.review.finding import finding_badges, finding_panel, reasoning_panel, verdict_sentence
 from casebench.pages.review.incident_list import has_incidents
@@ -66,15 +67,19 @@ def main() -> None:
     with side, st.container(key="cb-decision", gap="xsmall"):
         _controls(store, dossier, record, hidden, reopened)
     with body:
+        where_it_moved(store, dossier.dataset, case_id, None if hidden else dossier)
+        visible = dossier
         if hidden:
             # Without the finding, nothing in the evidence is marked as quoted.
             # An audit of a learned dismissal must not lean on the decisions that it was learned from.
             measured = tuple(item for item in dossier.evidence if KINDS[item.kind].build)
-            _all_evidence(replace(dossier, result=replace(dossier.result, finding=None), evidence=measured))
+            visible = replace(dossier, result=replace(dossier.result, finding=None), evidence=measured)
+            _all_evidence(visible)
         else:
             finding_panel(dossier)
             show(second_opinions(dossier))
             _details(store, dossier, record)
+    open_evidence_in_url(visible)
     fill_in_url("case", case_id)
     if blind.blind_mode():
         fill_in_url("blind", "1")
@@ -142,7 +147,7 @@ def _details(store: Store, dossier: Dossier, record: CaseRecord) -> None:
     panels = {
         f"Checks: {sum(check.passed for check in checks)} of {len(checks)} passed": partial(checks_panel, dossier),
         "Reasoning": partial(reasoning_panel, dossier),
-        "Tool trace": partial(tool_trace, dossier),
+        "Tool trace": partial(tool_trace, dossier, opens_here=True),
         "Side by side": partial(other_runs_panel, store, dossier),
         series: partial(show, series_history(earlier, dossier.dataset)),
         "All evidence": partial(_all_evidence, dossier),

@@ -8,6 +8,7 @@ import streamlit as st
 from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.entries import Regrouping
 from casebench.core.domain.incidents import Incident
+from casebench.core.domain.runs import Run
 from casebench.core.render import words
 from casebench.core.render.incidents import (
     REASON_WORDS,
@@ -18,7 +19,8 @@ from casebench.core.render.incidents import (
     lead_summary,
     regrouping_words,
 )
-from casebench.core.review.dossier import world_of
+from casebench.core.render.slices import with_slice_words
+from casebench.core.review.dossier import dossier_in, world_of
 from casebench.core.review.incidents import default_run, incident_among, list_incidents
 from casebench.core.workflows.workspace import Store, list_datasets, open_store
 from casebench.data import clock
@@ -26,6 +28,7 @@ from casebench.data.series import SeriesKey
 from casebench.data.wording import plain
 from casebench.pages.review import keys
 from casebench.pages.review.blind import blind_mode, mark_as_shown
+from casebench.pages.review.drill_down import where_it_moved
 from casebench.pages.review.incident_chart import incident_figure
 from casebench.pages.review.incident_forms import incident_form, regroup_form, release_note_form
 from casebench.pages.review.incident_list import has_incidents, incident_badges, what_moved
@@ -64,7 +67,9 @@ def main() -> None:
     with body:
         show(_heading(incident, dataset))
         key = _chart(store, incident)
-        show(paragraph(lead_summary(incident, dataset)), what_moved(incident, dataset))
+        if dataset.dimensions:
+            _where_it_moved(store, run, dataset, incident)
+        show(paragraph(with_slice_words(lead_summary(incident, dataset), dataset)), what_moved(incident, dataset))
     with side, st.container(key="cb-decision", gap="xsmall"):
         _steps(run.name, previous, following)
         incident_form(store, run.name, incident, following)
@@ -112,6 +117,12 @@ def _chart(store: Store, incident: Incident) -> SeriesKey:
         figure = incident_figure(incident, world_of(store, incident.dataset, key), key, whole)
         draw(figure, "The series up to its latest data, with the incident shaded", 270, f"chart-{own}")
     return key
+
+
+def _where_it_moved(store: Store, run: Run, dataset: Dataset, incident: Incident) -> None:
+    lead = incident.lead
+    dossier = dossier_in(store, run, lead.case_id, lead.trial) if lead.status and not lead.blind else None
+    where_it_moved(store, dataset, lead.case_id, dossier, dated=True)
 
 
 def _steps(run: str, previous: Incident | None, following: Incident | None) -> None:

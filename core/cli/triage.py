@@ -11,10 +11,11 @@ from casebench.core.cli.incidents import describe
 from casebench.core.cli.options import JsonOption, WorkspaceOption, command_line, open_workspace, run_options
 from casebench.core.cli.runs import report_run
 from casebench.core.cli.sources import CasesOption, SourceOptions, with_roles
-from casebench.core.cli.terminal import progress_bars, said_as_json, say
+from casebench.core.cli.terminal import progress_bars, said_as_json, say, say_wrapped
 
 if TYPE_CHECKING:
     from casebench.core.workflows.triage import Triage
+    from casebench.core.workflows.workspace import Store
 
 _MOST_FILES_LISTED = 5
 """A line for each of more files would bury the warnings."""
@@ -55,20 +56,26 @@ def triage_command(
         done = triage(store, name, reading, cases, progress, confirm=yes, **options)
     report_notes(done.imported, brief=len(reading.layouts) > _MOST_FILES_LISTED)
     if not (as_json and said_as_json(triage_report(done), as_json)):
-        _in_words(done, top)
+        _in_words(store, done, top)
         say(f"See the evidence and decide: {command_line(workspace, 'app')}")
     if fail_on and any(each.severity in SEVERITIES[SEVERITIES.index(fail_on) :] for each in done.attention):
         raise Exit(1)
 
 
-def _in_words(done: "Triage", top: int) -> None:
+def _in_words(store: "Store", done: "Triage", top: int) -> None:
     from casebench.core.render.incidents import attention_sentence
+    from casebench.core.render.slices import unsaid_location
+    from casebench.core.review.drilling import lead_locations
 
     report_counts(done.imported)
     report_run(done.run, done.counts)
     shown = done.attention[:top]
     cut = f" These are the first {len(shown)}; --top N shows more." if 0 < len(shown) < len(done.attention) else ""
     say("", attention_sentence(done.attention) + cut, "")
+    dataset = done.imported.dataset
+    located = lead_locations(store, done.run.name, dataset, shown)
     for number, incident in enumerate(shown, 1):
-        describe(incident, done.imported.dataset, f"{number:>3}. ")
+        describe(incident, dataset, label := f"{number:>3}. ")
+        if where := unsaid_location(incident.lead.summary, located.get(incident.incident_id, ()), dataset):
+            say_wrapped(where, indent=" " * len(label))
         say()

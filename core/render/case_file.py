@@ -1,6 +1,7 @@
 """A case as one printable HTML file: the finding, its evidence and checks, and the decisions. Never the truth."""
 
 import json
+from functools import partial
 
 import numpy as np
 from markupsafe import Markup
@@ -13,6 +14,8 @@ from casebench.core.domain.runs import Run
 from casebench.core.render import fields, words
 from casebench.core.render.html import render_document
 from casebench.core.render.html.svg import Plot
+from casebench.core.render.questions import logged_question
+from casebench.core.render.slices import location_words, with_slice_words
 from casebench.core.review.decisions import list_decisions
 from casebench.core.review.dossier import Dossier, view_of
 from casebench.core.store.cases import get_case
@@ -80,6 +83,9 @@ def _document(
         as_of=as_of,
         result=result,
         evidence=evidence,
+        worded=partial(with_slice_words, dataset=dataset),
+        location=location_words((result.finding.location if result.finding else None) or (), dataset),
+        questions=[(asked, call) for call in result.calls if (asked := logged_question(call, dataset))],
         decisions=list_decisions(store, result.case_id),
         entry=entry,
         chart=chart,

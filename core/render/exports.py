@@ -159,6 +159,7 @@ def _finding_row(run: Run, stored: StoredResult, reopened: bool) -> dict[str, An
         "mechanism": finding.anomaly_type if finding else None,
         "confidence": finding.confidence_score if finding else None,
         "summary": finding.summary if finding else None,
+        "location": finding.location if finding else None,
         "disposition": result.disposition,
         "escalated": reopened or result.disposition == "escalated",
         "triggers": list(result.triggers),
@@ -218,7 +219,11 @@ EXPORTS = {
         "dataset",
         _incidents,
     ),
-    "findings": Export(_columns(f"{_CASE} {_FINDING} finding failure checks review handoff"), "run", _findings),
+    "findings": Export(
+        _columns(f"{_CASE} {_FINDING} finding failure checks review handoff location", location="nested"),
+        "run",
+        _findings,
+    ),
     "transcripts": Export(_columns("case_id run trial producer analyst reviewer"), "run", _transcripts),
     "attempts": Export(_columns(f"{_ATTEMPT} {_USAGE} analyst reviewer"), "run", _attempts),
     # Here the reviewer is a person's name, not an agent's conversation.

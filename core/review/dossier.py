@@ -26,9 +26,11 @@ from casebench.data.wording import inert
 from casebench.evidence import items
 from casebench.evidence.analysis.view import CaseView
 from casebench.evidence.items import Evidence
+from casebench.evidence.kinds.asked import NOTE_SEARCH
 
 _CASES_KEPT = 8
 """An open case and the next, for each of a few reviewers."""
+_DECLARED = ("planned_change", "definition_change")
 _ENOUGH_TO_KNOW = 100
 """Characters. A long note is quoted only in part."""
 
@@ -59,10 +61,14 @@ class Dossier:
     def open_note(self) -> str | None:
         """The release note that the finding quotes without accepting it as the explanation."""
         finding = self.result.finding
-        if finding is None or finding.anomaly_type in ("planned_change", "definition_change"):
+        if finding is None or finding.anomaly_type in _DECLARED:
             return None
         prose = " ".join([finding.summary, *finding.observations])
-        texts = filter(None, self.values_of("release_notes").get("texts", ()))
+        searched = (
+            row for item in self.evidence if item.kind == NOTE_SEARCH.name for row in items.as_rows(item.values)
+        )
+        found = (str(row["note_texts"]) for row in searched if row["note_kinds"] not in _DECLARED)
+        texts = filter(None, [*found, *self.values_of("release_notes").get("texts", ())])
         quoted = {prose.find(f"“{inert(text)[:_ENOUGH_TO_KNOW]}"): text for text in texts}
         return quoted[last] if (last := max(quoted, default=-1)) >= 0 else None
 

@@ -1,5 +1,6 @@
-"""Every run's findings on one case, in brief."""
+"""Findings in brief: every run's on one case, and the slices that one run's name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,13 @@ class BriefFinding:
 
 def findings_on(store: Store, case_id: str) -> list[BriefFinding]:
     return [BriefFinding(*row) for row in store.work.rows(_QUERY, case_id)]
+
+
+def locations_on(store: Store, run: str, case_ids: Sequence[str]) -> dict[tuple[str, int], str]:
+    """By case and trial, as JSON. A finding without a location is left out."""
+    query = """SELECT case_id, trial, located FROM results
+               WHERE run = ? AND located IS NOT NULL AND case_id IN (SELECT unnest(?::VARCHAR[]))"""
+    return {(case_id, trial): located for case_id, trial, located in store.work.rows(query, run, list(case_ids))}
 
 
 def findings_unless_busy(store: Store, case_id: str) -> list[BriefFinding] | None:

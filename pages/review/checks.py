@@ -1,14 +1,20 @@
 """What a finding went through before it reached a person: checks, second opinions, escalation and tool calls."""
 
+import streamlit as st
+
 from casebench.core.checks.escalation import TRIGGER_WORDS
 from casebench.core.domain.queue import Reopening
 from casebench.core.render import words
+from casebench.core.render.fields import item_title
+from casebench.core.render.questions import logged_question
 from casebench.core.review.dossier import Dossier
 from casebench.data.mechanisms import MECHANISMS
 from casebench.data.wording import counted, plain
 from casebench.evidence.analysis.rule_baseline import RULE_SIGMAS
 from casebench.evidence.tools import TOOLS
+from casebench.evidence.tools.executor import QUESTION_NAMES
 from casebench.evidence.tools.tool import CallStatus
+from casebench.pages.review.evidence import evidence_button, evidence_link
 from casebench.pages.review.finding import claim
 from casebench.pages.shell.badges import check_badge
 from casebench.pages.shell.text import Html, Tone, badge, bullets, muted, paragraph, section, show, table, tag
@@ -55,7 +61,8 @@ def second_opinions(dossier: Dossier) -> Html:
     return tag("div", _reviewer_agent(dossier), _rule_baseline(dossier), css="pair")
 
 
-def tool_trace(dossier: Dossier) -> None:
+def tool_trace(dossier: Dossier, opens_here: bool = False) -> None:
+    """A question leads to its answer: with `opens_here` by a button, else by a link to the Case page."""
     calls, spec = dossier.result.calls, dossier.run.spec
     if dossier.result.corrected:
         show(paragraph("The analyst's first answer was malformed, and it was given a second try."))
@@ -63,12 +70,12 @@ def tool_trace(dossier: Dossier) -> None:
         single = spec.architecture == "single-shot"
         show(paragraph("This run gives the analyst its evidence in one prompt." if single else "It called no tool."))
         return
-    titles = {item.evidence_id: item.title for item in dossier.evidence}
+    titles = {item.evidence_id: item_title(item, dossier.dataset) for item in dossier.evidence}
     known = {tool.name for tool in TOOLS}
     rows = [
         (
             str(place),
-            plain(call.name) if call.name in known else call.name,
+            logged_question(call, dossier.dataset) or (plain(call.name) if call.name in known else call.name),
             ", ".join(words.mechanism_words(name) for name in MECHANISMS if name in call.testing).capitalize() or "–",
             ", ".join(titles.get(name, name) for name in call.shown) or "The list of evidence"
             if call.status == "ok"
@@ -76,8 +83,22 @@ def tool_trace(dossier: Dossier) -> None:
         )
         for place, call in enumerate(calls, 1)
     ]
-    made = f"The analyst made {counted(len(calls), 'call')}, on a budget of {spec.tool_budget}."
-    show(paragraph(made), table(("", "Tool", "To test", "Returned"), rows))
+    asked = sum(call.name in QUESTION_NAMES for call in calls) if dossier.result.drilled else 0
+    made = f"The analyst made {counted(len(calls) - asked, 'call')}, on a budget of {spec.tool_budget}"
+    if not asked:
+        show(paragraph(f"{made}."), table(("", "Tool", "To test", "Returned"), rows))
+        return
+    show(paragraph(f"{made}, and asked {counted(asked, 'question')}, on a budget of {spec.question_budget}."))
+    for call, (place, said, testing, returned) in zip(calls, rows, strict=True):
+        answers = [item for item in dossier.result.drilled if item.evidence_id in call.shown]
+        about = ("" if testing == "–" else f"To test: {testing}. ", *(() if answers else ("Returned: ", returned)))
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"):
+            show(tag("div", f"{place}. {said}"), tag("div", *about, css="muted small"))
+            for item in answers:
+                if opens_here:
+                    evidence_button(dossier, item, f"trace-{place}", "Answer")
+                else:
+                    evidence_link(dossier, item, "Answer")
 
 
 def _reviewer_agent(dossier: Dossier) -> Html:

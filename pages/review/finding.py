@@ -8,7 +8,8 @@ from casebench.core.agents.finding import Finding
 from casebench.core.checks.citations import label
 from casebench.core.domain.result import Result
 from casebench.core.render import words
-from casebench.core.render.fields import quoted_field, value_words
+from casebench.core.render.fields import item_title, quoted_field, value_words
+from casebench.core.render.slices import with_slice_words
 from casebench.core.review.dossier import Dossier
 from casebench.data.mechanisms import MEANINGS
 from casebench.data.wording import plain
@@ -37,9 +38,12 @@ def finding_badges(finding: Finding | None) -> list[Html | None]:
 
 def claim(dossier: Dossier, text: str, *, marked: bool = True) -> Html:
     """An agent's sentence, with evidence named by title instead of ID, and marked if a check failed on it."""
-    titles = {item.evidence_id: item.title for item in dossier.evidence}
+    titles = {item.evidence_id: item_title(item, dossier.dataset) for item in dossier.evidence}
     parts = re.split(f"({'|'.join(map(re.escape, titles))})", text) if titles else [text]
-    named = (tag("span", titles[part], css="cite") if part in titles else part for part in parts)
+    named = (
+        tag("span", titles[part], css="cite") if part in titles else with_slice_words(part, dossier.dataset)
+        for part in parts
+    )
     return tag("span", *named, " ", *(_failures(dossier.result, text) if marked else ()))
 
 
@@ -73,7 +77,7 @@ def reasoning_panel(dossier: Dossier) -> None:
     if (finding := dossier.result.finding) is None:
         show(muted("There is no finding, so nothing was weighed or quoted."))
         return
-    titles = {item.evidence_id: item.title for item in dossier.evidence}
+    titles = {item.evidence_id: item_title(item, dossier.dataset) for item in dossier.evidence}
     weighed = [
         (
             words.mechanism_words(hypothesis.mechanism),

@@ -10,8 +10,10 @@ from casebench.core.domain.incidents import Course, Incident
 from casebench.core.domain.runs import Run
 from casebench.core.render import words
 from casebench.core.render.incidents import REASON_WORDS, course_sentence, incident_title
+from casebench.core.render.slices import location_words
+from casebench.core.review.drilling import lead_locations
 from casebench.core.review.incidents import list_incidents
-from casebench.core.workflows.workspace import Store
+from casebench.core.workflows.workspace import Store, open_store
 from casebench.data.wording import counted, plain
 from casebench.pages.review.blind import blind_mode
 from casebench.pages.review.incident_forms import bulk_form
@@ -77,9 +79,11 @@ def incident_queue(store: Store, run: Run, dataset: Dataset) -> None:
 
 
 def incident_rows(run: str, dataset: Dataset, incidents: Sequence[Incident]) -> None:
+    located = lead_locations(open_store(), run, dataset, incidents) if dataset.dimensions else {}
     for incident in incidents:
         label = f"Open incident {incident.incident_id}"
-        linked("row", _row(incident, dataset), "incident", label, run=run, incident=incident.incident_id)
+        where = location_words(located.get(incident.incident_id, ()), dataset)
+        linked("row", _row(incident, dataset, where), "incident", label, run=run, incident=incident.incident_id)
 
 
 def incident_badges(incident: Incident) -> list[Html]:
@@ -89,17 +93,23 @@ def incident_badges(incident: Incident) -> list[Html]:
     return [verdict_badge(True, incident.severity) if incident.severity != "none" else badge("Auto-dismissed"), course]
 
 
-def _row(incident: Incident, dataset: Dataset) -> Html:
+def _row(incident: Incident, dataset: Dataset, where: str) -> Html:
     severity, course = incident_badges(incident)
     extent = f" · {counted(len(incident.cases), 'case')}" if len(incident.cases) > 1 else ""
     title = tag("div", tag("strong", incident_title(incident)), tag("span", extent, css="muted"), css="line")
     about = tag("div", course_sentence(incident, dataset), css="line muted small")
+    located = tag("div", f"In {where}", css="line small") if where else None
     state = REASON_WORDS[incident.reasons[0]] if incident.reasons else plain(incident.status)
     if incident.severity == "none" and state == plain("open"):
         state = "No work"
     standing = tag("div", course, tag("div", f"{state} · {incident.owner}", css="line muted small"))
     return tag(
-        "div", tag("div", severity), tag("div", title, about), sparkline(incident.lead.sparkline), standing, css="row"
+        "div",
+        tag("div", severity),
+        tag("div", title, located, about),
+        sparkline(incident.lead.sparkline),
+        standing,
+        css="row",
     )
 
 

@@ -59,5 +59,5 @@ def _step(store: Store, dossier: Dossier, forward: bool) -> None:
 
 
 def _open(case_id: str) -> None:
-    kept = {name: value for name, value in st.query_params.items() if name != "trial"}
+    kept = {name: value for name, value in st.query_params.items() if name not in ("trial", "evidence")}
     st.query_params.from_dict(kept | {"case": case_id})
