@@ -1,12 +1,15 @@
 import pytest
 
+from casebench.core.agents.offline.provider import OfflineProvider
 from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.comparison import compare_report
 from casebench.core.review.reveals import has_revealed
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.run_totals import spent
+from casebench.core.store.workspace import open_store
 from casebench.core.workflows import demo as demo_module
 from casebench.core.workflows.datasets import generate_dataset
+from casebench.core.workflows.recordings import open_runs, save_runs
 from casebench.data.wording import counted
 from casebench.pages.shell import first_start
 from support.deep_runs import mixed_runs
@@ -121,11 +124,25 @@ def test_a_step_opens_its_evidence_and_the_truth_waits_to_be_asked_for(empty):
     assert "Truth digest drilling Verdict" in text and "Right" in text and "Wrong" in text
 
 
+def test_recordings_show_no_cost_or_latency_that_was_not_measured(empty, tmp_path):
+    origin = open_store(tmp_path / "origin")
+    generate_dataset(origin, "deep", cases=2, deep=True)
+    for name in ("tool-using", "single-shot"):
+        spec = RunSpec(provider="openai", model="m", architecture=name)
+        execute_run(origin, name, "deep", spec, provider=OfflineProvider())
+    save_runs(origin, ["tool-using", "single-shot"], tmp_path / "runs.xz", about="a model", unmeasured=True)
+    open_runs(empty, tmp_path / "runs.xz")
+    usage = on_tab(visit("compare", run="single-shot"), "Cost and tool use")
+    assert "estimated tokens" in usage and "US dollars" not in usage and "Latency, seconds" not in usage
+    text = text_of(visit("compare", run="single-shot", view="all"))
+    assert "a recording of a model" in text and "Drill-down tools" in text and "US dollars" not in text
+
+
 def test_all_runs_are_shown_by_tokens_and_lead_to_a_pair(empty):
     mixed_runs(empty)
     app = visit("compare", view="all")
     text, chart = text_of(app), app.get("plotly_chart")[0].proto.spec
-    assert text.count("not a language model") == 4 and "US dollars" not in text
+    assert text.partition("Tokens per case")[2].count("not a language model") == 4 and "US dollars" not in text
     assert "Tokens per case (estimated)" in chart and "drill-down tools" in chart and "fixed tools" in chart
     app.main.selectbox[0].select("fixed").run()
     app.main.selectbox[1].select("drilling").run()
