@@ -116,11 +116,12 @@ class Workspace:
     ) -> dict[str, Any]:
         """Derive metrics from a prediction log. Returns what `import_files` does.
 
-        The options are `target`, `targets`, `id`, `window_rows`, `time`, `every`, `segment` and `monitored`, as in
-        `casebench import-predictions`.
+        The options are `target`, `targets`, `id`, `window_rows`, `time`, `every`, `segment`, `monitored` and
+        `dimensions`, as in `casebench import-predictions`.
         """
         check_options(options, list(PredictionLog.__annotations__)[3:])
-        reading = read_predictions(PredictionLog(file, reference, score, **options))
+        known = find_dataset(self._store, checked_name("dataset", dataset))
+        reading = read_predictions(PredictionLog(file, reference, score, **options), known.dimensions if known else ())
         return _reported(import_reading(self._store, dataset, reading, cases))
 
     def run(

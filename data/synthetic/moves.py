@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from casebench.data.synthetic.scene import Reach, Scene
+from casebench.data.synthetic.scene import Breadth, Scene
 
 
 def fault_size(scene: Scene) -> float:
@@ -19,7 +19,7 @@ def usual_run(scene: Scene) -> int:
     return scene.dice.randint(*scene.by_difficulty((4, 8), (3, 7), (4, 7), (3, 8)))
 
 
-def shift(scene: Scene, size: float, run: int, reach: Reach = "model") -> None:
+def shift(scene: Scene, size: float, run: int, reach: Breadth = "model") -> None:
     """A step that nothing explains."""
     scene.step(size, run, reach)
     scene.effect = size
@@ -56,7 +56,7 @@ def add_peaks(scene: Scene, size: float) -> int:
     return run
 
 
-def add_precedents(scene: Scene, size: float, run: int, reach: Reach = "model") -> None:
+def add_precedents(scene: Scene, size: float, run: int, reach: Breadth = "model") -> None:
     """Earlier bursts like the latest one, at irregular times, each of which passed."""
     dice = scene.dice
     slot = run + 2

@@ -13,11 +13,11 @@ from casebench.data.series import EventKind
 from casebench.data.synthetic import moves
 from casebench.data.synthetic.notes import add_decoy, announce, put_in_words, restate
 from casebench.data.synthetic.recipe import Recipe
-from casebench.data.synthetic.scene import Reach, Scene
+from casebench.data.synthetic.scene import Breadth, Scene
 from casebench.data.synthetic.setting import Needs
 
 
-def level_shift(scene: Scene, reach: Reach = "model") -> None:
+def level_shift(scene: Scene, reach: Breadth = "model") -> None:
     size, run = moves.fault_size(scene), moves.usual_run(scene)
     moves.shift(scene, size, run, reach)
     add_decoy(scene, size, run)
@@ -104,7 +104,7 @@ def recovery(scene: Scene) -> None:
     scene.run = back
 
 
-def announced_step(scene: Scene, kind: EventKind, reach: Reach) -> None:
+def announced_step(scene: Scene, kind: EventKind, reach: Breadth) -> None:
     size, run = moves.alarming_size(scene), moves.usual_run(scene)
     scene.step(size, run, reach)
     announce(scene, kind, size, run)

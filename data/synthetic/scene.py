@@ -13,7 +13,7 @@ from casebench.data.truth import Difficulty
 
 T = TypeVar("T")
 Span = tuple[float, float]
-Reach = Literal["model", "metric", "related", "segment", "population"]
+Breadth = Literal["model", "metric", "related", "segment", "population"]
 
 _SHARED_VARIANCE = 0.5
 """The part of a model's noise that all its segments have in common."""
@@ -72,7 +72,7 @@ class Scene:
         span = self.by_difficulty(easy, moderate, ambiguous, adversarial)
         return self.direction * self.stretch * self.dice.uniform(*span)
 
-    def reach(self, reach: Reach) -> Floats:
+    def reach(self, reach: Breadth) -> Floats:
         """How far each series moves when a cause of this reach moves the case's series by one."""
         weights = np.zeros(len(self.keys))
         if reach != "metric":
@@ -87,11 +87,11 @@ class Scene:
             weights[self.peers] = [self.dice.uniform(0.75, 1.25) for _ in self.setting.peers]
         return weights
 
-    def move(self, shape: Floats, reach: Reach = "model") -> None:
+    def move(self, shape: Floats, reach: Breadth = "model") -> None:
         """Add `shape` to the latest periods."""
         self.signal[:, -len(shape) :] += self.reach(reach)[:, None] * shape
 
-    def step(self, size: float, run: int, reach: Reach = "model") -> None:
+    def step(self, size: float, run: int, reach: Breadth = "model") -> None:
         self.move(np.full(run, size), reach)
         self.run = run
 

@@ -4,12 +4,12 @@ from casebench.data.series import EventKind
 from casebench.data.synthetic import moves
 from casebench.data.synthetic.notes import MISSES, announce, restate
 from casebench.data.synthetic.recipe import twins
-from casebench.data.synthetic.scene import Reach, Scene
+from casebench.data.synthetic.scene import Breadth, Scene
 from casebench.data.synthetic.setting import Needs
 
 
 def announcement_misses(
-    scene: Scene, harmful: bool, kind: EventKind = "planned_change", reach: Reach = "model"
+    scene: Scene, harmful: bool, kind: EventKind = "planned_change", reach: Breadth = "model"
 ) -> None:
     size, run, miss = moves.alarming_size(scene), moves.usual_run(scene), scene.dice.choice(MISSES)
     scene.step(size, run, reach)

@@ -16,4 +16,6 @@ Since = Annotated[
 ]
 Start = Annotated[str | None, Field(description="An ISO time or date.")]
 End = Annotated[str | None, Field(description="An ISO time or date. By default, and at the latest, as_of.")]
-Metric = Annotated[str | None, Field(description="Another metric or feature of this model. By default, the case's.")]
+MetricName = Annotated[
+    str | None, Field(description="Another metric or feature of this model. By default, the case's.")
+]

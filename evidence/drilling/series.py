@@ -6,7 +6,7 @@ import numpy as np
 
 from casebench.data import clock
 from casebench.data.series import Series
-from casebench.evidence.drilling.arguments import End, Metric, Since, Start, Where
+from casebench.evidence.drilling.arguments import End, MetricName, Since, Start, Where
 from casebench.evidence.drilling.picture import line_chart
 from casebench.evidence.drilling.reach import Reach, short
 from casebench.evidence.drilling.slices import named
@@ -22,14 +22,14 @@ _COMPARED_PERIODS = 300
 
 @tool("The values of the series, a slice or another metric over a range, and the movement at the end of that range.")
 def get_series(
-    reach: Reach, where: Where = None, metric: Metric = None, start: Start = None, end: End = None
+    reach: Reach, where: Where = None, metric: MetricName = None, start: Start = None, end: End = None
 ) -> Evidence:
     return (_over_range(reach, where, metric, start, end, _LISTED_VALUES)[0],)
 
 
 @tool("What get_series gives, and a chart of it as an image.", images=True)
 def draw_chart(
-    reach: Reach, where: Where = None, metric: Metric = None, start: Start = None, end: End = None
+    reach: Reach, where: Where = None, metric: MetricName = None, start: Start = None, end: End = None
 ) -> Illustrated:
     item, _ = _over_range(reach, where, metric, start, end, _LISTED_VALUES)
     drawn = _over_range(reach, where, metric, start, end, _DRAWN_VALUES)[1]
@@ -57,7 +57,7 @@ def find_movers(reach: Reach, where: Where = None, since: Since = None) -> Evide
 
 
 def _over_range(
-    reach: Reach, where: Where, metric: Metric, start: Start, end: End, usual_length: int
+    reach: Reach, where: Where, metric: MetricName, start: Start, end: End, usual_length: int
 ) -> tuple[EvidenceItem, Series]:
     inside, first, last = reach.slice(where), reach.time(start, "start"), reach.time(end, "end")
     if (whole := reach.series(inside, metric)) is None:

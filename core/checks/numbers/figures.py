@@ -45,7 +45,7 @@ class Held(NamedTuple):
     """Each number belongs to the compared series in that place."""
 
 
-class Numbers:
+class CitedNumbers:
     def __init__(self, items: Sequence[EvidenceItem], quoted: Collection[tuple[str, str]], as_of: int) -> None:
         self._items, self._as_of = items, as_of
         self.given: list[Held] = []

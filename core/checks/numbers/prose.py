@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from casebench.core.agents.finding import Finding
 from casebench.core.checks.citations import own_words, statements
-from casebench.core.checks.numbers.figures import Numbers, declared_as, slice_names
+from casebench.core.checks.numbers.figures import CitedNumbers, declared_as, slice_names
 from casebench.core.checks.numbers.numerals import Numeral, numerals, with_digits
 from casebench.core.checks.submission import Submission
 from casebench.data import clock
@@ -48,7 +48,7 @@ class _Spelling(NamedTuple):
 class Grounds:
     """What a finding's prose is held against."""
 
-    figures: Numbers
+    figures: CitedNumbers
     evidence: Sequence[EvidenceItem]
     """All of it. A number must come from what is cited, but a direction that is true needs no citation."""
     as_of: int
@@ -185,7 +185,7 @@ def read_prose(submission: Submission, finding: Finding, cited: Sequence[Evidenc
     known = [*cited, *(item for item in snapshots if item.evidence_id in submission.shown and item not in cited)]
     quoted = {(quote.evidence_id, quote.field) for quote in finding.supporting_evidence}
     case = Grounds(
-        Numbers(known, quoted, question.as_of),
+        CitedNumbers(known, quoted, question.as_of),
         submission.evidence,
         question.as_of,
         question.key.metric.lower(),

@@ -1,0 +1,18 @@
+"""The recording that comes with Casebench: a language model's findings under both architectures."""
+
+from pathlib import Path
+
+from casebench.core.store.workspace import Store
+from casebench.core.workflows.recordings import open_runs
+from casebench.data import samples
+
+FILE = Path(samples.__file__).with_name("recorded.json.xz")
+RECORDED_CASES = "demo-recorded"
+BY_A_MODEL = ("recorded-single-shot", "recorded-tool-using")
+OFFLINE_PAIR = ("recorded-offline-single-shot", "recorded-offline-tool-using")
+CONTROL = "recorded-offline-fixed-tools"
+"""The offline analyst with the seven tools that take no question."""
+
+
+def open_bundled(store: Store) -> None:
+    open_runs(store, FILE)
