@@ -89,8 +89,8 @@ def _import_form(store: Store, busy: bool) -> Callable[[Progress], Made] | None:
             mode = st.selectbox("Open cases", list(_MODES), format_func=_MODES.__getitem__, key="import-mode")
         clicked = st.button("Import and triage", type="primary", disabled=busy or reading is None)
     effect = "This adds to that dataset, whose cases keep their decisions." if known else "This makes a new dataset."
-    if known and known.source != "imported":
-        effect = "That dataset is synthetic, so choose another name."
+    if known and (known.recorded or known.source != "imported"):
+        effect = f"That dataset is {'a recording' if known.recorded else 'synthetic'}, so choose another name."
     with actions:
         show(tag("p", f"Nothing is stored until you import. {effect}", css="muted small"))
     return partial(_import, store, name, reading, mode) if clicked and reading else None
@@ -170,7 +170,7 @@ def _report(job: Job[Made]) -> None:
 
 
 def _dataset_row(dataset: Dataset, runs: Sequence[Run]) -> list[Content]:
-    kinds = {"Final exam": "fresh", "Challenge set": "challenge", "Deep set": "deep"}
+    kinds = {"Final exam": "fresh", "Challenge set": "challenge", "Deep set": "deep", "Recorded": "recorded"}
     seed = dataset.details.get("seed")
     name = tag(
         "div",

@@ -7,6 +7,7 @@ import streamlit as st
 from casebench.core.workflows.tour import open_tour, reset_tour
 from casebench.core.workflows.workspace import Store, open_store
 from casebench.data.errors import WorkspaceError
+from casebench.pages.review.tour_architectures import ARCHITECTURES
 from casebench.pages.review.tour_steps import STEPS
 from casebench.pages.shell.context import reviewer
 from casebench.pages.shell.links import link, url_number
@@ -18,9 +19,11 @@ _TITLES = list(STEPS)
 def main() -> None:
     workspace = open_store()
     number = min(url_number("step"), len(STEPS))
+    writer = "the offline analyst (statistics, not a language model)"
+    if _TITLES[number - 1] == ARCHITECTURES:
+        writer = f"a language model (model-written, relayed and recorded) and by {writer}"
     origin = (
-        "Findings by the offline analyst (statistics, not a language model), on synthetic data. "
-        "This is a practice workspace, apart from your cases and decisions."
+        f"Findings by {writer}, on synthetic data. This is a practice workspace, apart from your cases and decisions."
     )
     show(tag("p", origin, css="origin"))
     _controls(workspace, number)

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.terminal import say, say_table, tell
+from casebench.data.errors import InputError
 from casebench.data.wording import counted
 
 
@@ -32,7 +33,8 @@ def save_command(
 
 
 def open_command(
-    file: Annotated[Path, Argument(metavar="FILE", help="A file that `save` wrote.")],
+    file: Annotated[Path | None, Argument(metavar="FILE", help="A file that `save` wrote.")] = None,
+    sample: Annotated[bool, Option("--sample", help="Open the bundled recording of a language model.")] = False,
     dataset: Annotated[str | None, Option(metavar="NAME", help="Another name for its dataset.")] = None,
     prefix: Annotated[str, Option(metavar="TEXT", help="Goes before the name of each of its runs.")] = "",
     workspace: WorkspaceOption = None,
@@ -41,15 +43,18 @@ def open_command(
 
     They are recordings, which cannot be continued. Nothing in the file is run, and nothing here is overwritten.
     """
+    from casebench.core.workflows.bundled import FILE
     from casebench.core.workflows.recordings import open_runs
     from casebench.core.workflows.workspace import get_run, open_store
 
-    store = open_store(workspace)
-    opened = open_runs(store, file, dataset=dataset, prefix=prefix)
+    if sample == (file is not None):
+        raise InputError("Name either a file that `save` wrote, or --sample for the bundled recording.")
+    store, named = open_store(workspace), file or FILE.name
+    opened = open_runs(store, file or FILE, dataset=dataset, prefix=prefix)
     held = (
         f'the dataset "{opened.dataset}", with {counted(opened.cases, "case")} and {counted(len(opened.runs), "run")}'
     )
-    say(f"Opened {file} as {held}." if opened.new else f"{file} is already open, as {held}. Nothing changed.")
+    say(f"Opened {named} as {held}." if opened.new else f"{named} is already open, as {held}. Nothing changed.")
     if opened.runs:
         say_table(["Run", "Findings by"], [[name, get_run(store, name).producer] for name in opened.runs])
     if not opened.new and (dataset not in (None, opened.dataset) or prefix or not opened.runs):

@@ -1,6 +1,6 @@
 """What a run is asked to do."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
@@ -36,6 +36,11 @@ def _known_kind(name: str) -> str:
     if name not in KINDS:
         raise PydanticCustomError("kind", f"choose from: {', '.join(KINDS)}")
     return name
+
+
+def drills(tools: str, dimensions: Sequence[str]) -> bool:
+    """Whether this choice of tools gets answers to questions, on data with these dimensions."""
+    return tools == "drill-down" or (tools == "auto" and bool(dimensions))
 
 
 _Name = Annotated[str, Field(min_length=1)]

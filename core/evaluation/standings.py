@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import drills
 from casebench.core.evaluation.labels import Labels, labelled
 from casebench.core.scoring.figures import Report
 from casebench.core.scoring.intervals import rate_among
@@ -33,7 +34,7 @@ def standings_report(store: Store, dataset: str, labels: Labels = "auto") -> Rep
 
 def drills_down(run: Run, dataset: Dataset) -> bool:
     """Whether it could ask questions or, without tools, got their digest. A recorded dataset answers no new ones."""
-    asks = run.spec.tools == "drill-down" or (run.spec.tools == "auto" and bool(dataset.dimensions))
+    asks = drills(run.spec.tools, dataset.dimensions)
     return asks and (run.spec.recorded or not dataset.recorded)
 
 

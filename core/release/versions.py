@@ -14,19 +14,22 @@ _MODEL = {"provider", "model", "base_url", "review_agent", "review_model", "faul
 _ANSWERING = {"api", "effort", "max_tokens"}
 """Part of the model only where they are set, so that a release from before them keeps its version."""
 _TOOLS = {"architecture", "tool_budget", "withheld"}
+_ASKING = {"tools", "question_budget", "charts"}
+"""Part of the tools only where they are set, for the same reason."""
 
 
 def versions(spec: RunSpec, pins: Pins) -> dict[str, str]:
     """Any setting that belongs to no other part is policy, so that none can change unnoticed."""
     offline = pins.offline_analyst if not spec.live or spec.review_agent == "offline" else None
     others = spec.model_dump(
-        mode="json", exclude={*EXTENT, *_MODEL, *_ANSWERING, *_TOOLS, "prompt"}, exclude_defaults=True
+        mode="json", exclude={*EXTENT, *_MODEL, *_ANSWERING, *_TOOLS, *_ASKING, "prompt"}, exclude_defaults=True
     )
     answering = spec.model_dump(mode="json", include=_ANSWERING, exclude_defaults=True)
+    asking = spec.model_dump(mode="json", include=_ASKING, exclude_defaults=True)
     return {
         "model": fingerprint([spec.model_dump(mode="json", include=_MODEL) | answering, offline]),
         "prompt": pins.prompts,
-        "tools": fingerprint([spec.model_dump(mode="json", include=_TOOLS), pins.tools]),
+        "tools": fingerprint([spec.model_dump(mode="json", include=_TOOLS) | asking, pins.tools]),
         "policy": fingerprint([others, pins.policy]),
         "scorer": pins.scorer,
         "evidence": pins.evidence,

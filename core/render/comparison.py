@@ -102,10 +102,10 @@ def standings_answer(report: Report) -> str:
     return f'Of {len(runs)} runs on "{dataset}", "{best["run"]}" scores highest: {accuracy} accurate.'
 
 
-def setup_words(run: Report) -> str:
+def setup_words(run: Report) -> list[str]:
     """The model, prompt and tools of a row of the standings, briefly."""
-    who = ["offline analyst"] if run["offline"] else [shortened(run["model"], 28), f"{_prompt_words(run)} prompt"]
-    return " · ".join([*who, _tools_words(run).lower(), *["simulated faults"] * bool(run["faults"])])
+    who = ["offline analyst"] if run["offline"] else [shortened(run["model"], 32), f"{_prompt_words(run)} prompt"]
+    return [*who, _tools_words(run).lower(), *["simulated faults"] * bool(run["faults"])]
 
 
 def standings_table(report: Report) -> tuple[list[str], list[list[str]]]:

@@ -7,7 +7,7 @@ from casebench.core.agents.prompts import Prompts
 from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.entries import SYSTEM, Certificate, CertificateUse, Revocation
 from casebench.core.domain.runs import Run
-from casebench.core.domain.spec import EXTENT, OFFLINE, RunSpec
+from casebench.core.domain.spec import EXTENT, OFFLINE, RunSpec, drills
 from casebench.core.providers.protocol import MAX_OUTPUT_TOKENS
 from casebench.core.runs.pins import current_pins
 from casebench.core.store.datasets import get_dataset
@@ -63,8 +63,9 @@ def scope_of(run: Run, dataset: Dataset) -> str:
     for name in ("api", "effort", "max_tokens"):
         if settings[name] in (None, MAX_OUTPUT_TOKENS):
             del settings[name]
+    without_effect = not dataset.dimensions and not drills(run.spec.tools, ())
     for name in ("tools", "question_budget", "charts"):
-        if settings[name] == RunSpec.model_fields[name].default:
+        if without_effect or settings[name] == RunSpec.model_fields[name].default:
             del settings[name]
     return fingerprint([settings, prompts, source_of(dataset)])
 

@@ -78,7 +78,7 @@ def estimate_run(store: Store, name: str, dataset: str, spec: RunSpec, mode: Mod
         output_tokens=round(scale * sum(call.written for call in rehearsal.calls)),
         cost=scale * sum(costs) + cold * warming if priced else None,
         destination=destination(spec.provider, spec.base_url),
-        what_is_sent=_what_is_sent(spec, inputs.memory is not None),
+        what_is_sent=_what_is_sent(spec, inputs.memory is not None, inputs.drills),
     )
 
 
@@ -130,7 +130,7 @@ def _tokens(request: Request) -> int:
     return round(request_bytes(request) / CHARACTERS_PER_TOKEN)
 
 
-def _what_is_sent(spec: RunSpec, learns: bool) -> str:
+def _what_is_sent(spec: RunSpec, learns: bool, drills: bool) -> str:
     if not spec.live:
         return "Nothing leaves this machine."
     decisions = "Labels and decisions are never sent."
@@ -140,7 +140,8 @@ def _what_is_sent(spec: RunSpec, learns: bool) -> str:
             "Labels and reviewers' names are never sent."
         )
     withheld = f" Withheld: {', '.join(spec.withheld).replace('_', ' ')}." if spec.withheld else ""
+    asked = "Drilling down adds the names and figures of slices, older values and older release notes. " * drills
     return (
         "The prompt; each case's model, metric, segment and time; and its evidence: recent values, statistics, "
-        f"release notes, owners, limits and comparisons with other series. {decisions}{withheld}"
+        f"release notes, owners, limits and comparisons with other series. {asked}{decisions}{withheld}"
     )

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from casebench.core.agents.briefing import Question
 from casebench.core.domain.datasets import StoredCase
 from casebench.core.domain.runs import Run
+from casebench.core.domain.spec import drills
 from casebench.core.runs.learning import Lessons
 from casebench.core.runs.pipeline import CaseInput
 from casebench.core.runs.plan import Plan
@@ -34,9 +35,9 @@ class Inputs:
         held = get_dataset(store, dataset)
         # A recorded dataset lacks the data from which to build evidence again, or to answer questions.
         self._current_from = 0 if held.recorded else held.current_evidence_from
-        self._drills = not held.recorded and (tools == "drill-down" or (tools == "auto" and bool(held.dimensions)))
-        self._world = lru_cache(1)(partial(load_world, store, dataset, cubes=self._drills))
-        self._batch = _BATCH_WORLDS if self._drills and held.source != "imported" else _BATCH_CASES
+        self.drills = not held.recorded and drills(tools, held.dimensions)
+        self._world = lru_cache(1)(partial(load_world, store, dataset, cubes=self.drills))
+        self._batch = _BATCH_WORLDS if self.drills and held.source != "imported" else _BATCH_CASES
         self.memory = lessons.until if lessons else None
 
     def batches(self, todo: Todo) -> Iterator[list[CaseJob]]:
@@ -71,7 +72,7 @@ class Inputs:
             added = tuple(item for item in rebuilt if item.json not in evidence)
         if self._lessons and self._lessons.until:
             added += self._lessons.evidence_for(stored, items.merged(items.parse(evidence), added))
-        world = self._world(stored.case.world) if self._drills else None
+        world = self._world(stored.case.world) if self.drills else None
         if world and self._tools == "auto" and not world.is_split(stored.case.key):
             world = None
         return replace(case_input(stored, evidence, trial), added=added, memory=self.memory, world=world)

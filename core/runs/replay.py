@@ -1,6 +1,7 @@
 """Replay: a run's recorded model turns, through today's tools, checks and policy. Nothing is asked or stored."""
 
 import json
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -30,6 +31,8 @@ from casebench.evidence import items
 WHOLE_RUN = "(the run)"
 """In place of a case's ID, for a change that belongs to no one case."""
 _Key = tuple[str, int]
+_ADDED_CHOICE = re.compile(r"(\\?'|)mix_shift\1, (?=\\?'?incomplete_evidence)")
+"""An error that lists the mechanisms named one fewer in the runs of format 1."""
 
 
 @dataclass(frozen=True)
@@ -167,7 +170,7 @@ class _Replayer:
             return f"The replay departs from the transcript at {place}. {self._cause}"
         if again.pop("result") != row["result"] and (fields := _differing(stored, result)):
             return f"The replay gives another result, in: {fields}. {self._cause}"
-        if columns := [name for name, cell in again.items() if cell != row[name]]:
+        if columns := [name for name, cell in again.items() if not _same(cell, row[name])]:
             return f"The result was altered, in the columns: {', '.join(columns)}."
         return None
 
@@ -184,7 +187,7 @@ def _likely_cause(run: Run) -> str:
 def _first_difference(recorded: Transcript, replayed: Transcript) -> str | None:
     for agent, messages in vars(recorded).items():
         for number, (old, new) in enumerate(zip_longest(messages, getattr(replayed, agent)), 1):
-            if old is not new and old != new:
+            if old is not new and not _same(old, new):
                 return f"the {agent}'s message {number}"
     return None
 
@@ -192,5 +195,9 @@ def _first_difference(recorded: Transcript, replayed: Transcript) -> str | None:
 def _differing(stored: Result, replayed: Result) -> str:
     """Compared as JSON text, in which NaN equals itself and a field that was added since has its default."""
     old, new = (json.loads(Result.from_json(result.to_json()).to_json()) for result in (stored, replayed))
-    names = (name for name in old if name != "latency" and json.dumps(old[name]) != json.dumps(new[name]))
+    names = (name for name in old if name != "latency" and not _same(json.dumps(old[name]), json.dumps(new[name])))
     return ", ".join(names).replace("_", " ")
+
+
+def _same(one: object, other: object) -> bool:
+    return one == other or _ADDED_CHOICE.sub("", repr(one)) == _ADDED_CHOICE.sub("", repr(other))

@@ -12,6 +12,7 @@ BY_A_MODEL = ("recorded-single-shot", "recorded-tool-using")
 OFFLINE_PAIR = ("recorded-offline-single-shot", "recorded-offline-tool-using")
 CONTROL = "recorded-offline-fixed-tools"
 """The offline analyst with the seven tools that take no question."""
+RECORDED_RUNS = (*BY_A_MODEL, *OFFLINE_PAIR, CONTROL)
 
 
 def open_bundled(store: Store) -> None:

@@ -7,15 +7,18 @@ from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.incidents import Incident
 from casebench.core.domain.result import Result
 from casebench.core.domain.spec import RunSpec
+from casebench.core.evaluation.comparison import compare_report
 from casebench.core.review.dossier import Dossier, open_dossier
 from casebench.core.review.incidents import list_incidents
 from casebench.core.runs.runner import execute_run
+from casebench.core.scoring.figures import Report
 from casebench.core.store.cases import list_truth
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.locks import locked
 from casebench.core.store.results import iter_results
 from casebench.core.store.runs import find_run, get_run, list_runs
 from casebench.core.store.workspace import Store, open_store
+from casebench.core.workflows.bundled import BY_A_MODEL, CONTROL, OFFLINE_PAIR, open_bundled
 from casebench.core.workflows.datasets import generate_dataset
 from casebench.core.workflows.triage import read_lender, triage
 from casebench.data.errors import WorkspaceError
@@ -30,8 +33,8 @@ _LENDER = "lender"
 _SEED = 2026
 _CASES = 60
 """One round of the generator, which holds every scenario and every kind of twin."""
-_TOOLS, _SINGLE, _FAULTY = "tool-using", "single-shot", "simulated-faults"
-_RUNS = {_TOOLS: RunSpec(), _SINGLE: RunSpec(architecture="single-shot"), _FAULTY: RunSpec(faults=1, limit=30)}
+_TOOLS, _FAULTY = "tool-using", "simulated-faults"
+_RUNS = {_TOOLS: RunSpec(), _FAULTY: RunSpec(faults=1, limit=30)}
 ReleaseNote = Mapping[str, Scalar]
 
 
@@ -51,14 +54,22 @@ class Tour:
 
     store: Store
     twins: Twins
-    compared: tuple[Dossier, Dossier]
-    """One case, by the tool-using and by the single-shot analyst."""
-    same_verdicts: int
     invented: Dossier
     mistaken: Dossier
     truth: Truth
     cases: int
     mistakes: int
+
+
+@dataclass(frozen=True)
+class Architectures:
+    """Comparisons from the bundled recording. In each, the second run is the one that asks questions."""
+
+    by_a_model: Report
+    control: Report
+    """The offline analyst without, and with, the tools that drill down."""
+    won: tuple[Dossier, Dossier]
+    """A case that the model got right only with tools: its single-shot finding, and its tool-using one."""
 
 
 def open_tour(workspace: Store) -> Tour:
@@ -76,19 +87,26 @@ def open_tour(workspace: Store) -> Tour:
             raise _lacks("mistake to overrule")
         # Best of all is an announcement in prose, which a person can read and the offline analyst cannot.
         truth = max(mistakes, key=lambda t: (t.scenario in ANNOUNCED, t.difficulty == "adversarial"))
-        single = _results(store, _SINGLE)
-        compared = _most_telling(results, single)
         return Tour(
             store,
             twins,
-            (open_dossier(store, _TOOLS, compared), open_dossier(store, _SINGLE, compared)),
-            sum(_verdict(result) == _verdict(single[case_id]) for case_id, result in results.items()),
             open_dossier(store, _FAULTY, _invented(store, results)),
             open_dossier(store, _TOOLS, truth.case_id),
             truth,
             len(truths),
             len(mistakes),
         )
+
+
+def recorded_architectures(tour: Tour) -> Architectures:
+    """The recording is opened only for the step that shows it, in the practice workspace."""
+    store = tour.store
+    with store.exclusive("tour"):
+        open_bundled(store)
+    report = compare_report(store, *BY_A_MODEL)
+    case_id = next(flip["case_id"] for flip in report["flipped"] if flip["change"] == "win")
+    single, asking = (open_dossier(store, run, case_id) for run in BY_A_MODEL)
+    return Architectures(report, compare_report(store, CONTROL, OFFLINE_PAIR[1]), (single, asking))
 
 
 def lender_incidents(tour: Tour) -> tuple[Dataset, list[Incident]]:
@@ -156,19 +174,6 @@ def _twins(store: Store, truths: Mapping[str, Truth], results: Mapping[str, Resu
 
 def release_notes(dossier: Dossier) -> list[ReleaseNote]:
     return as_rows(next(item.values for item in dossier.evidence if item.kind == "release_notes"))
-
-
-def _most_telling(first: Mapping[str, Result], second: Mapping[str, Result]) -> str:
-    """A case on which two runs differ, if there is one; and one that is quick to read."""
-
-    def rank(case_id: str) -> tuple[bool, bool, bool, int]:
-        one, other = first[case_id].finding, second[case_id].finding
-        if one is None or other is None:
-            return True, True, True, 0
-        length = len(" ".join([one.summary, *one.observations]))
-        return one.abstained, one.verdict == other.verdict, one.anomaly_type == other.anomaly_type, length
-
-    return min(first, key=rank)
 
 
 def _invented(store: Store, sound: Mapping[str, Result]) -> str:

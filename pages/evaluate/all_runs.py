@@ -54,7 +54,6 @@ def _chart(runs: list[Report], *, by_cost: bool) -> None:
         (colour, symbol), accuracy = _MARKS[run["architecture"]], run["accuracy"]
         value, low, high = (100 * accuracy[part] for part in ("value", "low", "high"))
         group = run["architecture"].capitalize() + ", offline analyst" * run["offline"]
-        label = f"<b>{chart_text(run['run'])}</b><br>{chart_text(said.setup_words(run))}"
         figure.add_scatter(
             x=[run[across]],
             y=[value],
@@ -64,7 +63,7 @@ def _chart(runs: list[Report], *, by_cost: bool) -> None:
             mode="markers",
             marker={"color": colour, "symbol": symbol + "-open" * run["offline"], "size": 12, "line_width": 2},
             error_y={"array": [high - value], "arrayminus": [value - low], "color": colour, "width": 0, "thickness": 1},
-            hovertext=f"{label}<br>{estimate(accuracy)}",
+            hovertext=f"{_described(run)}<br>{estimate(accuracy)}",
             hoverinfo="text",
         )
         listed.add(group)
@@ -78,7 +77,8 @@ def _chart(runs: list[Report], *, by_cost: bool) -> None:
     figure.update_xaxes(title=title + estimated, range=[-0.02 * widest, edge])
     figure.update_yaxes(title="Accuracy", ticksuffix="%", range=[floor, 103])
     figure.update_layout(showlegend=True, margin={"l": 60, "t": 30, "b": 46, "r": 380 * (len(runs) <= _MOST_LABELLED)})
-    draw(figure, "Each run's accuracy with its 95% interval, against what it uses per case", 380, key="all-runs")
+    height = max(380, 80 + 54 * len(runs)) if len(runs) <= _MOST_LABELLED else 380
+    draw(figure, "Each run's accuracy with its 95% interval, against what it uses per case", height, key="all-runs")
 
 
 def _label(figure: go.Figure, runs: list[Report], across: str, floor: float, edge: float) -> None:
@@ -92,9 +92,15 @@ def _label(figure: go.Figure, runs: list[Report], across: str, floor: float, edg
             x=1,
             xref="paper",
             y=height,
-            text=f"<b>{chart_text(run['run'])}</b><br>{chart_text(said.setup_words(run))}",
+            text=_described(run),
             xanchor="left",
             align="left",
             font_size=12,
             showarrow=False,
         )
+
+
+def _described(run: Report) -> str:
+    """A model's name gets a line of its own, so that the label fits beside the plot."""
+    who, *how = map(chart_text, said.setup_words(run))
+    return f"<b>{chart_text(run['run'])}</b><br>{who}{' · ' if run['offline'] else '<br>'}{' · '.join(how)}"

@@ -19,7 +19,7 @@ from casebench.evidence.kinds import KINDS
 from casebench.pages.review.finding import claim, verdict_sentence
 from casebench.pages.review.incident_chart import incident_figure
 from casebench.pages.review.incident_list import incident_badges, what_moved
-from casebench.pages.review.side_by_side import side_by_side
+from casebench.pages.review.tour_architectures import ARCHITECTURES, architectures
 from casebench.pages.shell.badges import action_badge, check_badge, status_badge
 from casebench.pages.shell.charts import case_figure, draw
 from casebench.pages.shell.context import reviewer
@@ -54,17 +54,6 @@ def _twins(tour: Tour) -> None:
     ]
     header = ["", *(field.label for field in fields.values())]
     show(section("The one fact that differs: a release note", table(header, rows, "twins")))
-
-
-def _architectures(tour: Tour) -> None:
-    asking, given = tour.compared
-    headline(
-        "Two kinds of agent work on the same case.",
-        "The single-shot analyst gets its evidence in one prompt. The tool-using one has to ask for it, and here made "
-        f"{counted(len(asking.result.calls), 'call')}. Both face the same checks, and they reach the same verdict "
-        f"on {tour.same_verdicts} of these {tour.cases} practice cases.",
-    )
-    side_by_side(asking, given)
 
 
 def _invented(tour: Tour) -> None:
@@ -200,7 +189,7 @@ def _chart(tour: Tour, dossier: Dossier, height: int) -> None:
 
 STEPS: dict[str, Callable[[Tour], None]] = {
     "Twin alerts": _twins,
-    "Two architectures": _architectures,
+    ARCHITECTURES: architectures,
     "An invented citation": _invented,
     "Your override": _override,
     "The record": _record,

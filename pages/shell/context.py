@@ -11,6 +11,7 @@ from casebench.core.domain.spec import RunSpec
 from casebench.core.render.command import run_command_line
 from casebench.core.render.words import origin
 from casebench.core.support.access import AccessError
+from casebench.core.workflows.bundled import RECORDED_RUNS
 from casebench.core.workflows.demo import DEMO_RUNS, LENDER
 from casebench.core.workflows.standing import lag_of
 from casebench.core.workflows.workspace import Store, get_dataset, get_run, list_datasets, list_runs, runs_with_case
@@ -111,7 +112,8 @@ def _preferred(newest_first: Sequence[str]) -> str:
     if (last := st.session_state.get(_RUN)) in newest_first:
         return str(last)
     # The demo opens on its first run, and stays there while the later ones are made.
-    return next((name for name in newest_first if name not in (*list(DEMO_RUNS)[1:], LENDER)), newest_first[0])
+    later = (*list(DEMO_RUNS)[1:], LENDER, *RECORDED_RUNS)
+    return next((name for name in newest_first if name not in later), newest_first[0])
 
 
 def _switch_run() -> None:

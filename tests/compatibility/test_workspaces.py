@@ -5,9 +5,11 @@ import hashlib
 import duckdb
 import pytest
 
-from casebench import InputError, Workspace
+from casebench import InputError, Prompt, Workspace
+from casebench.core.runs.replay import _same
 from casebench.core.store.runs import list_runs
 from casebench.core.store.workspace import open_store, unopened_store
+from casebench.data.mechanisms import MECHANISMS
 from support.releases import FIRST, FIXTURES, RELEASES, outputs, unpacked
 from support.surface import printed
 from support.workspaces import metrics_csv
@@ -188,3 +190,12 @@ def test_a_live_run_keeps_the_token_limit_that_it_was_made_with(folder):
         database.execute("UPDATE runs SET spec = ? WHERE name = ?", [live, name])
     limits = {run.name: run.spec.max_tokens for run in list_runs(open_store(folder))}
     assert (limits.pop(name), set(limits.values())) == (8192, {16_000})
+
+
+@pytest.mark.parametrize("quote", [str, repr])
+def test_an_error_that_lists_a_later_mechanism_is_the_same_error_in_a_replay(quote):
+    def error(without):
+        return Prompt(f'"type" must be one of {", ".join(quote(name) for name in MECHANISMS if name != without)}')
+
+    assert _same(error("mix_shift"), error(None))
+    assert not _same(error("spike"), error(None))

@@ -8,6 +8,7 @@ from casebench.core.runs.runner import execute_run
 from casebench.core.store.run_totals import spent
 from casebench.core.store.workspace import open_store
 from casebench.core.workflows import demo as demo_module
+from casebench.core.workflows.bundled import RECORDED_RUNS
 from casebench.core.workflows.datasets import generate_dataset
 from casebench.core.workflows.recordings import open_runs, save_runs
 from casebench.data.wording import counted
@@ -31,12 +32,8 @@ def test_an_empty_workspace_gets_the_demo_and_then_its_later_runs(empty, monkeyp
     first_start._builds[empty].join(60)
     app.run()
     first_start._later[empty].join(60)
-    assert app.run().selectbox("url-with").options == [
-        "demo-lender",
-        "demo-single-shot",
-        "demo-two-calls",
-        "demo-faults",
-    ]
+    later = ["demo-lender", "demo-single-shot", "demo-two-calls", "demo-faults", *RECORDED_RUNS]
+    assert sorted(app.run().selectbox("url-with").options) == sorted(later)
     assert "share one decision policy" in text_of(app)
     assert app.query_params["run"] == DEMO_RUN
     assert app.query_params["with"] in ("demo-single-shot", "demo-two-calls", "demo-faults")

@@ -9,22 +9,37 @@ from casebench.core.review.record import verify_record
 from casebench.core.store.cases import list_truth
 from casebench.core.store.datasets import list_datasets
 from casebench.core.store.workspace import open_store
-from casebench.core.workflows.tour import FOLDER, PRACTICE, open_tour, reset_tour
+from casebench.core.workflows.tour import FOLDER, PRACTICE, open_tour, recorded_architectures, reset_tour
 from casebench.data.errors import WorkspaceError
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
 
 
 @pytest.fixture(scope="module")
 def tour(tmp_path_factory):
-    return open_tour(open_store(tmp_path_factory.mktemp("toured")))
+    opened = open_tour(open_store(tmp_path_factory.mktemp("toured")))
+    recorded_architectures(opened)
+    return opened
+
+
+def test_the_recording_bears_out_what_the_tour_says_of_tools(tour):
+    found = recorded_architectures(tour)
+    control, digest = ({g["name"]: g for g in each["by_depth"]} for each in (found.control, found.by_a_model))
+    assert control["deep"]["verdict"] == "better"
+    assert "better" not in (control["ordinary"]["verdict"], digest["ordinary"]["verdict"])
+    assert (
+        digest["deep"]["second"] - digest["deep"]["first"] < (control["deep"]["second"] - control["deep"]["first"]) / 2
+    )
+    assert found.by_a_model["first"]["tokens"]["mean"] < found.by_a_model["second"]["tokens"]["mean"]
+    single, asking = found.won
+    [truth] = [t for t in list_truth(tour.store, single.case.dataset) if t.case_id == asking.result.case_id]
+    assert (single.run.spec.architecture, asking.run.spec.architecture) == ("single-shot", "tool-using")
+    assert single.result.finding.verdict != asking.result.finding.verdict == truth.anomaly
 
 
 def test_the_cases_are_what_the_tour_says_they_are(tour):
     truths = {truth.case_id: truth for truth in list_truth(tour.store, PRACTICE)}
     harmless, harmful = tour.twins.harmless, tour.twins.harmful
     assert truths[harmless.result.case_id].twin == harmful.result.case_id
-    assert len({each.result.case_id for each in tour.compared}) == 1
-    assert [each.run.spec.architecture for each in tour.compared] == ["tool-using", "single-shot"]
     assert [truths[twin.result.case_id].anomaly for twin in (harmless, harmful)] == [False, True]
     assert harmless.case.baseline == harmful.case.baseline
     assert set(tour.invented.result.finding.cited_ids) - {item.evidence_id for item in tour.invented.evidence}
@@ -47,6 +62,7 @@ def test_every_step_works_in_any_workspace_and_leaves_it_alone(request, tour, ki
         assert not app.exception
         assert said in text_of(app)
         assert "offline analyst (statistics, not a language model), on synthetic data" in text_of(app)
+        assert ("model-written" in text_of(app)) == (step == 2)
     assert list_datasets(store) == before
 
 

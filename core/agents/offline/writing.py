@@ -38,7 +38,7 @@ _UNSETTLED = Statement("On this series that may be noise, but it cannot be ruled
 def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
     moved = bool(judgement.anomaly or judgement.obstacle or judgement.mechanism in _EXPLAINED)
     where = located.statements(facts, moved=moved) if moved or judgement.faint or located.carries_it(facts) else []
-    grounds = list(dict.fromkeys(_in_order(_grounds(facts, judgement), where)))
+    grounds = list(dict.fromkeys(_in_order(_grounds(facts, judgement), where, judgement.mechanism)))
     location = located.location(facts)
     statements = list(dict.fromkeys([*grounds, *_further(facts, judgement)]))
     sources = dict.fromkeys(source for statement in statements for source in statement.sources)
@@ -51,7 +51,7 @@ def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
         "anomaly_detected": judgement.anomaly,
         "severity": judgement.severity,
         "anomaly_type": judgement.mechanism,
-        "summary": " ".join([*_opened(facts, judgement, [statement.text for statement in grounds]), next_step]),
+        "summary": " ".join([*_opened(facts, judgement, grounds), next_step]),
         "observations": [statement.text for statement in statements if statement.fields or judgement.obstacle],
         "possible_explanations": [
             f"{'Most likely' if not rank else 'Less likely'}: {MEANINGS[hypothesis['mechanism']]}."
@@ -73,20 +73,23 @@ def write_finding(facts: Facts, judgement: Judgement) -> dict[str, Any]:
     } | ({} if location is None else {"location": location if where else []})
 
 
-def _in_order(grounds: list[Statement], where: list[Statement]) -> list[Statement]:
-    """Where it lies comes straight after what moved."""
-    return [*where, *grounds] if grounds[0] in where else [grounds[0], *where, *grounds[1:]]
+def _in_order(grounds: list[Statement], where: list[Statement], mechanism: Mechanism) -> list[Statement]:
+    """Where it lies comes straight after what moved, or after the words that call the total's value usual."""
+    place = 0 if grounds[0] in where else 2 if mechanism == "normal_variation" else 1
+    return [*grounds[:place], *where, *grounds[place:]]
 
 
-def _opened(facts: Facts, judgement: Judgement, texts: list[str]) -> list[str]:
+def _opened(facts: Facts, judgement: Judgement, grounds: list[Statement]) -> list[str]:
     """The first sentence names the series, and gives the answer."""
-    subject = words.subject(facts)
+    subject, texts = words.subject(facts), [statement.text for statement in grounds]
     if judgement.faint or (judgement.anomaly and judgement.signals[0].signal.mechanism in _OWN):
         first, *rest = texts
         return [f"The {subject}{first.removeprefix('It')}", *rest]
     headline = _HEADLINES[judgement.signals[0].signal.mechanism if judgement.anomaly else judgement.mechanism]
     if judgement.anomaly and judgement.signals[0].signal.statement.kind in facts.asked("location"):
         headline = "has moved in part of its records"
+    if judgement.mechanism == "normal_variation" and any(each.kind in facts.asked("location") for each in grounds):
+        headline = "is within its usual range in total, though part of its records moved"
     if judgement.mechanism == "recovery" and _still_away(facts):
         headline = "has come part of the way back from an excursion"
     return [f"The {subject} {headline}.", *texts]

@@ -8,6 +8,7 @@ from casebench.core.agents.faults import FaultyProvider
 from casebench.core.agents.offline.provider import OfflineProvider
 from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.comparison import changes, compare_report
+from casebench.core.evaluation.default_pair import default_pair
 from casebench.core.evaluation.history import history_report
 from casebench.core.runs.runner import execute_run
 from casebench.core.store.datasets import get_dataset
@@ -15,6 +16,7 @@ from casebench.core.store.results import outcomes
 from casebench.core.store.runs import get_run, list_runs
 from casebench.core.store.workspace import open_store
 from casebench.core.workflows import demo
+from casebench.core.workflows.bundled import BY_A_MODEL, RECORDED_RUNS
 from casebench.core.workflows.datasets import generate_dataset
 from casebench.data.errors import RunStopped
 from support.workspaces import Watched, import_days
@@ -103,7 +105,9 @@ def test_the_demo_opens_on_one_run_and_an_interrupted_later_one_is_finished(stor
     assert not demo.needs_demo(store)
     demo.finish_demo(store)
     lender = {demo.LENDER: get_dataset(store, demo.LENDER).cases}
-    assert {run.name: run.done for run in list_runs(store)} == dict.fromkeys(demo.DEMO_RUNS, 15) | lender
+    others = lender | dict.fromkeys(RECORDED_RUNS, 48)
+    assert {run.name: run.done for run in list_runs(store)} == dict.fromkeys(demo.DEMO_RUNS, 15) | others
+    assert default_pair(store, "demo-tool-using") == BY_A_MODEL
     assert not demo.missing_demo_runs(store)
 
 

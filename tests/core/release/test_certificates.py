@@ -163,6 +163,7 @@ def test_an_option_without_effect_on_dismissals_does_not_escape_a_revocation(sto
 
     assert scope("other", fault_seed=1, anomaly_confidence=0.7, review_agent="offline") == scope()
     assert scope(architecture="single-shot", tool_budget=2) == scope(architecture="single-shot")
+    assert scope(tools="fixed") == scope(question_budget=3) == scope() != scope(tools="drill-down")
     assert scope(faults=0.5, fault_seed=1) != scope(faults=0.5)
     assert scope("other", provider="openai") != scope(provider="openai")
 

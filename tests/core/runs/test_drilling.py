@@ -3,9 +3,11 @@
 import json
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from casebench import Reply, ToolCall, Workspace
+from casebench.core.agents.offline.judgement import Judgement
 from casebench.core.agents.offline.provider import OfflineProvider
 from casebench.core.domain.result import Transcript
 from casebench.core.domain.spec import RunSpec
@@ -114,3 +116,23 @@ def test_questions_images_and_a_location_pass_through_each_sdk(deep, provider, a
     assert (server.violations, stored.result.finding.location) == ([], [{"region": "north"}])
     assert Transcript.unpack(stored.packed_transcript).analyst[2].tool_results[0].images == tuple(agent.images) != ()
     assert not spec.model_copy(update={"charts": "auto"}).sees_images
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_finding_that_names_a_slice_never_says_that_all_looks_normal(tmp_path, monkeypatch):
+    # A located slice whose signal is too weak to count even as a faint one.
+    monkeypatch.setattr(Judgement, "faint", None)
+    days, regions = pd.date_range("2026-01-01", periods=11), ("north", "south", "east", "west", "centre")
+    wobble = [0, 0.03, -0.02, 0.02, -0.03, 0.01, 0.03, -0.02, 0.02, -0.01, 0.008]
+    cells = [
+        (day, region, 0.1 + shared + 0.085 * (day == days[-1] and region == "east"), 5000)
+        for day, shared in zip(days, wobble, strict=True)
+        for region in regions
+    ]
+    table = pd.DataFrame(cells, columns=["timestamp", "region", "value", "sample_size"])
+    alerts = pd.DataFrame({"timestamp": days[-1:]})
+    Workspace(tmp_path).triage(table, alerts=alerts, dimensions=["region"], monitored="service")
+    [stored] = results(open_store(tmp_path), "triage")
+    summary = stored.result.finding.summary
+    assert summary.startswith("The value of service is within its usual range in total, though part of its records")
+    assert summary.index("within its usual variation") < summary.index("In region=east")

@@ -9,10 +9,10 @@ from casebench.data.hashing import fingerprint
 from support.workspaces import Watched, import_days
 
 PUBLISHED = {
-    ("zero-shot", 2): "0a6253a379b9c21e",
-    ("few-shot", 2): "296f34a55e538d5b",
-    ("evidence-constrained", 2): "a6fa893d76d4c51f",
-    ("conservative", 2): "83742dc71ff53128",
+    ("zero-shot", 2): "1eab4f77c9acc0a9",
+    ("few-shot", 2): "c4baf6749284082f",
+    ("evidence-constrained", 2): "11fa9127f4fb96e9",
+    ("conservative", 2): "3cf46a5d8e174cde",
 }
 
 

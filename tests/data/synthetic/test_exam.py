@@ -75,7 +75,7 @@ def test_another_seed_or_range_gives_other_cases():
 
 
 def test_the_first_sixty_cases_hold_every_scenario_equally(exam):
-    assert set(SCENARIOS) == set(MECHANISMS) - {"spike", "other"}
+    assert set(SCENARIOS) == set(MECHANISMS) - {"spike", "other", "mix_shift"}  # That one needs dimensions.
     assert Counter(p.truth.scenario for p in exam[:60]) == dict.fromkeys(SCENARIOS, 4)
     assert len({(p.truth.scenario, p.truth.difficulty) for p in exam}) == 60
     assert len({p.case.key.model for p in exam}) == 8
