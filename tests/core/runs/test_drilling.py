@@ -123,9 +123,9 @@ def test_a_finding_that_names_a_slice_never_says_that_all_looks_normal(tmp_path,
     # A located slice whose signal is too weak to count even as a faint one.
     monkeypatch.setattr(Judgement, "faint", None)
     days, regions = pd.date_range("2026-01-01", periods=11), ("north", "south", "east", "west", "centre")
-    wobble = [0, 0.03, -0.02, 0.02, -0.03, 0.01, 0.03, -0.02, 0.02, -0.01, 0.008]
+    wobble = [0, 0.03, -0.02, 0.02, -0.03, 0.01, 0.03, -0.02, 0.02, -0.01, 0.015]
     cells = [
-        (day, region, 0.1 + shared + 0.085 * (day == days[-1] and region == "east"), 5000)
+        (day, region, 0.1 + shared + 0.1 * (day == days[-1] and region == "east"), 5000)
         for day, shared in zip(days, wobble, strict=True)
         for region in regions
     ]
