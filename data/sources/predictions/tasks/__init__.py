@@ -1,0 +1,1 @@
+"""The kinds of model whose logs can be read."""
