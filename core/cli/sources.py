@@ -25,6 +25,10 @@ DimensionsOption = Annotated[
     ),
 ]
 
+EncodingOption = Annotated[
+    str | None, Option(metavar="NAME", help="The encoding of text files, such as windows-1250. Default: detected.")
+]
+
 
 @dataclass(frozen=True)
 class _Sources:
@@ -69,6 +73,7 @@ class _Sources:
         ),
     ] = None
     dimensions: DimensionsOption = None
+    encoding: EncodingOption = None
 
 
 SourceOptions = Annotated[dict[str, Any], OptionGroup(lambda: inspect.signature(_Sources).parameters.values())]

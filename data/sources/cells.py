@@ -19,6 +19,8 @@ Cells: TypeAlias = Any
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 
+CONTROL = r"[\x00-\x08\x0e-\x19\x1c-\x1f]"
+"""A pattern for the characters that no text holds on purpose."""
 _PADDING = " \t\r\n\x1a\0"
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _LOOKALIKES = {
@@ -34,8 +36,7 @@ class CellGrid:
 
     columns: tuple[Cells, ...]
     separator: str | None = None
-    remarks: tuple[str, ...] = ()
-    """What had to be assumed to get this far."""
+    encoding: str | None = None
     notes: tuple[Note, ...] = ()
     opening: str = ""
     """How a text file begins, with its quotes."""

@@ -131,7 +131,7 @@ class ExtrasReader:
         rows = build(_Fields(table, roles, slices)) if len(table) else []
         # Of copies the last stays, because a later rule overrides an earlier one.
         records = tuple(dict.fromkeys(reversed(rows)))[::-1]
-        table.note("read" if records else "warning", counted(len(records), noun))
+        table.note_read(counted(len(records), noun), "read" if records else "warning")
         if len(records) < len(rows):
             table.note("assumed", f"{counted(len(rows) - len(records), 'repeated row')} counted once")
         if unused := table.unused({*roles.values(), *splitting}):

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from casebench.data.errors import InputError
 from casebench.data.sources.cells import CellGrid
-from casebench.data.sources.delimited import decode, read_delimited
+from casebench.data.sources.decoding import decode
+from casebench.data.sources.delimited import read_delimited
 from casebench.data.sources.documents import LOOKS_LIKE_JSON, read_json
 from casebench.data.sources.limits import MAX_BYTES, check_size, check_unpacked
 from casebench.data.sources.parquet import read_parquet
@@ -22,18 +23,17 @@ _BLOCK = 2**20
 _ANY_SHEET = SheetChoice()
 
 
-def _read_text(file: Upload, _: SheetChoice) -> CellGrid:
-    text, remarks = decode(file)
+def _read_text(file: Upload, encoding: str | None) -> CellGrid:
+    text, encoding = decode(file.content, encoding, file.name)
     reader = read_json if LOOKS_LIKE_JSON.match(text) else read_delimited
-    return replace(reader(file.name, text), remarks=remarks)
+    return replace(reader(file.name, text), encoding=encoding)
 
 
 FORMATS: tuple[tuple[bytes, Callable[[Upload, SheetChoice], CellGrid]], ...] = (
     (rb"PK\x03\x04|\xd0\xcf\x11\xe0", read_workbook),
     (rb"PAR1[\x00-\x1f]", lambda file, _: read_parquet(file)),
-    (rb"", _read_text),
 )
-"""A pattern for a file's first bytes, and the reader of such files. The first match wins."""
+"""A pattern for a file's first bytes, and the reader of such files. Any other file is text."""
 
 
 def load(source: Source) -> Upload:
@@ -53,11 +53,12 @@ def load(source: Source) -> Upload:
         raise InputError(f"{source}: cannot be read ({error.strerror}); check the path and its permissions") from error
 
 
-def read_grid(file: Upload, sheet: SheetChoice = _ANY_SHEET) -> CellGrid:
+def read_grid(file: Upload, sheet: SheetChoice = _ANY_SHEET, encoding: str | None = None) -> CellGrid:
     check_size(file.name, len(file.content))
     if file.content.startswith(_GZIP):
         file = _unpacked(file)
-    return next(reader for start, reader in FORMATS if re.match(start, file.content))(file, sheet)
+    reader = next((reader for start, reader in FORMATS if re.match(start, file.content)), None)
+    return reader(file, sheet) if reader else _read_text(file, encoding)
 
 
 def _unpacked(file: Upload) -> Upload:

@@ -94,7 +94,7 @@ def read_metrics(source: Data, options: ImportOptions, usual_dimensions: Sequenc
 
     shape = "long" if "value" in roles else "wide"
     span = f"{readable(times.min())} to {readable(times.max())}"
-    table.note("read", f"{counted(len(table), 'row')}, {counted(len(rows) + len(cubes), 'series')}, {span}")
+    table.note_read(f"{counted(len(table), 'row')}, {counted(len(rows) + len(cubes), 'series')}, {span}")
     by_stem = "model" not in roles and not options.monitored
     if by_stem:
         table.note("assumed", f"the model is named after the file; {option('monitored', 'NAME')} changes that")

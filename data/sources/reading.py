@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from casebench.data.errors import InputError
 from casebench.data.series import named
+from casebench.data.sources.decoding import find_encoding
 from casebench.data.sources.extras import ExtrasReader
 from casebench.data.sources.metrics import build_series, read_metrics, total_rows
 from casebench.data.sources.overlay import overlaid
@@ -39,6 +40,8 @@ def read_files(
         raise InputError(f"{option('decimal')}: the decimal mark is '.' or ','")
     if options.timezone:
         find_zone(options.timezone)
+    if options.encoding:
+        find_encoding(options.encoding)
     files = [read_metrics(source, options, usual_dimensions) for source in metrics]
     cubes, revised = overlaid(cube for file in files for cube in file.cubes)
     series, joining = build_series([*(rows for file in files for rows in file.rows), *map(total_rows, cubes.values())])

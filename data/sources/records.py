@@ -34,6 +34,9 @@ class ImportOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
     dimensions: Sequence[str] = ()
+    encoding: str | None = None
+    fiscal_year_start: int | None = None
+    """The month, from 1 to 12."""
 
 
 @dataclass(frozen=True)

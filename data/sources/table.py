@@ -20,7 +20,7 @@ from casebench.data.sources.formats import load, read_grid
 from casebench.data.sources.records import Data, ImportOptions, Note, Upload
 from casebench.data.sources.typed import read_frame
 from casebench.data.sources.workbooks import SheetChoice
-from casebench.data.terms import option
+from casebench.data.terms import option, passing
 from casebench.data.wording import counted, listed, quoted
 
 # Titles and export details take a few rows, never this many.
@@ -48,6 +48,7 @@ class Table:
     roles: Mapping[str, str] = field(default_factory=dict)
     spare: frozenset[str] = frozenset()
     workbook: bool = False
+    encoding: str | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -74,6 +75,9 @@ class Table:
     def unused(self, used: set[str]) -> list[str]:
         return [name for name in self.columns if name not in used and name not in self.spare]
 
+    def note_read(self, what: str, level: Literal["read", "warning"] = "read") -> None:
+        self.note(level, f"{what} ({self.encoding})" if self.encoding else what)
+
     def row_list(self, mask: Mask) -> str:
         return _row_list(self.rows[mask])
 
@@ -82,7 +86,7 @@ def read_table(
     source: Data, options: ImportOptions, count_roles: Callable[[list[str]], int], kind: str = "metrics"
 ) -> Table:
     """`count_roles` says how many known column names a row holds, which tells the header from a title."""
-    file, grid = _open(source, SheetChoice(options.sheet if kind == "metrics" else None, kind, count_roles))
+    file, grid = _open(source, SheetChoice(options.sheet if kind == "metrics" else None, kind, count_roles), options)
     grid = replace(grid, columns=tuple(map(tidied, grid.columns)))
     if kind == "metrics":
         grid = recognised(file, grid)
@@ -114,6 +118,7 @@ def read_table(
         roles=grid.roles,
         spare=grid.spare,
         workbook=grid.workbook,
+        encoding=grid.encoding,
     )
     if grid.separator:
         _refuse_overflow(table)
@@ -121,8 +126,8 @@ def read_table(
         table.note(note.level, note.text)
     if options.sheet and kind == "metrics" and not grid.workbook:
         table.note("warning", f"this is no workbook, so {option('sheet')} does not apply")
-    for remark in grid.remarks:
-        table.note("assumed", remark)
+    if grid.encoding and not (options.encoding or grid.encoding.startswith("utf")):
+        table.note("assumed", f"the encoding is {grid.encoding}; if names look wrong, {passing('encoding', 'NAME')}")
     if above := [row + 1 for row in top if row < start]:
         table.note("assumed", f"the header is row {start + 1}; skipped {counted(len(above), 'row')} above it")
     for what, mask in asides.items():
@@ -131,14 +136,14 @@ def read_table(
     return table
 
 
-def _open(source: Data, sheet: SheetChoice) -> tuple[str, CellGrid]:
+def _open(source: Data, sheet: SheetChoice, options: ImportOptions) -> tuple[str, CellGrid]:
     if isinstance(source, pd.DataFrame):
         name = "DataFrame" if sheet.kind == "metrics" else f"DataFrame of {sheet.kind}"
         return name, read_frame(name, source)
     if not isinstance(source, str | Path | Upload):
         raise InputError(f"The {sheet.kind} must be a path or a DataFrame, not a {type(source).__name__}")
     file = load(source)
-    return file.name, read_grid(file, sheet)
+    return file.name, read_grid(file, sheet, options.encoding)
 
 
 def _is_datum(cell: str) -> bool:
