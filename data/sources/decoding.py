@@ -4,19 +4,17 @@ import codecs
 import re
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
+import chardet
 
 from casebench.data.errors import InputError
 from casebench.data.terms import option, passing
 from casebench.data.wording import quoted
 
-_UNICODE = ("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _WESTERN = "cp1252"
-_ALPHABETS = ("cp1251", "koi8_r", "cp1253", "cp1255", "cp1256", "cp874")
-_OTHER_SCRIPTS = (*_ALPHABETS, "cp932", "euc_jp", "gb18030", "big5", "cp949")
+_ALPHABETS = ("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874")
+_OTHER_SCRIPTS = (*_ALPHABETS, "cp932", "euc-jp", "gb18030", "big5", "cp949")
 _WHOLE_WORD = re.compile(rb"[\x80-\xff]{4}")
-# The library expects prose, and by default takes a table's digits and signs for a wrong encoding.
-_MOST_MESS = 2.0
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
 
 
@@ -53,10 +51,10 @@ def find_encoding(name: str) -> str:
 
 
 def _detected(content: bytes, file: str) -> str:
-    # A few accents are too little to go on: offered other scripts, detectors misread one Western table in ten.
+    # A few accents are too little to go on: offered other scripts, detectors misread one Western table in five.
     candidates = [*_UNICODE, _WESTERN, *(_OTHER_SCRIPTS if _WHOLE_WORD.search(content) else ())]
-    found = from_bytes(content, threshold=_MOST_MESS, cp_isolation=candidates, preemptive_behaviour=False).best()
-    name = found.encoding if found else None
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=candidates, compat_names=False)
+    name = found["encoding"]
     if name not in _UNICODE and _holds_utf8(content, name):
         return "utf-8"
     if name is None:
