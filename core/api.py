@@ -1,6 +1,7 @@
 """Casebench from Python. It calls what the commands call, and returns DataFrames and plain values."""
 
 import warnings
+from datetime import date
 from inspect import isfunction
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,8 @@ from casebench.core.scoring.certification import DEFAULT_ALPHA
 from casebench.core.scoring.paired import DEFAULT_MARGIN
 from casebench.core.support.formats import to_frame
 from casebench.core.support.names import check_options, checked_name
+from casebench.core.watch.file import read_watch
+from casebench.core.watch.rounds import round_report, watch_once
 from casebench.core.workflows import triage
 from casebench.core.workflows.datasets import (
     DEFAULT_CASES,
@@ -43,6 +46,7 @@ from casebench.core.workflows.datasets import (
     import_reading,
     read_import,
 )
+from casebench.core.workflows.models import save_model_report
 from casebench.core.workflows.recordings import open_runs, save_runs
 from casebench.core.workflows.runs import forecast, perform, request_run
 from casebench.core.workflows.standing import configure
@@ -182,6 +186,24 @@ class Workspace:
         order = pd.DataFrame(rows, columns=["case_id", "trial", "incident_id"])
         found = order.astype({"case_id": "str", "trial": "Int64", "incident_id": "str"}).merge(self.findings(name))
         return found.assign(incident_id=found.pop("incident_id"))
+
+    def watch(self, file: File) -> dict[str, Any]:
+        """Do one round of a watch file, and return what `casebench watch --json` prints. Check its `problems`."""
+        return round_report(watch_once(self._store, read_watch(Path(file))))
+
+    def model_report(
+        self,
+        dataset: str,
+        first_day: date | str,
+        last_day: date | str,
+        *,
+        output: File,
+        model: str | None = None,
+        sign: str | None = None,
+    ) -> str | None:
+        """Write the report of `casebench model-report`. With a name to `sign` it, return the entry's hash."""
+        _, entry = save_model_report(self._store, dataset, model, first_day, last_day, Path(output), sign)
+        return entry.hash if entry else None
 
     def configure(self, dataset: str, *, reviewer: str, like: str | None = None, **options: Any) -> list[str]:
         """Choose the agent, thresholds or certificate for a dataset's new cases, and return what that changes.

@@ -68,3 +68,11 @@ def span_of(words: str) -> int | None:
     count, _, unit = words.removesuffix("s").rpartition(" ")
     length = _SPANS.get(unit)
     return length and int(count or 1) * length if not count or count.isdecimal() else None
+
+
+def lasting(span: int) -> str:
+    """A length of time, rounded as people say it: `40 minutes`, `1 day`, `5 months`."""
+    ends = (("second", 2 * MINUTE), ("minute", HOUR), ("hour", DAY), ("day", 100 * DAY), ("month", 2 * YEAR))
+    unit = next((name for name, end in ends if span < end), "year")
+    count = round(span / _SPANS[unit])
+    return f"{count} {unit}{'' if count == 1 else 's'}"

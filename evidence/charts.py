@@ -67,13 +67,16 @@ def _band(view: CaseView, start: int) -> Band | None:
 
 
 def around(series: Series, start: int, end: int | None) -> Series:
-    """The rows from `start` to `end`, or to the latest, with room on both sides. If many, each stretch's extremes."""
+    """The rows from `start` to `end`, or to the latest, with room on both sides."""
     first, last = series.times.searchsorted([start, series.times[-1] if end is None else end])
     room = max(_FEWEST_POINTS // 2, int(last - first))
-    rows = series.take(slice(max(0, first - room), last + room + 1))
-    if len(rows) <= _MOST_POINTS:
+    return thinned(series.take(slice(max(0, first - room), last + room + 1)))
+
+
+def thinned(rows: Series, most: int = _MOST_POINTS) -> Series:
+    """If there are too many to draw, each stretch's extremes."""
+    if len(rows) <= most or not len(rows := rows.observed()):
         return rows
-    rows = rows.observed()
-    stretches = np.array_split(np.arange(len(rows)), min(len(rows), _MOST_POINTS // 2))
+    stretches = np.array_split(np.arange(len(rows)), min(len(rows), most // 2))
     extremes = [part[pick(rows.values[part])] for part in stretches for pick in (np.argmin, np.argmax)]
     return rows.take(np.unique([*extremes, len(rows) - 1]))

@@ -19,6 +19,7 @@ from casebench.core.cli import (
     judge,
     lab,
     learning,
+    model_report,
     predictions,
     recordings,
     regression,
@@ -28,6 +29,7 @@ from casebench.core.cli import (
     serve,
     triage,
     upkeep,
+    watch,
 )
 from casebench.core.cli.options import WorkspaceOption, flattened
 from casebench.core.cli.terminal import say
@@ -35,6 +37,8 @@ from casebench.core.cli.terminal import say
 COMMANDS: dict[str, Callable[..., None]] = {
     "app": serve.app_command,
     "triage": triage.triage_command,
+    "watch": watch.watch_command,
+    "model-report": model_report.model_report_command,
     "incident show": incidents.show_command,
     "incident decide": incidents.decide_command,
     "incident split": incidents.split_command,

@@ -10,7 +10,7 @@ from casebench.core.domain.manifest import Pins
 from casebench.core.domain.record import StoredEntry
 from casebench.core.domain.spec import RunSpec
 from casebench.data.mechanisms import Severity
-from casebench.data.series import Event
+from casebench.data.series import Event, Rule
 
 SYSTEM = "Casebench"
 """The actor of an entry that no person made."""
@@ -102,6 +102,28 @@ class ReleaseNoteAdded(Entry):
 
     kind = "release_note"
     event: Event
+
+
+@dataclass(frozen=True)
+class RuleChange(Entry):
+    """A model's owner or limits were edited in the dataset that is its subject. `change` says from what to what."""
+
+    kind = "rule_change"
+    model: str
+    change: str
+    reason: str
+    rules: list[Rule]
+
+
+@dataclass(frozen=True)
+class SignedReport(Entry):
+    """On the models of the dataset that is its subject, or on one. The file is the entry's snapshot."""
+
+    kind = "model_report"
+    model: str | None
+    first_day: str
+    last_day: str
+    sha256: str
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,11 @@ def entry_words(stored: StoredEntry) -> str:
             return regrouping_words(entry)
         case entries.ReleaseNoteAdded(event=note):
             return f"Added a release note to {about}, dated {clock.readable(note.time)}: {note.text}"
+        case entries.RuleChange():
+            return f"Changed {entry.model} in {about}. {entry.change} {entry.reason}".strip()
+        case entries.SignedReport():
+            period = f"{entry.first_day} to {entry.last_day}"
+            return f"Signed the report on {entry.model or 'the models'} of {about}, {period}. SHA-256: {entry.sha256}"
         case entries.Reconfiguration():
             return f"Changed how the new cases of {about} are investigated. {'. '.join(entry.changes)}."
         case entries.Assignment():

@@ -12,13 +12,15 @@ from casebench.data.terms import action, option
 
 _RUN_TABLES = ("plans", "results", "earlier_results", "receipts", "interruptions", "configurations", "caps")
 _REVISION_TABLES = ("worlds", "series", "cubes", "case_rows", "evidence", "truth_rows", "placements", "revisions")
+_WATCH_TABLES = ("sources", "destinations", "outbox")
 _NAMED_ENTRIES = 3
 
 _ENTRIES = "SELECT seq, kind, actor, subject, CASE WHEN json_valid(body) THEN body ELSE '{}' END AS fields FROM entries"
 _ON_RUN = """(fields ->> '$.basis.run') = $1 OR list_contains(fields ->> '$.runs[*]', $1)
              OR (subject = $1 AND kind IN ('certificate', 'certificate_used', 'blind_sample'))"""
 _ON_DATASET = """(fields ->> '$.basis.dataset') = $1 OR subject IN (SELECT unnest($2::VARCHAR[]))
-                 OR (kind IN ('incident', 'regrouping') AND (fields ->> '$.dataset') = $1)"""
+                 OR (kind IN ('incident', 'regrouping') AND (fields ->> '$.dataset') = $1)
+                 OR (kind IN ('rule_change', 'model_report') AND subject = $1)"""
 
 
 def delete_run(store: Store, name: str, *, confirm: bool) -> None:
@@ -49,6 +51,8 @@ def delete_dataset(store: Store, name: str, *, confirm: bool) -> None:
         revisions = "SELECT revision FROM revisions WHERE dataset = ?"
         for table in _REVISION_TABLES:
             cursor.execute(f"DELETE FROM {table} WHERE revision IN ({revisions})", [name])
+        for table in _WATCH_TABLES:
+            cursor.execute(f"DELETE FROM {table} WHERE dataset = ?", [name])
         cursor.execute("DELETE FROM datasets WHERE name = ?", [name])
 
 

@@ -80,6 +80,11 @@ WORK = (
     ALTER TABLE truth_rows ADD COLUMN location VARCHAR;
     CREATE OR REPLACE VIEW truth AS
         SELECT datasets.name AS dataset, truth_rows.* FROM truth_rows JOIN datasets USING (revision);
+    -- What a dataset's watch keeps between rounds, as JSON, and its messages. None of it holds an address.
+    CREATE TABLE sources (dataset VARCHAR, states VARCHAR);
+    CREATE TABLE destinations (dataset VARCHAR, states VARCHAR);
+    CREATE TABLE outbox (number BIGINT, dataset VARCHAR, destination VARCHAR, created_at BIGINT, title VARCHAR,
+        body VARCHAR, urgency VARCHAR, attempts INTEGER, error VARCHAR, sent_at BIGINT);
     """,
 )
 

@@ -1,6 +1,7 @@
 """Worlds in the store: their series, events and rules."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -12,12 +13,13 @@ from casebench.core.store.cubes import read_cubes, write_cubes
 from casebench.core.store.database import Columns, insert
 from casebench.core.store.workspace import Store
 from casebench.data.errors import InputError
-from casebench.data.series import Event, Floats, Rule, Series, SeriesKey, World
+from casebench.data.series import Event, Rule, Series, SeriesKey, World
 
 _PART_POINTS = 512
 """A series is stored in parts, so that no row group grows large enough to make a write slow."""
 _BATCH_POINTS = 250_000
 _BATCH_ROWS = 2048
+_LISTS = ("times", "observed", "sample_sizes", "missing_rates", "sampling_errors")
 _EVENTS = TypeAdapter(tuple[Event, ...])
 _RULES = TypeAdapter(tuple[Rule, ...])
 _FEEDS = TypeAdapter(tuple[tuple[str, ...], ...])
@@ -69,6 +71,17 @@ def load_world(
         cells = read_cubes(cursor, revision, place, model, metric) if cubes else ()
     held = tuple(_series_from(table)), _EVENTS.validate_json(events), _RULES.validate_json(rules)
     return World(world, *held, window_rows, timezone, _FEEDS.validate_json(feeds), cells)
+
+
+def load_recent(store: Store, dataset: str, points: int) -> World:
+    """An imported dataset with at least the last `points` of each series, and no more columns than their values."""
+    query = f"""SELECT model, metric, segment, times, observed FROM series WHERE revision = {_REVISION}
+                QUALIFY part >= max(part) OVER (PARTITION BY model, metric, segment) - ?
+                ORDER BY model, metric, segment, part"""
+    frame = load_world(store, dataset, dataset, model="")
+    with store.work.read() as cursor:
+        table = cursor.sql(query, params=[dataset, -(-points // _PART_POINTS)]).to_arrow_table()
+    return replace(frame, series=tuple(_series_from(table)))
 
 
 def observations(store: Store, dataset: str) -> Iterator[pa.Table]:
@@ -124,16 +137,18 @@ def _series_columns(revision: int, parts: list[_Part]) -> Columns:
 
 def _series_from(table: pa.Table) -> Iterator[Series]:
     keys = zip(*(table[name].to_pylist() for name in SeriesKey._fields), strict=True)
+    columns = [_lists(table[name]) for name in _LISTS if name in table.column_names]
     start = 0
     for key, parts in groupby(keys):
-        rows = table.slice(start, len(list(parts)))
-        start += rows.num_rows
-        optional: list[Floats | None] = [
-            None if rows[name].null_count else _joined(rows, name)
-            for name in ("sample_sizes", "missing_rates", "sampling_errors")
+        end = start + len(list(parts))
+        joined: list[Any] = [
+            None if any(part is None for part in column[start:end]) else np.concatenate(column[start:end])
+            for column in columns
         ]
-        yield Series(SeriesKey(*key), _joined(rows, "times"), _joined(rows, "observed"), *optional)
+        yield Series(SeriesKey(*key), *joined)
+        start = end
 
 
-def _joined(rows: pa.Table, name: str) -> Any:
-    return np.concatenate([chunk.flatten().to_numpy(zero_copy_only=False) for chunk in rows[name].chunks])
+def _lists(column: pa.ChunkedArray) -> list[Any]:
+    """Each row as an array that shares the column's memory, or None."""
+    return [row for chunk in column.chunks for row in chunk.to_numpy(zero_copy_only=False)]

@@ -16,6 +16,7 @@ Outcome = TypeVar("Outcome")
 _GRACE_SECONDS = 1.0
 """After a stop, work that is nearly done may still come in. Longer would feel like a hang."""
 _POLL_SECONDS = 0.05
+_listening: list[threading.Event] = []
 _BACKLOG = 3
 """Items handed out per thread, so that none idles while the caller stores outcomes."""
 
@@ -71,7 +72,7 @@ def as_finished(
 def stop_on_signals() -> Iterator[threading.Event]:
     """Ctrl-C and SIGTERM set the event, where an exception could land in the middle of a write.
 
-    A second signal acts as usual. Off the main thread, signals are left alone.
+    They set those of enclosing uses too. A second signal acts as usual. Off the main thread, signals are left alone.
     """
     stop = threading.Event()
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
@@ -83,14 +84,18 @@ def stop_on_signals() -> Iterator[threading.Event]:
 
     def handle(*_: object) -> None:
         restore()
-        stop.set()
+        for each in _listening:
+            each.set()
 
+    _listening.extend([stop] if numbers else [])
     for number in numbers:
         signal.signal(number, handle)
     try:
         yield stop
     finally:
         restore()
+        if numbers:
+            _listening.remove(stop)
 
 
 def _drain(queue: SimpleQueue[Item]) -> list[Item]:

@@ -109,11 +109,17 @@ def read_import(files: Sequence[Data], options: Mapping[str, Any], into: Dataset
 
 
 def import_reading(
-    store: Store, name: str, reading: Reading, mode: CaseMode = "detect", progress: Progress = silent
+    store: Store,
+    name: str,
+    reading: Reading,
+    mode: CaseMode = "detect",
+    progress: Progress = silent,
+    *,
+    also: Sequence[Case] = (),
 ) -> Imported:
     """Add what was read to a dataset, all or nothing. Its earlier cases stay, and keep their IDs and incidents.
 
-    Evidence is built for new cases, and again only for those that the import bears on.
+    Evidence is built for new cases, and again only for those that the import bears on. `also` are further cases.
     """
     name = checked_name("dataset", name)
     with drafting(store, name) as draft:
@@ -128,7 +134,7 @@ def import_reading(
 
         found, case_notes, undetected = _open_cases(before, world, reading, mode, _undetected(details, stored))
         known = {case.case_id for case in stored}
-        new = list({case.case_id: case for case in reversed(found) if case.case_id not in known}.values())[::-1]
+        new = list({case.case_id: case for case in [*found, *also][::-1] if case.case_id not in known}.values())[::-1]
         labelled = reading if reading.series else replace(reading, series=world.series)
         truths, label_notes = relabel(world, labelled, stored, new, list_truth(store, name))
 

@@ -97,11 +97,13 @@ def end_outdated_certificate(store: Store, dataset: str) -> str | None:
     )
 
 
-def bring_up_to_date(store: Store, dataset: str, progress: Progress = silent, **allowed: Any) -> Run:
+def bring_up_to_date(
+    store: Store, dataset: str, progress: Progress = silent, hint: str = "Triage again to continue", **allowed: Any
+) -> Run:
     """It waits for other work on the run. `allowed` holds `confirm` and `max_cost`, for a live agent."""
     end_outdated_certificate(store, dataset)
     before = standing_run(store, dataset)
-    spec, hint = before.spec if before else RunSpec(), "Triage again to continue"
+    spec = before.spec if before else RunSpec()
     return execute_run(store, dataset, dataset, spec, "update", progress=progress, hint=hint, wait=True, **allowed)
 
 

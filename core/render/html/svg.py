@@ -24,6 +24,8 @@ class Plot:
 
     x: tuple[float, float]
     y: tuple[float, float]
+    width: int = WIDTH
+    height: int = HEIGHT
 
     def line(self, xs: ArrayLike, ys: ArrayLike, css: str) -> Markup:
         """Broken where a value is NaN. A value between two gaps shows as a dot."""
@@ -51,12 +53,14 @@ class Plot:
         for value, label in x_labels.items():
             [(x, _)] = self._placed([value], [self.y[0]])
             anchor = "start" if value == self.x[0] else "end" if value == self.x[1] else "middle"
-            axes.append(element("text", label, x=x, y=HEIGHT - 5, text_anchor=anchor))
-        return element("svg", *axes, *marks, viewBox=f"0 0 {WIDTH} {HEIGHT}", role="img", aria_label=description)
+            axes.append(element("text", label, x=x, y=self.height - 5, text_anchor=anchor))
+        return element(
+            "svg", *axes, *marks, viewBox=f"0 0 {self.width} {self.height}", role="img", aria_label=description
+        )
 
     def _placed(self, xs: ArrayLike, ys: ArrayLike) -> list[tuple[float, float]]:
-        across = _LEFT + _share(xs, *self.x) * (WIDTH - _LEFT - _RIGHT)
-        down = HEIGHT - _BOTTOM - _share(ys, *self.y) * (HEIGHT - _TOP - _BOTTOM)
+        across = _LEFT + _share(xs, *self.x) * (self.width - _LEFT - _RIGHT)
+        down = self.height - _BOTTOM - _share(ys, *self.y) * (self.height - _TOP - _BOTTOM)
         return list(zip(across.round(1).tolist(), down.round(1).tolist(), strict=True))
 
 

@@ -1,0 +1,1 @@
+"""How a dataset's models are doing: now, and over a period."""

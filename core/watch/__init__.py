@@ -1,0 +1,1 @@
+"""Watching live sources: the watch file, a round of fetching and triage, and notifications."""
