@@ -15,6 +15,8 @@ def main() -> None:
             st.Page(page_file("queue"), title="Queue", icon=":material/inbox:"),
             st.Page(page_file("incident"), title="Incident", icon=":material/emergency_home:"),
             st.Page(page_file("case"), title="Case", icon=":material/troubleshoot:"),
+            st.Page(page_file("models"), title="Models", icon=":material/monitor_heart:"),
+            st.Page(page_file("model"), title="Model", visibility="hidden"),
             st.Page(page_file("decisions"), title="Decisions", icon=":material/gavel:"),
             st.Page(page_file("learning"), title="Learning", icon=":material/school:"),
             st.Page(page_file("tour"), title="Tour", icon=":material/explore:"),

@@ -13,6 +13,7 @@ from casebench.core.review.incidents import list_incidents
 from casebench.core.review.queue import list_queue, tally
 from casebench.core.workflows.workspace import Store, open_store
 from casebench.data.wording import counted
+from casebench.pages.portfolio.sources import source_notices
 from casebench.pages.review.breakdowns import by_model, by_reason, over_time
 from casebench.pages.review.filters import ANY_STATUS, MINE
 from casebench.pages.review.incident_list import has_incidents, incident_rows
@@ -39,6 +40,7 @@ _MEANINGS: dict[Status, str] = {
 def main() -> None:
     store = open_store()
     run, dataset = current_run_and_dataset(store)
+    source_notices(store)
     counts = tally(store, run.name)
     if not any(counts.statuses.values()):
         headline("This run has no cases to show.", "Choose another run in the sidebar, or reload once it has results.")

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from casebench.data.cadence import cadence_of
 from casebench.data.detection import trailing
 from casebench.data.detection.limits import outside
 from casebench.data.detection.pace import pace_of
@@ -23,6 +24,8 @@ class BreachSpan:
     start: int
     last: int
     back: int | None
+    length: int
+    """While it lasts, up to when the next value was due."""
     values: int
     """How many were outside."""
     worst: float
@@ -56,7 +59,7 @@ def breach_spans(series: Series, rule: Rule | None) -> list[BreachSpan]:
             if running[own].max() >= rule.periods:
                 back = int(times[own[-1] + 1]) if own[-1] + 1 < len(times) else None
                 worst = side * float((side * values[own]).max())
-                found.append(
-                    BreachSpan(series.key, int(times[own[0]]), int(times[own[-1]]), back, len(own), worst, limit)
-                )
+                start, last = int(times[own[0]]), int(times[own[-1]])
+                length = (last + cadence_of(times).step if back is None else back) - start
+                found.append(BreachSpan(series.key, start, last, back, length, len(own), worst, limit))
     return sorted(found, key=lambda each: each.start)

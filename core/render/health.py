@@ -1,6 +1,7 @@
 """A model's health and limits in words, the same on its pages and in a report."""
 
 import math
+from collections.abc import Sequence
 
 from casebench.core.domain.datasets import Dataset
 from casebench.core.portfolio.health import ModelHealth, SeriesHealth
@@ -84,3 +85,19 @@ def health_sentence(model: ModelHealth, dataset: Dataset) -> str:
     if waiting := len(model.waiting):
         return f"{limits}, and {counted(waiting, 'past incident')} {'waits' if waiting == 1 else 'wait'} for a decision"
     return limits
+
+
+def portfolio_sentence(models: Sequence[ModelHealth]) -> str:
+    past = sum(model.worst.state == "past_limit" for model in models)
+    waiting, late = sum(bool(model.waiting) for model in models), sum(model.late for model in models)
+    all_of = counted(len(models), "model")
+    said = f"{past:,} of {all_of} {'is' if past == 1 else 'are'} past a limit."
+    if not past:
+        limited = any(series.state != "no_limit" for model in models for series in model.series)
+        said = f"Of {all_of}, none {'is past a limit' if limited else 'has limits yet'}."
+    said += (
+        f" {waiting:,} {'has an incident that needs' if waiting == 1 else 'have incidents that need'} attention."
+        if waiting
+        else ""
+    )
+    return said + (f" {late:,} {'has' if late == 1 else 'have'} stopped reporting." if late else "")

@@ -32,6 +32,10 @@ def render_model_report(report: ModelReport, signed_by: str | None = None) -> st
     return render_document("model_report.html", report=report, signed_by=signed_by, **helpers)
 
 
+def report_summary(report: ModelReport) -> str:
+    return _Wording(report).overall() if report.model is None else _Wording(report).conclusion(report.models[0])
+
+
 def _was(count: int) -> str:
     return "were" if count > 1 else "was"
 
@@ -77,6 +81,8 @@ class _Wording:
             return "No data", "bad"
         if any(each.back is None for each in model.breaches):
             return "Past a limit", "bad"
+        if self._going_on(model):
+            return "Incident going on", "bad"
         if model.breaches:
             return "Back within limits", "caution"
         if any(each.state == "warning" for each in model.series):
@@ -87,24 +93,23 @@ class _Wording:
             else ("No limits set", "caution")
         )
 
+    def _going_on(self, model: ModelPeriod) -> list[Incident]:
+        """At the period's end. One that people dismissed or accepted is no longer a worry."""
+        worrying = (each for each in model.incidents if each.status not in ("dismissed", "accepted") or each.reasons)
+        return [each for each in worrying if each.recovered_at is None or each.recovered_at >= self.report.period.end]
+
     def conclusion(self, model: ModelPeriod) -> str:
-        parts = [self._against_limits(model)]
-        if incidents := model.incidents:
-            noise = sum(each.status == "dismissed" for each in incidents)
-            going = sum(
-                (each.recovered_at or 2**62) >= self.report.period.end
-                for each in incidents
-                if each.status != "dismissed"
-            )
-            details = [
-                f"{going} still going on at the end" if going else "",
-                f"{noise} dismissed as noise" if noise else "",
-            ]
-            parts.append(f"It had {', '.join(filter(None, [counted(len(incidents), 'incident'), *details]))}.")
-        elif model.series:
-            parts.append("It had no incident.")
+        parts, incidents = [self._against_limits(model)], model.incidents
+        if model.series or incidents:
+            parts.append(f"It had {counted(len(incidents), 'incident') if incidents else 'no incident'}.")
+        noise = sum(each.status == "dismissed" for each in incidents)
+        for count, what in ((len(self._going_on(model)), "still going on at the end"), (noise, "dismissed as noise")):
+            parts += [f"{count if incidents[1:] else 'That'} {_was(count)} {what}."] if count else []
         if actions := len(model.actions):
-            parts.append(f"{counted(actions, 'action')} {'is' if actions == 1 else 'are'} open.")
+            earlier = len({each.incident_id for each in model.actions} - {each.incident_id for each in incidents})
+            carried = f", {earlier} of them" if 0 < earlier < actions else ""
+            carried += " from an earlier period" if earlier else ""
+            parts.append(f"{counted(actions, 'action')} {'is' if actions == 1 else 'are'} open{carried}.")
         if model.gaps and model.series:
             parts.append(f"Its monitoring has {counted(len(model.gaps), 'gap')}, listed below.")
         if model.changes:
@@ -116,13 +121,13 @@ class _Wording:
             return "This model was not monitored in the period: it has no values."
         if lasting := [each for each in model.breaches if each.back is None]:
             first, side = lasting[0], "below" if lasting[0].worst < lasting[0].limit else "above"
-            others = f" So {_was(len(lasting) - 1)} {len(lasting) - 1} more series." if lasting[1:] else ""
+            others = f" Also past a limit: {listed([health.metric_words(each.key) for each in lasting[1:]])}."
             what = (
                 f"{health.metric_words(first.key)} was {side} {words.number(first.limit)} from {self.when(first.start)}"
             )
-            return f"This model ended the period past a limit: {what}.{others}"
+            return f"This model ended the period past a limit: {what}.{others if lasting[1:] else ''}"
         if model.breaches:
-            longest = self.length(max((each.back or 0) - each.start for each in model.breaches))
+            longest = self.length(max(each.length for each in model.breaches))
             times = f"{len(model.breaches)} breaches, the longest of" if model.breaches[1:] else "a breach of"
             return f"This model had {times} {longest}, and was back within its limits at the end of the period."
         if not any(has_limits(each.rule) for each in model.series):
@@ -168,13 +173,7 @@ class _Wording:
         return plot.figure(f"{health.metric_words(rows.key)} over the period", ends, *marks)
 
     def breach_length(self, breach: BreachSpan) -> str:
-        if breach.back is not None:
-            return self.length(breach.back - breach.start)
-        return (
-            f"{self.length(breach.last - breach.start)} to its last value"
-            if breach.last > breach.start
-            else "Began with its last value"
-        )
+        return ("At least " if breach.back is None else "") + self.length(breach.length)
 
     def worst(self, breach: BreachSpan) -> str:
         return health.rounded(breach.worst, Rule(Scope(), lower=breach.limit))

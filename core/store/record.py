@@ -73,6 +73,11 @@ class RecordReader:
         rest = f"AND subject <> ? AND {basis} {_LAST} ORDER BY seq DESC LIMIT {most:d}"
         return self._select(Decision, rest, but, dataset, *key)[::-1]
 
+    def latest_on_model(self, dataset: str, model: str, most: int) -> list[Decision]:
+        """The last decision on each of its cases, the newest first."""
+        basis = "(body ->> '$.basis.dataset') = ? AND (body ->> '$.basis.model') = ?"
+        return self._select(Decision, f"AND {basis} {_LAST} ORDER BY seq DESC LIMIT {most:d}", dataset, model)
+
     def _select(self, kind: type[_Kind], rest: str, *parameters: object) -> list[_Kind]:
         rows = self._cursor.execute(f"SELECT {_LIGHT} FROM entries WHERE kind = ? {rest}", [kind.kind, *parameters])
         try:

@@ -4,13 +4,13 @@ import json
 from datetime import date
 from pathlib import Path
 
-from casebench.core.domain.entries import RuleChange, SignedReport
+from casebench.core.domain.entries import Decision, RuleChange, SignedReport
 from casebench.core.portfolio.health import model_world, monitored_dataset, owners_in
 from casebench.core.portfolio.report import ModelReport, build_model_report
 from casebench.core.portfolio.rules import LimitEdit, rule_with_limits, rules_with_owner
 from casebench.core.render.health import limit_words, metric_words
 from casebench.core.render.model_report import render_model_report
-from casebench.core.store.record import list_entries, whole_entry, write_record
+from casebench.core.store.record import list_entries, read_record, whole_entry, write_record
 from casebench.core.store.workspace import Store
 from casebench.core.support.atomic import write_whole
 from casebench.core.support.names import checked_name
@@ -48,6 +48,11 @@ def set_limits(store: Store, dataset: str, key: SeriesKey, limits: LimitEdit, re
 
 def rule_changes(store: Store, dataset: str) -> list[RuleChange]:
     return list_entries(store, RuleChange, dataset)
+
+
+def decisions_on_model(store: Store, dataset: str, model: str, most: int) -> list[Decision]:
+    with read_record(store) as record:
+        return record.latest_on_model(dataset, model, most)
 
 
 def _apply(store: Store, entry: RuleChange) -> None:

@@ -6,9 +6,8 @@ import plotly.graph_objects as go
 from casebench.core.domain.incidents import Incident
 from casebench.data.series import SeriesKey, World
 from casebench.evidence.charts import around
-from casebench.pages.shell.charts import RED, add_events, add_limits, places, time_figure
+from casebench.pages.shell.charts import RED, TROUBLE, add_events, add_limits, places, time_figure
 
-_TROUBLE = "rgba(229,72,77,0.1)"
 _MOST_NOTES = 30
 
 
@@ -28,5 +27,5 @@ def incident_figure(incident: Incident, world: World, key: SeriesKey, to_the_end
     add_events(figure, world, notes[-_MOST_NOTES:])
     for trouble in dict.fromkeys(case.trouble for case in cases):
         span = places(world, np.array([trouble.since, trouble.until or end]))
-        figure.add_vrect(*span, fillcolor=_TROUBLE, line_width=0, layer="below")
+        figure.add_vrect(*span, fillcolor=TROUBLE, line_width=0, layer="below")
     return figure

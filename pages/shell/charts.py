@@ -17,6 +17,7 @@ from casebench.pages.shell.text import chart_text
 
 BLUE, RED, AMBER, GREY = "#4f79e3", "#e5484d", "#d9921e", "#8a94a6"
 _BAND, _VOLUME = "rgba(138,148,166,0.2)", "rgba(138,148,166,0.55)"
+TROUBLE = "rgba(229,72,77,0.1)"
 _MOST_CYCLES = 4
 _ROOM = {"l": 52, "t": 40, "b": 46}
 """For the labels and the legend. Plotly draws the chart again for each margin that it has to widen."""
