@@ -61,8 +61,8 @@ class _Sources:
         Option(
             "--column",
             metavar="ROLE=NAME",
-            help="The column that holds timestamp, value, model, metric, segment, sample_size or missing_rate. "
-            "Repeatable.",
+            help="The column that holds timestamp, value, model, metric, segment, sample_size or missing_rate; "
+            "or a role in a further file, such as events.text. Repeatable.",
         ),
     ] = None
     sheet: Annotated[
@@ -74,6 +74,10 @@ class _Sources:
     ] = None
     dimensions: DimensionsOption = None
     encoding: EncodingOption = None
+    fiscal_year_start: Annotated[
+        int | None,
+        Option(metavar="MONTH", help="The month, 1 to 12, in which the year starts, for quarters like FY26 Q1."),
+    ] = None
 
 
 SourceOptions = Annotated[dict[str, Any], OptionGroup(lambda: inspect.signature(_Sources).parameters.values())]

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from casebench.data.errors import InputError
 from casebench.data.sources import ImportOptions, Source
-from casebench.data.sources.roles import METRICS, open_table
-from casebench.data.sources.table import Table, read_table
+from casebench.data.sources.roles import SCHEMAS, open_table
 
 _FIRST_ROWS = 3
 
@@ -17,18 +16,13 @@ class Glimpse:
     rows: tuple[tuple[str, ...], ...]
 
 
-def glimpse(source: Source, sheet: str | None = None) -> Glimpse | None:
-    """None for a file that has no table at all; reading it says why."""
+def glimpse(
+    source: Source, sheet: str | None = None, *, kind: str = "metrics", encoding: str | None = None
+) -> Glimpse | None:
+    """None for a file that has no table at all; reading it says why. `kind` may also be a key of `FURTHER_ROLES`."""
     try:
-        table = _table(source, ImportOptions(sheet=sheet))
+        table = open_table(source, SCHEMAS[kind], ImportOptions(sheet=sheet, encoding=encoding))
     except InputError:
         return None
     rows = zip(*(cells[:_FIRST_ROWS].to_pylist() for cells in table.columns.values()), strict=True)
     return Glimpse(table.file, tuple(table.columns), tuple(rows))
-
-
-def _table(source: Source, options: ImportOptions) -> Table:
-    try:
-        return open_table(source, METRICS, options)[0]
-    except InputError:
-        return read_table(source, options, lambda row: 0)

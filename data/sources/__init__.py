@@ -1,7 +1,8 @@
 """From a user's files to series, events, rules and cases. Nothing here touches the workspace.
 
-A file passes through stages: bytes to cells (`formats`), cells to a table with a header (`table`), columns to roles
-(`roles`), cells to times and numbers (`times`, `numbers`), and rows to records (`metrics`, `extras`).
+A file passes through stages: bytes to cells (`decoding`, `formats`), cells to a table with a header (`table`) and one
+row for each time (`reshaping`), columns to roles (`roles`), cells to times and numbers (`times`, `numbers`), rows to
+their series (`keys`, `separating`), and rows to records (`metrics`, `joining`, `extras`).
 """
 
 from casebench.data.sources.cases import CaseMode, find_cases, label_cases, relabel
@@ -13,14 +14,16 @@ from casebench.data.sources.records import (
     ImportOptions,
     KnownIncident,
     Layout,
+    LooksLikeLog,
     Note,
     Reading,
     Source,
     Upload,
 )
-from casebench.data.sources.roles import ROLES
+from casebench.data.sources.roles import FURTHER_ROLES, ROLES
 
 __all__ = [
+    "FURTHER_ROLES",
     "ROLES",
     "Alert",
     "CaseMode",
@@ -28,6 +31,7 @@ __all__ = [
     "ImportOptions",
     "KnownIncident",
     "Layout",
+    "LooksLikeLog",
     "Note",
     "Reading",
     "Source",

@@ -12,6 +12,7 @@ from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
 from casebench.data.series import Series, SeriesKey, World, named
 from casebench.data.sources.detecting import detections
+from casebench.data.sources.narrowing import narrowed
 from casebench.data.sources.records import Alert, KnownIncident, Note, Reading
 from casebench.data.sources.spellings import slice_in
 from casebench.data.terms import option
@@ -34,7 +35,9 @@ def find_cases(
     series = [world.by_key[new.key] for new in reading.series] or list(world.by_key.values())
     notes: list[Note] = []
     if reading.alerts is not None:
-        questions, notes = _from_alerts(world, series, reading.alerts)
+        alerts, notes = narrowed(reading.alerts, world.by_key)
+        questions, skipped = _from_alerts(world, series, alerts)
+        notes += skipped
     elif mode == "latest":
         questions = [(one.key, int(one.times[-1]), "The latest point of the series") for one in series]
     elif mode == "detect":

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -80,6 +81,12 @@ def distinct(cells: Cells) -> tuple[Cells, Indices]:
     """The different cells, and each row's position among them."""
     encoded = pc.dictionary_encode(cells)
     return encoded.dictionary, np.asarray(encoded.indices, dtype=np.int64)
+
+
+def combined(first: Indices, second: Indices) -> Indices:
+    """A number for each different pair."""
+    codes, values = pd.factorize(second)
+    return pd.factorize(first * len(values) + codes)[0].astype(np.int64)
 
 
 def groups(cells: Cells, pattern: str) -> dict[str, Cells]:

@@ -9,8 +9,9 @@ import pandas as pd
 from casebench.data.cubes import BLANK, Cube, Slice, make_cube
 from casebench.data.errors import InputError
 from casebench.data.series import ALL, Flags, Floats, SeriesKey, Times
-from casebench.data.sources.cells import Indices, distinct
-from casebench.data.sources.roles import column_list, find_column
+from casebench.data.sources.cells import Indices, combined, distinct
+from casebench.data.sources.names import column_list
+from casebench.data.sources.roles import find_column
 from casebench.data.sources.spellings import unified, without_zero_fraction
 from casebench.data.sources.table import Table
 from casebench.data.terms import option
@@ -70,12 +71,6 @@ def telling_apart(table: Table, columns: Iterable[str], slots: Indices) -> list[
         if column not in table.unnamed and len(pd.unique(slots * len(names) + which)) > count:
             found += [column] if len(names) < len(slots) or count == 1 else []
     return found
-
-
-def combined(first: Indices, second: Indices) -> Indices:
-    """A number for each different pair."""
-    codes, values = pd.factorize(second)
-    return pd.factorize(first * len(values) + codes)[0].astype(np.int64)
 
 
 class CellIndex:

@@ -1,6 +1,7 @@
 """The tables that monitoring tools export. A tool is one function and one line in `EXPORTS`."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import accumulate
@@ -48,20 +49,31 @@ def mlflow(file: str, grid: CellGrid, top: Top) -> CellGrid | None:
         if {"value", "step", "timestamp"} <= names.keys() and {"key", "run_id"} & names.keys():
             runs = [names[name] for name in ("run_id", "run_uuid", "run") if name in names]
             spare = frozenset({names["step"], *runs})
-            # Totals and footnotes name no run.
+            # Totals and footnotes have no time.
             timed = filled(grid.columns[cells.index(names["timestamp"])])
-            if "key" in names:
-                timed &= filled(grid.columns[cells.index(names["key"])])
-            ids = grid.columns[cells.index(runs[0])].filter(timed) if runs else pa.array([], pa.string())
-            if "segment" not in names and len(set(ids.unique().to_pylist()) - {"", *runs}) > 1:
+            metric = [names[name] for name in ("key", "metric") if name in names]
+            columns = [grid.columns[cells.index(name)].filter(timed).to_pylist() for name in runs[:1] + metric]
+            curves = Counter(row for row in zip(*columns, strict=True) if all(row) and row[0] not in runs)
+            # Runs that each log a metric once, such as one a day, are the points of one series.
+            if runs and "segment" not in names and len({row[0] for row in curves}) > 1 and max(curves.values()) > 1:
                 what = "an MLflow metric history; each run is a segment"
                 return _as(grid, what, spare=spare, roles={"segment": runs[0]})
             return _as(grid, "an MLflow metric history", spare=spare)
     return None
 
 
+def influxdb(file: str, grid: CellGrid, top: Top) -> CellGrid | None:
+    if not any({"_time", "_value", "_field"} <= set(cells) for cells in top.values()):
+        return None
+    spare = grid.spare | {"result", "table", "_start", "_stop", "column 1"}
+    return _as(grid, "an InfluxDB query result", spare=spare, roles={"metric": "_field"})
+
+
 def nannyml(file: str, grid: CellGrid, top: Top) -> CellGrid | None:
-    if grid.headed:
+    flat = [row for row, cells in top.items() if {"chunk_start_date", "chunk_chunk_start_date"} & set(cells)]
+    if flat:
+        last, paths = flat[0], [_levels(name) for name in top[flat[0]]]
+    elif grid.headed:
         last, paths = 0, [name.split(LEVELS) for name in top.get(0, [])]
     else:
         # Performance results have two header rows and drift results three; all but the last say "chunk".
@@ -79,10 +91,18 @@ def nannyml(file: str, grid: CellGrid, top: Top) -> CellGrid | None:
     if ("chunk", "period") in fields and ("chunk", "end_date") in fields:
         grid = _split_chunk(grid, start, fields.index(("chunk", "end_date")), fields.index(("chunk", "period")))
     names = {start: "start_date"} | {n: " ".join(p[:-1]) for n, p in enumerate(paths) if fields[n][1] == "value"}
+    realized = {n: " ".join(path) for n, path in enumerate(paths) if fields[n][1] == "realized"}
+    names |= realized
     exact = tuple(grid.exact[n] for n in names) if grid.exact else ()
     kept = replace(grid, columns=tuple(grid.columns[n] for n in names), exact=exact)
-    what = "NannyML results; took each metric's value, dated by its chunk's start, and no other column"
+    taken = "estimate, under the metric's name, and its realized value" if realized else "value"
+    what = f"NannyML results; took each metric's {taken}, dated by its chunk's start, and no other column"
     return _as(_renamed(kept, list(names.values()), last), what, roles=_ALL_METRICS | {"timestamp": "start_date"})
+
+
+def _levels(name: str) -> list[str]:
+    """The parts of a name that `to_df(multilevel=False)` has joined."""
+    return ["chunk", re.sub("^(chunk_)+", "", name)] if name.startswith("chunk_") else name.rsplit("_", 1)
 
 
 def _carried(before: str, cell: str) -> str:
@@ -105,6 +125,7 @@ EXPORTS: tuple[Callable[[str, CellGrid, Top], CellGrid | None], ...] = (
     nannyml,
     cloudwatch_console,
     mlflow,
+    influxdb,
     grafana,
 )
 """Each returns None for a table that is not its own."""

@@ -3,15 +3,16 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from casebench.data.cubes import Slice, slice_name
 from casebench.data.series import ALL, EVENT_KINDS, Event, EventKind, Rule, Scope
 from casebench.data.sources.dimensions import named_slices
+from casebench.data.sources.names import column_list
 from casebench.data.sources.numbers import read_numbers
-from casebench.data.sources.records import Alert, Data, ImportOptions, KnownIncident, Note
-from casebench.data.sources.roles import ALERTS, EVENTS, LABELS, RULES, Schema, column_list, open_table
+from casebench.data.sources.records import Alert, Data, ImportOptions, KnownIncident, Layout, Note
+from casebench.data.sources.roles import ALERTS, EVENTS, LABELS, RULES, Schema, find_roles, open_table
 from casebench.data.sources.table import Table
 from casebench.data.sources.times import read_times
 from casebench.data.wording import counted
@@ -36,6 +37,7 @@ class _Fields:
     roles: Mapping[str, str]
     slices: Sequence[Slice]
     """What each row's cells for the dimensions name."""
+    unused: Sequence[str]
 
     def texts(self, role: str) -> list[str | None]:
         if role not in self.roles:
@@ -81,7 +83,9 @@ def _events(fields: _Fields) -> list[Event]:
 
 def _alerts(fields: _Fields) -> list[Alert]:
     slices = (tuple(where.items()) for where in fields.slices)
-    return list(map(Alert, fields.times("timestamp"), fields.scopes(blank_segment=ALL), slices))
+    cells = {name: fields.table.columns[name].to_pylist() for name in fields.unused}
+    others = (tuple((name, own[row]) for name, own in cells.items() if own[row]) for row in range(len(fields.table)))
+    return list(map(Alert, fields.times("timestamp"), fields.scopes(blank_segment=ALL), slices, others))
 
 
 def _rules(fields: _Fields) -> list[Rule]:
@@ -106,11 +110,12 @@ def _incidents(fields: _Fields) -> list[KnownIncident]:
 
 @dataclass(frozen=True)
 class ExtrasReader:
-    """Reads the accompanying files, and adds what it has to say to `notes`."""
+    """Reads the accompanying files, and adds what it has to say to `notes` and `layouts`."""
 
     options: ImportOptions
     notes: list[Note]
     dimensions: Sequence[str] = ()
+    layouts: dict[str, Layout] = field(default_factory=dict)
 
     def events(self, source: Data) -> tuple[Event, ...]:
         return tuple(sorted(self._read(source, EVENTS, "event", _events), key=lambda event: event.time))
@@ -126,16 +131,20 @@ class ExtrasReader:
 
     def _read(self, source: Data, schema: Schema, noun: str, build: Callable[[_Fields], list[T]]) -> tuple[T, ...]:
         dimensions = self.dimensions if schema in (EVENTS, ALERTS) else ()
-        table, roles = open_table(source, schema, self.options, dimensions)
+        table = open_table(source, schema, self.options, dimensions)
+        roles = find_roles(table, schema, dimensions)
         slices, splitting = named_slices(table, roles, dimensions)
-        rows = build(_Fields(table, roles, slices)) if len(table) else []
+        unused = table.unused({*roles.values(), *splitting})
+        rows = build(_Fields(table, roles, slices, unused)) if len(table) else []
         # Of copies the last stays, because a later rule overrides an earlier one.
         records = tuple(dict.fromkeys(reversed(rows)))[::-1]
         table.note_read(counted(len(records), noun), "read" if records else "warning")
         if len(records) < len(rows):
             table.note("assumed", f"{counted(len(rows) - len(records), 'repeated row')} counted once")
-        if unused := table.unused({*roles.values(), *splitting}):
+        # What an alert's other columns are good for shows only beside the dataset's series.
+        if unused and schema is not ALERTS:
             known = ", ".join(schema.roles)
             table.note("warning", f"did not use {column_list(unused)}; the columns of {schema.kind} are {known}")
         self.notes.extend(table.notes)
+        self.layouts[schema.kind] = Layout(table.file, "long", tuple(table.columns), roles)
         return records

@@ -31,6 +31,7 @@ _SPELLINGS = {
 }
 # One mark before exactly three digits may be a decimal mark or a thousands separator.
 _EITHER = r"[1-9]\d{0,2}[.,]\d{3}"
+_MOSTLY = 0.5
 _OTHER = {".": ",", ",": "."}
 _REMEDY = "is not a number; correct it, or leave the cell blank"
 
@@ -41,9 +42,16 @@ def numeric_share(cells: Cells) -> float | None:
     if not len(present):
         return None
     unusual = present.filter(~matches(present, _PLAIN))
+    if not len(unusual):
+        return 1.0
     digits = groups(unusual, _NUMBER)["digits"]
     readable = filled(digits) & matches(digits, "|".join(_SPELLINGS.values()))
     return 1 - int((~readable).sum()) / len(present)
+
+
+def is_numeric(cells: Cells) -> bool:
+    """Whether a column is one of numbers, if with mistakes in it."""
+    return (numeric_share(cells) or 0) >= _MOSTLY
 
 
 def read_numbers(table: Table, column: str, series: Indices | None = None, *, counts: bool = False) -> Floats:
@@ -156,9 +164,11 @@ def _settle(table: Table, column: str, digits: Cells, either: Mask, counts: bool
     written = "," if "," in example else "."
     if counts and not matches(digits.filter(either), r".*\.000").all():
         return _OTHER[written]
-    texts = [cells[:1000].filter(~table.typed(name)[:1000]) for name, cells in table.columns.items()]
-    others = [_proof(groups(cells, _NUMBER)["digits"]) for cells in texts]
-    proven = [mark for mark in ".," if any(proof[mark].any() for proof in others)]
+    if not table.proven_marks:
+        texts = pa.concat_arrays([cells[:1000].filter(~table.typed(n)[:1000]) for n, cells in table.columns.items()])
+        proof = _proof(groups(texts.unique(), _NUMBER)["digits"])
+        table.proven_marks.update({mark: bool(rows.any()) for mark, rows in proof.items()})
+    proven = [mark for mark, found in table.proven_marks.items() if found]
     if len(proven) == 1:
         if written == "," or proven[0] == ",":
             table.note("assumed", f"the decimal mark in {quoted(column)} is '{proven[0]}', as in the other columns")

@@ -9,7 +9,7 @@ import numpy as np
 from casebench.data.cubes import Cube, joined
 from casebench.data.errors import InputError
 from casebench.data.series import Floats, SeriesKey, named
-from casebench.data.sources.roles import column_list
+from casebench.data.sources.names import column_list
 from casebench.data.sources.spellings import unified
 from casebench.data.terms import option
 

@@ -8,7 +8,12 @@ from typing import Literal
 import pandas as pd
 
 from casebench.data.cubes import Cube
+from casebench.data.errors import InputError
 from casebench.data.series import Event, Rule, Scope, Series, SeriesKey
+
+
+class LooksLikeLog(InputError):
+    """A log of single predictions was given as a file of metrics."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,10 @@ Data = Source | pd.DataFrame
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """Answers to what a file cannot say. `columns` maps a role to a column of the metrics files, or to "" for none."""
+    """Answers to what a file cannot say.
+
+    `columns` maps a role to a column, or to "" for none. A role such as `events.text` is one of a further file.
+    """
 
     monitored: str | None = None
     timezone: str | None = None
@@ -54,6 +62,8 @@ class Alert:
     time: int
     scope: Scope
     where: tuple[tuple[str, str], ...] = ()
+    others: tuple[tuple[str, str], ...] = ()
+    """Its cells in columns without a role. They narrow the scope if they turn out to name series."""
 
 
 @dataclass(frozen=True)
@@ -67,12 +77,14 @@ class KnownIncident:
 
 @dataclass(frozen=True)
 class Layout:
-    """How a metrics file was understood: `shape` is `long` or `wide`, and `roles` maps a role to its column."""
+    """How a file was understood: `shape` is `long` or `wide`, and `roles` maps a role to its column."""
 
     file: str
     shape: str
     columns: tuple[str, ...]
     roles: Mapping[str, str]
+    apart: tuple[str, ...] = ()
+    """The columns that joined the segment unasked, because they tell series apart."""
 
 
 @dataclass(frozen=True)
@@ -93,10 +105,12 @@ class Reading:
     may_lag: frozenset[SeriesKey] = frozenset()
     """Series whose values arrive late, so that a silence is no news."""
     window_rows: int | None = None
-    """Set when the times only stand for numbered windows of this many predictions."""
+    """Set when the times only stand for numbered windows of this many predictions. Numbered steps have 1."""
     every: str | None = None
     """The length of a dated prediction log's windows, in one spelling for each length."""
     timezone: str | None = None
     """The zone in which times that name none were read."""
     cubes: tuple[Cube, ...] = ()
     """The cells behind those of `series` that have dimensions."""
+    further_layouts: Mapping[str, Layout] = field(default_factory=dict)
+    """Of the events, alerts, rules and labels, by those words. `layouts` are the metrics files'."""

@@ -28,8 +28,11 @@ def prometheus(file: str, document: Any) -> CellGrid | None:
         case _:
             return None
     keys, notes = _prometheus_keys([result["metric"] for result in results])
-    rows, undefined = [], 0
+    rows, undefined, histograms = [], 0, []
     for result, (model, metric, segment) in zip(results, keys, strict=True):
+        if result.keys() & {"histograms", "histogram"}:
+            histograms.append(quoted(" ".join(filter(None, (metric or "value", segment)))))
+            result = {"values": []} | result if "value" not in result else result
         given = result["values"] if "values" in result else [result["value"]]
         samples = [(time, None if value is None else float(value)) for time, value in given]
         undefined += sum(value is not None and math.isnan(value) for _, value in samples)
@@ -39,7 +42,22 @@ def prometheus(file: str, document: Any) -> CellGrid | None:
         rows += [(time, model, metric, segment, value) for time, value in samples]
     if undefined:
         notes.append(Note("warning", f"NaN in {counted(undefined, 'sample')}: read as missing"))
+    if histograms:
+        remedy = "query a number from them, as with histogram_quantile()"
+        if not rows:
+            raise InputError(f"{file}: this holds only the native histograms of {listed(histograms)}; {remedy}")
+        notes.append(Note("warning", f"skipped the native histograms of {listed(histograms)}; {remedy}"))
+    if isinstance(document, dict):
+        notes += _cut_short("Prometheus", document.get("warnings") or [], bool(document.get("isPartial")))
     return _long(file, "a Prometheus query result", rows, notes)
+
+
+def _cut_short(service: str, messages: list[Any], more: bool) -> list[Note]:
+    """What an answer says about its own gaps."""
+    notes = [Note("warning", f"{service} has more data than this answer holds; fetch the rest too")] if more else []
+    if said := [quoted(str(message)) for message in messages]:
+        notes.append(Note("warning", f"this answer may be incomplete, since {service} warns: {listed(said)}"))
+    return notes
 
 
 def _prometheus_keys(labelled: list[dict[str, str]]) -> tuple[list[tuple[str, str, str]], list[Note]]:
@@ -78,12 +96,15 @@ def cloudwatch_data(file: str, document: Any) -> CellGrid | None:
         for label in [result.get("Label")]
         for time, value in zip(result["Timestamps"], result["Values"], strict=True)
     ]
-    lacking = [
-        quoted(result.get("Label") or result["Id"])
-        for result in results
-        if result.get("StatusCode", "Complete") != "Complete" or not result["Values"]
-    ]
+    # Each page but the last calls a query's data partial.
+    last = {(result.get("Id"), result.get("Label")): result.get("StatusCode", "Complete") for result in results}
+    given = {(result.get("Id"), result.get("Label")) for result in results if result["Values"]}
+    lacking = [quoted(key[1] or key[0]) for key, status in last.items() if status != "Complete" or key not in given]
     notes = [Note("warning", f"CloudWatch gave only part of {listed(lacking)}, or nothing")] if lacking else []
+    messages = [
+        each.get("Value") or each["Code"] for part in (document, *results) for each in part.get("Messages") or ()
+    ]
+    notes += _cut_short("CloudWatch", messages, bool(document.get("NextToken")))
     return _long(file, "CloudWatch metric data", rows, notes)
 
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from casebench.data.errors import InputError
 from casebench.data.sources.cells import CellGrid, Cells, Indices, Mask, filled, first, matches, tidied, to_mask
-from casebench.data.sources.dates import looks_like_dates
+from casebench.data.sources.dates import looks_like_dates, names_period
 from casebench.data.sources.exports import recognised
 from casebench.data.sources.formats import load, read_grid
 from casebench.data.sources.records import Data, ImportOptions, Note, Upload
@@ -49,6 +49,10 @@ class Table:
     spare: frozenset[str] = frozenset()
     workbook: bool = False
     encoding: str | None = None
+    headings: Mapping[str, Cells] = field(default_factory=dict)
+    """For a column that was gathered from several, the one in which each cell stood."""
+    proven_marks: dict[str, bool] = field(default_factory=dict)
+    """Whether any column can only be read with a decimal point, or with a comma. Found when first needed."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -61,7 +65,8 @@ class Table:
         """An error about one cell. `problem` continues a sentence that begins with the cell."""
         cell = self.columns[column][index].as_py()
         subject = f"{quoted(cell)} in column" if cell else "the blank in column"
-        return InputError(f"{self.file}, row {self.rows[index]}: {subject} {quoted(column)} {problem}")
+        heading = self.headings[column][index].as_py() if column in self.headings else column
+        return InputError(f"{self.file}, row {self.rows[index]}: {subject} {quoted(heading)} {problem}")
 
     def refuse(self, column: str, wrong: Mask, problem: str) -> None:
         """Raise an error about the first wrong cell, if there is one."""
@@ -70,7 +75,7 @@ class Table:
 
     def typed(self, column: str) -> Mask:
         """The cells that were numbers in the file, not text."""
-        return self.exact.get(column, np.zeros(len(self), dtype=np.bool_))
+        return self.exact[column] if column in self.exact else np.zeros(len(self), dtype=np.bool_)
 
     def unused(self, used: set[str]) -> list[str]:
         return [name for name in self.columns if name not in used and name not in self.spare]
@@ -79,7 +84,7 @@ class Table:
         self.note(level, f"{what} ({self.encoding})" if self.encoding else what)
 
     def row_list(self, mask: Mask) -> str:
-        return _row_list(self.rows[mask])
+        return _row_list(np.unique(self.rows[mask]))
 
 
 def read_table(
@@ -96,7 +101,7 @@ def read_table(
         raise InputError(f"{file}: the file is empty; it needs a header row and rows of data")
     widths = np.sum([filled(cells) for cells in columns], axis=0)
     top = {int(row): [cells[row].as_py() for cells in columns] for row in np.flatnonzero(widths)[:_HEADER_SEARCH]}
-    start = 0 if grid.headed else _header_row(file, top, count_roles)
+    start = 0 if grid.headed else _header_row(file, top, count_roles, kind == "metrics")
     header = [cells[start].as_py() for cells in columns]
     # Where the names are no row, the first record is row 1.
     first_row = 0 if grid.headed else 1
@@ -151,23 +156,41 @@ def _is_datum(cell: str) -> bool:
     return bool(_DATUM.fullmatch(cell[:40]))
 
 
-def _header_row(file: str, top: dict[int, list[str]], count_roles: Callable[[list[str]], int]) -> int:
-    """The first row with the most known names, the fewest numbers and dates, and data right under it."""
+def _header_row(file: str, top: dict[int, list[str]], count_roles: Callable[[list[str]], int], across: bool) -> int:
+    """The first row with the most known names, the fewest numbers and dates, and data right under it.
+
+    If periods may run `across`, they count as one known name.
+    """
     cells = {row: [cell for cell in whole if cell] for row, whole in top.items()}
     known = {row: count_roles(cells[row]) for row in top}
     data = {row: sum(map(_is_datum, cells[row])) for row in top}
     above_data = {row for row, following in pairwise(top) if data[following]}
+    for row, following in pairwise(top) if across else ():
+        if _heads_periods(top[row], top[following]):
+            known[row], data[row] = known[row] + 1, 0
+            break
     best = max(top, key=lambda row: (known[row], -data[row], row in above_data, len(cells[row])))
     if data[best] and not known[best]:
         raise InputError(f"{file}: no header row was found; add a first row that names the columns")
     return best
 
 
+def _heads_periods(row: list[str], under: list[str]) -> bool:
+    """Whether all that looks like data in a row are periods, with numbers under them."""
+    dated = [(cell, below) for cell, below in zip(row, under, strict=True) if _is_datum(cell) or names_period(cell)]
+    if len(dated) < 2 or not all(names_period(cell) for cell, _ in dated):
+        return False
+    years = sorted(int(cell) for cell, _ in dated if len(cell) == 4 and cell.isdecimal())
+    numbers = [below for _, below in dated if _is_datum(below)]
+    dates = [below for below in numbers if names_period(below) and not below.isdecimal()]
+    return bool(numbers) and not dates and all(b - a == 1 for a, b in pairwise(years)) and len(years) in (0, len(dated))
+
+
 def _asides(columns: list[Cells], header: list[str], widths: Indices, body: Mask) -> dict[str, Mask]:
     """Rows under the header that are not data, by what they are."""
     lead = columns[0]
     repeats = np.all([to_mask(pc.equal(cells, name)) for cells, name in zip(columns, header, strict=True)], axis=0)
-    comments = matches(lead, "# .*") | (matches(lead, "(#|```).*") & (widths == 1))
+    comments = matches(lead, "# .*|#(group|datatype|default)") | (matches(lead, "(#|```).*") & (widths == 1))
     # A model may be called "total", but then its row has every cell that the others have.
     timed = any(_is_datum(cell) for cell in lead.filter(body)[:1].to_pylist())
     totals = matches(lead, _SUMMARY) & (timed or widths < widths[body].max(initial=0))

@@ -12,9 +12,11 @@ from casebench.data.clock import DAY, HOUR, MINUTE, SECOND, from_iso
 from casebench.data.series import Times
 from casebench.data.sources.cells import Cells, Indices, Mask, distinct, filled, first, groups, integers, matches
 from casebench.data.sources.dates import FIRST_YEAR, LAST_YEAR, Day, parse_day
+from casebench.data.sources.names import STEPS, plain_name
 from casebench.data.sources.table import Table
 from casebench.data.sources.zones import offset_of, to_utc
 from casebench.data.terms import option, passing
+from casebench.data.windows import FIRST_WINDOW
 from casebench.data.wording import quoted
 
 _REMEDY = "is not a date or time; write it like 2026-03-02 or 2026-03-02 09:30"
@@ -29,6 +31,9 @@ _EPOCH = r"(?P<whole>\d{9,10}|\d{12,13}|\d{15,16}|\d{18}|[1-8]\d{18})(?:[.,](?P<
 _SERIAL = r"[3-5]\d{4}([.,]\d+)?"
 _SERIAL_OF_1970 = 25_569
 _WHOLE_DAY = r"\d{4}-\d\d-\d\d|\d{8}|\d{5}|[^:]*\d[-/. ]+\w+[-/., ]+\d+|\w+\.? \d+\w*,? \d{4}"
+_STEP = r"\d{1,8}(\.0)?"
+# A step takes a day of the calendar, which ends with the year 9999.
+_LAST_STEP = 2_000_000
 _EARLIEST, _LATEST = from_iso(f"{FIRST_YEAR}-01-01"), from_iso(f"{LAST_YEAR + 1}-01-01")
 
 
@@ -57,9 +62,26 @@ def read_times(table: Table, column: str, series: Indices | None = None, *, ends
     return times
 
 
+def read_steps(table: Table, column: str) -> Times | None:
+    """The times that stand for a column of numbered steps; None for any other. It is named so, or was chosen."""
+    cells = table.columns[column]
+    whole = matches(cells[:1000], _STEP)
+    # A column of years may be chosen too.
+    chosen = table.options.columns.get("timestamp") and matches(cells[:1000], r"\d{1,3}(\.0)?").any()
+    if whole.mean() <= 0.5 or not (plain_name(column) in STEPS or chosen):
+        return None
+    table.refuse(column, ~matches(cells, _STEP), "is not the number of a step; write a whole number from 0")
+    steps = integers(pc.replace_substring(cells, ".0", ""))
+    table.refuse(column, steps > _LAST_STEP, f"is beyond step {_LAST_STEP:,}; count in thousands, or add the times")
+    table.note("assumed", f"there are no times, so each number in {quoted(column)} is a window")
+    return FIRST_WINDOW + steps * DAY
+
+
 def _to_last_moment(table: Table, column: str) -> Times:
     cells = table.columns[column]
-    periods = np.array([parse_day(text).period for text in cells.to_pylist()], dtype=np.int64)
+    periods = np.array(
+        [parse_day(text, table.options.fiscal_year_start).period for text in cells.to_pylist()], dtype=np.int64
+    )
     days = np.maximum(periods, matches(cells, _WHOLE_DAY))
     if (days == 1).any():
         table.note("assumed", "an end without a time of day includes that whole day")
@@ -126,8 +148,9 @@ def _read_spelled(table: Table, column: str) -> tuple[Times, Mask]:
 
 def _read_days(table: Table, column: str, texts: list[str], which: Indices) -> Times:
     """Each row's midnight. `texts` are the different spellings, and `which` is each row's."""
-    days = [parse_day(text) for text in texts]
+    days = [parse_day(text, table.options.fiscal_year_start) for text in texts]
     table.refuse(column, np.array([not (day.day_first or day.month_first) for day in days])[which], _REMEDY)
+    _check_fiscal(table, column, days, which)
     if any(day.period for day in days):
         table.note("assumed", f"a week, month, quarter or year in {quoted(column)} is dated by its first day")
     only_day_first = np.array([day.month_first is None for day in days])[which]
@@ -156,6 +179,17 @@ def _read_days(table: Table, column: str, texts: list[str], which: Indices) -> T
         table.note("assumed", f"dates in {quoted(column)} have the {'day' if day_first else 'month'} first")
     chosen: list[date | None] = [day.day_first if day_first else day.month_first for day in days]
     return np.array(chosen, dtype="datetime64[D]").astype(np.int64)[which] * DAY
+
+
+def _check_fiscal(table: Table, column: str, days: list[Day], which: Indices) -> None:
+    by_name = plain_name(column) == "fiscalquarter"
+    fiscal = np.array([day.fiscal or (by_name and day.period > 31) for day in days], dtype=np.bool_)[which]
+    if not table.options.fiscal_year_start:
+        remedy = f"{passing('fiscal_year_start', 'MONTH')} with the month in which that starts, from 1 to 12"
+        table.refuse(column, fiscal, f"is in a fiscal year; {remedy}")
+    elif fiscal.any():
+        example, day = quoted(table.columns[column][first(fiscal)].as_py()), days[which[first(fiscal)]].day_first
+        table.note("assumed", f"a fiscal year is named after the year in which it ends, so {example} starts on {day}")
 
 
 def _year_may_lead(texts: list[str], days: list[Day]) -> bool:

@@ -30,6 +30,11 @@ _UNITS = {
         for prefix, power in (("k", 3), ("K", 3), ("K ", 3), ("M", 6), ("G", 9), ("T", 12))
     },
     **{
+        prefix + base: Unit(base, power)
+        for base in ("W", "Wh", "VA", "V", "A", "J", "Hz")
+        for prefix, power in (("µ", -6), ("m", -3), ("k", 3), ("M", 6), ("G", 9), ("T", 12))
+    },
+    **{
         prefix + base: Unit(base, 0, 1024**step)
         for base in ("B", "b", "B/s", "b/s")
         for step, prefix in enumerate(("Ki", "Mi", "Gi", "Ti"), 1)

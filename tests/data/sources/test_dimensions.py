@@ -133,7 +133,8 @@ def test_each_segment_has_its_own_total_and_cells():
 def test_columns_that_split_the_rows_are_suggested_by_name():
     frame = pd.read_csv(io.StringIO(WIDE)).assign(source="etl", ticket=list("abcd"))
     notes = said(read(frame, dimensions=()))
-    assert 'differ in "region"; to see where a metric moved, pass --dimension "region"\n' in notes
+    assert 'differ in "region", so each is a segment' in notes
+    assert 'to monitor their total and see where it moved, pass --dimension "region"\n' in notes
     assert 'did not use "source", "ticket"' in notes
     further = read(pd.concat([frame.assign(channel="web"), frame.assign(channel="app")]).drop(columns="ticket"))
     assert 'pass --dimension "channel"' in said(further)
