@@ -14,10 +14,10 @@ from casebench.core.store.datasets import get_dataset, list_datasets
 from casebench.core.store.series import load_recent, load_world
 from casebench.core.store.workspace import Store
 from casebench.data import clock
-from casebench.data.cadence import cadence_of
 from casebench.data.detection.projection import median
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import SEVERITIES
+from casebench.data.rhythm import rhythm_of
 from casebench.data.series import ALL, Rule, Series, SeriesKey, World
 from casebench.data.wording import listed, quoted, words_in
 
@@ -158,10 +158,10 @@ def _health(store: Store, dataset: str) -> list[ModelHealth]:
 
 
 def _series_health(series: Series, rule: Rule | None, newest: int) -> SeriesHealth:
-    cadence, at = cadence_of(series.times), int(series.times[-1])
+    rhythm, at = rhythm_of(series.times), int(series.times[-1])
     # A value is dated by its period's start, and can only come once that period is over.
-    overdue_at = at + cadence.step + cadence.overdue_after
-    standing = limit_state(series, rule), _trend(series, cadence.step), newest > overdue_at, overdue_at
+    overdue_at = at + rhythm.step + rhythm.overdue_after
+    standing = limit_state(series, rule), _trend(series, rhythm.step), newest > overdue_at, overdue_at
     return SeriesHealth(
         series.key, float(series.values[-1]), at, rule, *standing, series.values[-_SPARK_POINTS:].tolist()
     )

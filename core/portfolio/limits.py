@@ -5,10 +5,10 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from casebench.data.cadence import cadence_of
 from casebench.data.detection import trailing
 from casebench.data.detection.limits import outside
 from casebench.data.detection.pace import pace_of
+from casebench.data.rhythm import rhythm_of
 from casebench.data.series import Rule, Series, SeriesKey
 
 LimitState = Literal["no_limit", "within", "warning", "past_limit"]
@@ -60,6 +60,6 @@ def breach_spans(series: Series, rule: Rule | None) -> list[BreachSpan]:
                 back = int(times[own[-1] + 1]) if own[-1] + 1 < len(times) else None
                 worst = side * float((side * values[own]).max())
                 start, last = int(times[own[0]]), int(times[own[-1]])
-                length = (last + cadence_of(times).step if back is None else back) - start
+                length = (last + rhythm_of(times).step if back is None else back) - start
                 found.append(BreachSpan(series.key, start, last, back, length, len(own), worst, limit))
     return sorted(found, key=lambda each: each.start)

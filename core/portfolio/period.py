@@ -12,8 +12,8 @@ from casebench.core.domain.incidents import Incident
 from casebench.core.portfolio.health import is_open, owners_in
 from casebench.core.portfolio.limits import BreachSpan, LimitState, breach_spans, limit_state
 from casebench.data import clock
-from casebench.data.cadence import cadence_of
 from casebench.data.errors import InputError
+from casebench.data.rhythm import rhythm_of
 from casebench.data.series import Event, Rule, Series, SeriesKey, World
 from casebench.data.sources.zones import find_zone
 from casebench.data.wording import quoted
@@ -104,17 +104,17 @@ def began(incident: Incident) -> int:
 
 
 def _gaps(series: Series, period: ReportPeriod, now: int) -> Iterator[tuple[int | None, int | None]]:
-    times, cadence = series.times, cadence_of(series.times)
+    times, rhythm = series.times, rhythm_of(series.times)
     if times[0] >= period.end:
         return
-    if times[0] - period.start >= max(cadence.pause, cadence.overdue_after - cadence.step):
+    if times[0] - period.start >= max(rhythm.pause, rhythm.overdue_after - rhythm.step):
         yield None, int(times[0])
-    for place in np.flatnonzero(np.diff(times) > cadence.overdue_after).tolist():
-        if times[place] + cadence.step < period.end and times[place + 1] - cadence.step >= period.start:
+    for place in np.flatnonzero(np.diff(times) > rhythm.overdue_after).tolist():
+        if times[place] + rhythm.step < period.end and times[place + 1] - rhythm.step >= period.start:
             yield int(times[place]), int(times[place + 1])
     # A value is dated by its period's start, and can only come once that period is over.
     last = int(times[-1])
-    if period.end - last > cadence.overdue_after and now - last > cadence.step + cadence.overdue_after:
+    if period.end - last > rhythm.overdue_after and now - last > rhythm.step + rhythm.overdue_after:
         yield last, None
 
 

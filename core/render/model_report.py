@@ -16,7 +16,7 @@ from casebench.core.render.html import render_document
 from casebench.core.render.html.svg import Plot
 from casebench.core.render.incidents import REASON_WORDS, incident_title, lead_summary
 from casebench.data import clock, cycles
-from casebench.data.cadence import cadence_of
+from casebench.data.rhythm import rhythm_of
 from casebench.data.series import ALL, Rule, Scope
 from casebench.data.wording import counted, listed
 from casebench.evidence.charts import thinned
@@ -165,7 +165,7 @@ class _Wording:
         marks += [plot.line(plot.x, [value] * 2, css) for value, css in limits]
         # The line is broken at each gap.
         times = series.rows.times
-        breaks = rows.times.searchsorted(times[:-1][np.diff(times) > cadence_of(times).overdue_after], side="right")
+        breaks = rows.times.searchsorted(times[:-1][np.diff(times) > rhythm_of(times).overdue_after], side="right")
         marks.append(plot.line(np.insert(rows.times, breaks, 0), np.insert(rows.values, breaks, np.nan), "series"))
         ends: dict[float, str] = {period.start: self.when(period.start), period.end: self.when(period.end - clock.DAY)}
         if not words.has_numbered_windows(self.report.dataset):

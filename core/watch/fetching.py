@@ -22,7 +22,7 @@ from casebench.data.series import World
 from casebench.data.sources import Reading, merge_world
 from casebench.data.sources.live.joining import joined, sharing_models
 from casebench.data.sources.live.secrets import without_secrets
-from casebench.data.sources.live.source import Asking, Fetched
+from casebench.data.sources.live.source import FetchContext, Fetched
 from casebench.data.terms import speaking
 from casebench.data.wording import inert, listed, shortened
 
@@ -51,7 +51,9 @@ def fetch_all(store: Store, watch: Watch) -> tuple[list[Visit], World]:
     visits = [Visit(each, _state_of(each, states, began)) for each in watch.sources]
     dimensions = stored.dimensions if stored else ()
     asked = [
-        _ask(visit.watched, Asking(name, watch.folder, visit.state.memory, _newest(world, visit.state), dimensions))
+        _ask(
+            visit.watched, FetchContext(name, watch.folder, visit.state.memory, _newest(world, visit.state), dimensions)
+        )
         for visit in visits
     ]
     started = time.monotonic()
@@ -79,14 +81,14 @@ def _newest(world: World, state: SourceState) -> int | None:
     return max((int(world.by_key[key].times[-1]) for key in state.series if key in world.by_key), default=None)
 
 
-def _ask(watched: WatchedSource, asking: Asking) -> Future[Fetched]:
+def _ask(watched: WatchedSource, context: FetchContext) -> Future[Fetched]:
     """On a thread that can be left behind, since not every database driver can be told to give up."""
     answer: Future[Fetched] = Future()
 
     @speaking(WATCH_TERMS)
     def work() -> None:
         try:
-            answer.set_result(watched.source.fetch(asking))
+            answer.set_result(watched.source.fetch(context))
         except Exception as error:
             answer.set_exception(error)
 

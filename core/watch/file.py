@@ -14,7 +14,7 @@ from casebench.data.hashing import fingerprint
 from casebench.data.sources import ImportOptions
 from casebench.data.sources.live import SOURCES
 from casebench.data.sources.live.secrets import Variable
-from casebench.data.sources.live.source import LiveSource, Span, Text
+from casebench.data.sources.live.source import LiveSource, Text, TimeLength
 from casebench.data.terms import Example, Terms
 from casebench.data.wording import quoted, shortened
 
@@ -34,7 +34,7 @@ class Destination(_Table):
     owner: Text | None = None
     severity: Literal["low", "medium", "high"] = "low"
     digest: Annotated[
-        Span | None, BeforeValidator(lambda given: {"True": "1s", "False": None}.get(str(given), given))
+        TimeLength | None, BeforeValidator(lambda given: {"True": "1s", "False": None}.get(str(given), given))
     ] = None
 
     @property
@@ -56,7 +56,7 @@ class Consent(_Table):
 
 class _Top(_Table):
     dataset: Text
-    every: Span | None = None
+    every: TimeLength | None = None
     link: Annotated[str, Field(pattern=r"^https?://[^\s@?#]+$")] = "http://127.0.0.1:8501"
     consent: Consent | None = None
     sources: list[dict[str, Any]] = Field(default_factory=list)

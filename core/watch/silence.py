@@ -9,9 +9,9 @@ from casebench.core.store.watching import save_sources
 from casebench.core.store.workspace import Store
 from casebench.core.workflows.datasets import import_reading
 from casebench.data import clock
-from casebench.data.cadence import cadence_of
 from casebench.data.cases import Case, open_case
 from casebench.data.detection import silences
+from casebench.data.rhythm import rhythm_of
 from casebench.data.series import ALL, SeriesKey, World
 from casebench.data.sources import Reading
 
@@ -21,7 +21,7 @@ _ROUNDS, _GAPS = 3, 2
 
 def quiet_time(world: World, keys: Sequence[SeriesKey], every: int | None) -> int:
     """By the series that reports most often. A source that has given none yet has a day."""
-    waits = (cadence_of(world.by_key[key].observed().times).overdue_after for key in keys if key in world.by_key)
+    waits = (rhythm_of(world.by_key[key].observed().times).overdue_after for key in keys if key in world.by_key)
     return max(_ROUNDS * (every or 0), min((_GAPS * wait for wait in waits), default=clock.DAY))
 
 

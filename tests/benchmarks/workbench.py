@@ -40,7 +40,7 @@ _WATCH = """ready => { window.timed = new Promise(done => {
     for (const kind of ["click", "keydown"]) addEventListener(kind, begin, true);
     setTimeout(() => done(null), 60000);
 }) }"""
-_CHART = "document.querySelector('.js-plotly-plot .scatterlayer .trace')"
+CHART = "document.querySelector('.js-plotly-plot .scatterlayer .trace')"
 
 
 def fill(store):
@@ -74,10 +74,10 @@ def review(page, number, times):
     status = page.get_by_text("Auto-confirmed ·")
     times["filter the queue by status"].append(timed(page, status.click, "text('h1').includes('confirmed')"))
     opener = page.get_by_role("link", name="Open case").first
-    times["open a case"].append(timed(page, opener.click, f"text('h2').includes('Your decision') && {_CHART}"))
+    times["open a case"].append(timed(page, opener.click, f"text('h2').includes('Your decision') && {CHART}"))
     case = page.locator("header[data-case]").get_attribute("data-case")
     moved_on = (
-        f"!document.querySelector('[data-case=\"{case}\"]') && text('[role=status]').includes('Saved as') && {_CHART}"
+        f"!document.querySelector('[data-case=\"{case}\"]') && text('[role=status]').includes('Saved as') && {CHART}"
     )
     times["save a decision, and open the next"].append(
         timed(page, page.get_by_role("button", name="Approve").click, moved_on)
@@ -113,6 +113,10 @@ def main():
                 if number % 8 == 0:
                     times["open Compare"].append(go_to(page, "Compare", "second"))
                     go_to(page, "Queue", "need a person")
+    print_times(times)
+
+
+def print_times(times):
     for action, seconds in times.items():
         median, p95 = np.quantile(seconds, [0.5, 0.95])
         print(f"{action}: median {median:.2f} s, p95 {p95:.2f} s, first {seconds[0]:.2f} s, of {len(seconds)}")

@@ -25,8 +25,11 @@ class Watching:
         with closing(sqlite3.connect(self.folder / "risk.db")) as connection:
             rows.to_sql(name, connection, if_exists="replace", index=False)
 
+    def wait(self, days):
+        self._ahead += int(days * clock.DAY)
+
     def round(self, rows=None, days_later=0):
-        self._ahead += int(days_later * clock.DAY)
+        self.wait(days_later)
         if rows is not None:
             self.table(rows)
         return self.workspace.watch(self.file)

@@ -4,7 +4,7 @@ import glob
 from pathlib import Path
 
 from casebench.data.errors import InputError
-from casebench.data.sources.live.source import Asking, Fetched, LiveSource, Text
+from casebench.data.sources.live.source import FetchContext, Fetched, LiveSource, Text
 from casebench.data.sources.reading import read_files
 from casebench.data.wording import quoted
 
@@ -22,21 +22,23 @@ class FilesSource(LiveSource):
     def description(self) -> str:
         return f"Files {self.files}"
 
-    def fetch(self, asking: Asking) -> Fetched:
+    def fetch(self, context: FetchContext) -> Fetched:
         """A file that cannot be read holds up no other, and is tried again each time."""
         pattern = str(Path(self.files).expanduser())
         # Unlike `Path.glob`, this takes an absolute pattern and leaves hidden files out.
-        names = glob.glob(pattern, root_dir=asking.folder, recursive=True)  # noqa: PTH207
-        paths = {name: asking.folder / name for name in names if not Path(name).name.startswith(_OPEN_IN_EXCEL)}
+        names = glob.glob(pattern, root_dir=context.folder, recursive=True)  # noqa: PTH207
+        paths = {name: context.folder / name for name in names if not Path(name).name.startswith(_OPEN_IN_EXCEL)}
         states = {name: path.stat() for name, path in paths.items() if path.is_file()}
-        if not states and not asking.memory:
+        if not states and not context.memory:
             raise InputError(f"No file matches {quoted(self.files)}. A relative path starts at the watch file.")
         readings, problems, seen = [], [], {}
         for name in sorted(states, key=lambda name: (states[name].st_mtime_ns, name)):
             stamp = [states[name].st_size, states[name].st_mtime_ns]
             try:
-                if asking.memory.get("seen", {}).get(name) != stamp:
-                    readings.append(read_files([paths[name]], options=self.reading, usual_dimensions=asking.dimensions))
+                if context.memory.get("seen", {}).get(name) != stamp:
+                    readings.append(
+                        read_files([paths[name]], options=self.reading, usual_dimensions=context.dimensions)
+                    )
                 seen[name] = stamp
             except InputError as error:
                 problems.append(str(error))

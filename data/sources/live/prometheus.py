@@ -12,7 +12,7 @@ from casebench.data import clock
 from casebench.data.errors import InputError
 from casebench.data.hashing import canonical
 from casebench.data.sources.live.secrets import Variable, secret, values_of
-from casebench.data.sources.live.source import Asking, Fetched, LiveSource, Span, Text
+from casebench.data.sources.live.source import FetchContext, Fetched, LiveSource, Text, TimeLength
 from casebench.data.sources.records import Upload
 from casebench.data.sources.services import _prometheus_keys as prometheus_keys
 
@@ -29,9 +29,9 @@ class PrometheusSource(LiveSource):
     prometheus_env: Variable | None = None
     token_env: Variable | None = None
     metric: Text | None = None
-    step: Span = 5 * clock.MINUTE
-    history: Span = 30 * clock.DAY
-    overlap: Span = clock.HOUR
+    step: TimeLength = 5 * clock.MINUTE
+    history: TimeLength = 30 * clock.DAY
+    overlap: TimeLength = clock.HOUR
 
     @model_validator(mode="after")
     def _has_one_address(self) -> Self:
@@ -54,11 +54,11 @@ class PrometheusSource(LiveSource):
     def addresses(self) -> list[str]:
         return [self.prometheus or "", *values_of(self.prometheus_env, self.token_env)]
 
-    def fetch(self, asking: Asking) -> Fetched:
+    def fetch(self, context: FetchContext) -> Fetched:
         """Times are multiples of the step, so that overlapping answers hold the same ones."""
         end = clock.now()
         overlap = max(self.overlap, _FEWEST_STEPS * self.step)
-        start = end - self.history if asking.newest is None else min(asking.newest, end) - overlap
+        start = end - self.history if context.newest is None else min(context.newest, end) - overlap
         samples: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
         warnings: dict[str, None] = {}
         for answer in self._answers(start // self.step, end // self.step):
@@ -66,12 +66,12 @@ class PrometheusSource(LiveSource):
             for result in answer["data"]["result"]:
                 for kind in result.keys() - {"metric"}:
                     samples[canonical(result["metric"])][kind] += result[kind]
-        names = self._names([*samples], asking.memory.get("names", {}))
+        names = self._names([*samples], context.memory.get("names", {}))
         results = [{"metric": names[labels], **given} for labels, given in samples.items() if _has_news(labels, given)]
         if not results:
-            return Fetched(memory=asking.memory)
+            return Fetched(memory=context.memory)
         whole = {"status": "success", "warnings": [*warnings], "data": {"resultType": "matrix", "result": results}}
-        return Fetched([self.read_answer(Upload("the answer", json.dumps(whole).encode()), asking)], {"names": names})
+        return Fetched([self.read_answer(Upload("the answer", json.dumps(whole).encode()), context)], {"names": names})
 
     def _names(self, answered: list[str], known: Mapping[str, dict[str, str]]) -> dict[str, dict[str, str]]:
         """Which labels tell series apart depends on what else is in an answer, so a series keeps its first name."""

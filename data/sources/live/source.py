@@ -24,12 +24,12 @@ def _span(written: object) -> int:
     return span
 
 
-Span = Annotated[int, BeforeValidator(_span)]
+TimeLength = Annotated[int, BeforeValidator(_span)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 @dataclass(frozen=True)
-class Asking:
+class FetchContext:
     """`memory` is what the source's last fetch left, and `newest` the last stored time of the series it gave."""
 
     dataset: str
@@ -53,8 +53,8 @@ class LiveSource(BaseModel, ABC):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: Text | None = None
-    silent_after: Span | None = None
-    timeout: Span = 5 * clock.MINUTE
+    silent_after: TimeLength | None = None
+    timeout: TimeLength = 5 * clock.MINUTE
     reading: ImportOptions = ImportOptions()
 
     @property
@@ -68,16 +68,16 @@ class LiveSource(BaseModel, ABC):
         """Stands in for a name."""
 
     @abstractmethod
-    def fetch(self, asking: Asking) -> Fetched: ...
+    def fetch(self, context: FetchContext) -> Fetched: ...
 
     def addresses(self) -> list[str]:
         """The URLs and tokens that no message may repeat."""
         return []
 
-    def read_answer(self, answer: Data, asking: Asking) -> Reading:
+    def read_answer(self, answer: Data, context: FetchContext) -> Reading:
         """An answer has no file's name, so the source's or the dataset's stands in for a model that it lacks."""
-        reading = read_files([answer], options=self.reading, usual_dimensions=asking.dimensions)
+        reading = read_files([answer], options=self.reading, usual_dimensions=context.dimensions)
         if not reading.stems:
             return reading
-        named = replace(self.reading, monitored=self.name or asking.dataset)
-        return read_files([answer], options=named, usual_dimensions=asking.dimensions)
+        named = replace(self.reading, monitored=self.name or context.dataset)
+        return read_files([answer], options=named, usual_dimensions=context.dimensions)

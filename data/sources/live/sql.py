@@ -12,7 +12,7 @@ import pandas as pd
 from casebench.data import clock
 from casebench.data.errors import InputError
 from casebench.data.sources.live.secrets import Variable, secret, values_of
-from casebench.data.sources.live.source import Asking, Fetched, LiveSource, Span, Text
+from casebench.data.sources.live.source import FetchContext, Fetched, LiveSource, Text, TimeLength
 from casebench.data.sources.records import Reading
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ _BOUNDS: dict[str, Callable[[int], Any]] = {
 class SqlSource(LiveSource):
     url_env: Variable
     sql: Text
-    overlap: Span = 3 * clock.DAY
+    overlap: TimeLength = 3 * clock.DAY
 
     @property
     def question(self) -> tuple[str, ...]:
@@ -45,16 +45,16 @@ class SqlSource(LiveSource):
     def addresses(self) -> list[str]:
         return values_of(self.url_env)
 
-    def fetch(self, asking: Asking) -> Fetched:
+    def fetch(self, context: FetchContext) -> Fetched:
         """Older rows are counted. If there are more than last time, some came very late, and all are fetched."""
         from sqlalchemy import column, func, literal_column, select, text
 
         # Inside a subquery, nothing but a query is valid.
         answer = text("(" + self.sql.rstrip("; \n").replace(":", r"\:") + "\n) answer")
         query: Select[Any] = select(literal_column("*")).select_from(answer)
-        older, last = 0, asking.memory
-        with _connected(self.url_env, asking.folder) as connection:
-            if last and asking.newest is not None and asking.newest >= last["newest"]:
+        older, last = 0, context.memory
+        with _connected(self.url_env, context.folder) as connection:
+            if last and context.newest is not None and context.newest >= last["newest"]:
                 time: ColumnClause[Any] = column(last["column"])
                 bound = _BOUNDS[last["kind"]](last["since"])
                 count = connection.execute(select(func.count()).select_from(answer).where(time < bound)).scalar_one()
@@ -64,7 +64,7 @@ class SqlSource(LiveSource):
             rows = pd.DataFrame(found.all(), columns=list(found.keys()), dtype=object)
         if rows.empty:
             return Fetched(memory=last)
-        reading = self.read_answer(rows.infer_objects(), asking)
+        reading = self.read_answer(rows.infer_objects(), context)
         return Fetched([reading], self._memory(rows, reading, older))
 
     def _memory(self, rows: pd.DataFrame, reading: Reading, older: int) -> dict[str, Any]:

@@ -14,7 +14,7 @@ _MISSED = 1.6
 _FREQUENT_STEPS = 3.5
 
 
-class Cadence(NamedTuple):
+class Rhythm(NamedTuple):
     step: int
     pause: int
     """The longest gap of an ordinary week, such as a night or a weekend."""
@@ -26,15 +26,15 @@ class Cadence(NamedTuple):
         return missed if self.step >= clock.DAY else max(missed, int(_FREQUENT_STEPS * self.step))
 
 
-def cadence_of(times: Times) -> Cadence:
+def rhythm_of(times: Times) -> Rhythm:
     """A single time counts as daily."""
     if len(times) < 2:
-        return Cadence(clock.DAY, clock.DAY)
+        return Rhythm(clock.DAY, clock.DAY)
     gaps = np.diff(times)
     step = int(np.median(gaps[-_RECENT:]))
     if step > 2 * clock.DAY:
-        return Cadence(step, step)
+        return Rhythm(step, step)
     cycle = clock.WEEK if times[-1] - times[0] >= _FEWEST_WEEKS * clock.WEEK else clock.DAY
     starts = np.flatnonzero(np.diff(times[:-1] // cycle, prepend=-(2**62)))
     longest = np.sort(np.maximum.reduceat(gaps, starts))
-    return Cadence(step, max(step, int(longest[(len(longest) - 1) // 2])))
+    return Rhythm(step, max(step, int(longest[(len(longest) - 1) // 2])))
