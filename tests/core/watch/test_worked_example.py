@@ -24,7 +24,7 @@ def test_from_a_sql_table_to_a_resolved_incident(watching, hook, cli):
         for line in re.findall(r"(?m)^casebench (.*)", block.replace("\\\n", "")):
             done = cli(*(incident if word == "ID" else word for word in shlex.split(line, comments=True)))
             assert done.code == 0, done.err
-            said += done.out + "".join(f"{each['title']} {each['message']}" for each in hook.taken)
+            said += done.out + "".join(f"{each['title']} {each['message']} " for each in hook.taken)
             incident = next(iter(re.findall(r"incident=(\w+)", said)), incident)
 
     assert [title.partition(":")[0] for title in hook.titles] == ["New incident", "Recovered"]
