@@ -10,7 +10,7 @@ from casebench.data.clock import readable
 from casebench.data.cubes import slice_name
 from casebench.data.errors import InputError
 from casebench.data.hashing import fingerprint
-from casebench.data.series import Series, SeriesKey, World, named
+from casebench.data.series import ALL, Series, SeriesKey, World, named
 from casebench.data.sources.detecting import detections
 from casebench.data.sources.narrowing import narrowed
 from casebench.data.sources.records import Alert, KnownIncident, Note, Reading
@@ -77,9 +77,12 @@ def _from_alerts(world: World, series: list[Series], alerts: Sequence[Alert]) ->
     if early:
         problems.append(f"{counted(len(early), 'alert')} from before the series' first value ({listed(early)})")
     if alerts and not questions:
+        totals = any(key.segment == ALL for key in starts)
+        hint = f"; an alert that names no segment is about a total, which {option('dimensions')} derives"
         raise InputError(
             f"No alert opens a case: the alerts file has {' and '.join(problems)}; "
             f"check its names and times against the series {listed([named(key) for key in starts])}"
+            + (hint if not totals and any(each.scope.segment == ALL for each in unmatched) else "")
         )
     return questions, [Note("warning", f"Skipped {problem}") for problem in problems]
 

@@ -20,10 +20,12 @@ _BROKEN = r"[-+]?(inf|infinity|∞)|#(div/0!|value!|ref!|num!|name\?|null!)"
 _PLAIN = r"-?\d+([.,]\d+)?(e[-+]?\d{1,3})?"
 _GAP = "[ '’]"
 _CURRENCIES = (*"$€£¥₹", "USD", "EUR", "GBP", "CHF")
+# In place of \pL, which takes over 10 ms to compile for every column.
+_LETTER = r"A-Za-zµºÀ-ÖØ-öø-\x{1fff}\x{2126}\x{3041}-\x{d7ff}"
 _NUMBER = (
     rf"'?(?P<open>\()?(?P<sign>[-+−–])? ?(?P<currency>{'|'.join(map(re.escape, _CURRENCIES))})? ?(?P<late_sign>[-−])?"
     rf"(?P<digits>[.,]?\d(?:[\d.,]|{_GAP}\d)*)(?:[eE](?P<power>[-+]?\d{{1,3}}))?(?P<end_sign>-)?"
-    rf" *(?P<unit>[\pL%‰°$€£¥₹][\pL/ ]{{0,11}})?(?P<close>\))?"
+    rf" *(?P<unit>[{_LETTER}%‰°$€£¥₹][{_LETTER}/ ]{{0,11}})?(?P<close>\))?"
 )
 _SPELLINGS = {
     ".": rf"(\d*|[1-9]\d{{0,2}}((,|{_GAP})\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})(\.\d*)?",

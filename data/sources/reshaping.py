@@ -71,7 +71,8 @@ def _parts_apart(table: Table, free: list[str], time: str | None) -> Table:
 
     def part(spellings: Collection[str], pattern: str) -> str | None:
         name = named_like(free, sorted(spellings))
-        return name if name and matches(table.columns[name], pattern).mean() > 0.5 else None
+        fitting = matches(table.columns[name], pattern).sum() if name else 0
+        return name if name and 2 * fitting > filled(table.columns[name]).sum() else None
 
     year = part(names.YEARS, r"(fy ?)?\d{4}([-/]\d\d)?|fy ?\d\d")
     if not year or any(looks_like_dates(table.columns[name]) for name in free if name != year):

@@ -177,7 +177,7 @@ def _time_by_content(table: Table, free: Sequence[str], by_name: str | None, sch
         return None
     dated = [name for name in free if looks_like_dates(table.columns[name])]
     # pandas writes an index of times as Unix times, under no name.
-    timely = [name for name in free if name == INDEX or re.search("time|date|epoch", name, re.IGNORECASE)]
+    timely = [name for name in free if name == INDEX or re.search("time|date|epoch|clock", name, re.IGNORECASE)]
     dated = dated or [name for name in timely if len(table) and matches(table.columns[name], _UNIX_TIME).all()]
     if len(dated) == 2 and any(plain_name(name).endswith(("end", "stop")) for name in dated):
         dated = [name for name in dated if plain_name(name).endswith("start")]

@@ -32,6 +32,8 @@ _FULL, _SPARSE = 0.8, 0.3
 _RETURNS = 0.1
 """Of a series' steps: how often the rows go back to a value that they had left."""
 _STEADY, _JITTER = 0.7, 0.2
+_BURST = 10
+"""The mean interval over the usual one. Nights and weekends make it about 4."""
 _WEEKDAY = r"(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?"
 
 
@@ -80,7 +82,7 @@ class _Grouping:
         usual = by_series.transform("median")
         even = ((gaps - usual).abs() <= _JITTER * usual) & (by_series.transform("size") > 1)
         if not in_bursts:
-            even &= 2 * usual >= by_series.transform("mean")
+            even &= _BURST * usual >= by_series.transform("mean")
         return bool(even.groupby(owner).mean().sum() > _STEADY * self.count)
 
     def unrest(self, values: Floats) -> float:
@@ -203,9 +205,10 @@ def _interleaved(rows: _Grouping, finer: _Grouping, name: str, values: Floats) -
     returns = int(moved.sum()) - (finer.count - rows.count)
     if returns < max(2, 0 if names_subject(name) else _RETURNS * len(before)):
         return False
-    if not (names_subject(name) or finer.steady(in_bursts=True)):
-        return False
-    return not rows.steady(in_bursts=False) or 2 * finer.unrest(values) < rows.unrest(values)
+    signs = names_subject(name) + finer.steady(in_bursts=True)
+    if signs == 1:
+        return not rows.steady(in_bursts=False) or 2 * finer.unrest(values) < rows.unrest(values)
+    return signs == 2
 
 
 def _rough_numbers(table: Table, column: str) -> Floats:

@@ -80,6 +80,11 @@ def test_periods_across_keep_their_rows_apart_and_name_a_wrong_cell_by_its_own_c
         read(text.replace(",2\n", ",two\n"))
 
 
+def test_a_date_that_lacks_a_part_is_refused():
+    with pytest.raises(InputError, match='row 3: the blank in column "Year" should be part of a date'):
+        read("Year,Month,ks\n2025,1,0.5\n,2,0.5\n,3,0.5\n")
+
+
 def test_cohorts_across_stay_metrics_beside_a_time_column():
     assert list(points(read("date,2025Q1,2025Q2\n2026-03-02,1,2\n"))) == [("2025Q1", "all"), ("2025Q2", "all")]
 

@@ -72,6 +72,12 @@ def test_a_column_that_only_describes_rows_splits_nothing(columns):
     assert lengths(read(rows(**columns))) == {"all": 30}
 
 
+def test_office_hours_are_one_series_and_hosts_that_take_turns_are_two():
+    hours = pd.date_range("2026-03-02", periods=30, freq="bh")
+    assert lengths(read(rows(half=hours.strftime("%p"), slot=hours.strftime("h%H")).assign(time=hours))) == {"all": 30}
+    assert lengths(read(rows(host=["a", "b"] * 15))) == {"a": 15, "b": 15}
+
+
 def test_a_handover_or_a_rerun_is_averaged_and_its_column_named():
     handover = read(rows(10, days=slice(16), version="v1"), rows(12, days=slice(14, 30), version="v2"))
     assert lengths(handover) == {"all": 30}
@@ -187,3 +193,8 @@ def test_an_alert_with_a_blank_or_with_prose_in_such_a_column_is_not_narrowed():
     models = [rows(n, model=f"web{n}") for n in (1, 2)]
     assert len(opened(models, "Time,Host\n2026-03-09,web1\n2026-03-10,\n")[0]) == 3
     assert len(opened(models, "Time,Remark\n2026-03-09,web1\n2026-03-10,very slow\n2026-03-11,down again\n")[0]) == 6
+
+
+def test_an_alert_on_a_total_that_the_file_lacks_names_the_remedy():
+    with pytest.raises(InputError, match="names no segment is about a total, which --dimension derives"):
+        opened([rows(1, host="a"), rows(2, host="b")], "Time\n2026-03-09\n")
