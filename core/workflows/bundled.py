@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from casebench.core.store.workspace import Store
-from casebench.core.workflows.recordings import open_runs
 from casebench.data import samples
 
 FILE = Path(samples.__file__).with_name("recorded.json.xz")
@@ -13,7 +11,3 @@ OFFLINE_PAIR = ("recorded-offline-single-shot", "recorded-offline-tool-using")
 CONTROL = "recorded-offline-fixed-tools"
 """The offline analyst with the seven tools that take no question."""
 RECORDED_RUNS = (*BY_A_MODEL, *OFFLINE_PAIR, CONTROL)
-
-
-def open_bundled(store: Store) -> None:
-    open_runs(store, FILE)

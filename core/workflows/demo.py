@@ -11,10 +11,10 @@ from casebench.core.store.runs import find_run, list_runs
 from casebench.core.store.workspace import Store, open_store
 from casebench.core.support.processes import spawn
 from casebench.core.support.progress import Progress, silent
-from casebench.core.workflows.bundled import open_bundled
+from casebench.core.workflows.bundled import FILE
 from casebench.core.workflows.datasets import generate_dataset
+from casebench.core.workflows.recordings import NameTaken, open_runs
 from casebench.core.workflows.triage import read_lender, triage
-from casebench.data.errors import InputError
 
 DEMO = "demo"
 LENDER = "demo-lender"
@@ -68,8 +68,8 @@ def finish_demo(store: Store, progress: Progress = silent) -> None:
         if missing := missing_demo_runs(store):
             # First, so that an interruption leaves a run missing, and this is then finished too.
             triage(store, LENDER, read_lender(), progress=progress)
-            with suppress(InputError):  # One of its names is the user's own.
-                open_bundled(store)
+            with suppress(NameTaken):
+                open_runs(store, FILE)
         for name in missing:
             execute_run(store, name, DEMO, _LATER_RUNS[name], "update", progress=progress)
 

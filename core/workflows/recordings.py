@@ -47,6 +47,10 @@ _Pinned = dict[tuple[str, str], StoredCase]
 """By case ID and version of the evidence."""
 
 
+class NameTaken(InputError):
+    """The workspace has a dataset or a run of a name that the file uses."""
+
+
 @dataclass(frozen=True)
 class RunsSaved:
     """`notes` are for whoever is about to pass the file on."""
@@ -215,7 +219,7 @@ def _refuse_taken(store: Store, dataset: str, names: Sequence[str]) -> None:
         taken.append(f'a run "{run.name}"')
         remedies.append(f"put a word before the names of the file's runs with {option('prefix')}")
     if taken:
-        raise InputError(f"The workspace already has {' and '.join(taken)}. To go ahead, {', and '.join(remedies)}.")
+        raise NameTaken(f"The workspace already has {' and '.join(taken)}. To go ahead, {', and '.join(remedies)}.")
 
 
 def _add_cases(draft: Draft, dataset: str, saved: SavedRuns) -> _Pinned:

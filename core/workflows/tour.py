@@ -18,8 +18,9 @@ from casebench.core.store.locks import locked
 from casebench.core.store.results import iter_results
 from casebench.core.store.runs import find_run, get_run, list_runs
 from casebench.core.store.workspace import Store, open_store
-from casebench.core.workflows.bundled import BY_A_MODEL, CONTROL, OFFLINE_PAIR, open_bundled
+from casebench.core.workflows.bundled import BY_A_MODEL, CONTROL, FILE, OFFLINE_PAIR
 from casebench.core.workflows.datasets import generate_dataset
+from casebench.core.workflows.recordings import open_runs
 from casebench.core.workflows.triage import read_lender, triage
 from casebench.data.errors import WorkspaceError
 from casebench.data.truth import Truth
@@ -102,7 +103,7 @@ def recorded_architectures(tour: Tour) -> Architectures:
     """The recording is opened only for the step that shows it, in the practice workspace."""
     store = tour.store
     with store.exclusive("tour"):
-        open_bundled(store)
+        open_runs(store, FILE)
     report = compare_report(store, *BY_A_MODEL)
     case_id = next(flip["case_id"] for flip in report["flipped"] if flip["change"] == "win")
     single, asking = (open_dossier(store, run, case_id) for run in BY_A_MODEL)

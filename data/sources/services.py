@@ -27,7 +27,7 @@ def prometheus(file: str, document: Any) -> CellGrid | None:
             results = document
         case _:
             return None
-    keys, notes = _prometheus_keys([result["metric"] for result in results])
+    keys, notes = prometheus_keys([result["metric"] for result in results])
     rows, undefined, histograms = [], 0, []
     for result, (model, metric, segment) in zip(results, keys, strict=True):
         if result.keys() & {"histograms", "histogram"}:
@@ -60,7 +60,7 @@ def _cut_short(service: str, messages: list[Any], more: bool) -> list[Note]:
     return notes
 
 
-def _prometheus_keys(labelled: list[dict[str, str]]) -> tuple[list[tuple[str, str, str]], list[Note]]:
+def prometheus_keys(labelled: list[dict[str, str]]) -> tuple[list[tuple[str, str, str]], list[Note]]:
     """Model, metric and segment. Another label joins the segment only where it tells series apart."""
     model = next((name for name in _MODEL_LABELS if any(name in labels for labels in labelled)), "model")
     known = (model, "__name__", "segment")

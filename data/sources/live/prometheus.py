@@ -14,7 +14,7 @@ from casebench.data.hashing import canonical
 from casebench.data.sources.live.secrets import Variable, secret, values_of
 from casebench.data.sources.live.source import FetchContext, Fetched, LiveSource, Text, TimeLength
 from casebench.data.sources.records import Upload
-from casebench.data.sources.services import _prometheus_keys as prometheus_keys
+from casebench.data.sources.services import prometheus_keys
 
 _MOST_POINTS = 10_000
 """In one request. Prometheus refuses more than 11,000 for a series."""
