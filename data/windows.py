@@ -1,6 +1,9 @@
 """What the series that are derived from a prediction log mean, for the import and the evidence alike."""
 
 import math
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
 
 import numpy as np
 
@@ -11,17 +14,51 @@ FIRST_WINDOW = clock.from_iso("2000-01-01")
 """Where windows are counted in rows, window k stands k days after this."""
 DRIFT = "drift:"
 """With a feature's name, the metric that holds that feature's PSI."""
+MISSING = "missing:"
+"""With a feature's name, the metric that holds the share of rows in which it is empty."""
+RECALL = "recall:"
+"""With a class's name, the metric that holds the share of that class which the model found."""
 
 MATERIAL_PSI = 0.1
 """The line below which model validators call a population stable."""
-_MATERIAL = {"auc": 0.02, "ks": 0.04, "missing_rate": 0.01}
-"""Two points of AUC are about four of KS."""
-_MATERIAL_SPREADS = 0.1
-"""For a mean, in standard deviations of the records: half of what is conventionally called a small effect."""
-_MATERIAL_SHARE = 0.2
-"""Of the volume, and of an outcome rate so low that it could double within a tenth of a standard deviation."""
 _CHANCE_ERRORS = 3.0
 _EARLY_WINDOWS = 10
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """The smallest change in a metric that matters is the least of those given."""
+
+    amount: float | None = None
+    share: float | None = None
+    """Of its usual value."""
+    spreads: float | None = None
+    """In standard deviations of the records."""
+    better: Literal["higher", "lower", "nearer zero"] | None = None
+
+
+MEAN = Meaning(spreads=0.1)
+"""Half of what is conventionally called a small effect."""
+_OF_EVERY_TASK = {
+    "volume": Meaning(share=0.2),
+    "missing_rate": Meaning(amount=0.01, better="lower"),
+    MISSING: Meaning(amount=0.05, better="lower"),
+    "psi": Meaning(amount=MATERIAL_PSI),
+    DRIFT: Meaning(amount=MATERIAL_PSI),
+}
+
+
+def meaning_of(metric: str) -> Meaning:
+    family, colon, _ = metric.partition(":")
+    return _meanings().get(family + colon, MEAN)
+
+
+@cache
+def _meanings() -> dict[str, Meaning]:
+    # Not at the top, since the tasks build on this module, and only a log's series need them.
+    from casebench.data.sources.predictions.tasks import TASKS
+
+    return _OF_EVERY_TASK | {metric: each for task in TASKS.values() for metric, each in task.meanings.items()}
 
 
 def window_number(moment: int) -> int:
@@ -53,15 +90,13 @@ def material_change(series: Series, error: float | None = None) -> float:
     errors, sizes = early.sampling_errors, early.sample_sizes
     assert errors is not None
     error = float(np.nanmedian(errors)) if error is None else error
-    if is_psi(metric):
-        return max(MATERIAL_PSI, chance_change(metric, error))
-    least = _MATERIAL.get(metric)
-    if least is None:
-        least = _MATERIAL_SHARE * abs(float(np.median(early.values)))
-        if sizes is not None:
-            small_effect = _MATERIAL_SPREADS * float(np.nanmedian(errors * np.sqrt(sizes)))
-            least = min(least, small_effect) if metric == "outcome_rate" else small_effect
-    return max(least, chance_change(metric, error))
+    meaning = meaning_of(metric)
+    bars = [] if meaning.amount is None else [meaning.amount]
+    if meaning.share:
+        bars.append(meaning.share * abs(float(np.median(early.values))))
+    if meaning.spreads and sizes is not None:
+        bars.append(meaning.spreads * float(np.nanmedian(errors * np.sqrt(sizes))))
+    return max(min(bars, default=0.0), chance_change(metric, error))
 
 
 def chance_change(metric: str, error: float) -> float:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from casebench.data.windows import DRIFT, MISSING
 from casebench.evidence.analysis.movement import move_over
 from casebench.evidence.analysis.robust import correlation, tamed
-from casebench.evidence.analysis.view import CaseView, Companion, is_feature_drift
+from casebench.evidence.analysis.view import CaseView, Companion
 from casebench.evidence.items import Values
 from casebench.evidence.kinds.comparing import GAPS, Row, compared, comparison, own_fields, strongest_gap
 from casebench.evidence.kinds.kind import Field
@@ -27,7 +28,7 @@ def _build(view: CaseView) -> Values:
     key = view.case.key
     others = (s for s in view.world.by_model[key.model] if s.key.segment == key.segment and s.key != key)
     # Data quality reports on the features, which would crowd out the metrics here.
-    others = (s for s in others if not is_feature_drift(s))
+    others = (s for s in others if s.sampling_errors is None or not s.key.metric.startswith((DRIFT, MISSING)))
 
     def measure(other: Companion) -> Row:
         early = max(5, len(other.values) * 2 // 3)

@@ -56,7 +56,8 @@ def test_statistics_match_scikit_learn_and_scipy_with_ties_and_segments(tmp_path
         "missing_rate": 0,
     }
     assert {name: series[name].values[-1] for name in expected} == pytest.approx(expected)
-    assert set(series) == {*expected, "psi", 'drift:a "b"; --'}
+    further = ("psi", "estimated_auc", "brier", "calibration_gap")
+    assert set(series) == {*expected, *further, 'drift:a "b"; --', 'missing:a "b"; --'}
     assert series["auc"].times.tolist() == [clock.from_iso("2000-01-01") + k * clock.DAY for k in (-2, -1, 0, 1)]
 
 
@@ -125,7 +126,8 @@ def test_unusable_windows_and_columns_are_named_and_the_rest_goes_on(tmp_path, s
     assert (blank["auc"], blank["psi"], blank["drift:age"]) == ([1, 6], [6], [3, 6])
     for words in ("too few rows: window 6", "of a class: window 1", "missing: window 3", 'log.csv: "nothing"'):
         assert words in said(reading)
-    assert [stored for stored in investigate(store, reading) if stored[0] != "missing_rate"] == []
+    named = {stored for stored in investigate(store, reading) if stored[0] != "missing_rate"}
+    assert named == {("missing:age", 3), ("missing:nothing", 0)}
 
 
 def test_a_case_on_a_window_of_one_row_is_marked_insufficient(tmp_path, store):
@@ -193,7 +195,8 @@ def test_na_is_a_name_among_text_and_a_blank_among_numbers_and_targets(tmp_path)
         ({}, {"time": "at", "every": "day"}, "but not both"),
         ({}, {"window_rows": None}, "Give either"),
         ({}, {"window_rows": None, "time": "at", "every": "1m"}, "is not a period"),
-        ({"at": "03/04/26"}, {"window_rows": None, "time": "at", "every": "month"}, "is not a time"),
+        ({"at": "03/04/26"}, {"window_rows": None, "time": "at", "every": "month"}, "March or April; pass --day"),
+        ({"at": "soon"}, {"window_rows": None, "time": "at", "every": "month"}, '"soon" is not a date or time'),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(tmp_path, monkeypatch, change, options, message):

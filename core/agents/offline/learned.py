@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from casebench.core.agents.offline import comparisons, movements, sentences
+from casebench.core.agents.offline import comparisons, movements, sampling, sentences
 from casebench.core.agents.offline.facts import Facts
 from casebench.core.agents.offline.features import features
 from casebench.core.agents.offline.model import Trees
@@ -56,7 +56,7 @@ def _by_model(facts: Facts, lead: Signal, trees: Trees) -> float:
     if movements.on_its_trend(base):
         return 0.0
     real = trees.probability(features(facts))
-    if movements.far_beyond_precedent(facts):
+    if movements.far_beyond_precedent(facts) or sampling.leaves_a_constant(facts):
         real = max(real, UNPRECEDENTED)
     if lead.mechanism == "other" or movements.cancels_season(facts, lead.size):
         real = max(real, lead.left)

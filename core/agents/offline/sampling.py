@@ -1,4 +1,4 @@
-"""What a prediction log adds: changes too small to matter, windows too small to judge, and the features that moved."""
+"""What a prediction log adds: changes that do not matter, windows too small to judge, and the features that moved."""
 
 import math
 from dataclasses import replace
@@ -6,10 +6,13 @@ from dataclasses import replace
 from casebench.core.agents.offline import comparisons, words
 from casebench.core.agents.offline.facts import Facts
 from casebench.core.agents.offline.signals import Doubt, Shift, Signal, Statement
+from casebench.data.windows import meaning_of
 
 IMMATERIAL = 0.99
 """How much of a movement's claim to be an anomaly goes when it is too small to matter, however sure it is."""
 _NAMED_FEATURES = 8
+_CONSTANT_WINDOWS = 4
+_IMPROVED = Statement("That is an improvement.", "historical_baseline")
 
 
 def from_log(facts: Facts) -> bool:
@@ -20,6 +23,25 @@ def least_change(facts: Facts) -> float:
     """That matters, and that chance does not make in one window. 0 unless the series comes from a prediction log."""
     quality = facts["data_quality"]
     return float(max(quality.get("smallest_material_change", 0.0), quality.get("largest_chance_change", 0.0)))
+
+
+def leaves_a_constant(facts: Facts) -> bool:
+    """Such as a feature that was never missing. With no scatter to go by, the sampling error has to tell."""
+    quality = facts["data_quality"]
+    if not from_log(facts) or quality["longest_earlier_identical_run"] < _CONSTANT_WINDOWS:
+        return False
+    base = facts["historical_baseline"]
+    return bool(abs(base["latest_change"]) >= least_change(facts) and not base["latest_earlier_as_large"])
+
+
+def improves(facts: Facts, change: float) -> bool:
+    """An owner's rule that says the opposite overrules what the metric usually means."""
+    if not from_log(facts):
+        return False
+    better, usual = meaning_of(facts.key.metric).better, facts["historical_baseline"]["expected_value"]
+    nearer = abs(usual + change) < abs(usual) and abs(change) < abs(usual) + least_change(facts)
+    improved = {"higher": change > 0, "lower": change < 0, "nearer zero": nearer}.get(better or "", False)
+    return bool(improved and facts["validation_rule"].get("better") in (None, better))
 
 
 def insufficient_window(facts: Facts) -> Statement | None:
@@ -33,11 +55,11 @@ def allowing_for_materiality(facts: Facts, signals: list[Signal]) -> list[Signal
     """Of a log, only movements count: its metrics share their records, so they cannot contradict each other."""
     if not from_log(facts):
         return signals
-    doubted = ((signal, _too_small(facts, signal.shift)) for signal in signals if signal.shift)
+    doubted = ((signal, _harmless(facts, signal.shift)) for signal in signals if signal.shift)
     return [replace(signal, doubts=(*signal.doubts, doubt)) if doubt else signal for signal, doubt in doubted]
 
 
-def _too_small(facts: Facts, shift: Shift) -> Doubt | None:
+def _harmless(facts: Facts, shift: Shift) -> Doubt | None:
     least, chance = (facts["data_quality"][name] for name in ("smallest_material_change", "largest_chance_change"))
     if abs(shift.change) < least:
         text = f"A change smaller than {words.number(least, shift.change - least)} is too small to matter."
@@ -45,6 +67,8 @@ def _too_small(facts: Facts, shift: Shift) -> Doubt | None:
     if abs(shift.change) * math.sqrt(shift.periods) < chance and not comparisons.whole_moved(facts, shift):
         text = f"Chance alone can move a window of this size by {words.number(chance, shift.change - chance)}."
         return Doubt("normal_variation", IMMATERIAL, Statement(text, "data_quality", ("largest_chance_change",)))
+    if improves(facts, shift.change):
+        return Doubt("normal_variation", IMMATERIAL, _IMPROVED)
     return None
 
 

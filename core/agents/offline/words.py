@@ -7,10 +7,11 @@ from functools import lru_cache
 from casebench.core.agents.offline.facts import Facts
 from casebench.data import clock
 from casebench.data.series import ALL
-from casebench.data.windows import DRIFT, window_name
+from casebench.data.windows import DRIFT, MISSING, RECALL, window_name
 from casebench.data.wording import inert, shortened
 
 _ACRONYMS = frozenset({"auc", "roc", "ks", "psi", "mae", "mape", "rmse", "cpu"})
+_FAMILIES = {MISSING: "missing rate of", RECALL: "recall of class"}
 _LARGE = ((9, " billion"), (6, " million"))
 _QUOTED_CHARACTERS = 160
 _PLURAL = re.compile(r"[a-z_ ]*[a-z]{3}[^siua\W_]s")
@@ -75,13 +76,16 @@ def metric(name: str) -> str:
     """`auc` as AUC and `default_rate` as default rate. A name with digits stays whole: they are no figures."""
     if any(character.isdigit() for character in name) or name.startswith(DRIFT):
         return name
+    if family := next(filter(name.startswith, _FAMILIES), None):
+        return f"{_FAMILIES[family]} {name.removeprefix(family)}"
     return " ".join(part.upper() if part in _ACRONYMS else part for part in name.split("_"))
 
 
 def subject(facts: Facts) -> str:
     """In the singular, also for a metric such as `visits`."""
     model, name, segment = facts.key
-    named = f"level of {metric(name)} for {model}" if _PLURAL.fullmatch(name) else f"{metric(name)} of {model}"
+    of = "for" if name.startswith(tuple(_FAMILIES)) else "of"
+    named = f"level of {metric(name)} for {model}" if _PLURAL.fullmatch(name) else f"{metric(name)} {of} {model}"
     return named + ("" if segment == ALL else f" in segment {segment}")
 
 

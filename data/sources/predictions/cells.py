@@ -13,7 +13,6 @@ from casebench.data.sources.cells import Indices
 from casebench.data.sources.predictions.files import Connection
 from casebench.data.sources.predictions.log import Log
 from casebench.data.sources.predictions.options import WindowGrid
-from casebench.data.sources.spellings import unified
 from casebench.data.terms import option
 
 MOST_CELLS = 200_000
@@ -48,16 +47,11 @@ class CellMeans:
         ).pooled()
 
 
-def cell_means(db: Connection, log: Log, grid: WindowGrid) -> CellMeans:
-    """From the view `shown`, which `Counts` makes."""
-    columns = ["score", *(feature.sql for feature in log.features)]
-    filled = f"list_sum([{', '.join(f'count({column})' for column in columns)}])"
-    # As for the totals, a mean of scores is rounded, so that the same file gives the same cells.
-    means = {
-        "mean_score": ("favg(score)::FLOAT", "count(score)"),
-        "missing_rate": (f"1 - {filled} / (count(*) * {len(columns)})", "count(*)"),
-        **({"outcome_rate": ("avg(target)", "count(target)")} if log.has_targets else {}),
-    }
+def cell_means(db: Connection, log: Log, grid: WindowGrid, averaged: Mapping[str, str]) -> CellMeans:
+    """From the view `shown`, which `Counts` makes. `averaged` is what each metric is the mean of."""
+    # As for the totals, a mean is rounded, so that the same file gives the same cells.
+    means = {metric: (f"favg({term})::FLOAT", f"count({term})") for metric, term in averaged.items()}
+    means["missing_rate"] = (f"1 - {log.filled_cells} / (count(*) * {len(log.features) + 1})", "count(*)")
     numbers = ", ".join(f"({mean})::DOUBLE AS {name}, {n}::DOUBLE AS {name}_n" for name, (mean, n) in means.items())
     dimensions = ", ".join(log.dimensions.values())
     [(rows,)] = db.execute(
@@ -81,7 +75,7 @@ def cell_means(db: Connection, log: Log, grid: WindowGrid) -> CellMeans:
     ends: Indices = table["part"].to_numpy().searchsorted(np.arange(len(log.segments) + 1))
     return CellMeans(
         {
-            name: np.array(unified([label or BLANK for label in labels[column].to_pylist()]), object)
+            name: np.array([label or BLANK for label in labels[column].to_pylist()], object)
             for name, column in log.dimensions.items()
         },
         {segment: slice(int(ends[part]), int(ends[part + 1])) for part, segment in enumerate(log.segments)},

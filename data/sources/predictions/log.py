@@ -1,40 +1,31 @@
 """The reference, the log and its targets as one checked table."""
 
-import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from casebench.data.errors import InputError
 from casebench.data.series import ALL
 from casebench.data.sources.dimensions import choose_dimensions
-from casebench.data.sources.limits import MAX_NUMBER
-from casebench.data.sources.predictions.files import Connection, LogColumn, LogFile, load, refuse
+from casebench.data.sources.predictions.features import Feature, read_features
+from casebench.data.sources.predictions.files import Connection, LogColumn, LogFile
+from casebench.data.sources.predictions.labels import id_sql, read_labels
+from casebench.data.sources.predictions.loading import LogLoader
 from casebench.data.sources.predictions.options import PredictionLog
+from casebench.data.sources.predictions.values import LogValues
 from casebench.data.sources.records import Note
 from casebench.data.terms import option
 from casebench.data.wording import counted, listed, quoted
 
 MOST_SEGMENTS = 200
-_CATEGORICAL = re.compile(r"VARCHAR|BOOLEAN|ENUM\(.*\)")
-_NAMED_AS_ID = re.compile(r"(.*[_ ])?(id|index)|identifier|column0+|unnamed: 0|__index_level_0__", re.IGNORECASE)
-_MOSTLY_DISTINCT = 0.5
-"""A column with more different values than this share of its rows names records, and does not describe them."""
-_EPOCH_SECONDS = (1e8, 1e10)
-"""1973 to 2286. Milliseconds lie a thousand times higher, so the two cannot be confused."""
-
-
-@dataclass(frozen=True)
-class Feature:
-    name: str
-    sql: str
-    numeric: bool
+OutcomeReader = Callable[[LogValues, Sequence[LogColumn], Sequence[LogColumn]], Sequence[str]]
+"""From the columns of predictions and those of targets, the reference's first, to the value of each in that order."""
 
 
 @dataclass(frozen=True)
 class Log:
-    """The view `log` has `is_reference`, `part` (an index of `segments`), `win`, `moment`, `score`, `target` and the
-    features. A row stands in it once for the whole population and once for its segment."""
+    """The view `log` has `is_reference`, `part` (an index of `segments`), `win`, `moment`, `prediction`, `target` and
+    the features. A row stands in it once for the whole population and once for its segment."""
 
     features: tuple[Feature, ...]
     segments: tuple[str, ...]
@@ -42,39 +33,58 @@ class Log:
     dimensions: Mapping[str, str]
     """Each one's column in the view. It is null in the rows of a reference that lacks any of them."""
 
+    @property
+    def filled_cells(self) -> str:
+        """An aggregate: how many predictions and values of features are not missing."""
+        columns = ["prediction", *(feature.sql for feature in self.features)]
+        return f"list_sum([{', '.join(f'count({column})' for column in columns)}])"
 
-def assemble(db: Connection, options: PredictionLog, notes: list[Note], usual_dimensions: Sequence[str] = ()) -> Log:
-    splitting = options.dimensions or usual_dimensions
-    main, reference = load(db, options.file, "scored", splitting), load(db, options.reference, "reference", splitting)
+
+def assemble(
+    db: Connection,
+    folder: Path,
+    options: PredictionLog,
+    read_outcomes: OutcomeReader,
+    notes: list[Note],
+    usual_dimensions: Sequence[str] = (),
+) -> Log:
+    named = [options.predicted, options.target, options.id, options.time, options.segment, *options.dimensions]
+    loader = LogLoader(db, folder, options.reading(), [name for name in named if name], notes)
+    values = LogValues(db, options.reading(), notes)
+    main, reference = loader.load(options.file, "scored"), loader.load(options.reference, "reference")
     for file in (main, reference):
         if not file.rows:
             raise InputError(f"{file.name}: it has no rows; give a file with a header and one row per prediction")
-        notes.append(Note("read", f"{file.name}: {counted(file.rows, 'prediction')}"))
-    late = None if options.targets is None else load(db, options.targets, "late")
-    target = _target_name(db, options, late, main, notes)
+        encoding = f" ({file.table.encoding})" if file.table.encoding else ""
+        notes.append(Note("read", f"{file.name}: {counted(file.rows, 'prediction')}{encoding}"))
+        values.witnesses[file.table] = file.need(options.predicted, options.predicted_option)
+    late = None if options.targets is None else loader.load(options.targets, "late")
+    target = _target_name(values, options, late, main)
     if target and not any(file and file.find(target) for file in (main, reference, late)):
         main.need(target, "target")
-    roles = (options.score, target, options.id, options.time, options.segment)
-    pairs = _feature_pairs(db, main, reference, {role.strip().casefold() for role in roles if role}, notes)
-    features = tuple(Feature(a.name, f"feature_{i}", a.numeric and b.numeric) for i, (a, b) in enumerate(pairs))
+    roles = (options.predicted, target, options.id, options.time, options.segment)
+    files, outcomes = (reference, main), _outcomes(values, options, read_outcomes, (reference, main), late, target)
+    taken = {column for file in files for role in roles if (column := file.find(role))}
+    features = read_features(values, main, reference, taken)
     dimensions = _dimensions(options, usual_dimensions, main, roles, notes)
-    selects = []
-    for side, file in enumerate((main, reference)):
-        cells = [
-            f"{pair[side].number if feature.numeric else pair[side].text} AS {feature.sql}"
-            for feature, pair in zip(features, pairs, strict=True)
-        ]
-        cells += _dimension_sql(file, list(dimensions.values()), notes)
-        outcome, join = _target_sql(db, options, file, late, target)
-        segment = file.need(options.segment, "segment").text if options.segment else "NULL"
-        fixed = [
-            f"{bool(side)} AS is_reference, {_score_sql(db, file, options.score)} AS score, {outcome} AS target",
-            f"coalesce({segment}, '(missing)') AS segment, {_window_sql(db, options, file, bool(side))}",
-        ]
-        selects.append(f"SELECT {', '.join(fixed + cells)} FROM {file.table} {join}")
-    db.execute(f"CREATE TABLE records AS {' UNION ALL '.join(selects)}; DROP TABLE scored; DROP TABLE reference")
     columns = {name: f"dimension_{place}" for place, name in enumerate(dimensions)}
-    return Log(features, _split(db, options.segment), target is not None, columns)
+    labels = _dimension_sql(values, files, list(dimensions.values()))
+    segments = ["NULL"] * len(files)
+    if options.segment:
+        segments = read_labels(values, [file.need(options.segment, "segment") for file in files], verbatim=True)
+    selects = []
+    for side, file in enumerate(files):
+        cells = [
+            f"{file is reference} AS is_reference, {outcomes[side]}",
+            f"coalesce({segments[side]}, '(missing)') AS segment, {_window_sql(values, options, file, not side)}",
+            *(f"{theirs if file is reference else ours} AS {each.sql}" for each, (ours, theirs) in features.items()),
+            *(f"{label} AS {column}" for label, column in zip(labels[side], columns.values(), strict=True)),
+        ]
+        selects.append(
+            f"SELECT {', '.join(cells)} FROM {values.source(file.table)} {_join(values, options, file, late)}"
+        )
+    db.execute(f"CREATE TABLE records AS {' UNION ALL '.join(selects)}; DROP TABLE scored; DROP TABLE reference")
+    return Log(tuple(features), _split(db, options.segment), target is not None, columns)
 
 
 def _dimensions(
@@ -91,135 +101,87 @@ def _dimensions(
     return columns
 
 
-def _dimension_sql(file: LogFile, names: Sequence[str], notes: list[Note]) -> list[str]:
-    if absent := [quoted(name) for name in names if not file.find(name)]:
-        notes.append(Note("warning", f"{file.name}: it lacks {listed(absent)}, so its windows have no cells"))
-    labels = ("NULL::VARCHAR" if absent else file.need(name, "dimensions").label for name in names)
-    return [f"{label} AS dimension_{place}" for place, label in enumerate(labels)]
+def _dimension_sql(values: LogValues, files: Sequence[LogFile], names: Sequence[str]) -> list[list[str]]:
+    """For each file. A blank is the empty text."""
+    split = []
+    for file in files:
+        if absent := [quoted(name) for name in names if not file.find(name)]:
+            values.notes.append(
+                Note("warning", f"{file.name}: it lacks {listed(absent)}, so its windows have no cells")
+            )
+        else:
+            split.append(file)
+    read = [read_labels(values, [file.need(name, "dimensions") for file in split]) for name in names]
+    return [
+        [f"coalesce({labels[split.index(file)]}, '')" if file in split else "NULL::VARCHAR" for labels in read]
+        for file in files
+    ]
 
 
-def _target_name(
-    db: Connection, options: PredictionLog, late: LogFile | None, main: LogFile, notes: list[Note]
-) -> str | None:
+def _target_name(values: LogValues, options: PredictionLog, late: LogFile | None, main: LogFile) -> str | None:
     """Also checks that the targets file can be joined."""
     if late is None or options.id is None:
         if options.id:
             main.need(options.id, "id")
         return options.target
     key, own = late.need(options.id, "id"), main.need(options.id, "id")
-    repeated = f"{key.sql} IN (SELECT {key.sql} FROM late GROUP BY ALL HAVING count(*) > 1)"
-    refuse(db, late, key, repeated, "occurs more than once; keep one target for each ID")
-    [(strays,)] = db.execute(f"SELECT count(*) FROM late ANTI JOIN scored ON {_same(key, own)}").fetchall()
+    theirs, ours = id_sql(key, own), id_sql(own, key)
+    repeated = f"{theirs} IN (SELECT {theirs} FROM late GROUP BY ALL HAVING count(*) > 1)"
+    values.refuse(key, repeated, "occurs more than once; keep one target for each ID")
+    [(strays,)] = values.db.execute(f"SELECT count(*) FROM late ANTI JOIN scored ON {theirs} = {ours}").fetchall()
     if strays:
         share = f"{counted(strays, 'target')} of {late.rows:,}"
-        notes.append(Note("warning", f"{late.name}: {share} with no ID in {main.name}; check {option('id')}"))
+        values.notes.append(Note("warning", f"{late.name}: {share} with no ID in {main.name}; check {option('id')}"))
     if options.target:
         return late.need(options.target, "target").name
     others = [column.name for column in late.columns if column != key]
     if len(others) != 1:
         raise InputError(f"{late.name}: it is not clear which column is the target; name it with {option('target')}")
-    notes.append(Note("assumed", f"{quoted(others[0])} is the target"))
+    values.notes.append(Note("assumed", f"{quoted(others[0])} is the target"))
     return others[0]
 
 
-def _same(first: LogColumn, second: LogColumn) -> str:
-    return f"{first.sql} = {second.sql}" if first.numeric and second.numeric else f"{first.text} = {second.text}"
+def _outcomes(
+    values: LogValues,
+    options: PredictionLog,
+    read: OutcomeReader,
+    files: tuple[LogFile, LogFile],
+    late: LogFile | None,
+    target: str | None,
+) -> list[str]:
+    """The prediction and the target of the reference, and of the log. The targets file overrides only the log."""
+    predictions = [file.need(options.predicted, options.predicted_option) for file in files]
+    targets = [column for file in (*files, late) if file and (column := file.find(target))]
+    value = dict(zip([*predictions, *targets], read(values, predictions, targets), strict=True))
+    selected = []
+    for file, column in zip(files, predictions, strict=True):
+        if not values.holds(column, f"{value[column]} IS NOT NULL"):
+            remedy = f"name another with {option(options.predicted_option)}"
+            raise InputError(f"{file.name}: the column {quoted(column.name)} is empty; {remedy}")
+        own = file.find(target)
+        joined = late.find(target) if late and file.find(options.id) and not (own and file is files[0]) else None
+        # Where there is none, it still has the type of a prediction.
+        sources = [*(value[each] for each in (joined, own) if each), f"CASE WHEN false THEN {value[column]} END"]
+        selected.append(f"{value[column]} AS prediction, coalesce({', '.join(sources)}) AS target")
+    return selected
 
 
-def _target_sql(
-    db: Connection, options: PredictionLog, file: LogFile, late: LogFile | None, name: str | None
-) -> tuple[str, str]:
-    """The target, and the join that it needs. The targets file overrides the log, but not the reference."""
-    own = file.find(name)
-    sources, join = ["NULL::DOUBLE" if own is None else _binary(db, file, own)], ""
-    key = file.find(options.id)
-    if late and key and name and options.id and not (own and file.table == "reference"):
-        sources.insert(0, _binary(db, late, late.need(name, "target")))
-        join = f"LEFT JOIN (SELECT * EXCLUDE (position) FROM late) ON {_same(key, late.need(options.id, 'id'))}"
-    return f"coalesce({', '.join(sources)})", join
+def _join(values: LogValues, options: PredictionLog, file: LogFile, late: LogFile | None) -> str:
+    if late is None or not (own := file.find(options.id)) or not (key := late.find(options.id)):
+        return ""
+    targets = f"SELECT * EXCLUDE (position) FROM {values.source(late.table)}"
+    return f"LEFT JOIN ({targets}) ON {id_sql(own, key)} = {id_sql(key, own)}"
 
 
-def _binary(db: Connection, file: LogFile, column: LogColumn) -> str:
-    value = f"coalesce({column.number}, try_cast({column.text} AS BOOLEAN)::DOUBLE)"
-    wrong = f"lower({column.text}) NOT IN ('na', 'nan') AND coalesce({value}, -1) NOT IN (0, 1)"
-    refuse(db, file, column, wrong, "is not a binary target; use 0 and 1, or true and false, and blank if unknown")
-    return value
-
-
-def _score_sql(db: Connection, file: LogFile, name: str) -> str:
-    column = file.need(name, "score")
-    wrong = f"{column.text} IS NOT NULL AND try_cast({column.sql} AS DOUBLE) IS NULL"
-    refuse(db, file, column, wrong, "is not a score; write it as a number with a decimal point")
-    huge = f"abs({column.number}) > {MAX_NUMBER}"
-    refuse(db, file, column, huge, "is too large for a score; leave it blank if unknown")
-    if db.execute(f"SELECT count({column.number}) FROM {file.table}").fetchall() == [(0,)]:
-        raise InputError(f"{file.name}: the column {quoted(column.name)} is empty; name another with {option('score')}")
-    return column.number
-
-
-def _window_sql(db: Connection, options: PredictionLog, file: LogFile, is_reference: bool) -> str:
+def _window_sql(values: LogValues, options: PredictionLog, file: LogFile, is_reference: bool) -> str:
     if options.time is None:
         # The reference is counted back from its end, so that its short window is the first.
         position = f"(position - {file.rows if is_reference else 0})"
         return f"floor({position} / {int(options.window_rows or 1)})::BIGINT AS win, NULL::BIGINT AS moment"
     if is_reference and not file.find(options.time):
         return "NULL::BIGINT AS win, NULL::BIGINT AS moment"
-    column = file.need(options.time, "time")
-    moment = f"epoch_us(try_cast({column.text} AS TIMESTAMPTZ))"
-    if column.numeric:
-        low, high = _EPOCH_SECONDS
-        units = (
-            f"WHEN {column.number} / {per} BETWEEN {low} AND {high} THEN {column.number} * {1e6 / per}"
-            for per in (1.0, 1e3, 1e6, 1e9)
-        )
-        moment = f"(CASE {' '.join(units)} END)::BIGINT"
-    # A year of two digits would otherwise be read as the first century's.
-    short_year = "" if column.numeric else rf" OR NOT regexp_matches({column.text}, '^\d{{4}}\D')"
-    remedy = "is not a time; write it as 2026-03-02 or 2026-03-02T09:00:00Z, or as a Unix time"
-    refuse(db, file, column, f"{moment} IS NULL{short_year}", remedy)
+    moment = values.times(file.need(options.time, "time"))
     return f"{options.grid().number_sql(moment)} AS win, {moment} AS moment"
-
-
-def _feature_pairs(
-    db: Connection, main: LogFile, reference: LogFile, taken: set[str], notes: list[Note]
-) -> list[tuple[LogColumn, LogColumn]]:
-    """Each feature's column in the log and in the reference. Every other column is named in a note."""
-    pairs, left_out = [], defaultdict(list)
-    for name in dict.fromkeys(c.name.casefold() for c in (*main.columns, *reference.columns)):
-        ours, theirs = main.find(name), reference.find(name)
-        if name in taken or not (column := ours or theirs):
-            continue
-        if ours is None or theirs is None:
-            left_out["in only one of the two files"].append(quoted(column.name))
-        elif reason := _unusable(db, main, ours) or _unusable(db, reference, theirs):
-            left_out[reason].append(quoted(column.name))
-        else:
-            pairs.append((ours, theirs))
-            if ours.numeric != theirs.numeric:
-                notes.append(Note("warning", f"{quoted(column.name)} is text in one file only; compared as text"))
-    notes += [Note("warning", f"Left out as {why}: {listed(names, 20)}") for why, names in left_out.items()]
-    if with_na := [quoted(ours.name) for ours, _ in pairs if _holds_na(db, main, ours)]:
-        notes.append(Note("assumed", f'"NA" is a category in {listed(with_na)}; leave a cell blank if it is missing'))
-    notes.append(Note("read", f"{counted(len(pairs), 'feature')}: {listed([quoted(a.name) for a, _ in pairs], 20)}"))
-    return pairs
-
-
-def _holds_na(db: Connection, file: LogFile, column: LogColumn) -> bool:
-    query = f"SELECT 1 FROM {file.table} WHERE {column.sql}::VARCHAR = 'NA' LIMIT 1"
-    return not column.numeric and bool(db.execute(query).fetchall())
-
-
-def _unusable(db: Connection, file: LogFile, column: LogColumn) -> str | None:
-    # A column with nothing but NA is empty, not one category.
-    cell = column.number if column.numeric else f"nullif({column.text}, 'NA')"
-    query = f"SELECT count({cell}), approx_count_distinct({cell}) FROM {file.table}"
-    [(filled, distinct)] = db.execute(query).fetchall()
-    if not filled:
-        return f"empty in {file.name}"
-    if not column.numeric and not _CATEGORICAL.fullmatch(column.type):
-        return "neither numbers nor categories"
-    may_be_id = not column.numeric or _NAMED_AS_ID.fullmatch(column.name)
-    return "identifiers or free text" if may_be_id and distinct > max(_MOSTLY_DISTINCT * filled, 20) else None
 
 
 def _split(db: Connection, column: str | None) -> tuple[str, ...]:
