@@ -46,14 +46,15 @@ from casebench.core.workflows.datasets import (
     import_reading,
     read_import,
 )
+from casebench.core.workflows.logs import read_log
 from casebench.core.workflows.models import save_model_report
 from casebench.core.workflows.recordings import open_runs, save_runs
 from casebench.core.workflows.runs import forecast, perform, request_run
 from casebench.core.workflows.standing import configure
+from casebench.core.workflows.undoing import undo_import
 from casebench.core.workflows.workspace import back_up, delete_dataset, delete_run, find_dataset, open_store, restore
 from casebench.data.errors import InputError
 from casebench.data.mechanisms import Mechanism, Severity
-from casebench.data.sources.predictions import PredictionLog, read_predictions
 from casebench.data.sources.records import Data
 from casebench.data.terms import speaking
 
@@ -104,9 +105,17 @@ class Workspace:
 
         The options are `events`, `alerts`, `labels`, `rules`, `monitored`, `timezone`, `day_first`, `decimal`,
         `sheet`, `dimensions` (a list of columns) and `columns` (a dict from role to column), as in `casebench import`.
+        The dataset remembers them for its next files, and `forget` lists those to clear.
         """
         reading = read_import(files, options, find_dataset(self._store, checked_name("dataset", dataset)))
         return _reported(import_reading(self._store, dataset, reading, cases))
+
+    def undo_import(self, dataset: str, *, confirm: bool = False) -> dict[str, Any]:
+        """Undo a dataset's latest import, unless the record refers to what it brought, and return what that removed.
+
+        Results of a live agent are deleted only with `confirm=True`.
+        """
+        return dict(vars(undo_import(self._store, dataset, confirm=confirm)))
 
     def import_predictions(
         self,
@@ -114,18 +123,18 @@ class Workspace:
         *,
         dataset: str,
         reference: File,
-        score: str,
+        score: str | None = None,
         cases: CaseMode = "detect",
         **options: Any,
     ) -> dict[str, Any]:
         """Derive metrics from a prediction log. Returns what `import_files` does.
 
-        The options are `target`, `targets`, `id`, `window_rows`, `time`, `every`, `segment`, `monitored` and
-        `dimensions`, as in `casebench import-predictions`.
+        The options are `task`, `prediction` (or `score`), `target`, `targets`, `id`, `window_rows`, `time`, `every`,
+        `segment`, `dimensions`, `monitored`, `score_direction`, `encoding`, `decimal`, `timezone` and `day_first`, as
+        in `casebench import-predictions`. The dataset remembers them for each model, and `forget` lists those to clear.
         """
-        check_options(options, list(PredictionLog.__annotations__)[3:])
         known = find_dataset(self._store, checked_name("dataset", dataset))
-        reading = read_predictions(PredictionLog(file, reference, score, **options), known.dimensions if known else ())
+        reading = read_log(file, reference, {"score": score, **options}, known)
         return _reported(import_reading(self._store, dataset, reading, cases))
 
     def run(

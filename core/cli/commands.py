@@ -47,6 +47,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "learning": learning.learning_command,
     "import": datasets.import_command,
     "import-predictions": predictions.import_predictions_command,
+    "undo-import": datasets.undo_import_command,
     "generate": datasets.generate_command,
     "datasets": datasets.datasets_command,
     "run": runs.run_command,

@@ -1,5 +1,6 @@
-"""`import`, `generate` and `datasets`."""
+"""`import`, `undo-import`, `generate` and `datasets`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +15,15 @@ from casebench.data.wording import counted
 
 if TYPE_CHECKING:
     from casebench.core.workflows.datasets import CaseMode, Imported
-    from casebench.data.sources import Reading
+    from casebench.data.sources import Note, Reading
+
+ForgetOption = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME", help="Clear what the dataset remembers of an option, of a column's role, or all. Repeatable."
+    ),
+]
+DryRunOption = Annotated[bool, Option("--dry-run", help="Say what would be new, changed and unmatched. Store nothing.")]
 
 
 def import_command(
@@ -23,20 +32,22 @@ def import_command(
     cases: CasesOption = "detect",
     *,
     sources: SourceOptions,
+    forget: ForgetOption = None,
+    dry_run: DryRunOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Import metric histories, and open cases on them.
 
     A long file has the columns timestamp and value, and may have model, metric, segment, sample_size and missing_rate.
     A wide one has a time column and one column per metric. An import is all or nothing. Importing again adds what is
-    new, and cases keep their IDs and decisions.
+    new, and cases keep their IDs and decisions. The dataset remembers how its files were read.
     """
     from casebench.core.workflows.datasets import read_import
     from casebench.core.workflows.workspace import dataset_if_any
 
     dataset = checked_name("dataset", dataset)
-    reading = read_import(files, with_roles(sources), dataset_if_any(workspace, dataset))
-    import_and_report(workspace, dataset, reading, cases)
+    reading = read_import(files, with_roles(sources) | {"forget": forget}, dataset_if_any(workspace, dataset))
+    (preview_and_report if dry_run else import_and_report)(workspace, dataset, reading, cases)
 
 
 def import_and_report(workspace: Path | None, dataset: str, reading: "Reading", cases: "CaseMode") -> None:
@@ -44,10 +55,35 @@ def import_and_report(workspace: Path | None, dataset: str, reading: "Reading", 
 
     with progress_bars() as progress:
         imported = import_reading(open_workspace(workspace), dataset, reading, cases, progress)
-    report_notes(imported)
+    report_notes(imported.notes)
     report_counts(imported)
     if imported.new_cases or imported.changed_cases:
         tell(f"Next: {command_line(workspace, 'run', '--dataset', dataset, '--name', dataset, '--new')}")
+
+
+def preview_and_report(workspace: Path | None, dataset: str, reading: "Reading", cases: "CaseMode") -> None:
+    from casebench.core.workflows.dry_run import preview_import, store_if_any
+
+    preview = preview_import(store_if_any(workspace), dataset, reading, cases)
+    report_notes(preview.notes)
+    say(f'Nothing was stored. The import would {"add to" if preview.exists else "make"} the dataset "{dataset}".')
+    say(*(f"{label}: {text}" for label, text in preview.lines.items()))
+
+
+def undo_import_command(
+    dataset: Annotated[str, Argument(metavar="DATASET")],
+    yes: Annotated[bool, Option("--yes", help="Go ahead even if results of a live agent would be deleted.")] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Undo a dataset's latest import, unless the record refers to what it brought.
+
+    Its values, cases and their results go, and the dataset and its runs are as they were before. Undoing a first import
+    removes the dataset and its standing run.
+    """
+    from casebench.core.workflows.undoing import undo_import, undo_words
+    from casebench.core.workflows.workspace import existing_store
+
+    say(undo_words(undo_import(existing_store(workspace), dataset, confirm=yes), done=True))
 
 
 def generate_command(
@@ -87,9 +123,9 @@ def datasets_command(workspace: WorkspaceOption = None) -> None:
         tell("There are no datasets yet. Make one with `casebench import` or `casebench generate`.")
 
 
-def report_notes(imported: "Imported", *, brief: bool = False) -> None:
+def report_notes(notes: Iterable["Note"], *, brief: bool = False) -> None:
     """A `brief` report has what was assumed or needs checking, but not what each file held."""
-    for note in imported.notes:
+    for note in notes:
         if not (brief and note.level == "read"):
             tell({"read": "", "assumed": "Assumed: ", "warning": "Warning: "}[note.level] + note.text)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Exit, Option
 
 from casebench.core.cli.consent import YesOption
-from casebench.core.cli.datasets import report_counts, report_notes
+from casebench.core.cli.datasets import ForgetOption, report_counts, report_notes
 from casebench.core.cli.incidents import describe
 from casebench.core.cli.options import JsonOption, WorkspaceOption, command_line, open_workspace, run_options
 from casebench.core.cli.runs import report_run
@@ -36,6 +36,7 @@ def triage_command(
     cases: CasesOption = "detect",
     *,
     sources: SourceOptions,
+    forget: ForgetOption = None,
     yes: YesOption = False,
     options: Annotated[dict[str, Any], run_options("max_cost", "learning")],
     workspace: WorkspaceOption = None,
@@ -50,11 +51,11 @@ def triage_command(
     from casebench.core.workflows.triage import choose_input, triage, triage_report
     from casebench.data.mechanisms import SEVERITIES
 
-    name, reading = choose_input(files or (), with_roles(sources), sample, dataset, workspace)
+    name, reading = choose_input(files or (), with_roles(sources) | {"forget": forget}, sample, dataset, workspace)
     store = open_workspace(workspace)
     with progress_bars() as progress:
         done = triage(store, name, reading, cases, progress, confirm=yes, **options)
-    report_notes(done.imported, brief=len(reading.layouts) > _MOST_FILES_LISTED)
+    report_notes(done.imported.notes, brief=len(reading.layouts) > _MOST_FILES_LISTED)
     if not (as_json and said_as_json(triage_report(done), as_json)):
         _in_words(store, done, top)
         say(f"See the evidence and decide: {command_line(workspace, 'app')}")

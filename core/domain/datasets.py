@@ -1,6 +1,6 @@
 """A dataset, and its cases as they are stored."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from casebench.core.support.versions import pin
@@ -10,6 +10,29 @@ from casebench.evidence.analysis.rule_baseline import RuleBaseline
 DatasetSource = Literal["synthetic", "imported"]
 KEY_BITS = 32
 """An evidence key is a revision, followed by this many bits of a case's position."""
+
+
+@dataclass(frozen=True)
+class RememberedLog:
+    """`file` is the name of a model's last log, without its date."""
+
+    file: str
+    options: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """How a dataset's files were last read."""
+
+    options: dict[str, Any] = field(default_factory=dict)
+    """Those of its last import of metrics files."""
+    models: dict[str, str] = field(default_factory=dict)
+    """By a file's name without its date, the model that was named for it."""
+    logs: dict[str, RememberedLog] = field(default_factory=dict)
+    """By model, the one that was imported last at the end."""
+
+    def as_details(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value}
 
 
 @dataclass(frozen=True)
@@ -47,6 +70,17 @@ class Dataset:
         return list(self.details.get("dimensions", ()))
 
     @property
+    def apart(self) -> list[str]:
+        """The columns that named segments unasked. They do so again in a file that holds only one."""
+        return list(self.details.get("apart", ()))
+
+    @property
+    def remembered(self) -> Remembered:
+        held = self.details.get("remembered", {})
+        logs = {model: RememberedLog(**log) for model, log in held.get("logs", {}).items()}
+        return Remembered(held.get("options", {}), held.get("models", {}), logs)
+
+    @property
     def reuse_note(self) -> str | None:
         """For a final exam, how far it is still one."""
         if not self.details.get("fresh") or not self.uses:
@@ -54,6 +88,20 @@ class Dataset:
         if self.uses == 1:
             return "This is the first use of this final exam."
         return f"This final exam has been used {self.uses} times, so it no longer tests what was chosen by it."
+
+
+@dataclass(frozen=True)
+class Undoing:
+    """What undoing an import takes away. `restored_cases` get their earlier evidence back."""
+
+    dataset: str
+    imported_at: int
+    removes_dataset: bool
+    removed_cases: int
+    restored_cases: int
+    removed_results: int
+    paid_results: int
+    """Those of `removed_results` that a live agent gave."""
 
 
 @dataclass(frozen=True)

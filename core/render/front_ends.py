@@ -15,10 +15,27 @@ CONTROLS: dict[str | tuple[str, Example], str] = {
     "decimal": "Decimal mark",
     "columns": "Columns",
     "dimensions": "Dimensions",
+    "encoding": "Encoding",
+    "fiscal_year_start": "Fiscal year starts in",
+    "forget": "Forget earlier settings",
+    "task": "Kind of model",
+    "prediction": "Prediction",
+    "score": "Prediction",
+    "score_direction": "Positive outcomes have",
+    "reference": "Reference",
+    "target": "Target",
+    "targets": "Late targets",
+    "id": "ID",
+    "time": "Time",
+    "every": "Period",
+    "window_rows": "Rows in a window",
+    "segment": "Segment",
     "day_first": "Date order",
     ("day_first", True): "Day first",
     ("day_first", False): "Month first",
     ("cases", "latest"): "At each series' last point",
+    "events": "Release notes",
+    "rules": "Rules",
     "alerts": "Alerts",
     "labels": "Known incidents",
     "due": "Due date",
@@ -26,8 +43,10 @@ CONTROLS: dict[str | tuple[str, Example], str] = {
     "until": "Accept until",
 }
 """The labels of the pages' controls, by option, or by option and value."""
+LOG_TAB = "Import a prediction log"
 
 _METHODS = {"import": "import_files", "record verify": "verify", "delete run": "delete_run"}
+_METHODS |= {"import-predictions": "import_predictions", "undo-import": "undo_import"}
 _METHODS |= {name: name for name in ("generate", "run", "certify", "restore", "configure")}
 _METHODS |= {f"export {name}": name for name in ("cases", "incidents", "findings", "decisions")}
 _PAGES = {"import": "Data", "generate": "Data", "run": "Runs", "runs": "Runs", "certify": "Release"}
@@ -37,7 +56,13 @@ _PAGES |= {
     "export findings": "Queue",
     "regression add": "Failures",
 }
+_PAGES |= {"undo-import": "Data"}
 _PAGES |= {"export decisions": "Decisions", "record verify": "Decisions"}
+
+
+def further_columns(kind: str) -> str:
+    """The heading of the controls that map the columns of events, alerts, labels or rules."""
+    return f"Columns of the {CONTROLS[kind].lower()}"
 
 
 class _Python(Terms):
@@ -59,10 +84,13 @@ class _Page(Terms):
 
     def passing(self, name: str, value: Example) -> str:
         if isinstance(value, tuple):
-            return f"choose the {value[0]} column under “{CONTROLS[name]}”"
+            kind, _, role = value[0].rpartition(".")
+            return f"choose the {role} column under “{further_columns(kind) if kind else CONTROLS[name]}”"
         return f"{'choose' if (name, value) in CONTROLS else 'set'} {self.option(name, value)}"
 
     def action(self, command: str) -> str:
+        if command == "import-predictions":
+            return f"the tab “{LOG_TAB}”"
         return f"the {_PAGES[command]} page" if command in _PAGES else super().action(command)
 
 

@@ -50,9 +50,9 @@ class Draft:
 
     def __init__(self, store: Store, name: str, revision: int) -> None:
         self._store, self._name, self._revision = store, name, revision
-        self.stored = list_cases(store, name)
-        self._evidence_keys = {case.evidence_version: case.evidence_key for case in self.stored}
-        self._positions = {case.case.case_id: case.position for case in self.stored}
+        stored = list_cases(store, name)
+        self._evidence_keys = {case.evidence_version: case.evidence_key for case in stored}
+        self._positions = {case.case.case_id: case.position for case in stored}
         self._worlds = self._cases = self._labelled = 0
         self.new_evidence = 0
         """How many of the added cases are new, or have evidence that differs from the stored version."""
@@ -114,6 +114,8 @@ class Draft:
         if first != 0:
             details["evidence_from"] = first or self._revision
         with self._store.work.write() as cursor:
+            if source == "imported":
+                _keep_previous(cursor, self._name)
             self.publish_within(cursor, source, details)
 
     def publish_within(self, cursor: Cursor, source: DatasetSource, details: dict[str, Any]) -> None:
@@ -164,12 +166,23 @@ def drafting(store: Store, name: str) -> Iterator[Draft]:
         finally:
             # Unread rows do no harm, and the next import sweeps again: a failure here must not hide the outcome.
             with suppress(WorkspaceError), store.work.write() as cursor:
-                _sweep(cursor, name)
+                sweep(cursor, name)
 
 
-def _sweep(cursor: Cursor, name: str) -> None:
-    """Remove replaced and abandoned revisions. Evidence that was ever published stays, for the runs that pin it."""
-    unused = "SELECT revision FROM revisions WHERE dataset = ? AND revision NOT IN (SELECT revision FROM datasets)"
+def _keep_previous(cursor: Cursor, name: str) -> None:
+    cursor.execute("DELETE FROM previous_revisions WHERE dataset = ?", [name])
+    cursor.execute(
+        """INSERT INTO previous_revisions SELECT name, revision, details, cases, labelled, updated_at,
+               (SELECT json_group_object(name, manifest -> 'memory') FROM runs WHERE dataset = $1)
+           FROM (SELECT $1::VARCHAR AS name) LEFT JOIN datasets USING (name)""",
+        [name],
+    )
+
+
+def sweep(cursor: Cursor, name: str) -> None:
+    """Remove abandoned revisions, and replaced ones but the last. Published evidence stays, for runs that pin it."""
+    unused = """SELECT revision FROM revisions ANTI JOIN datasets USING (revision)
+                ANTI JOIN previous_revisions USING (revision) WHERE revisions.dataset = ?"""
     for table in _REVISED_TABLES:
         cursor.execute(f"DELETE FROM {table} WHERE revision IN ({unused})", [name])
     cursor.execute(f"DELETE FROM evidence WHERE revision IN ({unused} AND NOT published)", [name])

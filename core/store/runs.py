@@ -1,5 +1,6 @@
 """Runs, and the plan of cases that each one pins."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from pydantic import TypeAdapter
@@ -90,18 +91,26 @@ def replan(store: Store, run: Run) -> None:
     only = _regression_cases(store, run.name, run.dataset) if run.spec.regression else None
     with store.work.write() as cursor:
         _set_manifest(
-            cursor, run, replace(run.manifest, data=_plan(cursor, run.name, run.dataset, run.spec.limit, only))
+            cursor, run.name, replace(run.manifest, data=_plan(cursor, run.name, run.dataset, run.spec.limit, only))
         )
+
+
+def rehash_plan(cursor: Cursor, name: str, memories: Mapping[str, int | None]) -> None:
+    """After its plan was changed by other means. The run goes back to its entry in `memories`, if it has one."""
+    [(stored,)] = cursor.execute("SELECT manifest FROM runs WHERE name = ?", [name]).fetchall()
+    versions = cursor.execute("SELECT evidence_version FROM plans WHERE run = ?", [name]).fetchall()
+    manifest, data = _MANIFEST.validate_json(stored), data_hash(version for (version,) in versions)
+    _set_manifest(cursor, name, replace(manifest, data=data, memory=memories.get(name, manifest.memory)))
 
 
 def set_manifest(store: Store, run: Run, manifest: Manifest) -> Run:
     with store.work.write() as cursor:
-        _set_manifest(cursor, run, manifest)
+        _set_manifest(cursor, run.name, manifest)
     return replace(run, manifest=manifest)
 
 
-def _set_manifest(cursor: Cursor, run: Run, manifest: Manifest) -> None:
-    cursor.execute("UPDATE runs SET manifest = ? WHERE name = ?", [_MANIFEST.dump_json(manifest).decode(), run.name])
+def _set_manifest(cursor: Cursor, name: str, manifest: Manifest) -> None:
+    cursor.execute("UPDATE runs SET manifest = ? WHERE name = ?", [_MANIFEST.dump_json(manifest).decode(), name])
 
 
 def reconfigure(store: Store, run: Run, entry: Reconfiguration, manifest: Manifest, prompts: Prompts) -> None:

@@ -85,6 +85,10 @@ WORK = (
     CREATE TABLE destinations (dataset VARCHAR, states VARCHAR);
     CREATE TABLE outbox (number BIGINT, dataset VARCHAR, destination VARCHAR, created_at BIGINT, title VARCHAR,
         body VARCHAR, urgency VARCHAR, attempts INTEGER, error VARCHAR, sent_at BIGINT);
+    -- What a dataset was before its latest import, with nulls if that was its first. `memories` has, as JSON, the last
+    -- entry on the record that each of its runs had learned from.
+    CREATE TABLE previous_revisions (dataset VARCHAR, revision INTEGER, details VARCHAR, cases INTEGER,
+        labelled INTEGER, updated_at BIGINT, memories VARCHAR);
     """,
 )
 

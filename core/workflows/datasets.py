@@ -8,30 +8,22 @@ from functools import partial
 from typing import Any
 
 from casebench.core.domain.datasets import Dataset, PreparedCase
-from casebench.core.store.cases import list_truth
 from casebench.core.store.datasets import Draft, drafting, find_dataset, get_dataset
 from casebench.core.store.incidents import load_placements
-from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store
-from casebench.core.support.names import check_options, checked_name
+from casebench.core.support.names import checked_name
 from casebench.core.support.progress import Progress, silent
 from casebench.core.support.workers import Batch, Outcome, WorkerLost, on_cores, workers_for
+from casebench.core.workflows.importing import plan_import
+from casebench.core.workflows.remembering import read_import as read_import
 from casebench.data.cases import Case
-from casebench.data.changes import Changes
 from casebench.data.errors import InputError, RunStopped
 from casebench.data.incidents import place_cases
 from casebench.data.series import World
 from casebench.data.sources import CaseMode as CaseMode
 from casebench.data.sources import (
-    Data,
-    ImportOptions,
     Note,
     Reading,
-    find_cases,
-    merge_periods,
-    merge_world,
-    read_files,
-    relabel,
 )
 from casebench.data.synthetic import DEFAULT_CASES as DEFAULT_CASES
 from casebench.data.synthetic import Exam, plant, plant_deep
@@ -42,7 +34,6 @@ from casebench.evidence.analysis.rule_baseline import rule_baseline
 from casebench.evidence.build import build_evidence
 from casebench.evidence.items import render
 
-FURTHER_FILES = ("events", "alerts", "labels", "rules")
 _BATCH_CASES, _BATCH_DEEP_CASES = 300, 30
 _SPARKLINE_POINTS = 40
 _COPIED_POINTS = 10_000_000
@@ -100,14 +91,6 @@ def generate_dataset(
     return get_dataset(store, name)
 
 
-def read_import(files: Sequence[Data], options: Mapping[str, Any], into: Dataset | None = None) -> Reading:
-    """`options` names the further files, and says how to read them all. None is one that was not given."""
-    check_options(options, [*FURTHER_FILES, *ImportOptions.__annotations__])
-    how = {name: value for name, value in options.items() if value is not None}
-    further = {role: how.pop(role, None) for role in FURTHER_FILES}
-    return read_files(files, **further, options=ImportOptions(**how), usual_dimensions=into.dimensions if into else ())
-
-
 def import_reading(
     store: Store,
     name: str,
@@ -120,55 +103,21 @@ def import_reading(
     """Add what was read to a dataset, all or nothing. Its earlier cases stay, and keep their IDs and incidents.
 
     Evidence is built for new cases, and again only for those that the import bears on. `also` are further cases.
+    What the dataset remembers changes only with a reading of `read_import` or `read_log`.
     """
     name = checked_name("dataset", name)
     with drafting(store, name) as draft:
-        existing = find_dataset(store, name) if reading.series else get_dataset(store, name)
-        if existing and not existing.grows:
-            kind = "was opened from a file of saved runs" if existing.recorded else "is synthetic"
-            raise InputError(f'The dataset "{name}" {kind}. Import under another name.')
-        before, details = load_world(store, name, name, cubes=True), existing.details if existing else {}
-        world, merge_notes = merge_world(name, before if existing else None, reading)
-        periods = merge_periods(name, details.get("every", {}), reading)
-        changes, stored = Changes(before, world), [each.case for each in draft.stored]
-
-        found, case_notes, undetected = _open_cases(before, world, reading, mode, _undetected(details, stored))
-        known = {case.case_id for case in stored}
-        new = list({case.case_id: case for case in [*found, *also][::-1] if case.case_id not in known}.values())[::-1]
-        labelled = reading if reading.series else replace(reading, series=world.series)
-        truths, label_notes = relabel(world, labelled, stored, new, list_truth(store, name))
-
-        redone = [case for case in stored if changes.bears_on(case)]
-        kept = sorted(known.difference(case.case_id for case in redone))
+        plan = plan_import(store, name, reading, mode, also)
+        world, truths = plan.changes.after, plan.truths
+        redone = [case for case in plan.stored if plan.changes.bears_on(case)]
+        kept = sorted({case.case_id for case in plan.stored}.difference(case.case_id for case in redone))
         draft.add_worlds([world])
         draft.keep_cases(kept, [truths[case_id] for case_id in kept if case_id in truths])
-        _add_evidence(draft, replace(world, cubes=()), [*redone, *new], truths, progress)
-        draft.add_placements(place_cases(world, [*stored, *new], load_placements(store, name), changes.series))
-        dimensions = list(dict.fromkeys(each for cube in world.cubes for each in cube.dimensions))
-        details = {"window_rows": world.window_rows, "every": periods, "dimensions": dimensions}
-        details = {key: value for key, value in details.items() if value}
-        draft.publish("imported", details | {"undetected": sorted(undetected)})
-    notes = (*reading.notes, *merge_notes, *case_notes, *label_notes)
-    return Imported(get_dataset(store, name), len(new), draft.new_evidence - len(new), notes)
-
-
-def _undetected(details: Mapping[str, Any], stored: Sequence[Case]) -> set[str]:
-    """The models whose last import took its cases from elsewhere. For a dataset of format 1, its cases tell."""
-    detected = {case.key.model for case in stored if case.origin.startswith("Detected")}
-    return set(details.get("undetected", {case.key.model for case in stored} - detected))
-
-
-def _open_cases(
-    before: World, world: World, reading: Reading, mode: CaseMode, undetected: set[str]
-) -> tuple[list[Case], list[Note], set[str]]:
-    """With the models that are undetected afterwards. Detection takes in the whole history of one that was."""
-    models = {one.key.model for one in reading.series}
-    if mode != "detect" or reading.alerts is not None:
-        return *find_cases(world.name, world, reading, mode), undetected | models
-    unseen = undetected & models
-    examined = replace(before, series=tuple(one for one in before.series if one.key.model not in unseen))
-    found, notes = find_cases(world.name, world, reading, mode, examined)
-    return [case for case in found if case.key.model not in undetected - models], notes, undetected - models
+        _add_evidence(draft, replace(world, cubes=()), [*redone, *plan.new], truths, progress)
+        placed = place_cases(world, [*plan.stored, *plan.new], load_placements(store, name), plan.changes.series)
+        draft.add_placements(placed)
+        draft.publish("imported", plan.details)
+    return Imported(get_dataset(store, name), len(plan.new), draft.new_evidence - len(plan.new), plan.notes)
 
 
 def _add_evidence(

@@ -18,7 +18,8 @@ from casebench.core.store.workspace import Store
 from casebench.core.support.formats import json_pages
 from casebench.core.support.names import checked_name
 from casebench.core.support.progress import Progress, silent
-from casebench.core.workflows.datasets import FURTHER_FILES, CaseMode, Imported, import_reading, read_import
+from casebench.core.workflows.datasets import CaseMode, Imported, import_reading
+from casebench.core.workflows.remembering import FURTHER_FILES, read_import
 from casebench.core.workflows.standing import bring_up_to_date, configure, end_outdated_certificate, standing_run
 from casebench.core.workflows.workspace import dataset_if_any
 from casebench.data.errors import InputError

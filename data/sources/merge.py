@@ -2,31 +2,32 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from casebench.data.clock import readable
 from casebench.data.cubes import Cube
 from casebench.data.errors import InputError
-from casebench.data.series import Floats, Series, SeriesKey, Times, World, named
+from casebench.data.series import Event, Floats, Rule, Series, SeriesKey, Times, World, named
 from casebench.data.sources.overlay import overlaid
-from casebench.data.sources.records import Note, Reading
+from casebench.data.sources.records import Alert, KnownIncident, Note, Reading
 from casebench.data.sources.spellings import slice_in
 from casebench.data.terms import option, passing
 from casebench.data.windows import window_name
 from casebench.data.wording import counted, listed, quoted
 
-# Fewer equal observations than this may be chance.
-_TELLING_OVERLAP = 3
+_Scoped = TypeVar("_Scoped", Event, Rule, Alert, KnownIncident)
 
 
 def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[World, list[Note]]:
     """A new value for a stored time replaces it, a blank does not, and a rule replaces those of the same scope."""
     window_rows = stored.window_rows if stored and not reading.series else reading.window_rows
     if stored is not None and stored.window_rows != window_rows:
-        held = f"windows of {stored.window_rows:,} rows" if stored.window_rows else "dated series"
+        kinds = {None: "dated series", 1: "numbered steps"}
+        held = kinds.get(stored.window_rows) or f"windows of {stored.window_rows:,} rows"
         raise InputError(
             f"The dataset {quoted(name)} holds {held}, and this import does not; choose another {option('dataset')}"
         )
@@ -60,7 +61,81 @@ def merge_world(name: str, stored: World | None, reading: Reading) -> tuple[Worl
         notes.append(Note("warning", f"Replaced the kind or expected change of {counted(outdated, 'stored event')}"))
     if overridden := [named(r.scope) for r in dict.fromkeys((*before.rules, *reading.rules)) if rules[r.scope] != r]:
         notes.append(Note("warning", f"A later rule replaced an earlier one for {listed(overridden)}"))
-    return world, notes + _repeated_stems(before, reading) + _lookalikes(before, world) + _strays(world, reading)
+    return world, notes + _lookalikes(before, world) + _strays(world, reading)
+
+
+def together(readings: Sequence[Reading]) -> Reading:
+    """As one import, in which a later value replaces an earlier one. Each further file is in only one of them."""
+    if len(readings) == 1:
+        return readings[0]
+    if len({each.window_rows for each in readings if each.series}) > 1:
+        raise InputError("Numbered steps cannot stand beside dated series; use two datasets")
+    parts = [one for each in readings for one in each.series], [cube for each in readings for cube in each.cubes]
+    series, cubes, notes = _joined(*parts)
+    return replace(
+        readings[0],
+        series=series,
+        cubes=cubes,
+        events=tuple(event for each in readings for event in each.events),
+        rules=tuple(rule for each in readings for rule in each.rules),
+        alerts=next((each.alerts for each in readings if each.alerts is not None), None),
+        incidents=next((each.incidents for each in readings if each.incidents is not None), None),
+        notes=(*(note for each in readings for note in each.notes), *notes),
+        layouts=tuple(layout for each in readings for layout in each.layouts),
+        further_layouts={kind: layout for each in readings for kind, layout in each.further_layouts.items()},
+        stems=frozenset().union(*(each.stems for each in readings)),
+    )
+
+
+def renamed(reading: Reading, names: Mapping[str, str]) -> Reading:
+    """Models that get one name become one, and of their values for one time, that of the later in `names` counts."""
+    places = {model: place for place, model in enumerate(names)}
+
+    def key(old: SeriesKey) -> SeriesKey:
+        return old._replace(model=names.get(old.model, old.model))
+
+    def scoped(records: Iterable[_Scoped]) -> tuple[_Scoped, ...]:
+        moved = (
+            replace(each, scope=replace(each.scope, model=names[each.scope.model]))
+            if each.scope.model in names
+            else each
+            for each in records
+        )
+        return tuple(dict.fromkeys(moved))
+
+    series, cubes, notes = _joined(
+        [replace(one, key=key(one.key)) for one in sorted(reading.series, key=lambda s: places.get(s.key.model, -1))],
+        [replace(one, key=key(one.key)) for one in sorted(reading.cubes, key=lambda c: places.get(c.key.model, -1))],
+    )
+    return replace(
+        reading,
+        series=series,
+        cubes=cubes,
+        events=scoped(reading.events),
+        rules=scoped(reading.rules),
+        alerts=None if reading.alerts is None else scoped(reading.alerts),
+        incidents=None if reading.incidents is None else scoped(reading.incidents),
+        notes=(*reading.notes, *notes),
+        stems=frozenset(names.get(stem, stem) for stem in reading.stems),
+        material={key(old): least for old, least in reading.material.items()},
+        may_lag=frozenset(map(key, reading.may_lag)),
+    )
+
+
+def _joined(parts: Sequence[Series], cubes: Sequence[Cube]) -> tuple[tuple[Series, ...], tuple[Cube, ...], list[Note]]:
+    series: dict[SeriesKey, Series] = {}
+    differing = []
+    for new in parts:
+        old = series.get(new.key)
+        series[new.key], changed = (new, new.times[:0]) if old is None else _merge_series(old, new)
+        differing += [f"{named(new.key)} from {readable(changed[0])}"] if len(changed) else []
+    laid, _ = overlaid(cubes)
+    notes = [Note("warning", f"The files give different values for {listed(differing)}; the later file's count")]
+    return (
+        tuple(series[key] for key in sorted(series)),
+        tuple(laid[key] for key in sorted(laid)),
+        notes * bool(differing),
+    )
 
 
 def _merge_cubes(before: World, reading: Reading) -> tuple[tuple[Cube, ...], list[Note]]:
@@ -141,32 +216,6 @@ def _merge_series(old: Series, new: Series) -> tuple[Series, Times]:
     sizes, missing = optional(old.sample_sizes, new.sample_sizes), optional(old.missing_rates, new.missing_rates)
     errors = optional(old.sampling_errors, new.sampling_errors)
     return Series(old.key, times, overlay(old.values, new.values), sizes, missing, errors), times[changed]
-
-
-def _repeated_stems(before: World, reading: Reading) -> list[Note]:
-    """Next week's export under another file name would otherwise become a second model unnoticed."""
-    twins = {
-        new.key.model: old.key.model
-        for new in reading.series
-        if new.key.model in reading.stems and new.key.model not in before.by_model
-        for old in before.by_metric.get(new.key.metric, ())
-        if old.key.segment == new.key.segment and _repeats(old.observed(), new.observed())
-    }
-    return [
-        Note(
-            "warning",
-            f"{quoted(new)} is a new model named after its file, but it repeats the values of {quoted(old)}; "
-            f"to extend that model, {passing('monitored', quoted(old))}",
-        )
-        for new, old in twins.items()
-    ]
-
-
-def _repeats(old: Series, new: Series) -> bool:
-    _, at_old, at_new = np.intersect1d(old.times, new.times, assume_unique=True, return_indices=True)
-    equal = int((old.values[at_old] == new.values[at_new]).sum())
-    # Most, not all: the longer file may revise a few values.
-    return equal >= min(_TELLING_OVERLAP, len(old)) and equal > 0.8 * len(at_old)
 
 
 def _lookalikes(before: World, world: World) -> list[Note]:

@@ -31,6 +31,8 @@ def test_deleting_clears_every_table_and_leaves_the_rest(cli, reviewed):
         # A real change of configuration is on the record, and the run could then not be deleted.
         cursor.execute("INSERT INTO configurations SELECT name, 0, spec, prompts FROM runs WHERE name = 'second'")
         cursor.execute("INSERT INTO cubes BY NAME SELECT max(revision) AS revision, 0 AS place FROM series")
+        for table in ("sources", "destinations", "outbox"):
+            cursor.execute(f"INSERT INTO {table} BY NAME SELECT 'other' AS dataset")
     record_interruption(reviewed, "second", Spend(1, 1))
     remember_cap(reviewed, "second", 1.0)
     assert {table for table, held in rows(reviewed).items() if held == before[table]} == {"format"}

@@ -7,6 +7,7 @@ from casebench.data.errors import InputError
 from casebench.data.samples import sample_file
 from casebench.data.series import Scope
 from casebench.data.sources import KnownIncident, Upload, find_cases, label_cases, merge_world, read_files
+from casebench.data.sources.continuing import continued
 from casebench.data.windows import window_name
 
 
@@ -45,9 +46,12 @@ def test_a_new_rule_replaces_the_one_with_its_scope():
     assert "replaced" in warned
 
 
-def test_a_new_stem_is_reported_only_when_it_repeats_a_stored_series():
-    assert '--monitored "m"' in merged(reading([1, 2, 3]), reading([1, 2, 3, 4], "m (1).csv"))[1]
-    assert merged(reading([1, 2, 3]), reading([4, 5, 6], "other.csv"))[1] == ""
+def test_a_new_stem_is_questioned_only_when_it_repeats_a_stored_series():
+    stored, other = merged(reading([1, 2, 3]))[0], reading([4, 5, 6], "other.csv")
+    with pytest.raises(InputError, match='--monitored "m"'):
+        continued(stored, reading([1, 2, 3, 4], "again.csv"))
+    assert continued(stored, other) is other
+    assert merged(reading([1, 2, 3]), other)[1] == ""
 
 
 def test_names_that_look_misspelt_are_reported():
