@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
 
 import numpy as np
 
@@ -34,15 +33,16 @@ class Meaning:
     """Of its usual value."""
     spreads: float | None = None
     """In standard deviations of the records."""
-    better: Literal["higher", "lower", "nearer zero"] | None = None
+    remark: str | None = None
+    """What a finding says of the metric, where its name could mislead."""
 
 
 MEAN = Meaning(spreads=0.1)
 """Half of what is conventionally called a small effect."""
 _OF_EVERY_TASK = {
     "volume": Meaning(share=0.2),
-    "missing_rate": Meaning(amount=0.01, better="lower"),
-    MISSING: Meaning(amount=0.05, better="lower"),
+    "missing_rate": Meaning(amount=0.01),
+    MISSING: Meaning(amount=0.05),
     "psi": Meaning(amount=MATERIAL_PSI),
     DRIFT: Meaning(amount=MATERIAL_PSI),
 }

@@ -38,9 +38,14 @@ _OTHER = {".": ",", ",": "."}
 _REMEDY = "is not a number; correct it, or leave the cell blank"
 
 
+def without_value(cells: Cells) -> Mask:
+    """Blanks, the words and signs that stand for one, infinities, and a spreadsheet's errors."""
+    return matches(cells, f"{_ABSENT}|{_BROKEN}")
+
+
 def numeric_share(cells: Cells) -> float | None:
     """How many of the cells that hold something are numbers, from 0 to 1; None when all are without a value."""
-    present = cells.filter(~matches(cells, f"{_ABSENT}|{_BROKEN}"))
+    present = cells.filter(~without_value(cells))
     if not len(present):
         return None
     unusual = present.filter(~matches(present, _PLAIN))

@@ -9,7 +9,7 @@ from casebench.core.portfolio.limits import LimitState
 from casebench.core.render import words
 from casebench.core.render.health import STATE_WORDS, health_sentence, rounded
 from casebench.data.series import ALL
-from casebench.data.windows import DRIFT
+from casebench.data.windows import DRIFT, MISSING
 from casebench.data.wording import counted
 from casebench.pages.review.rows import sparkline
 from casebench.pages.shell.links import linked
@@ -26,7 +26,7 @@ def telling_metrics(models: Sequence[ModelHealth]) -> list[str]:
         for metric, series in model.by_metric.items():
             shared[metric] += 1
             limited[metric] += series.state != "no_limit"
-    return sorted(shared, key=lambda metric: (metric.startswith(DRIFT), -shared[metric], -limited[metric], metric))
+    return sorted(shared, key=lambda name: (name.startswith((DRIFT, MISSING)), -shared[name], -limited[name], name))
 
 
 def model_grid(dataset: Dataset, models: Sequence[ModelHealth], metrics: Sequence[str]) -> None:

@@ -8,9 +8,6 @@ from scipy.stats import ks_2samp
 from sklearn.metrics import roc_auc_score
 
 from casebench import Workspace
-from casebench.core.domain.spec import RunSpec
-from casebench.core.review.dossier import open_dossier
-from casebench.core.runs.runner import execute_run
 from casebench.core.store.cases import list_cases
 from casebench.core.store.series import load_world
 from casebench.core.workflows.datasets import import_reading
@@ -20,23 +17,7 @@ from casebench.data.series import Scope, Series, SeriesKey
 from casebench.data.sources import Alert, Reading
 from casebench.data.sources.predictions.statistics import auc_error, psi
 from casebench.data.windows import FIRST_WINDOW, material_change, window_number
-from support.predictions import ROWS, predictions, read, shifted
-
-
-def by_metric(reading, segment="all"):
-    return {series.key.metric: series for series in reading.series if series.key.segment == segment}
-
-
-def said(reading):
-    return "\n".join(note.text for note in reading.notes if note.level == "warning")
-
-
-def investigate(store, reading, mode="detect"):
-    """Each case's dossier, by metric and window."""
-    import_reading(store, "log", reading, mode)
-    execute_run(store, "log", "log", RunSpec(review_agent="offline"))
-    cases = [stored.case for stored in list_cases(store, "log")]
-    return {(c.key.metric, window_number(c.as_of)): open_dossier(store, "log", c.case_id) for c in cases}
+from support.predictions import ROWS, by_metric, investigate, predictions, read, said, shifted
 
 
 def values_of(dossier, kind):

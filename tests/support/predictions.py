@@ -1,9 +1,15 @@
-"""Small prediction logs."""
+"""Small prediction logs, and what comes of importing them."""
 
 import numpy as np
 import pandas as pd
 
+from casebench.core.domain.spec import RunSpec
+from casebench.core.review.dossier import open_dossier
+from casebench.core.runs.runner import execute_run
+from casebench.core.store.cases import list_cases
+from casebench.core.workflows.datasets import import_reading
 from casebench.data.sources.predictions import PredictionLog, read_predictions
+from casebench.data.windows import window_number
 
 ROWS = 400
 
@@ -29,3 +35,19 @@ def shifted(folder, feature="age"):
     log.loc[7 * ROWS :, feature] += 15
     log.loc[7 * ROWS :, "y"] = log.y[:ROWS].to_numpy()
     return read(folder, log, reference)
+
+
+def by_metric(reading, segment="all"):
+    return {series.key.metric: series for series in reading.series if series.key.segment == segment}
+
+
+def said(reading):
+    return "\n".join(note.text for note in reading.notes if note.level == "warning")
+
+
+def investigate(store, reading, mode="detect"):
+    """Each case's dossier, by metric and window."""
+    import_reading(store, "log", reading, mode)
+    execute_run(store, "log", "log", RunSpec(review_agent="offline"))
+    cases = [stored.case for stored in list_cases(store, "log")]
+    return {(c.key.metric, window_number(c.as_of)): open_dossier(store, "log", c.case_id) for c in cases}

@@ -98,8 +98,7 @@ def _contrary(facts: Facts, finding: Fields) -> Objections:
     base, quality = facts["historical_baseline"], facts["data_quality"]
     as_noise = finding["anomaly_type"] in ("normal_variation", "noisy_metric", "small_sample", "other")
     known_noise = facts["earlier_decisions"].get("weight_dismissed", 0) >= 2
-    improved = base and sampling.improves(facts, base["latest_change"])
-    if base and as_noise and not (known_noise or improved) and far_beyond_precedent(facts):
+    if base and as_noise and not known_noise and far_beyond_precedent(facts):
         yield "reject", "It dismisses a move far larger than any before it, with nothing to explain it."
     if (quality.get("missing_rate") or 0) >= max(0.1, 2 * quality.get("highest_early_missing_rate", 1)):
         yield "reject", "It ignores that far more inputs are missing than before."
@@ -109,7 +108,6 @@ def _contrary(facts: Facts, finding: Fields) -> Objections:
     for row in facts.rows("segment_comparison") if facts.key.segment == ALL and not announced else ():
         apart = min(abs(row["gap_scores_z"]), abs(row["scores_z"])) >= PLAIN_MOVE
         matters = abs(row["changes"]) >= sampling.least_change(facts)
-        matters = matters and not (base and sampling.improves(facts, row["changes"]))
         if apart and matters and abs(row["gap_means_z"]) >= 2 * row["gap_earlier_peaks_z"]:
             yield "revise", f"It ignores that segment {row['segments']} has moved on its own."
 

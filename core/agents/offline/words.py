@@ -12,6 +12,7 @@ from casebench.data.wording import inert, shortened
 
 _ACRONYMS = frozenset({"auc", "roc", "ks", "psi", "mae", "mape", "rmse", "cpu"})
 _FAMILIES = {MISSING: "missing rate of", RECALL: "recall of class"}
+_NAMES = {"brier": "Brier score", "macro_f1": "macro F1"}
 _LARGE = ((9, " billion"), (6, " million"))
 _QUOTED_CHARACTERS = 160
 _PLURAL = re.compile(r"[a-z_ ]*[a-z]{3}[^siua\W_]s")
@@ -74,6 +75,8 @@ def on(facts: Facts, iso: str) -> str:
 
 def metric(name: str) -> str:
     """`auc` as AUC and `default_rate` as default rate. A name with digits stays whole: they are no figures."""
+    if name in _NAMES:
+        return _NAMES[name]
     if any(character.isdigit() for character in name) or name.startswith(DRIFT):
         return name
     if family := next(filter(name.startswith, _FAMILIES), None):

@@ -132,7 +132,8 @@ def _of_anomaly(facts: Facts, judgement: Judgement) -> list[Statement]:
     elif signal.shift is None or (on_top and signal.mechanism == "level_shift"):
         said.append(sentences.latest_value(facts))
     own = signal.shift if signal.mechanism in _OWN else None
-    said += [*sentences.limit(facts, own.change if own else 0.0), *judgement.context, *sampling.moved_features(facts)]
+    said += [*sentences.limit(facts, own.change if own else 0.0), *sampling.how_to_read(facts), *judgement.context]
+    said += [*sampling.missed_classes(facts), *sampling.moved_features(facts)]
     said += [doubt.statement for doubt in signal.doubts if doubt.mechanism == "noisy_metric"]
     said += [*sentences.decisions(facts), *_announcements(facts, judgement)]
     return said + (sentences.short_history(facts) or [_MAY_BE_NOISE] * (judgement.probability < _FAIRLY_SURE))

@@ -15,6 +15,8 @@ from casebench.data.sources.predictions.log import Log
 MOST_WINDOWS = 100_000
 """Over all segments."""
 _BINS = 10
+_ROUNDING = float(np.finfo(np.float32).eps)
+"""Values that differ by a smaller share are in one bin, as 0.1 must be in a CSV and in single precision."""
 MOST_CATEGORIES = 50
 """Rarer categories share one bin with those that the reference never had."""
 
@@ -95,7 +97,8 @@ class Counts:
                           WHERE is_reference AND {column} IS NOT NULL GROUP BY 1))"""
         ).fetchall()
         known = [edge for edge in edges if edge is not None]
-        bounds = sorted({*known, *(float(np.nextafter(edge, -np.inf)) for edge in known if known.count(edge) > 1)})
+        below = (float(np.nextafter(edge - _ROUNDING * abs(edge), -np.inf)) for edge in known if known.count(edge) > 1)
+        bounds = sorted({*below, *(edge + _ROUNDING * abs(edge) for edge in known)})
         return Bins(column, _bisection(column, 0, len(bounds)), bounds)
 
     def commonest(self, most: int, *columns: str, where: str = "true") -> list[str]:

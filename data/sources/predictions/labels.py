@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from casebench.data.sources.cells import Cells, matches
+from casebench.data.sources.numbers import without_value
 from casebench.data.sources.predictions.files import LogColumn
-from casebench.data.sources.predictions.spelled import SpellingTable, without_value
+from casebench.data.sources.predictions.spelled import SpellingTable
 from casebench.data.sources.predictions.values import LogValues
 from casebench.data.sources.records import Note
 from casebench.data.sources.spellings import unified, without_zero_fraction
@@ -16,7 +17,8 @@ from casebench.data.wording import listed, quoted
 
 # A comma before three digits may group thousands.
 _DECIMAL = re.compile(r"(-?\d+)(?:\.|,(?!\d{3}$))(\d+)")
-_ALSO_NAMES = "na|none|nil"
+_FLAGS = {"true": True, "1": True, "false": False, "0": False}
+_ALSO_NAMES = "na|none|nil|missing|undefined|inf"
 """Among numbers these are no value. Among names they may be North America, or the class of harmless things."""
 
 
@@ -32,6 +34,7 @@ def read_labels(values: LogValues, columns: Sequence[LogColumn], *, verbatim: bo
         names = [[_as_typed(name) for name in own] for own in names]
     if not verbatim:
         names = [[without_zero_fraction(name) for name in own] for own in names]
+    names = _one_kind_of_flag(names)
     every = list(dict.fromkeys(name for own in names for name in own))
     spelling = dict(zip(every, unified(every, unified(names[0])), strict=True))
     _note_doubts(values.notes, columns[0].name, [name for name in dict.fromkeys(spelling.values()) if name])
@@ -59,6 +62,17 @@ def _names(table: SpellingTable) -> list[str]:
     return ["" if gone else name for name, gone in zip(cells.to_pylist(), absent, strict=True)]
 
 
+def _one_kind_of_flag(names: list[list[str]]) -> list[list[str]]:
+    """Where there is nothing but true and false or 1 and 0, each is spelled as it first occurs."""
+    spelling: dict[bool, str] = {}
+    respelled = {"": ""}
+    for name in (name for own in names for name in own if name):
+        if (flag := _FLAGS.get(without_zero_fraction(name).lower())) is None:
+            return names
+        respelled[name] = spelling.setdefault(flag, name)
+    return [[respelled[name] for name in own] for own in names]
+
+
 def _as_typed(name: str) -> str:
     found = _DECIMAL.fullmatch(name)
     return f"{found[1]}.{found[2].rstrip('0') or 0}" if found else name
@@ -73,7 +87,7 @@ def _note_doubts(notes: list[Note], column: str, names: Sequence[str]) -> None:
     ]
     alike = defaultdict(list)
     for name in names:
-        alike[" ".join(name.casefold().split())].append(quoted(name))
+        alike[" ".join(name.casefold().rstrip(".").split())].append(quoted(name))
     if pairs := [" and ".join(spellings) for spellings in alike.values() if len(spellings) > 1]:
         kept = f"{listed(pairs)} are kept as different values of {quoted(column)}"
         said.append(Note("warning", f"{kept}; spell them alike to join them"))

@@ -62,6 +62,8 @@ def assemble(
     target = _target_name(values, options, late, main)
     if target and not any(file and file.find(target) for file in (main, reference, late)):
         main.need(target, "target")
+    if main.find(target) == main.find(options.predicted):
+        raise InputError(f"{quoted(options.predicted)} is both the prediction and the target; give each its own column")
     roles = (options.predicted, target, options.id, options.time, options.segment)
     files, outcomes = (reference, main), _outcomes(values, options, read_outcomes, (reference, main), late, target)
     taken = {column for file in files for role in roles if (column := file.find(role))}

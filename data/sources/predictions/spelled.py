@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from casebench.data.errors import InputError
 from casebench.data.sources.cells import Cells, Mask, first, matches
-from casebench.data.sources.numbers import _ABSENT, _BROKEN, numeric_share
+from casebench.data.sources.numbers import numeric_share, without_value
 from casebench.data.sources.predictions.files import LogColumn
 from casebench.data.sources.table import Table
 
@@ -29,10 +29,6 @@ class SpellingTable(Table):
 
     def row_list(self, mask: Mask) -> str:
         return f"record {self.rows[first(mask)] + 1:,} and any like it"
-
-
-def without_value(cells: Cells) -> Mask:
-    return matches(cells, f"{_ABSENT}|{_BROKEN}")
 
 
 def lettered(cells: Cells) -> Mask:

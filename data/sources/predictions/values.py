@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from casebench.data.sources.cells import Cells, first, tidied
 from casebench.data.sources.dates import FIRST_YEAR, LAST_YEAR
-from casebench.data.sources.numbers import read_numbers
+from casebench.data.sources.numbers import read_numbers, without_value
 from casebench.data.sources.predictions.files import Connection, LogColumn, LogTable
-from casebench.data.sources.predictions.spelled import SpellingTable, not_numbers, without_value
+from casebench.data.sources.predictions.spelled import SpellingTable, not_numbers
 from casebench.data.sources.records import ImportOptions, Note
 from casebench.data.sources.times import read_times
 from casebench.data.wording import quoted

@@ -110,7 +110,7 @@ def test_a_feature_that_went_empty_is_named_and_one_that_always_differed_is_not(
     log.loc[emptied, "score"] = log.score[: len(emptied)].to_numpy()
     findings = last_window(workspace, tmp_path, log, reference)
     assert "The feature income is empty in 35% of rows" in findings.summary["auc", "all"]
-    assert not findings.summary.drop("drift:age", errors="ignore").str.contains(r"\bage\b").any()
+    assert not findings.summary.drop(["drift:age", "missing:age"], errors="ignore").str.contains(r"\bage\b").any()
 
 
 def scored(seed, aucs):

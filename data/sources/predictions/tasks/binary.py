@@ -17,6 +17,10 @@ from casebench.data.windows import MEAN, Meaning
 from casebench.data.wording import quoted
 
 _CALIBRATION_BINS = 50
+_AN_ESTIMATE = (
+    "an estimate from the scores alone, not a measurement. It assumes that a score still means the chance that it did "
+    "in the reference"
+)
 _SURELY_REVERSED = 3
 """So many standard errors below one half, an AUC is no bad luck."""
 # Rows with the same score form one step of the ROC curve, which is what makes ties count half.
@@ -77,10 +81,7 @@ def _estimated_auc(windows: LogWindows) -> Iterator[Measure]:
         needs = f"{FEWEST_ROWS} targets of each class in the reference, and scores that rank them"
         windows.notes.append(Note("read", f"There is no estimated AUC: it needs {needs}"))
         return
-    said = (
-        "estimated_auc is an estimate from the scores alone, not a measurement. It assumes that a score still means "
-        "the chance that it did in the reference, so it sees a change in who is scored, but not in how they behave"
-    )
+    said = f"estimated_auc is {_AN_ESTIMATE}, so it sees a change in who is scored, but not in how they behave"
     windows.notes.append(Note("assumed", said))
     rows = counts.binned(bins)[..., rising]
     auc, errors = statistics.expected_auc(rows, chances[:, np.newaxis])
@@ -90,7 +91,8 @@ def _estimated_auc(windows: LogWindows) -> Iterator[Measure]:
 
 def _of_targets(windows: LogWindows) -> Iterator[Measure]:
     yield from _ranking(windows)
-    rate = windows.share("outcome_rate", *windows.counts.per_window("sum(target)", "count(target)"))
+    ones, known = windows.counts.per_window("sum(target)", "count(target)")
+    rate = windows.share("outcome_rate", ones, known)
     # One class alone more often means that the other is reported later than that it has ceased to occur.
     mixed = (rate.values > 0) & (rate.values < 1)
     measures = [rate]
@@ -148,15 +150,15 @@ TASK = ModelTask(
     _of_predictions,
     _of_targets,
     meanings={
-        "auc": Meaning(amount=0.02, better="higher"),
-        "estimated_auc": Meaning(amount=0.02, better="higher"),
+        "auc": Meaning(amount=0.02),
+        "estimated_auc": Meaning(amount=0.02, remark=f"That is {_AN_ESTIMATE}."),
         # Two points of AUC are about four of KS.
-        "ks": Meaning(amount=0.04, better="higher"),
+        "ks": Meaning(amount=0.04),
         "mean_score": MEAN,
         # A low rate could double within a tenth of a standard deviation.
         "outcome_rate": Meaning(share=0.2, spreads=MEAN.spreads),
-        "calibration_gap": Meaning(spreads=MEAN.spreads, better="nearer zero"),
-        "brier": Meaning(share=0.1, better="lower"),
+        "calibration_gap": Meaning(spreads=MEAN.spreads, remark="That is the predicted rate minus the observed one."),
+        "brier": Meaning(share=0.1),
     },
     means={"mean_score": "prediction", "outcome_rate": "target"},
 )

@@ -20,6 +20,8 @@ from casebench.data.windows import RECALL, Meaning
 from casebench.data.wording import listed, quoted
 
 MOST_CLASSES = 2000
+_ALL_CLASSES = 5 * MOST_CLASSES
+"""At most, each of the five columns of predictions and targets has classes of its own."""
 _FEWEST_FRACTIONS = 20
 """A column with more different fractions than this holds amounts or probabilities, and no ratings such as 3.5."""
 
@@ -38,14 +40,19 @@ def _read(values: LogValues, predictions: Sequence[LogColumn], targets: Sequence
 
 
 def _of_predictions(windows: LogWindows) -> Iterator[Measure]:
+    known, met = (
+        windows.counts.commonest(_ALL_CLASSES, "target", "prediction", where=rows)
+        for rows in ("is_reference", "NOT is_reference")
+    )
+    if new := [quoted(name) for name in sorted({*met} - {*known})]:
+        windows.notes.append(Note("warning", f"Classes that the reference does not have: {listed(new)}"))
     yield windows.prediction_drift("the predicted class", numeric=False)
 
 
 def _of_targets(windows: LogWindows) -> Iterator[Measure]:
     counts, shape = windows.counts, windows.rows.shape
-    # At most each of the five columns has classes of its own.
-    classes, true_classes = (counts.commonest(5 * MOST_CLASSES, *of) for of in (("target", "prediction"), ("target",)))
-    _check_shared(counts.commonest(2 * MOST_CLASSES, "prediction"), true_classes)
+    classes, true_classes = (counts.commonest(_ALL_CLASSES, *of) for of in (("target", "prediction"), ("target",)))
+    _check_shared(counts.commonest(_ALL_CLASSES, "prediction"), true_classes)
     part, window, actual, predicted, rows = counts.grouped(
         "list_position($1, target) - 1",
         "list_position($1, prediction) - 1",
@@ -85,9 +92,9 @@ TASK = ModelTask(
     _of_predictions,
     _of_targets,
     meanings={
-        "accuracy": Meaning(amount=0.02, better="higher"),
-        "macro_f1": Meaning(amount=0.02, better="higher"),
-        RECALL: Meaning(amount=0.05, better="higher"),
+        "accuracy": Meaning(amount=0.02),
+        "macro_f1": Meaning(amount=0.02),
+        RECALL: Meaning(amount=0.05),
     },
     means={"accuracy": "(prediction = target)::DOUBLE"},
 )

@@ -44,9 +44,9 @@ TASK = ModelTask(
     _of_predictions,
     _of_targets,
     meanings={
-        "mae": Meaning(share=0.1, better="lower"),
-        "rmse": Meaning(share=0.1, better="lower"),
-        "bias": Meaning(spreads=MEAN.spreads, better="nearer zero"),
+        "mae": Meaning(share=0.1),
+        "rmse": Meaning(share=0.1),
+        "bias": Meaning(spreads=MEAN.spreads, remark="Bias is the mean prediction minus the mean target."),
         "mean_prediction": MEAN,
         "mean_target": MEAN,
     },
