@@ -33,7 +33,7 @@ model: .venv/installed-dev
 # Long, and outside CI. INSPECT names the Python of another environment that has inspect-ai.
 bench: .venv/installed-dev
 	$(BIN)/python tests/benchmarks/harness.py $(if $(INSPECT),--inspect $(INSPECT))
-	for name in workbench scale importing updating throughput faults analyst deep; do \
+	for name in workbench models scale importing wide_files updating throughput faults analyst deep; do \
 		$(BIN)/python tests/benchmarks/$$name.py || exit; \
 	done
 

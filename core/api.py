@@ -46,6 +46,7 @@ from casebench.core.workflows.datasets import (
     import_reading,
     read_import,
 )
+from casebench.core.workflows.dry_run import preview_import
 from casebench.core.workflows.logs import read_log
 from casebench.core.workflows.models import save_model_report
 from casebench.core.workflows.recordings import open_runs, save_runs
@@ -100,14 +101,20 @@ class Workspace:
             self._store, dataset, cases=cases, seed=seed, fresh=fresh, challenge=challenge, deep=deep
         ).cases
 
-    def import_files(self, *files: Data, dataset: str, cases: CaseMode = "detect", **options: Any) -> dict[str, Any]:
+    def import_files(
+        self, *files: Data, dataset: str, cases: CaseMode = "detect", dry_run: bool = False, **options: Any
+    ) -> dict[str, Any]:
         """Import files or DataFrames. Returns the counts `cases`, `new_cases` and `changed_cases`, and `notes`.
 
         The options are `events`, `alerts`, `labels`, `rules`, `monitored`, `timezone`, `day_first`, `decimal`,
-        `sheet`, `dimensions` (a list of columns) and `columns` (a dict from role to column), as in `casebench import`.
-        The dataset remembers them for its next files, and `forget` lists those to clear.
+        `encoding`, `fiscal_year_start`, `sheet`, `dimensions` (a list of columns) and `columns` (a dict from role to
+        column), as in `casebench import`. The dataset remembers how its files were read, and `forget` lists the options
+        to clear. A `dry_run` stores nothing, and returns `new_cases`, `new_values`, `replaced_values`, `notes`, and the
+        sentences `new`, `changed` and `unmatched`.
         """
         reading = read_import(files, options, find_dataset(self._store, checked_name("dataset", dataset)))
+        if dry_run:
+            return preview_import(self._store, dataset, reading, cases).report()
         return _reported(import_reading(self._store, dataset, reading, cases))
 
     def undo_import(self, dataset: str, *, confirm: bool = False) -> dict[str, Any]:
@@ -125,6 +132,7 @@ class Workspace:
         reference: File,
         score: str | None = None,
         cases: CaseMode = "detect",
+        dry_run: bool = False,
         **options: Any,
     ) -> dict[str, Any]:
         """Derive metrics from a prediction log. Returns what `import_files` does.
@@ -135,6 +143,8 @@ class Workspace:
         """
         known = find_dataset(self._store, checked_name("dataset", dataset))
         reading = read_log(file, reference, {"score": score, **options}, known)
+        if dry_run:
+            return preview_import(self._store, dataset, reading, cases).report()
         return _reported(import_reading(self._store, dataset, reading, cases))
 
     def run(

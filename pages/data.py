@@ -13,21 +13,22 @@ from casebench.core.render.front_ends import CONTROLS
 from casebench.core.review.queue import status_counts
 from casebench.core.runs.runner import execute_run
 from casebench.core.support.progress import Progress
-from casebench.core.workflows.datasets import DEFAULT_CASES, CaseMode, generate_dataset, import_reading
+from casebench.core.workflows.datasets import DEFAULT_CASES, generate_dataset, import_reading
 from casebench.core.workflows.standing import standing_run
-from casebench.core.workflows.triage import DEFAULT_DATASET, NEEDS_ATTENTION, SAMPLE_DATASET, read_sample, triage
-from casebench.core.workflows.workspace import Store, find_dataset, list_datasets, list_runs, open_store
+from casebench.core.workflows.triage import NEEDS_ATTENTION, SAMPLE_DATASET, read_sample, triage
+from casebench.core.workflows.workspace import Store, list_datasets, list_runs, open_store
 from casebench.data import clock
-from casebench.data.sources import Note, Reading
+from casebench.data.sources import Note
 from casebench.data.wording import counted, plain
-from casebench.pages.setup.upload import choose_files, note_line, read_and_preview
+from casebench.pages.setup.import_preview import note_line
+from casebench.pages.setup.undo import undo_form
+from casebench.pages.setup.upload import ImportRequest, choose_files, import_form
 from casebench.pages.shell.context import reviewer
 from casebench.pages.shell.jobs import Job, watch
 from casebench.pages.shell.links import link, page_file
 from casebench.pages.shell.text import Content, badge, headline, muted, notice, paragraph, section, show, table, tag
 
 JOB = "data-job"
-_MODES: dict[CaseMode, str] = {"detect": "Where a series looks unusual", "latest": CONTROLS["cases", "latest"]}
 _MOST_CASES = 100_000
 _DEEP_CASES = 120
 """Each takes about a tenth of a second to generate."""
@@ -48,14 +49,14 @@ def main() -> None:
     cases = counted(sum(dataset.cases for dataset in datasets), "case")
     headline(
         f"{counted(len(datasets), 'dataset')} with {cases}.",
-        "Import your own metric histories, or generate cases whose truth is known.",
+        "Import your own metrics or a log of predictions, or generate cases whose truth is known.",
     )
     job: Job[Made] | None = st.session_state.get(JOB)
     busy = job is not None and job.is_alive()
     status = st.container()
     importing, generating = st.tabs(["Import files", "Generate cases"])
     with importing:
-        started = _import_form(store, busy)
+        started = _import_form(store, datasets, busy)
     with generating:
         started = _generate_form(store, busy) or started
     if started and not busy:
@@ -69,31 +70,16 @@ def main() -> None:
     runs = list_runs(store)
     header = ["Dataset", "Cases", "With known truth", "Times used", "Updated", "Findings"]
     show(section("In this workspace", table(header, (_dataset_row(each, runs) for each in reversed(datasets)))))
+    undo_form(store, datasets, busy, lambda: st.session_state.pop(JOB, None))
 
 
-def _import_form(store: Store, busy: bool) -> Callable[[Progress], Made] | None:
-    metrics, extras = choose_files()
-    if not metrics:
-        if not st.button("Try a fictional sample", disabled=busy):
-            return None
-        return lambda progress: _import(store, SAMPLE_DATASET, read_sample(), "detect", progress)
-    # Above the preview, so that the next step is in view on a small screen.
-    actions = st.container(gap="xsmall")
-    row = actions.container(horizontal=True, vertical_alignment="bottom")
-    name = row.text_input("Dataset", DEFAULT_DATASET, key="import-name")
-    known = find_dataset(store, name.strip())
-    reading = read_and_preview(metrics, extras, known.dimensions if known and known.source == "imported" else ())
-    with row:
-        mode: CaseMode = "detect"
-        if "alerts" not in extras:
-            mode = st.selectbox("Open cases", list(_MODES), format_func=_MODES.__getitem__, key="import-mode")
-        clicked = st.button("Import and triage", type="primary", disabled=busy or reading is None)
-    effect = "This adds to that dataset, whose cases keep their decisions." if known else "This makes a new dataset."
-    if known and (known.recorded or known.source != "imported"):
-        effect = f"That dataset is {'a recording' if known.recorded else 'synthetic'}, so choose another name."
-    with actions:
-        show(tag("p", f"Nothing is stored until you import. {effect}", css="muted small"))
-    return partial(_import, store, name, reading, mode) if clicked and reading else None
+def _import_form(store: Store, datasets: Sequence[Dataset], busy: bool) -> Callable[[Progress], Made] | None:
+    if files := choose_files():
+        request = import_form(store, datasets, files, busy)
+        return partial(_import, store, request) if request else None
+    if not st.button("Try a fictional sample", disabled=busy):
+        return None
+    return lambda progress: _import(store, ImportRequest(SAMPLE_DATASET, read_sample()), progress)
 
 
 def _generate_form(store: Store, busy: bool) -> Callable[[Progress], Made] | None:
@@ -133,13 +119,14 @@ def _suggest_cases() -> None:
         st.session_state["generate-cases"] = _DEEP_CASES if st.session_state["deep"] else DEFAULT_CASES
 
 
-def _import(store: Store, name: str, reading: Reading, mode: CaseMode, progress: Progress) -> Made:
+def _import(store: Store, request: ImportRequest, progress: Progress) -> Made:
+    name, reading, mode = request.dataset, request.reading, request.mode
     if (run := standing_run(store, name.strip())) and run.spec.live:
         # Nothing is sent without consent. The queue says that the run lags, and leads to the estimate.
         imported = import_reading(store, name, reading, mode, progress)
     else:
         imported = triage(store, name, reading, mode, progress).imported
-    unseen = tuple(note for note in imported.notes if note.level == "warning" and note not in reading.notes)
+    unseen = tuple(note for note in imported.notes if note.level == "warning" and note not in request.shown)
     return Made(imported.dataset, {"run": imported.dataset.name} if imported.dataset.cases else None, unseen)
 
 
@@ -150,7 +137,7 @@ def _queue(store: Store, run: Run) -> dict[str, str] | None:
 
 
 def _open_queue(made: Made) -> None:
-    """Unless there is a warning that the preview could not give, such as that stored values were replaced."""
+    """Unless there is a warning that the preview could not give, such as that a certificate has ended."""
     if made.queue and not made.notes:
         del st.session_state[JOB]
         st.switch_page(page_file("queue"), query_params=made.queue)
@@ -162,7 +149,7 @@ def _report(job: Job[Made]) -> None:
         return
     text = f"The dataset “{made.dataset.name}” has {counted(made.dataset.cases, 'case')}."
     if not made.dataset.cases:
-        text += f" To review its series anyway, import again and open cases “{_MODES['latest']}”."
+        text += f" To review its series anyway, import again and open cases “{CONTROLS['cases', 'latest']}”."
     lines = (note_line(note.level, note.text) for note in made.notes)
     notice(paragraph(text), *lines, tone="amber" if made.notes else "green")
     if made.queue:
@@ -185,7 +172,8 @@ def _dataset_row(dataset: Dataset, runs: Sequence[Run]) -> list[Content]:
     findings = tag("div", ", ".join(run.name for run in own), tag("div", f"By {producers}", css="muted small"))
     none_yet = muted("None yet. Start a run on the Runs page.")
     counts = (f"{number:,}" for number in (dataset.cases, dataset.labelled, dataset.uses))
-    return [name, *counts, clock.to_iso(dataset.updated_at)[:10], findings if own else none_yet]
+    updated = tag("span", clock.to_iso(dataset.updated_at)[:10], css="line")
+    return [name, *counts, updated, findings if own else none_yet]
 
 
 if __name__ == "__main__":

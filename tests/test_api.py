@@ -70,5 +70,5 @@ def test_the_keywords_are_those_of_the_commands_and_the_package_lists_its_names(
     }
     assert all(f"{name}: " in workspace.run.__doc__ for name in of_run)
     of_import = set(map(flag_of, keywords(workspace.import_files, dataset="risk")))
-    assert flags["import"] ^ of_import == {*common, "--cases", "--month-first"}
+    assert flags["import"] ^ of_import == {*common, "--cases", "--dry-run", "--month-first"}
     assert set(casebench.__all__) <= set(dir(casebench))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from casebench.core.cli.datasets import import_and_report
+from casebench.core.cli.datasets import DryRunOption, ForgetOption, import_and_report, preview_and_report
 from casebench.core.cli.options import WorkspaceOption
 from casebench.core.cli.sources import DimensionsOption, EncodingOption
 from casebench.core.support.names import checked_name
@@ -47,6 +47,8 @@ def import_predictions_command(
         Literal[".", ","] | None, Option(help="The decimal mark, where a number like 1,234 leaves doubt.")
     ] = None,
     encoding: EncodingOption = None,
+    forget: ForgetOption = None,
+    dry_run: DryRunOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Derive metrics from a log of predictions, and open cases on them.
@@ -54,15 +56,13 @@ def import_predictions_command(
     A binary model gets auc, ks, calibration and an estimate of AUC that needs no targets; a regression gets mae, rmse
     and bias; a multiclass model gets accuracy, macro_f1 and each class's recall. All get the volume, the drift of the
     prediction, and the drift and missing rate of every other column. Windows whose targets have not arrived wait for
-    them: import again when they have.
+    them: import again when they have. The dataset remembers how each model's log was read.
     """
+    from casebench.core.workflows.logs import read_log
     from casebench.core.workflows.workspace import dataset_if_any
-    from casebench.data.sources.predictions import PredictionLog, read_predictions
 
     dataset = checked_name("dataset", dataset)
-    log = PredictionLog(
-        file=file,
-        reference=reference,
+    options = dict(  # noqa: C408
         task=task,
         prediction=prediction,
         score=score,
@@ -74,12 +74,13 @@ def import_predictions_command(
         time=time,
         every=every,
         segment=segment,
-        dimensions=dimensions or (),
+        dimensions=dimensions,
         monitored=monitored,
         timezone=timezone,
         day_first=day_first,
         decimal=decimal,
         encoding=encoding,
+        forget=forget,
     )
-    known = dataset_if_any(workspace, dataset)
-    import_and_report(workspace, dataset, read_predictions(log, known.dimensions if known else ()), cases)
+    reading = read_log(file, reference, options, dataset_if_any(workspace, dataset))
+    (preview_and_report if dry_run else import_and_report)(workspace, dataset, reading, cases)

@@ -14,10 +14,11 @@ KEY_BITS = 32
 
 @dataclass(frozen=True)
 class RememberedLog:
-    """`file` is the name of a model's last log, without its date."""
+    """`file` is the name of a model's last log, without its date, and `reference` that of the reference."""
 
     file: str
     options: dict[str, Any]
+    reference: str = ""
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Remembered:
     """By a file's name without its date, the model that was named for it."""
     logs: dict[str, RememberedLog] = field(default_factory=dict)
     """By model, the one that was imported last at the end."""
+    files: list[str] = field(default_factory=list)
+    """The names of its latest metrics files, without their dates."""
 
     def as_details(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value}
@@ -78,7 +81,7 @@ class Dataset:
     def remembered(self) -> Remembered:
         held = self.details.get("remembered", {})
         logs = {model: RememberedLog(**log) for model, log in held.get("logs", {}).items()}
-        return Remembered(held.get("options", {}), held.get("models", {}), logs)
+        return Remembered(held.get("options", {}), held.get("models", {}), logs, held.get("files", []))
 
     @property
     def reuse_note(self) -> str | None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Literal
 
@@ -11,7 +12,7 @@ from casebench.core.domain.incidents import Incident
 from casebench.core.portfolio.limits import LIMIT_STATES, LimitState, limit_state
 from casebench.core.store.cache import cached
 from casebench.core.store.datasets import get_dataset, list_datasets
-from casebench.core.store.series import load_recent, load_world
+from casebench.core.store.series import first_time, load_recent, load_world
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.detection.projection import median
@@ -123,6 +124,17 @@ def by_model(world: World) -> dict[str, World]:
         )
         for model, series in world.by_model.items()
     }
+
+
+def usual_period(store: Store, dataset: str, model: str | None, newest: int) -> tuple[date, date]:
+    """The last quarter that the data covers to its end, or, before there is one, all the data."""
+    oldest, latest = (clock.to_datetime(each).date() for each in (first_time(store, dataset, model), newest))
+    last = _quarter_of(latest + timedelta(1)) - timedelta(1)
+    return (_quarter_of(last), last) if oldest <= last else (oldest, latest)
+
+
+def _quarter_of(day: date) -> date:
+    return date(day.year, day.month - (day.month - 1) % 3, 1)
 
 
 def owners_in(world: World) -> tuple[str, ...]:

@@ -18,6 +18,9 @@ CONTROLS: dict[str | tuple[str, Example], str] = {
     "encoding": "Encoding",
     "fiscal_year_start": "Fiscal year starts in",
     "forget": "Forget earlier settings",
+    "holds": "The file holds",
+    ("holds", "metrics"): "Metrics",
+    ("holds", "log"): "Single predictions",
     "task": "Kind of model",
     "prediction": "Prediction",
     "score": "Prediction",
@@ -27,7 +30,7 @@ CONTROLS: dict[str | tuple[str, Example], str] = {
     "targets": "Late targets",
     "id": "ID",
     "time": "Time",
-    "every": "Period",
+    "every": "Window",
     "window_rows": "Rows in a window",
     "segment": "Segment",
     "day_first": "Date order",
@@ -43,7 +46,6 @@ CONTROLS: dict[str | tuple[str, Example], str] = {
     "until": "Accept until",
 }
 """The labels of the pages' controls, by option, or by option and value."""
-LOG_TAB = "Import a prediction log"
 
 _METHODS = {"import": "import_files", "record verify": "verify", "delete run": "delete_run"}
 _METHODS |= {"import-predictions": "import_predictions", "undo-import": "undo_import"}
@@ -85,12 +87,13 @@ class _Page(Terms):
     def passing(self, name: str, value: Example) -> str:
         if isinstance(value, tuple):
             kind, _, role = value[0].rpartition(".")
-            return f"choose the {role} column under “{further_columns(kind) if kind else CONTROLS[name]}”"
+            heading = further_columns(kind) if kind else CONTROLS[name]
+            return f"choose the {role.replace('_', ' ')} column under “{heading}”"
         return f"{'choose' if (name, value) in CONTROLS else 'set'} {self.option(name, value)}"
 
     def action(self, command: str) -> str:
         if command == "import-predictions":
-            return f"the tab “{LOG_TAB}”"
+            return f"“{CONTROLS['holds', 'log']}” under “{CONTROLS['holds']}”"
         return f"the {_PAGES[command]} page" if command in _PAGES else super().action(command)
 
 

@@ -84,6 +84,12 @@ def load_recent(store: Store, dataset: str, points: int) -> World:
     return replace(frame, series=tuple(_series_from(table)))
 
 
+def first_time(store: Store, dataset: str, model: str | None) -> int:
+    """Of a dataset that has series, or of one of its models."""
+    query = f"SELECT min(times[1]) FROM series WHERE revision = {_REVISION} AND model = coalesce(?, model)"
+    return int(store.work.rows(query, dataset, model)[0][0])
+
+
 def observations(store: Store, dataset: str) -> Iterator[pa.Table]:
     """Every observation, a page at a time. A period without a value has a null `value`."""
     extent = f"SELECT any_value(revision), min(rowid), max(rowid) FROM series WHERE revision = {_REVISION}"

@@ -20,9 +20,11 @@ from casebench.data.errors import CasebenchError, InputError, RunStopped
 from casebench.data.hashing import fingerprint
 from casebench.data.series import World
 from casebench.data.sources import Reading, merge_world
+from casebench.data.sources.continuing import WhichModel, ask_if_contradicted, continued, undated
 from casebench.data.sources.live.joining import joined, sharing_models
 from casebench.data.sources.live.secrets import without_secrets
 from casebench.data.sources.live.source import FetchContext, Fetched
+from casebench.data.sources.merge import renamed
 from casebench.data.terms import speaking
 from casebench.data.wording import inert, listed, shortened
 
@@ -49,16 +51,14 @@ def fetch_all(store: Store, watch: Watch) -> tuple[list[Visit], World]:
     world, stored = load_world(store, name, name, cubes=True), find_dataset(store, name)
     states = {state.source: state for state in source_states(store).get(name, ())}
     visits = [Visit(each, _state_of(each, states, began)) for each in watch.sources]
-    dimensions = stored.dimensions if stored else ()
+    usual = (stored.dimensions, stored.apart) if stored else ([], [])
     asked = [
-        _ask(
-            visit.watched, FetchContext(name, watch.folder, visit.state.memory, _newest(world, visit.state), dimensions)
-        )
+        _ask(visit.watched, FetchContext(name, watch.folder, visit.state.memory, _newest(world, visit.state), *usual))
         for visit in visits
     ]
     started = time.monotonic()
     for visit, answer in zip(visits, asked, strict=True):
-        _collect(visit, answer, started, world)
+        _collect(visit, answer, started, world, stored.remembered.models if stored else {})
     readings = {place: visit.reading for place, visit in enumerate(visits) if visit.reading and visit.news}
     for group in sharing_models(readings):
         _import(store, name, [visits[place] for place in group])
@@ -96,12 +96,16 @@ def _ask(watched: WatchedSource, context: FetchContext) -> Future[Fetched]:
     return answer
 
 
-def _collect(visit: Visit, answer: Future[Fetched], started: float, world: World) -> None:
+def _collect(visit: Visit, answer: Future[Fetched], started: float, world: World, models: Mapping[str, str]) -> None:
     patience = visit.watched.source.timeout
     try:
         fetched = answer.result(max(0.0, started + patience / clock.SECOND - time.monotonic()))
-        if fetched.readings:
-            visit.reading = joined(world.name, fetched.readings)
+        readings, doubts = _continued(world, fetched.readings, models)
+        if doubts:
+            # With its old memory the source gives the file again, until somebody has said which model it is.
+            fetched = replace(fetched, memory=visit.state.memory, problems=[*fetched.problems, *doubts])
+        if readings:
+            visit.reading = joined(world.name, readings)
             merged, _ = merge_world(world.name, world if world.series else None, visit.reading)
             visit.news = bool(Changes(world, merged).values)
     except TimeoutError:
@@ -111,6 +115,27 @@ def _collect(visit: Visit, answer: Future[Fetched], started: float, world: World
         visit.problems = [cause.replace("DataFrame", "The answer", 1)]
     else:
         visit.fetched, visit.problems = fetched, list(fetched.problems)
+
+
+def _continued(world: World, readings: Sequence[Reading], models: Mapping[str, str]) -> tuple[list[Reading], list[str]]:
+    """Each file under the model that it continues, which an earlier file of the round may have begun.
+
+    `models` are those that the dataset remembers by a file's name. A file in doubt is left out, and holds up no other.
+    """
+    placed, doubts = list[Reading](), []
+    for reading in readings:
+        named = {stem: models[undated(stem)] for stem in reading.stems if undated(stem) in models}
+        try:
+            reading = renamed(reading, named) if named else reading
+            ask_if_contradicted(world, reading, named)
+            placed.append(continued(world, reading))
+        except WhichModel as asked:
+            remedy = f'import it once with `casebench import --dataset {world.name} --monitored "NAME"`'
+            doubts.append(f"{asked.doubt}, so it was left out. To say which model it is, {remedy}.")
+        else:
+            if reading.stems:
+                world, _ = merge_world(world.name, world if world.series else None, placed[-1])
+    return placed, doubts
 
 
 @speaking(WATCH_TERMS)

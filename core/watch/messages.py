@@ -24,6 +24,15 @@ _WORDS: dict[Happening, tuple[str, Urgency]] = {
     "silent": ("A source needs attention", "failure"),
     "back": ("A source works again", "success"),
 }
+_COUNTED: dict[Happening, str] = {
+    "opened": "new",
+    "worsened": "worse",
+    "reopened": "for another look",
+    "overdue": "overdue",
+    "recovered": "recovered",
+    "silent": "on a source that needs attention",
+    "back": "on a source that works again",
+}
 _LOOKALIKES = str.maketrans("@<>[]`*~|\\#", "＠‹›()'∗∼¦⧵＃")
 _LINKS_AND_EMPHASIS = re.compile(r"(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d]{2})|(?<=&)(?=[#\w]+;)")
 _EDGE_UNDERSCORE = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
@@ -61,11 +70,11 @@ class Writer:
         if len(news) == 1:
             return self.one(news[0])
         counts = Counter(each.happening for each in news)
-        totals = "; ".join(f"{_WORDS[happening][0]}: {count:,}" for happening, count in counts.items())
+        totals = ", ".join(f"{count:,} {_COUNTED[happening]}" for happening, count in counts.items())
         listed = [f"{_title(each)}\n{defused(self._gist(each))}\n{self._link_to(each)}" for each in news[:_MOST_LISTED]]
         rest = f"And {len(news) - _MOST_LISTED:,} more. " if len(news) > _MOST_LISTED else ""
         queue = f"{rest}The queue: {self._address('queue', run=self.run)}"
-        body = "\n\n".join([f"{totals}.", *listed, *map(defused, self._credit(news)), queue])
+        body = "\n\n".join([f"Updates: {totals}.", *listed, *map(defused, self._credit(news)), queue])
         good = all(_WORDS[happening][1] == "success" for happening in counts)
         title = f"{counted(len(news), 'update')} on {defused(self.name)}"
         return Notification(title, body, "success" if good else "warning")

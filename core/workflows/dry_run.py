@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -30,8 +31,9 @@ class ImportPreview:
     new_events: int
     new_rules: int
     changed_rules: int
+    absent_models: Sequence[str]
     absent_series: Sequence[SeriesKey]
-    """Stored series that the files lack. Those of the files' own models come first."""
+    """Stored series that the files lack, though they have the model."""
     new_cases: int
     revisited_cases: int
     """Stored cases whose evidence may change."""
@@ -56,10 +58,20 @@ class ImportPreview:
             (self.changed_rules, "stored rule", ""),
             (self.revisited_cases, "stored case", ", whose evidence is built again"),
         )
-        names = listed([named(key) for key in self.absent_series], 3)
-        absent = f"{len(self.absent_series):,} stored series that the files lack ({names})" if names else "nothing"
+        lacking = {
+            "stored series": [*map(named, self.absent_series)],
+            "stored model": [*map(quoted, self.absent_models)],
+        }
+        absent = _counts(
+            *((len(names), noun, f" that the files lack ({listed(names, 3)})") for noun, names in lacking.items())
+        )
         stored = {"Changed": changed, "Unmatched": absent} if self.exists else {}
         return {label: f"{text}." for label, text in ({"New": new} | stored).items()}
+
+    def report(self) -> dict[str, Any]:
+        counts = {"new_cases": self.new_cases, "new_values": self.new_values, "replaced_values": self.replaced_values}
+        lines = {label.lower(): self.lines.get(label, "nothing.") for label in ("New", "Changed", "Unmatched")}
+        return counts | lines | {"notes": [note.text for note in self.notes]}
 
 
 def preview_import(store: Store | None, name: str, reading: Reading, mode: CaseMode = "detect") -> ImportPreview:
@@ -67,7 +79,11 @@ def preview_import(store: Store | None, name: str, reading: Reading, mode: CaseM
     plan = plan_import(store, name := checked_name("dataset", name), reading, mode)
     before, after, read = plan.changes.before, plan.changes.after, World(name, plan.reading.series)
     grown = {key: _growth(before.by_key.get(key), after.by_key[key]) for key in plan.changes.values}
-    absent = [key for key in before.by_key if read.series and key not in read.by_key and not before.slice_of(key)]
+    absent = [
+        key
+        for key in before.by_key
+        if key.model in read.by_model and key not in read.by_key and not before.slice_of(key)
+    ]
     scopes, rules = {rule.scope for rule in before.rules}, set(after.rules) - set(before.rules)
     return ImportPreview(
         dataset=name,
@@ -81,7 +97,8 @@ def preview_import(store: Store | None, name: str, reading: Reading, mode: CaseM
         new_events=len(set(after.events) - set(before.events)),
         new_rules=sum(rule.scope not in scopes for rule in rules),
         changed_rules=sum(rule.scope in scopes for rule in rules),
-        absent_series=sorted(absent, key=lambda key: key.model not in read.by_model),
+        absent_models=[model for model in before.by_model if read.series and model not in read.by_model],
+        absent_series=absent,
         new_cases=len(plan.new),
         revisited_cases=sum(map(plan.changes.bears_on, plan.stored)),
         notes=(*plan.notes, *_too_short(plan)),

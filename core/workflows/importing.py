@@ -37,7 +37,7 @@ def plan_import(
     store: Store | None, name: str, reading: Reading, mode: CaseMode, also: Sequence[Case] = ()
 ) -> ImportPlan:
     """Nothing is stored. Without a `store`, the dataset is new."""
-    existing = store and (find_dataset(store, name) if reading.series else get_dataset(store, name))
+    existing = (find_dataset if reading.series else get_dataset)(store, name) if store else None
     if existing and not existing.grows:
         kind = "was opened from a file of saved runs" if existing.recorded else "is synthetic"
         raise InputError(f'The dataset "{name}" {kind}. Import under another name.')

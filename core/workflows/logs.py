@@ -11,6 +11,7 @@ from casebench.core.workflows.remembering import Options, RememberedReading, as_
 from casebench.data.errors import InputError
 from casebench.data.sources import ImportOptions, Note, Reading, Source
 from casebench.data.sources.continuing import undated
+from casebench.data.sources.log_guesses import guess_log_options, named_like_log
 from casebench.data.sources.predictions import PredictionLog, log_columns, read_predictions
 from casebench.data.terms import passing
 from casebench.data.wording import quoted
@@ -44,7 +45,7 @@ def read_log(file: Source, reference: Source, options: Mapping[str, Any], into: 
     after = {name: value for name, value in (kept | said).items() if name in _KEPT}
     stem = stem_of(file) or ""
     models = {stem: used["monitored"]} if "monitored" in used else {}
-    last = RememberedLog(undated(stem), after)
+    last = RememberedLog(undated(stem), after, stem_of(reference) or "")
     return RememberedReading.of(reading, Remembered(logs={log.model: last}), models, [*as_before(used), *notes])
 
 
@@ -63,6 +64,25 @@ def recall_log(remembered: Remembered, file: Source, model: str | None = None, *
         if _has(_columns(file, None), log.options.get("prediction")):
             return dict(log.options)
     return {}
+
+
+def seems_a_log(file: Source, remembered: Remembered) -> bool:
+    """By how a file of its name was last read, else by its columns, if it also has many rows a day."""
+    if recall_log(remembered, file, borrow=False):
+        return True
+    if undated(stem_of(file) or "") in remembered.files or not named_like_log(_columns(file, None)):
+        return False
+    return suggest_log(file, Remembered()).get("every", "day") in ("hour", "day")
+
+
+def suggest_log(file: Source, remembered: Remembered, model: str | None = None, encoding: str | None = None) -> Options:
+    """What a form starts from: the options of the model's last log, else those of one like it, else a guess."""
+    if recalled := recall_log(remembered, file, model, borrow=False):
+        return recalled
+    look = look_at(file, ImportOptions(encoding=encoding), "predictions")
+    guess, borrowed = guess_log_options(look.table) if look else {}, recall_log(remembered, file)
+    alike = all(_has(_columns(file, encoding), borrowed[name]) for name in (*_COLUMNS, "target") if name in borrowed)
+    return borrowed if borrowed and alike and guess.get("task") in (None, borrowed.get("task", "binary")) else guess
 
 
 def _not_overruled(recalled: Options, said: Options, forgotten: set[str]) -> Options:

@@ -1,14 +1,15 @@
 """A first look at a file, to see which of the remembered options suit it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
 import pyarrow.compute as pc
 
 from casebench.data.errors import InputError
-from casebench.data.sources import Data, ImportOptions, Upload
+from casebench.data.sources import Data, ImportOptions, LooksLikeLog, Upload
 from casebench.data.sources.formats import load, read_grid
+from casebench.data.sources.logs import refuse_log
 from casebench.data.sources.roles import SCHEMAS, find_column, open_table
 from casebench.data.sources.table import Table, read_table
 from casebench.data.sources.workbooks import SheetChoice
@@ -22,6 +23,15 @@ class FirstLook:
 
     def has(self, column: str) -> bool:
         return find_column(self.table, column) is not None
+
+    @property
+    def is_log(self) -> bool:
+        """By its columns, whatever was said of them."""
+        try:
+            refuse_log(replace(self.table, options=ImportOptions()))
+        except LooksLikeLog:
+            return True
+        return False
 
     @property
     def needs_encoding(self) -> bool:
@@ -38,7 +48,7 @@ class FirstLook:
 
 
 def look_at(source: Data, options: ImportOptions, kind: str = "metrics") -> FirstLook | None:
-    """None for a file that has no table at all; reading it says why."""
+    """None for a file with no table; reading it says why. `kind` is "predictions", or a key of `SCHEMAS`."""
     try:
         if kind in SCHEMAS:
             return FirstLook(open_table(source, SCHEMAS[kind], options))

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from casebench.data.errors import InputError
+from casebench.core.workflows.looking import look_at
 from casebench.data.sources import ImportOptions, Source
-from casebench.data.sources.roles import SCHEMAS, open_table
 
 _FIRST_ROWS = 3
 
@@ -19,10 +18,9 @@ class Glimpse:
 def glimpse(
     source: Source, sheet: str | None = None, *, kind: str = "metrics", encoding: str | None = None
 ) -> Glimpse | None:
-    """None for a file that has no table at all; reading it says why. `kind` may also be a key of `FURTHER_ROLES`."""
-    try:
-        table = open_table(source, SCHEMAS[kind], ImportOptions(sheet=sheet, encoding=encoding))
-    except InputError:
+    """None for a file that has no table at all; reading it says why. `kind` is as for `look_at`."""
+    if not (look := look_at(source, ImportOptions(sheet=sheet, encoding=encoding), kind)):
         return None
+    table = look.table
     rows = zip(*(cells[:_FIRST_ROWS].to_pylist() for cells in table.columns.values()), strict=True)
     return Glimpse(table.file, tuple(table.columns), tuple(rows))

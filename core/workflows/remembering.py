@@ -19,6 +19,7 @@ FURTHER_FILES = ("events", "alerts", "labels", "rules")
 EVERYTHING = "all"
 # The dataset's series say what its dimensions are, and a model's name belongs to one kind of file.
 _KEPT = tuple(name for name in ImportOptions.__annotations__ if name not in ("dimensions", "monitored"))
+_MOST_FILES = 100
 Options = dict[str, Any]
 
 
@@ -35,7 +36,8 @@ class RememberedReading(Reading):
         cls, reading: Reading, remembered: Remembered, models: Mapping[str, str], notes: Sequence[Note]
     ) -> "RememberedReading":
         own = {each.name: getattr(reading, each.name) for each in fields(Reading)}
-        return cls(**own | {"notes": (*notes, *reading.notes)}, remembered=remembered, recalled_models=models)
+        own["notes"] = (*notes, *reading.notes)
+        return cls(**own, remembered=remembered, recalled_models=models)
 
 
 def read_import(files: Sequence[Data], options: Mapping[str, Any], into: Dataset | None = None) -> Reading:
@@ -51,16 +53,25 @@ def read_import(files: Sequence[Data], options: Mapping[str, Any], into: Dataset
     kept = _not_overruled(before.options, given, forgotten)
     models = {} if "monitored" in forgotten or "monitored" in given else before.models
     sources = [*(("metrics", file) for file in files), *further.items()]
-    fitted = [_fitted(kind, source, kept, given, models) for kind, source in sources]
+    fitted = [_fitted(kind, source, kept, given, models, before.files) for kind, source in sources]
     used = _merged(*(each.options for each in fitted))
     try:
         reading = _read(fitted, given, into)
     except InputError as error:
         raise explained(error, used) from None
     stems = [stem for file in files if (stem := stem_of(file)) is not None]
-    after = Remembered(_to_keep(kept, given, bool(files)), _models_after(before, stems, given, forgotten))
+    names = list(dict.fromkeys([*map(undated, stems), *before.files]))[:_MOST_FILES]
+    after = Remembered(_to_keep(kept, given, bool(files)), _models_after(before, stems, given, forgotten), files=names)
     recalled = {stem_of(each.source) or "": each.options["monitored"] for each in fitted if "monitored" in each.options}
     return RememberedReading.of(reading, after, recalled, as_before(used))
+
+
+def usual_dataset(datasets: Sequence[Dataset], files: Sequence[Data]) -> Dataset | None:
+    """The one that last took a file of such a name."""
+    names = {undated(stem) for file in files if (stem := stem_of(file)) is not None}
+    held = ((each, each.remembered) for each in datasets)
+    took = [each for each, known in held if names & {*known.files, *(log.file for log in known.logs.values())}]
+    return max(took, key=lambda each: each.updated_at, default=None)
 
 
 def stem_of(source: Data) -> str | None:
@@ -99,7 +110,8 @@ def explained(error: InputError, used: Mapping[str, Any]) -> InputError:
 def _in_words(used: Mapping[str, Any]) -> str:
     def words(name: str, value: Any) -> str:
         if name == "columns":
-            return ", ".join(f"{role} from {quoted(c) if c else 'no column'}" for role, c in value.items())
+            roles = {role.replace("_", " ").replace(".", "' "): column for role, column in value.items()}
+            return ", ".join(f"{role} from {quoted(c) if c else 'no column'}" for role, c in roles.items())
         return option(name, value) if isinstance(value, bool) else f"{option(name)} {quoted(str(value))}"
 
     return ", ".join(words(name, value) for name, value in used.items())
@@ -139,7 +151,9 @@ def _merged(*layers: Mapping[str, Any]) -> Options:
     return plain | ({"columns": columns} if columns else {})
 
 
-def _fitted(kind: str, source: Data, kept: Options, given: Options, models: Mapping[str, str]) -> _Fitted:
+def _fitted(
+    kind: str, source: Data, kept: Options, given: Options, models: Mapping[str, str], known: Collection[str]
+) -> _Fitted:
     columns = {role: name for role, name in kept.get("columns", {}).items() if _kind_of(role) == kind}
     options = {name: value for name, value in kept.items() if name != "columns"}
     if kind != "metrics":
@@ -159,6 +173,9 @@ def _fitted(kind: str, source: Data, kept: Options, given: Options, models: Mapp
         del options["encoding"]
     if columns and (seen := look()):
         columns = {role: name for role, name in columns.items() if not name or seen.has(name)}
+        # A value column lets a log be averaged. That was asked for the files of a known name, and for no others.
+        if "value" in columns and undated(stem_of(source) or "") not in known and stem_of(source) and seen.is_log:
+            del columns["value"]
     return _Fitted(kind, source, _merged(options, {"columns": columns}))
 
 
@@ -193,4 +210,4 @@ def _to_keep(kept: Options, given: Options, with_metrics: bool) -> Options:
 def _models_after(before: Remembered, stems: Sequence[str], given: Options, forgotten: set[str]) -> dict[str, str]:
     names = set(map(undated, stems))
     others = {name: model for name, model in before.models.items() if not (name in names and "monitored" in forgotten)}
-    return others | (dict.fromkeys(sorted(names), given["monitored"]) if given.get("monitored") else {})
+    return others | (dict.fromkeys(sorted(names), given["monitored"]) if given.get("monitored") else dict[str, str]())

@@ -41,17 +41,22 @@ _TELLING = 3
 _MOST = 0.8
 """Not all, since a longer file may revise a few values."""
 _NEAR = 24
+_SAME_WINDOWS = "windows (they are counted from each file's start, so a longer history must come as one file)"
 _Model = Sequence[Series]
 
 
 class WhichModel(InputError):
-    """A file may hold more of the model `stored`, or one of its own, called `stem`. Only the user can know."""
+    """A file may hold more of the model `stored`, or one of its own, called `stem`. Only the user can know.
 
-    def __init__(self, stem: str, stored: str, doubt: str) -> None:
-        self.stem, self.stored, self.doubt = stem, stored, doubt
+    If it `replaces`, taking it for that model puts its values in place of stored ones.
+    """
+
+    def __init__(self, stem: str, stored: str, doubt: str, *, replaces: bool = False) -> None:
+        self.stem, self.stored, self.doubt, self.replaces = stem, stored, doubt, replaces
         super().__init__(
-            f"{doubt}, so nothing was stored. If it is that model, {passing('monitored', quoted(stored))}. If it is "
-            f"another, {passing('monitored', quoted(stem))}. Import the file by itself for that."
+            f"{doubt}, so nothing was stored. If it is that model{' and should replace its values' * replaces}, "
+            f"{passing('monitored', quoted(stored))}. If it is another, {passing('monitored', quoted(stem))}. "
+            "Import the file by itself for that."
         )
 
 
@@ -110,11 +115,11 @@ def _continued_by_name(stem: str, new: _Model, namesakes: Mapping[str, _Model], 
     found = {name: _agreement(old, new, numbered) for name, old in namesakes.items()}
     name = max(found, key=lambda each: (found[each] == "repeats", found[each] is None, _end(namesakes[each])))
     if found[name] == "differs":
-        same = "windows, which are counted from each file's start" if numbered else "times"
+        same = _SAME_WINDOWS if numbered else "times"
         doubt = (
             f"The file {quoted(stem)} is named like those of {quoted(name)}, but has other values for the same {same}"
         )
-        raise WhichModel(stem, name, doubt)
+        raise WhichModel(stem, name, doubt, replaces=True)
     return name
 
 
@@ -166,7 +171,8 @@ def _takes_up(old: _Model, new: _Model) -> bool:
     longest = max((was for was, _ in pairs), key=len)
     gap = min(int(now.times[0]) for _, now in pairs) - _end(old)
     rhythm = rhythm_of(longest.times)
-    return 0 <= gap <= rhythm.pause + rhythm.step // 2 and np.mean([_level_holds(*each) for each in pairs]) >= _MOST
+    holding = sum(_level_holds(*each) for each in pairs)
+    return 0 <= gap <= rhythm.pause + rhythm.step // 2 and holding >= _MOST * len(pairs)
 
 
 def _level_holds(old: Series, new: Series) -> bool:

@@ -97,7 +97,7 @@ def renamed(reading: Reading, names: Mapping[str, str]) -> Reading:
     def scoped(records: Iterable[_Scoped]) -> tuple[_Scoped, ...]:
         moved = (
             replace(each, scope=replace(each.scope, model=names[each.scope.model]))
-            if each.scope.model in names
+            if each.scope.model is not None and each.scope.model in names
             else each
             for each in records
         )

@@ -20,13 +20,17 @@ TREND_WORDS = {"rising": "↗ Rising", "falling": "↘ Falling", "steady": "→ 
 
 
 def telling_metrics(models: Sequence[ModelHealth]) -> list[str]:
-    """Those that most models have come first, and of equals those with limits. A feature's own series come last."""
+    """Those that most models have come first; of equals, those with limits, then those with incidents.
+
+    A feature's own series come last.
+    """
     shared, limited = Counter[str](), Counter[str]()
+    troubled = Counter(each.lead.key.metric for model in models for each in model.incidents)
     for model in models:
         for metric, series in model.by_metric.items():
             shared[metric] += 1
             limited[metric] += series.state != "no_limit"
-    return sorted(shared, key=lambda name: (name.startswith((DRIFT, MISSING)), -shared[name], -limited[name], name))
+    return sorted(shared, key=lambda m: (m.startswith((DRIFT, MISSING)), -shared[m], -limited[m], -troubled[m], m))
 
 
 def model_grid(dataset: Dataset, models: Sequence[ModelHealth], metrics: Sequence[str]) -> None:

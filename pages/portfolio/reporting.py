@@ -1,11 +1,12 @@
 """Preparing, downloading and signing the report on a period."""
 
-from datetime import date, timedelta
+from datetime import date
 from functools import partial
 
 import streamlit as st
 
 from casebench.core.domain.datasets import Dataset
+from casebench.core.portfolio.health import usual_period
 from casebench.core.portfolio.report import ModelReport, build_model_report
 from casebench.core.render import words
 from casebench.core.render.model_report import render_model_report, report_summary
@@ -24,7 +25,7 @@ def report_panel(store: Store, dataset: Dataset, model: str | None, newest: int)
     """What is signed is the very report that was prepared, and not what has come in since."""
     own = f"report-{dataset.name}-{model}"
     with st.form(own, border=False, enter_to_submit=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        first, last = _period(dataset, newest, own)
+        first, last = _period(store, dataset, model, newest, own)
         if st.form_submit_button("Prepare the report", type="primary"):
             st.session_state.pop(f"prepared-{own}", None)
             st.session_state[f"prepared-{own}"] = build_model_report(store, dataset.name, model, first, last)
@@ -62,8 +63,7 @@ def report_panel(store: Store, dataset: Dataset, model: str | None, newest: int)
             st.download_button("Download", copy, name, "text/html", key=f"signed-{entry.seq}", on_click="ignore")
 
 
-def _period(dataset: Dataset, newest: int, key: str) -> tuple[date, date]:
-    """At first, the last quarter that the data covers to its end."""
+def _period(store: Store, dataset: Dataset, model: str | None, newest: int, key: str) -> tuple[date, date]:
     if words.has_numbered_windows(dataset):
         ends = [("From window", 0), ("To window", window_number(newest))]
         numbers = [
@@ -71,13 +71,8 @@ def _period(dataset: Dataset, newest: int, key: str) -> tuple[date, date]:
         ]
         first, last = (clock.to_datetime(FIRST_WINDOW + number * clock.DAY).date() for number in numbers)
         return first, last
-    last = _quarter_of(clock.to_datetime(newest).date() + timedelta(1)) - timedelta(1)
     first, last = (
         st.date_input(label, day, _EARLIEST, _LATEST, key=f"{label}-{key}", format="YYYY-MM-DD", width=160)
-        for label, day in (("From", _quarter_of(last)), ("To", last))
+        for label, day in zip(("From", "To"), usual_period(store, dataset.name, model, newest), strict=True)
     )
     return first, last
-
-
-def _quarter_of(day: date) -> date:
-    return date(day.year, day.month - (day.month - 1) % 3, 1)

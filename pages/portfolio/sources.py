@@ -42,7 +42,7 @@ def sources_table(store: Store, dataset: str) -> bool:
         return False
     rows: list[list[Content]] = [
         [
-            state.label,
+            tag("div", state.label, css="roomy"),
             badge(HEALTH_WORDS[health := state.health(now)], _TONES[health]),
             _time(state.succeeded_at),
             _time(state.news_at if state.series else None),

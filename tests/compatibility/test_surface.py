@@ -84,7 +84,9 @@ def test_every_python_name_takes_its_old_arguments(release):
         assert set(names[name].get("bases", ())) >= set(then.get("bases", ())), name
         now = names[name].get("parameters", [])
         for place, old in enumerate(then.get("parameters", ())):
-            assert old in (now[place : place + 1] if "POSITIONAL" in old["kind"] else now), (name, old)
+            there = now[place : place + 1] if "POSITIONAL" in old["kind"] else now
+            # An argument that was required may have become optional: every old call gives it.
+            assert old in [each | {"default": None} if old["default"] is None else each for each in there], (name, old)
         added = [each for each in now if each not in then["parameters"]]
         assert all(each["default"] is not None or each["kind"].startswith("VAR_") for each in added), name
 

@@ -22,7 +22,8 @@ def test_dimensions_are_suggested_chosen_and_previewed(demo):
 
 def test_an_existing_dataset_brings_its_dimensions(demo):
     import_reading(demo, "split", read_import([Upload("m.csv", CELLS)], {"dimensions": ["region"]}))
-    app = uploaded().text_input(key="import-name").set_value("split").run()
+    app = uploaded()
+    assert app.selectbox(key="import-name").value == "split"
     assert app.multiselect[0].placeholder == "As before: region"
     assert "Split by region (2 values)" in text_of(app)
 

@@ -49,6 +49,20 @@ def test_the_demos_portfolio_fills_the_grid_and_a_report(demo):
     assert len(signed_reports(demo, LENDER)) == 1
 
 
+def test_before_a_quarter_has_ended_the_report_is_on_all_the_data(mine):
+    text = text_of(button(visit("models", view="report"), "Prepare the report").click().run())
+
+    first, last = portfolio(55)["timestamp"].agg(["min", "max"])
+    assert f"The report for {str(first)[:10]} to {str(last)[:10]}" in text
+
+
+def test_of_metrics_without_limits_those_with_an_incident_get_a_column(empty):
+    series = [("fraud", name) for name in ("a", "b", "c", "d", "latency")]
+    Workspace(empty.folder).triage(portfolio(55, ("fraud", "latency", 50, None, 12), series=series))
+
+    assert "Model latency a b c Latest data" in text_of(visit("models"))
+
+
 def test_many_models_are_paged_and_filtered_without_a_run(empty):
     series = [(f"model {number:02}", "error") for number in range(PAGE_ROWS)] + [("odd <b>one</b>", "delay")]
     Workspace(empty.folder).import_files(portfolio(4, series=series), dataset="many")

@@ -126,8 +126,10 @@ def test_an_option_settles_a_date_that_could_be_read_two_ways(demo):
 
 def test_a_warning_from_the_import_itself_is_shown_before_the_queue(empty):
     import_days(empty, dataset="triage")
+    execute_run(empty, "triage", "triage", RunSpec(limit=1))
     app = upload(metrics_csv(changed={3: 0.06}))
-    assert "Replaced 1 stored observation" in finish(button(app, "Import and triage").click().run())
+    assert "Replaced 1 stored observation" in text_of(app)
+    assert "was started on only some cases" in finish(button(app, "Import and triage").click().run())
 
 
 def test_a_final_exam_is_not_used_up_by_generating_it_and_its_wear_shows(demo):

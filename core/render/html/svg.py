@@ -49,7 +49,7 @@ class Plot:
         for value in _round_values(*self.y):
             [(_, y)] = self._placed([self.x[0]], [value])
             axes.append(self.line(self.x, [value, value], "grid"))
-            axes.append(element("text", f"{value:,.6g}", x=_LEFT - 8, y=round(y + 4, 1), text_anchor="end"))
+            axes.append(element("text", _tick(value), x=_LEFT - 8, y=round(y + 4, 1), text_anchor="end"))
         for value, label in x_labels.items():
             [(x, _)] = self._placed([value], [self.y[0]])
             anchor = "start" if value == self.x[0] else "end" if value == self.x[1] else "middle"
@@ -76,3 +76,9 @@ def _round_values(low: float, high: float) -> list[float]:
     power = 10 ** np.floor(np.log10(rough))
     step = min((power * factor for factor in (1, 2, 5, 10)), key=lambda each: abs(np.log(each / rough)))
     return [float(n * step) for n in range(int(np.ceil(low / step)), int(np.floor(high / step)) + 1)]
+
+
+def _tick(value: float) -> str:
+    """Short enough for the margin."""
+    size, mark = next(((size, mark) for size, mark in _LARGE if abs(value) >= size), (1, ""))
+    return f"{value / size:,.6g}{mark}"

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from casebench.data.errors import InputError
 from casebench.data.sources.live.source import FetchContext, Fetched, LiveSource, Text
-from casebench.data.sources.reading import read_files
 from casebench.data.wording import quoted
 
 _OPEN_IN_EXCEL = "~$"
@@ -36,9 +35,7 @@ class FilesSource(LiveSource):
             stamp = [states[name].st_size, states[name].st_mtime_ns]
             try:
                 if context.memory.get("seen", {}).get(name) != stamp:
-                    readings.append(
-                        read_files([paths[name]], options=self.reading, usual_dimensions=context.dimensions)
-                    )
+                    readings.append(context.read(paths[name], self.reading))
                 seen[name] = stamp
             except InputError as error:
                 problems.append(str(error))

@@ -38,6 +38,11 @@ class FetchContext:
     memory: Mapping[str, Any]
     newest: int | None
     dimensions: Sequence[str] = ()
+    apart: Sequence[str] = ()
+
+    def read(self, source: Data, options: ImportOptions) -> Reading:
+        """Split as the dataset's earlier data was."""
+        return read_files([source], options=options, usual_dimensions=self.dimensions, usual_apart=self.apart)
 
 
 @dataclass(frozen=True)
@@ -76,8 +81,8 @@ class LiveSource(BaseModel, ABC):
 
     def read_answer(self, answer: Data, context: FetchContext) -> Reading:
         """An answer has no file's name, so the source's or the dataset's stands in for a model that it lacks."""
-        reading = read_files([answer], options=self.reading, usual_dimensions=context.dimensions)
+        reading = context.read(answer, self.reading)
         if not reading.stems:
             return reading
         named = replace(self.reading, monitored=self.name or context.dataset)
-        return read_files([answer], options=named, usual_dimensions=context.dimensions)
+        return context.read(answer, named)

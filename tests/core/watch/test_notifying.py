@@ -73,6 +73,7 @@ def test_a_long_history_is_one_message(watching, hook):
 
     [post], waiting = hook.taken, len(done["attention"])
     assert waiting >= 12 and post["title"] == f"{waiting} updates on risk"
+    assert post["message"].startswith(f"Updates: {waiting} new.")
     assert f"And {waiting - 8} more. The queue: http://127.0.0.1:8501/queue?run=risk" in post["message"]
 
 

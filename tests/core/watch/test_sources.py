@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from casebench import Workspace
+from casebench.core.store.datasets import get_dataset
 from casebench.data.sources.live.files import FilesSource
 from casebench.data.sources.live.sql import SqlSource
 from support.portfolio import portfolio, the_incident
@@ -162,6 +163,51 @@ def test_the_newer_of_two_files_counts_and_an_unchanged_one_is_not_read_again(wa
     watching.round()
 
     assert watching.series()[ERROR].values[-2:].tolist() == [100.5, 100.5]
+
+
+def hosts(days, names=("web1", "web2")):
+    rows = [(day(n), name, 10 * place + n % 7 + n / 100) for n in days for place, name in enumerate(names)]
+    return pd.DataFrame(rows, columns=["date", "host", "latency"])
+
+
+def lengths(watching):
+    return {(model, segment): len(one) for (model, _, segment), one in watching.series().items()}
+
+
+def test_dated_files_extend_one_model_and_leave_its_options_and_its_undo(watching):
+    watching.write(FILES)
+    export(watching, "shop_2026-01-10.csv", hosts(range(10)))
+    export(watching, "shop_2026-01-17.csv", hosts(range(10, 17)))
+    watching.round()
+    watching.workspace.import_files(watching.folder / "exports" / "shop_2026-01-17.csv", dataset="risk", day_first=True)
+    export(watching, "shop_2026-01-24.csv", hosts(range(17, 24), ["web1"]))
+    assert watching.round()["sources"][0]["error"] is None
+    assert lengths(watching) == {("shop_2026-01-10", "web1"): 24, ("shop_2026-01-10", "web2"): 17}
+    assert get_dataset(watching.store, "risk").remembered.options == {"day_first": True}
+
+    export(watching, "shop_2026-01-24 (1).csv", hosts(range(17, 24), ["web1"]))
+    watching.round()
+    watching.workspace.undo_import("risk")
+    watching.round()
+    assert set(lengths(watching).values()) == {17}
+
+
+def test_a_file_in_doubt_holds_up_no_other_and_waits_for_an_answer(watching):
+    watching.write(FILES)
+    export(watching, "shop.csv", hosts(range(10)))
+    watching.round()
+    export(watching, "latest_2026-01-12.csv", hosts(range(12)))
+    export(watching, "other.csv", portfolio(20))
+    for _ in range(2):
+        assert 'repeats the values of "shop", so it was left out' in watching.round()["problems"][0]
+    assert (lengths(watching)["shop", "web1"], len(watching.series()[ERROR])) == (10, 20)
+
+    watching.workspace.import_files(
+        watching.folder / "exports" / "latest_2026-01-12.csv", dataset="risk", monitored="shop"
+    )
+    export(watching, "latest_2026-01-15.csv", hosts(range(15)))
+    assert watching.round()["problems"] == []
+    assert lengths(watching)["shop", "web1"] == 15
 
 
 def test_a_silent_source_becomes_one_incident_that_ends_when_its_data_comes(watching):

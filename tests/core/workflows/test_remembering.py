@@ -11,7 +11,7 @@ from casebench.core.workflows.logs import read_log
 from casebench.core.workflows.workspace import find_dataset
 from casebench.data.errors import InputError
 from casebench.data.series import named
-from casebench.data.sources import Upload, read_files
+from casebench.data.sources import LooksLikeLog, Upload, read_files
 from support.logs import log_csv
 from support.workspaces import day, metrics_csv
 
@@ -52,7 +52,7 @@ def test_a_given_option_replaces_the_remembered_one_and_forget_clears_it(store):
         store, events=Upload("notes.csv", b"date,what\n2026-01-01,Hi"), columns={"events.text": "what"}, decimal=","
     )
     assert remembered() == {"timezone": "UTC", "columns": {"value": "rate", "metric": "area", "events.text": "what"}}
-    assert 'events.text from "what"' in imported(store, events=Upload("notes.csv", b"date,what\n2026-01-02,Ho"))
+    assert 'events\' text from "what"' in imported(store, events=Upload("notes.csv", b"date,what\n2026-01-02,Ho"))
     with pytest.raises(InputError, match='"colour" is not remembered'):
         imported(store, file, forget=["colour"])
     imported(store, file, forget="all")
@@ -111,11 +111,37 @@ def test_a_dry_run_says_what_the_import_then_does_and_stores_nothing(cli, tmp_pa
     assert preview.out.splitlines()[1:] == [
         "New: 15 values, which extend 1 stored series; 1 rule; 1 case.",
         "Changed: 1 stored value.",
-        "Unmatched: 1 stored series that the files lack (old / error).",
+        'Unmatched: 1 stored model that the files lack ("old").',
     ]
     assert "rules for eror match no series" in preview.err
     done = cli(*arguments)
     assert "15 new observations" in done.err and "(1 new)" in done.out
+
+
+def test_a_dry_run_in_python_names_the_series_that_a_file_lacks(store, workspace):
+    workspace.import_files(week("m.csv", range(9), "date,segment,rate", ("a", "b", "c")), dataset="d")
+    file = week("m.csv", range(8, 11), "date,segment,rate", ("a",))
+    report = workspace.import_files(file, dataset="d", dry_run=True)
+    assert (report["new_values"], report["changed"]) == (2, "nothing.")
+    assert report["unmatched"] == "2 stored series that the files lack (m / rate / b and m / rate / c)."
+    assert set(series(store).values()) == {9}
+
+
+def test_a_remembered_value_column_lets_only_logs_of_that_name_be_averaged(store):
+    imported(store, Upload("mean_2026W02.csv", log_csv([0])), columns={"value": "score"})
+    assert 'value from "score"' in imported(store, Upload("mean_2026W03.csv", log_csv([1])))
+    with pytest.raises(LooksLikeLog):
+        imported(store, Upload("scored.csv", log_csv([2])))
+
+
+def test_the_command_for_logs_remembers_and_previews_too(cli, tmp_path):
+    for name, number in (("reference", 0), ("log_2026W03", 1), ("log_2026W04", 2)):
+        (tmp_path / f"{name}.csv").write_bytes(log_csv([number]))
+    command = "import-predictions", "--dataset", "d", "--reference", "reference.csv"
+    cli(*command, "log_2026W03.csv", "--score", "score", "--time", "scored_at", "--every", "day")
+    preview = cli(*command, "log_2026W04.csv", "--dry-run")
+    assert "which extend" in preview.out and 'continues the model "log_2026W03"' in preview.err
+    assert "--prediction COLUMN" in cli(*command, "log_2026W04.csv", "--forget", "all").err
 
 
 def test_the_preview_refuses_what_the_import_would(store):
