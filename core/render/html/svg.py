@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 WIDTH, HEIGHT = 720, 220
 _LEFT, _RIGHT, _TOP, _BOTTOM = 64, 12, 10, 24
 _Y_TICKS = 4
+_LARGE = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 
 
 def element(name: str, *children: str, css: str = "", **attributes: object) -> Markup:
