@@ -10,7 +10,7 @@ import zlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 
 from pydantic import TypeAdapter
 
@@ -20,10 +20,10 @@ from casebench.core.support.access import REVIEWERS_FILE
 from casebench.core.support.atomic import flush
 from casebench.data import clock
 from casebench.data.errors import InputError, WorkspaceError
+from casebench.data.scratch import clear_abandoned, scratch_folder
 from casebench.data.terms import option
 
 _MANIFEST_FILE = "casebench-backup.json"
-_SCRATCH = ".casebench-"
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
 """What `zipfile` and the manifest's parser raise, depending on which bytes are wrong."""
 
@@ -61,9 +61,10 @@ def back_up(store: Store, file: Path) -> Contents:
     """The file appears whole or not at all. A workspace that cannot be read through is refused."""
     if file.exists() or file.is_symlink():
         raise InputError(f"{file} already exists, and a backup never replaces a file. Choose another name.")
+    clear_abandoned(store.folder)
     try:
-        with TemporaryDirectory(prefix=_SCRATCH, dir=file.parent) as scratch:
-            copy = Store(Path(scratch).resolve())
+        with scratch_folder(file.parent, noted_in=store.folder) as scratch:
+            copy = Store(scratch)
             _copy(store, copy.folder)
             try:
                 contents = _read_through(copy)
@@ -86,8 +87,8 @@ def restore(file: Path, folder: str | Path | None = None, *, replace: bool = Fal
         manifest = _manifest(archive, file, store)
         try:
             store.folder.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(prefix=_SCRATCH, dir=store.folder) as scratch:
-                copy = Store(Path(scratch))
+            with scratch_folder(store.folder) as scratch:
+                copy = Store(scratch)
                 contents = _unpack(archive, file, manifest, copy)
                 with store.arranging():
                     aside = _exchange(store, copy, replace)

@@ -15,9 +15,9 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from casebench.core.store.locks import locked
 from casebench.core.support.atomic import flush
 from casebench.data.errors import WorkspaceError
+from casebench.data.locks import locked
 from casebench.data.terms import action, option
 
 Cursor = duckdb.DuckDBPyConnection

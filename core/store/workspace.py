@@ -12,9 +12,10 @@ import platformdirs
 
 from casebench.core.store import schema
 from casebench.core.store.database import Cursor, Database, damaged, engine
-from casebench.core.store.locks import locked
 from casebench.data.errors import InputError, WorkspaceError
 from casebench.data.hashing import fingerprint
+from casebench.data.locks import locked
+from casebench.data.scratch import clear_abandoned
 from casebench.data.terms import action, option
 
 WORKSPACE_VARIABLE = "CASEBENCH_WORKSPACE"
@@ -100,6 +101,7 @@ def unopened_store(folder: str | Path | None = None) -> Store:
 def open_store(folder: str | Path | None = None) -> Store:
     """Open a workspace, creating or migrating it as needed. A newer or a damaged one is refused, untouched."""
     store = unopened_store(folder)
+    clear_abandoned(store.folder)
     try:
         if store.restoring.exists() or set(_versions(store)) != {schema.FORMAT_VERSION}:
             with store.arranging():

@@ -1,13 +1,13 @@
 """Writing a file so that it appears whole or not at all."""
 
 import os
-import secrets
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
 from casebench.data.errors import InputError
+from casebench.data.scratch import scratch_folder
 from casebench.data.terms import option
 
 
@@ -19,15 +19,14 @@ def write_whole(path: Path, fill: Callable[[IO[bytes]], int], named: str = "outp
             with path.open("wb") as sink:
                 return fill(sink)
         target = path.resolve()
-        partial = target.with_name(f".casebench-{secrets.token_hex(4)}.partial")
-        try:
+        # On Windows, a file would keep the rights of a private folder that it was made in.
+        with scratch_folder(target.parent, private=False) as scratch:
+            partial = scratch / "partial"
             with partial.open("xb") as sink:
                 if target.exists():
                     partial.chmod(target.stat().st_mode)
                 written = fill(sink)
             partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
     except BrokenPipeError:
         raise
     except OSError as error:

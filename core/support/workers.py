@@ -14,10 +14,11 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from tempfile import NamedTemporaryFile, TemporaryDirectory
+from tempfile import NamedTemporaryFile, gettempdir
 from typing import Any, TypeVar
 
 from casebench.data.errors import InputError, RunStopped, WorkspaceError
+from casebench.data.scratch import clear_abandoned, scratch_folder
 from casebench.data.terms import option
 
 Batch = TypeVar("Batch")
@@ -69,7 +70,7 @@ def on_cores(
     from loky import ProcessPoolExecutor
 
     try:
-        with TemporaryDirectory(prefix="casebench-", ignore_cleanup_errors=True) as spool:
+        with scratch_folder() as spool:
             start = (work, os.getpid(), spool)
             pool = ProcessPoolExecutor(workers, initializer=_begin, initargs=start, env=_WORKER_ENVIRONMENT)
             try:
@@ -151,7 +152,7 @@ def _in_order(
     yield from (future.result() for future in sent if future.done() and not (future.cancelled() or future.exception()))
 
 
-def _begin(work: Callable[[Any], Any], parent: int, spool: str) -> None:
+def _begin(work: Callable[[Any], Any], parent: int, spool: Path) -> None:
     global _work
     _work = work
     # Ctrl-C reaches the whole process group, and is the parent's to handle.
@@ -159,15 +160,16 @@ def _begin(work: Callable[[Any], Any], parent: int, spool: str) -> None:
     threading.Thread(target=_exit_with, args=(parent, spool), daemon=True).start()
 
 
-def _exit_with(parent: int, spool: str) -> None:
+def _exit_with(parent: int, spool: Path) -> None:
     """A parent that is killed outright cannot end its workers."""
     while os.getppid() == parent:
         time.sleep(_POLL_SECONDS)
     shutil.rmtree(spool, ignore_errors=True)
+    clear_abandoned(Path(gettempdir()))
     os._exit(1)
 
 
-def _do(spool: str, batch: object) -> Path:
+def _do(spool: Path, batch: object) -> Path:
     """Outcomes go by file: a pool waits for ever on a worker that dies halfway through a long message."""
     outcome = _work(batch)
     with NamedTemporaryFile(dir=spool, delete=False) as file:

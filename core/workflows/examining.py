@@ -1,8 +1,5 @@
 """Getting the cases on which the checks and the reviewer agent are examined."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 from casebench.core.domain.spec import RunSpec
 from casebench.core.lab.defects import DEFECTS
 from casebench.core.lab.examiners import ExaminerTest, sound_submissions
@@ -13,6 +10,7 @@ from casebench.core.store.workspace import Store, open_store
 from casebench.core.support.progress import Progress, silent
 from casebench.core.workflows.datasets import generate_dataset
 from casebench.data.errors import InputError
+from casebench.data.scratch import scratch_folder
 from casebench.data.terms import option
 
 DEFAULT_CASES = 200
@@ -34,8 +32,8 @@ def prepare_exam(
     if cases is not None and cases < 1:
         raise InputError(f"There must be at least one case to examine, not {cases}.")
     if store is None or run is None:
-        with TemporaryDirectory() as folder:
-            scratch = open_store(Path(folder))
+        with scratch_folder() as folder:
+            scratch = open_store(folder)
             generate_dataset(scratch, "exam", cases=cases or DEFAULT_CASES, seed=seed, progress=progress)
             return ExaminerTest(
                 None, seed, RunSpec(), None, tuple(sound_submissions(scratch, list_cases(scratch, "exam")))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from casebench.core.agents.prompts import DEFAULT_PROMPT
@@ -23,6 +22,7 @@ from casebench.core.support.names import checked_name
 from casebench.core.support.progress import Progress, silent
 from casebench.core.workflows.datasets import generate_dataset
 from casebench.data.errors import InputError, RunStopped
+from casebench.data.scratch import scratch_folder
 from casebench.data.terms import option
 
 
@@ -75,7 +75,7 @@ def estimate_study(store: Store, grid: StudyGrid, *, dataset: str | None = None,
     """Of the live calls that are still to be made. Nothing is stored."""
     layout = plan_study(store, grid, dataset, cases)
     _finished(store, layout)
-    with TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         if layout.live_runs and layout.generate and layout.dataset not in {each.name for each in list_datasets(store)}:
             store = open_store(scratch)
             generate_dataset(store, layout.dataset, cases=layout.generate, seed=grid.seed)

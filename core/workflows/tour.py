@@ -14,7 +14,6 @@ from casebench.core.runs.runner import execute_run
 from casebench.core.scoring.figures import Report
 from casebench.core.store.cases import list_truth
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.locks import locked
 from casebench.core.store.results import iter_results
 from casebench.core.store.runs import find_run, get_run, list_runs
 from casebench.core.store.workspace import Store, open_store
@@ -23,6 +22,7 @@ from casebench.core.workflows.datasets import generate_dataset
 from casebench.core.workflows.recordings import open_runs
 from casebench.core.workflows.triage import read_lender, triage
 from casebench.data.errors import WorkspaceError
+from casebench.data.locks import locked
 from casebench.data.truth import Truth
 from casebench.evidence.items import Scalar, as_rows
 

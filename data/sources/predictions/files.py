@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
 
 from casebench.data.errors import InputError
+from casebench.data.scratch import scratch_folder
 from casebench.data.terms import option
 from casebench.data.wording import listed, quoted
 
@@ -94,10 +94,10 @@ def name_key(name: str) -> str:
 @contextmanager
 def scratch_database() -> Iterator[tuple[Connection, Path]]:
     """With a folder that lasts as long."""
-    with TemporaryDirectory(prefix="casebench-") as folder:
+    with scratch_folder() as folder:
         config: dict[str, Any] = {
             "memory_limit": MEMORY_LIMIT,
-            "temp_directory": folder,
+            "temp_directory": str(folder),
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "preserve_insertion_order": True,
@@ -105,7 +105,7 @@ def scratch_database() -> Iterator[tuple[Connection, Path]]:
         with duckdb.connect(config=config) as db:
             db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             try:
-                yield db, Path(folder)
+                yield db, folder
             except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
                 raise InputError(
                     f"There is no room to aggregate the log ({cause_of(error)}); set TMPDIR to a disk with more space"
