@@ -19,7 +19,7 @@ from casebench.core.store.regression import regression_set
 from casebench.core.store.workspace import Store
 from casebench.data import clock
 from casebench.data.errors import InputError
-from casebench.data.terms import action
+from casebench.data.terms import action, option
 
 Todo = list[tuple[StoredCase, int]]
 """Cases, each with a trial."""
@@ -61,6 +61,16 @@ def _runs(store: Store) -> list[Run]:
 
 def find_run(store: Store, name: str) -> Run | None:
     return next((run for run in list_runs(store) if run.name == name), None)
+
+
+def own_run(store: Store, dataset: str) -> Run | None:
+    """The run that has a dataset's name. Raises InputError if it is another dataset's."""
+    if (run := find_run(store, dataset)) and run.dataset != dataset:
+        raise InputError(
+            f'The run "{dataset}" belongs to the dataset "{run.dataset}", and a dataset needs its name for a run of '
+            f"its own. Nothing was stored. Choose another {option('dataset')}."
+        )
+    return run
 
 
 def get_run(store: Store, name: str) -> Run:

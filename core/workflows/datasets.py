@@ -10,6 +10,7 @@ from typing import Any
 from casebench.core.domain.datasets import Dataset, PreparedCase
 from casebench.core.store.datasets import Draft, drafting, find_dataset, get_dataset
 from casebench.core.store.incidents import load_placements
+from casebench.core.store.runs import own_run
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
 from casebench.core.support.progress import Progress, silent
@@ -78,6 +79,7 @@ def generate_dataset(
             if fresh or existing.recorded or existing.cases != cases or not same:
                 raise InputError(f'The dataset "{name}" already exists, with other cases. Choose another name.')
             return existing
+        own_run(store, name)
         size = _BATCH_DEEP_CASES if deep else _BATCH_CASES
         starts = range(0, cases, size)
         with _outcomes(partial(_plant_batch, exam, size), starts, workers_for(cases)) as outcomes:

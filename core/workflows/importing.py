@@ -7,6 +7,7 @@ from typing import Any
 from casebench.core.domain.datasets import Dataset, Remembered
 from casebench.core.store.cases import list_cases, list_truth
 from casebench.core.store.datasets import find_dataset, get_dataset
+from casebench.core.store.runs import own_run
 from casebench.core.store.series import load_world
 from casebench.core.store.workspace import Store
 from casebench.core.workflows.remembering import RememberedReading
@@ -38,6 +39,8 @@ def plan_import(
 ) -> ImportPlan:
     """Nothing is stored. Without a `store`, the dataset is new."""
     existing = (find_dataset if reading.series else get_dataset)(store, name) if store else None
+    if store and not existing:
+        own_run(store, name)
     if existing and not existing.grows:
         kind = "was opened from a file of saved runs" if existing.recorded else "is synthetic"
         raise InputError(f'The dataset "{name}" {kind}. Import under another name.')

@@ -15,7 +15,7 @@ from casebench.core.store.workspace import Store
 from casebench.core.support.atomic import write_whole
 from casebench.core.support.names import checked_name
 from casebench.core.workflows.datasets import import_reading
-from casebench.core.workflows.standing import bring_up_to_date, standing_run
+from casebench.core.workflows.standing import refresh_if_offline
 from casebench.data.errors import InputError
 from casebench.data.hashing import sha256
 from casebench.data.series import ALL, Scope, SeriesKey
@@ -61,8 +61,7 @@ def _apply(store: Store, entry: RuleChange) -> None:
         if record.last(RuleChange, entry.subject) != entry:
             record.append(entry)
     import_reading(store, entry.subject, Reading((), rules=tuple(entry.rules)))
-    if (run := standing_run(store, entry.subject)) and not run.spec.live:
-        bring_up_to_date(store, entry.subject)
+    refresh_if_offline(store, entry.subject)
 
 
 def sign_report(store: Store, report: ModelReport, reviewer: str) -> tuple[SignedReport, str]:

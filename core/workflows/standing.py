@@ -16,19 +16,16 @@ from casebench.core.runs.options import revised
 from casebench.core.runs.pins import current_pins
 from casebench.core.runs.runner import execute_run, run_task
 from casebench.core.store.datasets import get_dataset
-from casebench.core.store.runs import create_run, find_run, get_run, lag, reconfigure
+from casebench.core.store.runs import create_run, find_run, get_run, lag, own_run, reconfigure
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import check_options, checked_name
 from casebench.core.support.progress import Progress, silent
 from casebench.data.errors import InputError
-from casebench.data.terms import option
 
 
 def standing_run(store: Store, dataset: str) -> Run | None:
     """None until it has one. Raises InputError if another dataset's run has its name."""
-    if (run := find_run(store, dataset)) and run.dataset != dataset:
-        remedy = f"Choose another {option('dataset')}."
-        raise InputError(f'The run "{dataset}" belongs to the dataset "{run.dataset}". {remedy}')
+    run = own_run(store, dataset)
     return None if run and run.spec.recorded else run
 
 
@@ -105,6 +102,13 @@ def bring_up_to_date(
     before = standing_run(store, dataset)
     spec = before.spec if before else RunSpec()
     return execute_run(store, dataset, dataset, spec, "update", progress=progress, hint=hint, wait=True, **allowed)
+
+
+def refresh_if_offline(store: Store, dataset: str) -> None:
+    """After a change to a dataset's evidence. It may have no standing run, or one that needs consent."""
+    run = find_run(store, dataset)
+    if run and run.dataset == dataset and not (run.spec.recorded or run.spec.live):
+        bring_up_to_date(store, dataset)
 
 
 def _without_extent(spec: RunSpec) -> RunSpec:

@@ -20,7 +20,13 @@ from casebench.core.support.names import checked_name
 from casebench.core.support.progress import Progress, silent
 from casebench.core.workflows.datasets import CaseMode, Imported, import_reading
 from casebench.core.workflows.remembering import FURTHER_FILES, read_import
-from casebench.core.workflows.standing import bring_up_to_date, configure, end_outdated_certificate, standing_run
+from casebench.core.workflows.standing import (
+    bring_up_to_date,
+    configure,
+    end_outdated_certificate,
+    refresh_if_offline,
+    standing_run,
+)
 from casebench.core.workflows.workspace import dataset_if_any
 from casebench.data.errors import InputError
 from casebench.data.samples import sample_file
@@ -124,6 +130,5 @@ def add_release_note(store: Store, dataset: str, event: Event, reviewer: str) ->
         if record.last(ReleaseNoteAdded, dataset) != entry:
             record.append(entry)
     imported = import_reading(store, dataset, Reading((), events=(event,)))
-    if (run := standing_run(store, dataset)) and not run.spec.live:
-        bring_up_to_date(store, dataset)
+    refresh_if_offline(store, dataset)
     return imported
