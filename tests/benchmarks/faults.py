@@ -1,6 +1,6 @@
 """Kill writers, then crowd them: python tests/benchmarks/faults.py [--kills N] [--reviewers N] [--seed N]
 
-It stops with an error at the first write that is lost or doubled, or that fails.
+It stops with an error at the first write that is lost, doubled or half stored, or that fails, and at a lost message.
 """
 
 import argparse

@@ -122,9 +122,12 @@ class Prometheus(_Server):
 
 
 class Webhook:
-    """`taken` holds what it accepted. `before_answer` is called for each request, and returns the status."""
+    """`taken` holds what it accepted. `before_answer` is called for each request, and returns the status.
 
-    def __init__(self):
+    It answers `seconds` after it has taken a message.
+    """
+
+    def __init__(self, seconds=0):
         self.taken, self.before_answer = [], lambda: 200
         hook = self
 
@@ -133,6 +136,7 @@ class Webhook:
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 if (status := hook.before_answer()) == 200:
                     hook.taken.append(body)
+                time.sleep(seconds)
                 with suppress(OSError):
                     self.send_response(status)
                     self.send_header("Content-Length", "0")

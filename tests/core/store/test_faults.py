@@ -8,8 +8,9 @@ from casebench.core.review.record import verify_record
 from casebench.core.store.datasets import list_datasets
 from casebench.core.store.workspace import open_store
 from casebench.data.errors import WorkspaceError
-from support.faults import EXAM, crowd, kill_writers, prepare
+from support.faults import crowd, kill_writers, prepare
 from support.workspaces import case_ids, start_python
+from support.writers import EXAM, JOBS
 
 FULL_DISK = """
 import contextlib, io, resource, sys
@@ -102,8 +103,9 @@ def test_a_full_disk_refuses_a_write_or_keeps_it_and_says_which(used, tmp_path):
 
 
 @pytest.mark.slow
-def test_killed_writers_lose_and_double_nothing(used):
-    assert kill_writers(used, kills=3, seed=1)["acknowledged writes"] >= 3
+@pytest.mark.parametrize("job", JOBS)
+def test_a_killed_writer_loses_and_doubles_nothing(used, job):
+    assert kill_writers(used, kills=1, seed=5, jobs=[job])["acknowledged writes"] >= 1
 
 
 @pytest.mark.slow
