@@ -3,6 +3,7 @@
 import re
 
 from casebench.data.sources.cells import Cells, filled, matches
+from casebench.data.sources.log_guesses import predicted_on_demand
 from casebench.data.sources.names import column_list, names_identifier, plain_name
 from casebench.data.sources.records import LooksLikeLog
 from casebench.data.sources.table import Table
@@ -20,10 +21,17 @@ _BINARY = r"[01](\.0)?|true|false|yes|no"
 
 
 def refuse_log(table: Table) -> None:
+    if len(table) >= FEWEST_ROWS and not _averaging_is_asked(table):
+        _refuse_scores(table)
+        if prediction := predicted_on_demand(table):
+            raise _refusal(table, f"its rows have {column_list([prediction])} and come at irregular times")
+
+
+def _refuse_scores(table: Table) -> None:
     """By its columns: a score, and two of an ID for each row, a name like a target's, and values of 0 and 1."""
     plain = {name: plain_name(name) for name in table.columns}
     scores = [name for name, spelled in plain.items() if _SCORE.fullmatch(spelled)]
-    if not scores or len(table) < FEWEST_ROWS or _averaging_is_asked(table):
+    if not scores:
         return
     others = {name: cells for name, cells in table.columns.items() if name != scores[0]}
     keys = [name for name in others if names_identifier(name) and not _OF_A_JOB.fullmatch(plain[name])]

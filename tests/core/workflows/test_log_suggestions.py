@@ -42,6 +42,11 @@ def test_the_window_is_the_shortest_that_fills_and_a_daily_forecast_is_no_log(st
     assert not seems_a_log(log, Remembered(files=["new"]))
 
 
+def test_a_prediction_beside_what_it_predicts_is_a_log():
+    assert seems_a_log(file("1min", price_pred=SCORES, price=SCORES), Remembered())
+    assert not seems_a_log(file("1min", price_pred=SCORES, load=SCORES), Remembered())
+
+
 def test_another_models_options_are_offered_only_to_a_log_like_its_own():
     options = {"task": "multiclass", "prediction": "prediction", "window_rows": 200}
     remembered = Remembered(logs={"topics": RememberedLog("topics", options)})

@@ -147,6 +147,7 @@ LOG = pd.DataFrame(
     }
 )
 MOMENTS = pd.date_range("2026-03-02", periods=300, freq="min")
+ON_DEMAND = MOMENTS[0] + pd.to_timedelta(RANDOM.integers(0, 10**6, 300), "s")
 LOGS = {
     "whole": LOG,
     "no times": LOG.drop(columns="day"),
@@ -154,6 +155,7 @@ LOGS = {
     "no ID": LOG.assign(day=MOMENTS).drop(columns="loan_id").rename(columns={"late": "y"}),
     "other names": LOG.rename(columns={"score": "risk"}),
     "one day": LOG.rename(columns={"score": "risk"})[:100],
+    "of amounts": LOG.assign(day=ON_DEMAND).rename(columns={"score": "predicted_price", "late": "rooms"}),
 }
 
 
@@ -167,6 +169,12 @@ def test_a_log_is_averaged_on_request_and_a_daily_score_is_no_log():
     assert lengths(read(LOG.drop(columns="region"), columns={"value": "score"})) == {"all": 3}
     daily = rows(run_id=[f"r{n}" for n in range(30)], score=NOISE, passed=[0, 1] * 15, target=0.8)
     assert {one.key.metric for one in read(daily).series} == {"load", "score", "passed", "target"}
+
+
+def test_predictions_on_a_schedule_are_metrics():
+    times = MOMENTS + pd.to_timedelta(RANDOM.integers(0, 5, 300), "s")
+    loads = pd.DataFrame({"id": range(300), "time": times, "predicted_load": LOG.score, "load": LOG.score})
+    assert {one.key.metric for one in read(loads).series} == {"predicted_load", "load"}
 
 
 def opened(metrics, alerts, *, stored=False):
