@@ -72,13 +72,13 @@ class Precedents:
     as_large: int
 
 
-def usual(values: Floats, noise_scale: Floats, whole: Floats) -> Usual:
-    """`whole` is the series that `values` come from."""
+def usual(values: Floats, noise_scale: Floats, whole: Floats, may_count: bool = True) -> Usual:
+    """`whole` is the series that `values` come from. Unless it `may_count` events, whole numbers in it are chance."""
     level = median(values)
     deviations = (values - level) / noise_scale
     count = len(values)
     if np.count_nonzero(np.abs(deviations) <= abs(level) * 1e-12) >= _MOSTLY_FLAT * count:
-        least = abs(level) * _FLAT_NOISE or (_COUNT_NOISE if are_counts(whole) else 0.0)
+        least = abs(level) * _FLAT_NOISE or (_COUNT_NOISE if may_count and are_counts(whole) else 0.0)
         return Usual(level, max(float(whole.std()), least) or _FLAT_NOISE, 0.0, count, flat=True)
     size = spread(deviations)
     bounded = clipped(deviations, CLIP * size)
@@ -91,12 +91,12 @@ def usual(values: Floats, noise_scale: Floats, whole: Floats) -> Usual:
     return Usual(level + float(bounded.mean()), size, memory, count)
 
 
-def held_move(values: Floats, noise_scale: Floats) -> Move:
+def held_move(values: Floats, noise_scale: Floats, may_count: bool = True) -> Move:
     """The step or ramp, two points or longer, that best fits the end of a series."""
     count, whole = len(values), values
     longest = max(2, min(int(count * _LONGEST_MOVE), count - MIN_POINTS + 1))
     early = max(count // 2, MIN_POINTS - 2)
-    first_guess = usual(values[:early], noise_scale[:early], whole)
+    first_guess = usual(values[:early], noise_scale[:early], whole, may_count)
     deviations = (values[-longest - 1 :] - first_guess.level) / noise_scale[-longest - 1 :]
     # The last point is judged on its own as well. Here a leap in it must not bend a step into a ramp.
     leap, bound = deviations[-1] - deviations[-2], CLIP * first_guess.spread
@@ -107,7 +107,8 @@ def held_move(values: Floats, noise_scale: Floats) -> Move:
     window = deviations[-periods:]
     if abs(_typical(window)) < _HELD * abs(float(window.mean())):
         periods, gradual = _best_fit(clipped(deviations, CLIP * first_guess.spread), first_guess.memory)
-    return _move_from(usual(values[:-periods], noise_scale[:-periods], whole), values, noise_scale, periods, gradual)
+    before = usual(values[:-periods], noise_scale[:-periods], whole, may_count)
+    return _move_from(before, values, noise_scale, periods, gradual)
 
 
 def move_over(values: Floats, noise_scale: Floats, periods: int, gradual: bool = False) -> Move:

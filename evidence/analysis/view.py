@@ -41,6 +41,8 @@ class Analysis:
     trend: float
     settled_at: int
     """Index at which the current usual level begins."""
+    may_count: bool
+    """False for a log's rates and means. A share that goes from 0 to 1 is not one event more."""
 
     @cached_property
     def adjusted(self) -> Floats:
@@ -55,7 +57,7 @@ class Analysis:
 
     @cached_property
     def move(self) -> Move:
-        return held_move(self.adjusted[self.settled_at :], self.noise_scale[self.settled_at :])
+        return held_move(self.adjusted[self.settled_at :], self.noise_scale[self.settled_at :], self.may_count)
 
     @cached_property
     def expected(self) -> Floats:
@@ -179,7 +181,8 @@ def _analyse(series: Series, step: int, zone: str | None) -> Analysis:
     trend = established_trend((values - pattern)[settled_at:])
     pattern[settled_at:] += trend
     per_period = float(trend[-1] - trend[-2])
-    return Analysis(times, values, pattern, scale, tuple(seasons), tuple(tested), per_period, settled_at)
+    may_count = series.sampling_errors is None or series.sample_sizes is None
+    return Analysis(times, values, pattern, scale, tuple(seasons), tuple(tested), per_period, settled_at, may_count)
 
 
 def is_feature_drift(series: Series) -> bool:

@@ -210,7 +210,8 @@ def _as_counts(analysis: Analysis) -> Values:
     """Empty unless the series is small whole numbers that scatter as events do. A gauge, such as replicas, does not."""
     values, periods = analysis.values, analysis.move.periods
     before = values[:-periods]
-    if analysis.seasons or not are_counts(values) or (mean := float(before.mean())) > _SMALL_COUNT:
+    counts = analysis.may_count and are_counts(values)
+    if analysis.seasons or not counts or (mean := float(before.mean())) > _SMALL_COUNT:
         return {}
     if float(before.var()) < mean / 2 and median(before) > 0:
         return {}

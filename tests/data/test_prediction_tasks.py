@@ -116,6 +116,10 @@ def lose_a_feed(last):
     return last.assign(area=last.area.mask(broken), score=last.score - 40 * broken)
 
 
+def lose_a_whole_feed(last):
+    return last.assign(area=None)
+
+
 def miss_a_class(last):
     return last.assign(score=last.score.replace("fraud", "billing"))
 
@@ -125,6 +129,7 @@ def miss_a_class(last):
     [
         ("binary", narrow_the_scores, {"estimated_auc": "an estimate from the scores alone, not a measurement"}),
         ("regression", lose_a_feed, dict.fromkeys(["rmse", "missing:area"], "Check the feed for area.")),
+        ("regression", lose_a_whole_feed, {"missing:area": "The feature area is empty in 100% of rows"}),
         ("multiclass", miss_a_class, {"macro_f1": "misses more often: fraud.", "recall:fraud": "class fraud"}),
     ],
 )
