@@ -149,7 +149,8 @@ def _report(job: Job[Made]) -> None:
         return
     text = f"The dataset “{made.dataset.name}” has {counted(made.dataset.cases, 'case')}."
     if not made.dataset.cases:
-        text += f" To review its series anyway, import again and open cases “{CONTROLS['cases', 'latest']}”."
+        anyway = f"To review its series anyway, import again and open cases “{CONTROLS['cases', 'latest']}”."
+        text = f"The files are stored, and nothing in them opened a case. {text} {anyway}"
     lines = (note_line(note.level, note.text) for note in made.notes)
     notice(paragraph(text), *lines, tone="amber" if made.notes else "green")
     if made.queue:

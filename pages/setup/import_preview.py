@@ -4,7 +4,7 @@ from casebench.core.render import words
 from casebench.core.workflows.dry_run import ImportPreview
 from casebench.core.workflows.preview import Glimpse
 from casebench.data import clock
-from casebench.data.series import ALL, Series
+from casebench.data.series import ALL, Series, SeriesKey
 from casebench.data.sources import Reading
 from casebench.data.windows import window_name
 from casebench.data.wording import counted
@@ -83,9 +83,10 @@ def _split_sentence(reading: Reading) -> str:
     return f" Split by {names}. Cases open on the totals, which are shown here." if names else ""
 
 
-def _of_inputs(series: Series) -> tuple[bool, bool]:
+def _of_inputs(series: Series) -> tuple[bool, bool, SeriesKey]:
     """Of a log's series, those on the whole model's predictions and performance come first."""
-    return series.key.segment != ALL, ":" in series.key.metric or series.key.metric in ("volume", "missing_rate")
+    key = series.key
+    return key.segment != ALL, ":" in key.metric or key.metric in ("volume", "missing_rate"), key
 
 
 def _series_row(series: Series, numbered: bool) -> list[Content]:

@@ -31,8 +31,8 @@ class Incomplete(InputError):
     """Nothing is wrong, but the form needs more."""
 
 
-def log_form(files: ChosenFiles, into: Dataset | None) -> tuple[Reading | InputError, Glimpse | None]:
-    """Draws the controls. Returns what they make of the log, and how it begins."""
+def log_form(files: ChosenFiles, into: Dataset | None) -> tuple[Reading | InputError, list[Glimpse]]:
+    """Draws the controls. Returns what they make of the log, and how it and any file of targets begin."""
     log, remembered = files.main[0], into.remembered if into else Remembered()
     given = given_options(files, OF_A_LOG)
     inputs = files.main, into, [given.get(name) for name in ("monitored", "encoding", "forget")]
@@ -62,7 +62,7 @@ def log_form(files: ChosenFiles, into: Dataset | None) -> tuple[Reading | InputE
     reading = attempt("reading", (files, reference, late, options, into), read)
     dimensions_control(files, columns, reading if isinstance(reading, Reading) else None)
     option_controls(files, OF_A_LOG, recalled)
-    return reading, seen
+    return reading, [each for each in (seen, outcomes) if each]
 
 
 def _first_look(log: Upload, remembered: Remembered, given: Options) -> tuple[Options, Options, Glimpse | None]:

@@ -33,8 +33,8 @@ def read_metrics_files(files: ChosenFiles, into: Dataset | None) -> Reading | In
     return attempt("reading", (files, options, into), read)
 
 
-def metrics_controls(files: ChosenFiles, into: Dataset | None, reading: Reading | None) -> Glimpse | None:
-    """Returns how the first file begins."""
+def metrics_controls(files: ChosenFiles, into: Dataset | None, reading: Reading | None) -> list[Glimpse]:
+    """Returns how the first file of each kind begins."""
     remembered = into.remembered if into else Remembered()
     before = {} if files.given("forget") else remembered.options
     how = before | given_options(files, OF_METRICS)
@@ -49,7 +49,7 @@ def metrics_controls(files: ChosenFiles, into: Dataset | None, reading: Reading 
         _roles(files, kind, names, layout, before.get("columns", {}))
     models = reading.recalled_models.values() if isinstance(reading, RememberedReading) else ()
     option_controls(files, OF_METRICS, remembered.options | ({"monitored": ", ".join(models)} if models else {}))
-    return next((each for glimpses in seen.values() for each in glimpses), None)
+    return [glimpses[0] for glimpses in seen.values() if glimpses]
 
 
 def _glimpses(files: ChosenFiles, how: Mapping[str, Any]) -> dict[str, list[Glimpse]]:
@@ -63,16 +63,16 @@ def _glimpses(files: ChosenFiles, how: Mapping[str, Any]) -> dict[str, list[Glim
 
 def _roles(files: ChosenFiles, kind: str, names: Sequence[str], layout: Layout | None, was: Mapping[str, str]) -> None:
     schema = SCHEMAS[kind]
+    otherwise = {"value": "each numeric column", "segment": ", ".join(layout.apart if layout else ())}
     with st.container(horizontal=True, key=f"cb-fields-{kind}"):
         for role in schema.roles:
             key, used = schema.key(role), layout.roles.get(role, "") if layout else None
-            unused = "each numeric column" if key == "value" else "none"
             source = "As before" if key in was and was[key] == used else "Auto"
             st.selectbox(
                 _LABELS.get(role) or plain(role),
                 names if role in schema.required else [*names, ""],
                 index=None,
                 format_func=lambda name: name or "No column",
-                placeholder=f"{source}: {used or unused}" if layout else "Auto",
+                placeholder=f"{source}: {used or otherwise.get(key) or 'none'}" if layout else "Auto",
                 key=files.key(key),
             )

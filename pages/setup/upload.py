@@ -76,8 +76,8 @@ def import_form(store: Store, datasets: Sequence[Dataset], files: ChosenFiles, b
             show_preview(preview)
         else:
             _obstacle(preview, files)
-        if seen:
-            show_beginning(seen)
+        for beginning in seen:
+            show_beginning(beginning)
     clicked = row.button("Import and triage", type="primary", disabled=busy or isinstance(preview, InputError))
     with actions:
         others = "choose one that you have, or type" if any(each.grows for each in datasets) else "type"

@@ -71,6 +71,8 @@ def test_a_further_file_alone_is_mapped_and_that_is_remembered(empty):
     imported(app)
     remembered = find_dataset(empty, "lending").remembered.options
     assert remembered == {"columns": {"rules.metric": "what", "rules.lower": "floor"}}
+    text = text_of(give(give(visit("data"), "rules", "limits.csv", b"what\nrate\n"), "events", "notes.csv", b"a\nb\n"))
+    assert "How limits.csv begins" in text and "How notes.csv begins" in text
 
 
 def test_a_log_is_recognised_and_its_form_decides_how_it_is_read(empty):
