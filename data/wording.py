@@ -11,7 +11,8 @@ _PLURALS = {"series": "series", "entry": "entries", "retry": "retries"}
 
 
 def counted(count: float, noun: str) -> str:
-    return f"{count:,.15g} {noun if count == 1 else _PLURALS.get(noun, noun + 's')}"
+    before, space, last = noun.rpartition(" ")
+    return f"{count:,.15g} {before}{space}{last if count == 1 else _PLURALS.get(last, last + 's')}"
 
 
 def plain(name: str) -> str:

@@ -25,7 +25,7 @@ from casebench.data.sources.live.joining import joined, sharing_models
 from casebench.data.sources.live.secrets import without_secrets
 from casebench.data.sources.live.source import FetchContext, Fetched
 from casebench.data.sources.merge import renamed
-from casebench.data.terms import speaking
+from casebench.data.terms import action, option, speaking
 from casebench.data.wording import inert, listed, shortened
 
 _LONGEST_ERROR = 600
@@ -130,7 +130,8 @@ def _continued(world: World, readings: Sequence[Reading], models: Mapping[str, s
             ask_if_contradicted(world, reading, named)
             placed.append(continued(world, reading))
         except WhichModel as asked:
-            remedy = f'import it once with `casebench import --dataset {world.name} --monitored "NAME"`'
+            options = f"{option('dataset', world.name)} and {option('monitored', 'NAME')}"
+            remedy = f"import it once with {action('import')}, giving {options}"
             doubts.append(f"{asked.doubt}, so it was left out. To say which model it is, {remedy}.")
         else:
             if reading.stems:

@@ -123,7 +123,7 @@ def test_a_dry_run_in_python_names_the_series_that_a_file_lacks(store, workspace
     file = week("m.csv", range(8, 11), "date,segment,rate", ("a",))
     report = workspace.import_files(file, dataset="d", dry_run=True)
     assert (report["new_values"], report["changed"]) == (2, "nothing.")
-    assert report["unmatched"] == "2 stored series that the files lack (m / rate / b and m / rate / c)."
+    assert report["unmatched"] == "2 stored series that the files lack (m / rate / b, m / rate / c)."
     assert set(series(store).values()) == {9}
 
 
