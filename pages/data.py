@@ -174,7 +174,7 @@ def _dataset_row(dataset: Dataset, runs: Sequence[Run]) -> list[Content]:
     none_yet = muted("None yet. Start a run on the Runs page.")
     counts = (f"{number:,}" for number in (dataset.cases, dataset.labelled, dataset.uses))
     updated = tag("span", clock.to_iso(dataset.updated_at)[:10], css="line")
-    return [name, *counts, updated, findings if own else none_yet]
+    return [name, *counts, updated, tag("div", findings if own else none_yet, style="min-width:14rem")]
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def show_preview(preview: ImportPreview) -> None:
         section(
             f"Understood: {_holdings(reading)}",
             muted(f"{_read_as(reading)}{_split_sentence(reading)}") if rows else None,
-            table(["Series", "Values", "From", "To", "Shape"], rows) if rows else None,
+            table(["Series", "Shape", "Values", "From", "To"], rows) if rows else None,
             muted(f"And {more:,} more.") if more > 0 else None,
         )
     )
@@ -93,4 +93,4 @@ def _series_row(series: Series, numbered: bool) -> list[Content]:
     values, name = series.observed().values, window_name if numbered else clock.readable
     ends = [tag("span", name(int(series.times[end])), css="line") for end in (0, -1)]
     chart = tag("div", sparkline(values[:: len(values) // _CHART_POINTS + 1].tolist()), style="width:7.5rem")
-    return [words.series_words(series.key), f"{len(values):,}", *ends, chart]
+    return [words.series_words(series.key), chart, f"{len(values):,}", *ends]
