@@ -2,6 +2,8 @@
 
 from typing import Literal, get_args
 
+from casebench.data.wording import plain
+
 AnomalyMechanism = Literal[
     "level_shift",
     "gradual_drift",
@@ -30,6 +32,10 @@ BENIGN: tuple[Mechanism, ...] = get_args(BenignMechanism)
 MECHANISMS: tuple[Mechanism, ...] = get_args(Mechanism)
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
+MECHANISM_WORDS: dict[Mechanism, str] = {name: plain(name) for name in MECHANISMS} | {
+    "data_quality": "Data quality problem",
+    "other": "Another cause",
+}
 MEANINGS: dict[Mechanism, str] = {
     "level_shift": "the metric stepped to a new level and stayed there",
     "gradual_drift": "the metric is moving steadily away from its earlier level",

@@ -17,12 +17,13 @@ from casebench.evidence.charts import window
 from casebench.evidence.kinds import KINDS
 from casebench.pages.review import blind
 from casebench.pages.review.checks import checks_panel, routing, second_opinions, tool_trace
-from casebench.pages.review.deciding import decision_form, history, series_history
+from casebench.pages.review.deciding import decision_form
 from casebench.pages.review.drill_down import where_it_moved
 from casebench.pages.review.entries import case_file_button
 from casebench.pages.review.evidence import evidence_buttons, open_evidence_in_url
 from casebench.pages.review.filters import filter_from_url
 from casebench.pages.review.finding import finding_badges, finding_panel, reasoning_panel, verdict_sentence
+from casebench.pages.review.history import history, series_history
 from casebench.pages.review.incident_list import has_incidents
 from casebench.pages.review.side_by_side import other_runs_panel
 from casebench.pages.review.stepping import read_ahead, steps
@@ -52,21 +53,21 @@ def main() -> None:
     record = read_case_record(store, dossier, reviewer())
     view = view_of(store, dossier.case)
     figure = case_figure(view)
-    hidden = blind.hides_agent(dossier, record)
+    hidden = blind.hides_agent(store, dossier, record)
     dismissed = dossier.result.disposition == "auto_dismissed" and not record.decisions
     reopened = reopening_of(store, run.name, dossier.stored_at) if dismissed else None
 
     # All is read before anything is drawn, so that the screen changes from one case to the next at once.
     body, side = st.columns([2.2, 1], gap="medium")
     with body:
-        show(_heading(dossier, "Is this an anomaly?") if hidden else _verdict(dossier, record, reopened))
+        show(_heading(dossier, record, "Is this an anomaly?") if hidden else _verdict(dossier, record, reopened))
         if dossier.outdated:
             notice(_OUTDATED, tone="amber")
         draw(figure, "The series up to the flagged point, against its expected range", 285, f"chart-{case_id}")
         show(_caption(view))
     with side, st.container(key="cb-decision", gap="xsmall"):
         _controls(store, dossier, record, hidden, reopened)
-    with body:
+    with body, st.container(key="cb-further"):
         where_it_moved(store, dossier.dataset, case_id, None if hidden else dossier)
         visible = dossier
         if hidden:
@@ -81,8 +82,6 @@ def main() -> None:
             _details(store, dossier, record)
     open_evidence_in_url(visible)
     fill_in_url("case", case_id)
-    if blind.blind_mode():
-        fill_in_url("blind", "1")
     read_ahead(store, dossier)
 
 
@@ -93,12 +92,14 @@ def _verdict(dossier: Dossier, record: CaseRecord, reopened: Reopening | None) -
     if record.settlement == "awaiting_second":
         status = badge("Waits for a second person", "amber")
     trial = f"Trial {result.trial} of {trials}" if trials > 1 else None
-    return _heading(dossier, verdict_sentence(result), status, *finding_badges(result.finding), trial)
+    return _heading(dossier, record, verdict_sentence(result), status, *finding_badges(result.finding), trial)
 
 
-def _heading(dossier: Dossier, title: str, *marks: Content) -> Html:
+def _heading(dossier: Dossier, record: CaseRecord, title: str, *marks: Content) -> Html:
     case = dossier.case.case
-    about = tag("span", f" · {words.case_time(dossier.dataset, case.as_of)} · Owner: {dossier.case.owner}", css="muted")
+    facts = [words.case_time(dossier.dataset, case.as_of), f"Owner: {dossier.case.owner}"]
+    facts += [f"Assigned to {record.assignee}"] if record.assignee else []
+    about = tag("span", "".join(f" · {fact}" for fact in facts), css="muted")
     series = paragraph(tag("strong", words.series_words(case.key)), about)
     return tag("header", series, tag("h1", title), paragraph(*marks) if marks else None, data_case=case.case_id)
 
@@ -119,12 +120,8 @@ def _controls(store: Store, dossier: Dossier, record: CaseRecord, hidden: bool, 
         blind.verdict_form(store, dossier, record)
     else:
         decision_form(store, dossier, record)
-    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-        blind.blind_toggle(record)
-        if not hidden:
-            document = partial(case_file_html, store, dossier)
-            case_file_button(document, f"case-{dossier.result.case_id}.html", ":material/print:")
-    if not hidden:
+        document = partial(case_file_html, store, dossier)
+        case_file_button(document, f"case-{dossier.result.case_id}.html", ":material/print:")
         if has_incidents(dossier.run, dossier.dataset):
             target = {"run": dossier.run.name, "incident": dossier.result.case_id}
             link("incident", "Its incident, and what happened since", ":material/emergency_home:", **target)

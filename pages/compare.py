@@ -18,6 +18,7 @@ from casebench.pages.evaluate.all_runs import all_runs
 from casebench.pages.evaluate.differences import by_group, difference_chart
 from casebench.pages.evaluate.flips import FLIP, flipped_cases
 from casebench.pages.evaluate.scores import LABEL_WORDS, chosen_labels
+from casebench.pages.setup.trying import try_button
 from casebench.pages.shell.context import chosen_run_name, current_run
 from casebench.pages.shell.first_start import later_demo_runs
 from casebench.pages.shell.fragments import fragment, lazy_tabs
@@ -47,8 +48,7 @@ def main() -> None:
     if not second or second == first.name:
         second = default_partner(store, first)
     if second is None:
-        headline("There is only one run, so there is nothing to compare yet.", "Start a second on the same dataset.")
-        link("runs", "Start a run", ":material/arrow_forward:")
+        _alone(store, first)
         return
     view = url_choice(_VIEW, "View", _VIEWS, "flips" if FLIP in st.query_params else "pair", segmented=True)
     if view == "all":
@@ -56,6 +56,13 @@ def main() -> None:
     else:
         _two_runs(store, first, second, flips=view == "flips")
         fill_in_url(_SECOND, second)
+
+
+def _alone(store: Store, run: Run) -> None:
+    headline(f"“{run.dataset}” has only one run, so there is nothing to compare yet.", "Start a second on its cases.")
+    other = "single-shot" if run.spec.architecture == "tool-using" else "tool-using"
+    try_button(store, run, f"Run the same agent {other}", other, {"architecture": other, "limit": run.spec.limit})
+    link("runs", "Choose other settings", ":material/edit:", view="new", like=run.name)
 
 
 def _open_pair(first: str, second: str) -> None:
@@ -72,7 +79,7 @@ def _two_runs(store: Store, first: Run, second: str, *, flips: bool) -> None:
         _controls(store, first, second)
         return
     if flips:
-        fragment(flipped_cases)(store, report)
+        flipped_cases(store, report)
         return
     _answer(report)
     _controls(store, first, second)
@@ -84,7 +91,9 @@ def _controls(store: Store, first: Run, second: str) -> None:
     margins = {share: counted(round(float(share) * 100), "point") for share in _MARGINS}
     runs, labels, equivalence = st.columns([2, 1, 1])
     with runs:
-        names = {run.name: run.name for run in list_runs(store) if run.name != first.name}
+        names = {
+            run.name: run.name for run in list_runs(store) if run.dataset == first.dataset and run.name != first.name
+        }
         url_choice(_SECOND, "Compare the run in the sidebar with", names, second, label_visibility="visible")
     with labels:
         url_choice("labels", "Labels", LABEL_WORDS, label_visibility="visible")

@@ -1,7 +1,7 @@
 """Failures: is it the agent, the spec or the data?"""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import streamlit as st
 
@@ -13,13 +13,14 @@ from casebench.core.scoring.intervals import Estimate
 from casebench.core.scoring.investigation import investigate
 from casebench.core.scoring.traces import Traces
 from casebench.core.workflows.workspace import Store, open_store
-from casebench.data.wording import counted, plain
+from casebench.data.wording import counted, listed, plain
 from casebench.pages.evaluate.failed_cases import BLAME_TONES, failed_cases, regression_panel
 from casebench.pages.evaluate.scores import estimate_words, label_picker
 from casebench.pages.shell.context import current_run
 from casebench.pages.shell.text import Content, Html, badge, headline, muted, section, show, table, tag
 
 _KEPT_RUNS = 3
+_MOST_GROUPS = 20
 
 
 def main() -> None:
@@ -33,12 +34,12 @@ def main() -> None:
         headline(found.answer, _extent(found, run) if known.source != "none" else None)
     if found.cases:
         show(section("By kind", _kinds(found.overall)))
+        splits = {"model": found.by_model, "series": found.by_series}
         if found.by_scenario:
-            scenarios, difficulties = st.columns(2, gap="large")
-            with scenarios:
-                _groups("scenario", found.by_scenario)
-            with difficulties:
-                _groups("difficulty", found.by_difficulty)
+            splits = {"scenario": found.by_scenario, "difficulty": found.by_difficulty}
+        for column, (by, groups) in zip(st.columns(2, gap="large"), splits.items(), strict=True):
+            with column:
+                _groups(by, groups, plain if found.by_scenario else str)
         failed_cases(store, run, known.rows, found.cases)
     regression_panel(store, run)
     _investigation(investigate(known.rows, traces, tools=run.spec.architecture == "tool-using"))
@@ -68,17 +69,19 @@ def _kinds(overall: FailureGroup) -> Html:
     return table(["Kind", "Down to", "Share", "Failures", "What it means"], rows)
 
 
-def _groups(by: str, groups: Sequence[FailureGroup]) -> None:
-    most = max(group.failures for group in groups)
+def _groups(by: str, groups: Sequence[FailureGroup], spelled: Callable[[str], str]) -> None:
+    most, failing = max(group.failures for group in groups), [group for group in groups if group.failures]
     rows: list[list[Content]] = []
-    for group in (group for group in groups if group.failures):
+    for group in failing[:_MOST_GROUPS]:
         blame = Counter(FAILURE_KINDS[kind].blame for kind in Counter(group.kinds).elements())
         split = tag("div", ", ".join(f"{count:,} {name}" for name, count in blame.items()), css="muted small")
         tally = f"{group.failures:,} of {group.judged:,}"
-        rows.append([plain(group.name), tag("div", _bar(blame, most), split), tally, estimate_words(group.rate)])
-    clean = ", ".join(plain(group.name).lower() for group in groups if not group.failures)
-    listed = table([plain(by), "Down to", "Failures", "Rate (95% interval)"], rows)
-    show(section(f"By {by}", listed, tag("p", f"No failures in: {clean}.", css="muted small") if clean else None))
+        rows.append([spelled(group.name), tag("div", _bar(blame, most), split), tally, estimate_words(group.rate)])
+    clean = [spelled(group.name) for group in groups if not group.failures]
+    remarks = [f"{len(failing) - len(rows):,} more have as many failures or fewer."] if len(failing) > len(rows) else []
+    remarks += [f"No failures in: {listed(clean, _MOST_GROUPS)}."] if clean else []
+    header = [plain(by), "Down to", "Failures", "Rate (95% interval)"]
+    show(section(f"By {by}", table(header, rows), tag("p", " ".join(remarks), css="muted small")))
 
 
 def _bar(blame: Mapping[Blame, int], whole: int) -> Html:
@@ -93,8 +96,8 @@ def _investigation(figures: Mapping[str, Estimate]) -> None:
         shown = tag("span", value, css="muted") if figures[key].value is None else tag("b", value)
         rows.append([label, shown, *rest, tag("span", meaning, css="muted")])
     about = muted("Figures on mechanisms need a synthetic exam, since other labels do not name the true one.")
-    listed = table(["Figure", *COLUMNS, "What it counts"], rows)
-    show(section("How it investigates", None if figures["root_cause_accuracy"].n else about, listed))
+    figure_rows = table(["Figure", *COLUMNS, "What it counts"], rows)
+    show(section("How it investigates", None if figures["root_cause_accuracy"].n else about, figure_rows))
 
 
 if __name__ == "__main__":

@@ -27,12 +27,12 @@ from casebench.data import clock
 from casebench.data.series import SeriesKey
 from casebench.data.wording import plain
 from casebench.pages.review import keys
-from casebench.pages.review.blind import blind_mode, mark_as_shown
 from casebench.pages.review.drill_down import where_it_moved
 from casebench.pages.review.incident_chart import incident_figure
 from casebench.pages.review.incident_forms import incident_form, regroup_form, release_note_form
 from casebench.pages.review.incident_list import has_incidents, incident_badges, what_moved
 from casebench.pages.shell.badges import verdict_badge
+from casebench.pages.shell.blind_mode import blind_mode, mark_as_shown
 from casebench.pages.shell.charts import draw
 from casebench.pages.shell.context import current_run_and_dataset
 from casebench.pages.shell.fragments import lazy_tabs
@@ -61,7 +61,7 @@ def main() -> None:
         return
     incident = incident_among(incidents, wanted) if wanted else waiting[0]
     previous, following = _neighbours(incidents, incident)
-    mark_as_shown(case.case_id for case in incident.cases if not case.blind)
+    mark_as_shown(store, (case.case_id for case in incident.cases if not case.blind))
 
     body, side = st.columns([2.2, 1], gap="medium")
     with body:
@@ -69,12 +69,13 @@ def main() -> None:
         key = _chart(store, incident)
         if dataset.dimensions:
             _where_it_moved(store, run, dataset, incident)
-        show(paragraph(with_slice_words(lead_summary(incident, dataset), dataset)), what_moved(incident, dataset))
+        show(paragraph(with_slice_words(lead_summary(incident, dataset), dataset)))
     with side, st.container(key="cb-decision", gap="xsmall"):
         _steps(run.name, previous, following)
         incident_form(store, run.name, incident, following)
         show(_history(incident))
-    with body:
+    with body, st.container(key="cb-further"):
+        show(what_moved(incident, dataset))
         began = min(case.trouble.since for case in incident.cases if case.key == key)
         others = [each for each in incidents if each is not incident]
         panels: dict[str, Callable[[], None]] = {

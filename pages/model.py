@@ -22,9 +22,9 @@ from casebench.pages.portfolio.editing import editing_panel
 from casebench.pages.portfolio.grid import STATE_TONES, TREND_WORDS
 from casebench.pages.portfolio.history_chart import history_figure
 from casebench.pages.portfolio.reporting import report_panel
-from casebench.pages.review.blind import blind_mode
 from casebench.pages.review.incident_list import incident_rows
 from casebench.pages.shell.badges import action_badge
+from casebench.pages.shell.blind_mode import blind_mode, mark_as_shown
 from casebench.pages.shell.charts import draw
 from casebench.pages.shell.fragments import lazy_tabs
 from casebench.pages.shell.links import link, url_choice
@@ -56,7 +56,7 @@ def main() -> None:
             show(muted("This series has no values in that range."))
     panels: dict[str, Callable[[], None]] = {
         "Series": partial(_series_table, model, dataset),
-        "Incidents": partial(_incidents, run, dataset, name, own),
+        "Incidents": partial(_incidents, store, run, dataset, name, own),
         "Decisions": partial(_decisions, store, dataset, name),
         "Owner and limits": partial(editing_panel, store, world, key),
         "Report": partial(report_panel, store, dataset, name, model.data_at),
@@ -81,7 +81,7 @@ def _in_range(world: World, series: Series) -> Series:
         ends = window_number(first), max(window_number(last), window_number(first) + 1)
         start, end = (FIRST_WINDOW + number * clock.DAY for number in st.slider("Windows", *ends, ends, key=key))
     else:
-        whole = [clock.to_datetime(moment).date() for moment in (first, last)]
+        whole = clock.to_datetime(first).date(), clock.to_datetime(last).date()
         picked = st.date_input(
             "Range", whole, date.min, date.max, key=key, format="YYYY-MM-DD", label_visibility="collapsed"
         )
@@ -105,12 +105,12 @@ def _series_table(model: ModelHealth, dataset: Dataset) -> None:
     show(table(["Series", "Latest value", "From", "Trend", "Limits", ""], rows))
 
 
-def _incidents(run: str | None, dataset: Dataset, model: str, incidents: Sequence[Incident]) -> None:
+def _incidents(store: Store, run: str | None, dataset: Dataset, model: str, incidents: Sequence[Incident]) -> None:
     if not (run and incidents):
         show(muted("This model has had no incident." if run else "Its incidents are not shown."))
         return
     with st.container(gap=None):
-        incident_rows(run, dataset, sorted(incidents, key=lambda each: not is_open(each))[:_MOST_ROWS])
+        incident_rows(store, run, dataset, sorted(incidents, key=lambda each: not is_open(each))[:_MOST_ROWS])
     if len(incidents) > _MOST_ROWS:
         link("queue", f"See all {len(incidents):,}", ":material/arrow_forward:", run=run, show="all", of=model)
 
@@ -119,6 +119,7 @@ def _decisions(store: Store, dataset: Dataset, model: str) -> None:
     if blind_mode() or not (decisions := decisions_on_model(store, dataset.name, model, _MOST_ROWS)):
         show(muted("They are hidden in blind mode." if blind_mode() else "Nobody has decided a case of this model."))
         return
+    mark_as_shown(store, (decision.case_id for decision in decisions))
     rows: list[list[Content]] = [
         [
             action_badge(each.ruling.action),

@@ -11,6 +11,7 @@ from casebench.core.render import words
 from casebench.core.render.incidents import attention_sentence
 from casebench.core.review.incidents import list_incidents
 from casebench.core.review.queue import list_queue, tally
+from casebench.core.support.names import person
 from casebench.core.workflows.workspace import Store, open_store
 from casebench.data.wording import counted
 from casebench.pages.portfolio.sources import source_notices
@@ -19,6 +20,7 @@ from casebench.pages.review.filters import ANY_STATUS, MINE
 from casebench.pages.review.incident_list import has_incidents, incident_rows
 from casebench.pages.review.rows import case_rows, meter
 from casebench.pages.shell.badges import STATUS_TONES
+from casebench.pages.shell.blind_mode import blind_mode, has_looked
 from casebench.pages.shell.context import current_run_and_dataset, reviewer
 from casebench.pages.shell.links import link, linked
 from casebench.pages.shell.text import headline, section, show, tag
@@ -28,6 +30,7 @@ _FOLLOW_UPS: dict[Mark, tuple[str, str]] = {
     "awaiting_second": ("waiting for a second person", ":material/group:"),
     "evidence_changed": ("decided on evidence that has changed", ":material/update:"),
     "uncertain": ("left uncertain", ":material/help:"),
+    "blind": ("for blind review", ":material/visibility_off:"),
 }
 _MEANINGS: dict[Status, str] = {
     "escalated": "Escalated, not yet decided",
@@ -67,9 +70,9 @@ def _incidents(store: Store, run: Run, dataset: Dataset, counts: Tally) -> None:
         if listed:
             with st.container(gap=None):
                 show(section(title))
-                incident_rows(run.name, dataset, listed[:_FIRST_CASES])
+                incident_rows(store, run.name, dataset, listed[:_FIRST_CASES], findings=has_looked(store))
                 label = f"Open all {len(listed):,}" if len(listed) > _FIRST_CASES else "Open the queue"
-                link("queue", label, ":material/arrow_forward:", run=run.name, show=shown)
+                _onward(run.name, label, show=shown)
     show(section("The cases behind them"))
     _where_cases_went(run.name, counts)
     if counts.statuses["decided"]:
@@ -89,17 +92,25 @@ def _cases(store: Store, run: Run, dataset: Dataset, counts: Tally) -> None:
         first, why = st.columns(2, gap="large")
         with first, st.container(gap=None):
             show(section("Start here"))
-            case_rows(run.name, dataset, list_queue(store, run.name, QueueFilter(), size=_FIRST_CASES).rows)
-            link("queue", "Open the queue", ":material/arrow_forward:", run=run.name)
+            rows = list_queue(store, run.name, QueueFilter(), size=_FIRST_CASES).rows
+            case_rows(store, run.name, dataset, rows, findings=has_looked(store))
+            _onward(run.name, "Open the queue")
         with why:
             by_reason(run.name, counts)
+
+
+def _onward(run: str, label: str, **filters: str) -> None:
+    with st.container(horizontal=True):
+        link("queue", label, ":material/arrow_forward:", run=run, **filters)
+        if not blind_mode() and filters.get("show") != "acknowledged":
+            link("case", "Review blind", ":material/visibility_off:", run=run, blind="1")
 
 
 def _attention(run: str, counts: Tally) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         if high := counts.severities.get("high"):
             link("queue", f"{high:,} of high severity", ":material/priority_high:", run=run, severity="high")
-        if mine := counts.assignees.get(reviewer().lower()):
+        if mine := counts.assignees.get(person(reviewer())):
             link("queue", f"{mine:,} assigned to you", ":material/person:", run=run, assigned=MINE)
         for mark, cases in counts.marks.items():
             said, icon = _FOLLOW_UPS[mark]

@@ -9,9 +9,11 @@ from casebench.core.review.queue import list_queue
 from casebench.core.workflows.workspace import open_store
 from casebench.data.wording import counted
 from casebench.pages.review.filter_bar import filter_bar, folded_filters, status_tabs
-from casebench.pages.review.filters import ANY_STATUS, MINE, filter_from_url, filter_parameters
+from casebench.pages.review.filters import ANY_STATUS, MINE, filter_from_url, filter_parameters, tells_finding
 from casebench.pages.review.incident_list import has_incidents, incident_queue
+from casebench.pages.review.rows import is_hidden
 from casebench.pages.review.worklist import worklist
+from casebench.pages.shell.blind_mode import mark_as_shown
 from casebench.pages.shell.context import current_run_and_dataset, reviewer
 from casebench.pages.shell.links import PAGE, link, pager, url_number
 from casebench.pages.shell.text import badge, muted, show, tag
@@ -40,11 +42,13 @@ def main() -> None:
     if page > pages:
         page = pages
         listing = list_queue(store, run.name, wanted, (page - 1) * PAGE_ROWS, PAGE_ROWS)
+    told = (row for row in listing.rows if not is_hidden(row) or (tells_finding(wanted) and not row.blind))
+    mark_as_shown(store, (row.case_id for row in told))
     filtered = wanted != QueueFilter(wanted.status)
     noun = "matching case" if filtered else "case"
     subject = counted(listing.total, noun) if listing.total else f"No {noun}s"
     with st.container(gap="xsmall"):
-        show(tag("h1", f"{subject} {_ANSWERS[wanted.status][listing.total != 1]}."))
+        show(tag("h1", f"{subject} {_ANSWERS[wanted.status][listing.total != 1]}.", data_screen=str(page)))
         with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
             status_tabs(listing.statuses, wanted.status)
             if filtered:

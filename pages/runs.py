@@ -24,6 +24,7 @@ from casebench.pages.setup.launching import launcher, new_run
 from casebench.pages.setup.manifest import manifest, reproduce
 from casebench.pages.setup.standing import adopt_button
 from casebench.pages.setup.transcript import transcripts
+from casebench.pages.shell.commands import run_command
 from casebench.pages.shell.context import chosen_run_name, reviewer
 from casebench.pages.shell.fragments import fragment, lazy_tabs
 from casebench.pages.shell.links import link, linked
@@ -164,18 +165,19 @@ def _delete(store: Store, run: Run) -> None:
 def _continue(store: Store, chosen: Listed) -> None:
     run = chosen.run
     behind = lag_of(store, run, workspace.get_dataset(store, run.dataset))
-    ways: list[tuple[object, Mode, str, str]] = [
-        (not run.finished, "resume", "--resume", "Resume: finish what is missing"),
-        (behind, "update", "--new", f"It lags its dataset, which has {counted(behind, 'new or changed case')}"),
-        (chosen.totals.failed, "retry", "--retry-failed", "Try the failed cases again"),
+    ways: list[tuple[object, Mode, str]] = [
+        (not run.finished, "resume", "Resume: finish what is missing"),
+        (behind, "update", f"It lags its dataset, which has {counted(behind, 'new or changed case')}"),
+        (chosen.totals.failed, "retry", "Try the failed cases again"),
     ]
     if chosen.active or not (way := next((each for each in ways if each[0]), None)):
         return
-    _, mode, flag, title = way
+    _, mode, title = way
     with st.container(border=True):
         show(tag("strong", title))
         if refusal := background.refusal(run.spec):
-            show(muted(refusal, " Repeat its command with ", tag("code", flag), "."))
+            show(muted(refusal))
+            run_command(store, run.name, run.dataset, run.spec, mode)
         else:
             launcher(store, RunRequest(run.name, run.dataset, run.spec, mode), run.name)
 

@@ -25,7 +25,7 @@ def main() -> None:
     origin = (
         f"Findings by {writer}, on synthetic data. This is a practice workspace, apart from your cases and decisions."
     )
-    show(tag("p", origin, css="origin"))
+    show(tag("p", origin, css="origin", data_screen=f"step {number}"))
     _controls(workspace, number)
     with st.spinner("Making the practice cases"):
         tour = open_tour(workspace)

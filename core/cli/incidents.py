@@ -41,7 +41,7 @@ def show_command(dataset: _Dataset, incident_id: _Id, workspace: WorkspaceOption
         [
             clock.minute(each.recorded_at),
             each.actor,
-            regrouping_words(each) if isinstance(each, Regrouping) else decision_words(each),
+            regrouping_words(each, with_ids=True) if isinstance(each, Regrouping) else decision_words(each),
         ]
         for each in incident.history
     ]

@@ -275,5 +275,16 @@ class Revocation(Entry):
     evidence: float
 
 
+@dataclass(frozen=True)
+class Reinstatement(Entry):
+    """Corrected verdicts have taken away the ground for the entry `revocation`. Its subject is the same scope."""
+
+    kind = "reinstatement"
+    revocation: int
+    of: str
+    audited: int
+    misses: int
+
+
 ENTRY_KINDS = {each.kind: each for each in Entry.__subclasses__()}
 _ADAPTERS = {each: TypeAdapter[Any](each) for each in ENTRY_KINDS.values()} | {Entry: TypeAdapter[Any](Entry)}

@@ -11,14 +11,14 @@ Reopening = Literal["revoked", "switched_off"]
 
 Status = Literal["escalated", "auto_confirmed", "auto_dismissed", "decided"]
 STATUSES: tuple[Status, ...] = get_args(Status)
-Mark = Literal["awaiting_second", "evidence_changed", "uncertain"]
+Mark = Literal["awaiting_second", "evidence_changed", "uncertain", "blind"]
 MARKS: tuple[Mark, ...] = get_args(Mark)
 UNASSIGNED = ""
 
 
 @dataclass(frozen=True)
 class QueueFilter:
-    """None means any. `search` is literal text, in any letter case. `since` and `before` bound the case's time."""
+    """None means any. Each word of `search` must be in the row. `since` and `before` bound the case's time."""
 
     status: Status | None = "escalated"
     model: str | None = None
@@ -93,7 +93,7 @@ class Period:
 
 @dataclass(frozen=True)
 class Tally:
-    """`severities`, `triggers` and `assignees` (in lower case) count waiting cases. The most come first."""
+    """`severities`, `triggers` and `assignees` (by `person`) count waiting cases. The most come first."""
 
     statuses: StatusCounts
     severities: dict[Severity, int]

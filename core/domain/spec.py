@@ -103,7 +103,9 @@ class RunSpec(BaseModel):
     fault_seed: Annotated[int, _option("Seed of the faults", "Chooses which findings.", "N", on_form=False)] = 0
     trials: Annotated[int, _option("Trials per case", "How often each is investigated.", "N", ge=1, le=1000)] = 1
     limit: Annotated[int | None, _option("Only the first cases", "Of the dataset.", "N", ge=1)] = None
-    regression: Annotated[bool, _option("Only the dataset's regression set", "See `casebench regression`.")] = False
+    regression: Annotated[
+        bool, _option("Only the dataset's regression set", "The failed cases that people have added to it.")
+    ] = False
     anomaly_confidence: Annotated[
         float, _option("Confidence to confirm", "An anomaly below it goes to a person.", "P", ge=0, le=1)
     ] = Policy().anomaly_confidence

@@ -13,10 +13,14 @@ from casebench.core.store.workspace import Store
 def default_pair(store: Store, current: str | None = None) -> tuple[str, str] | None:
     """Two runs on a labelled dataset whose verdicts differ, the baseline first. None if there are none.
 
-    Among equally telling pairs, one with the `current` run wins, and that run is then its baseline.
+    Among equally telling pairs, one with the `current` run wins, and that run is then its baseline. Someone
+    who is looking at their own data is never taken to another dataset.
     """
-    known = {dataset.name for dataset in list_datasets(store) if dataset.labelled}
-    runs = [run for run in list_runs(store) if run.dataset in known]
+    datasets, runs = {dataset.name: dataset for dataset in list_datasets(store)}, list_runs(store)
+    own = next((datasets[run.dataset] for run in runs if run.name == current), None)
+    if own and own.source == "imported":
+        datasets = {own.name: own}
+    runs = [run for run in runs if run.dataset in datasets and datasets[run.dataset].labelled]
     if not (pair := _best(store, runs, current, required=False)):
         return None
     first, second = sorted(pair, key=lambda run: (run.name != current, run.spec.architecture != "single-shot"))
@@ -24,13 +28,13 @@ def default_pair(store: Store, current: str | None = None) -> tuple[str, str] | 
 
 
 def default_partner(store: Store, first: Run) -> str | None:
-    """Chosen as `default_pair` chooses; if no run differs from it, the one most like it. None if it is the only run."""
-    runs = list_runs(store)
-    pair = _best(store, [run for run in runs if run.dataset == first.dataset], first.name, required=True)
+    """Of its dataset's other runs, as `default_pair` chooses; if none differs from it, the one most like it."""
+    runs = [run for run in list_runs(store) if run.dataset == first.dataset]
+    pair = _best(store, runs, first.name, required=True)
     others = [run for run in pair or runs if run.name != first.name]
 
-    def distance(run: Run) -> tuple[bool, bool, int]:
-        return run.dataset != first.dataset, not run.finished, len(run.spec.differences(first.spec))
+    def distance(run: Run) -> tuple[bool, int]:
+        return not run.finished, len(run.spec.differences(first.spec))
 
     return min(others, key=distance).name if others else None
 

@@ -16,6 +16,7 @@ from casebench.core.scoring.scores import is_true
 from casebench.core.scoring.traces import Trace, Traces
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import Store
+from casebench.data.series import SeriesKey, named
 from casebench.evidence.kinds import KINDS
 from casebench.evidence.kinds.asked import BREAKDOWN, LOCATION, NOTE_SEARCH
 from casebench.evidence.tools import TOOLS
@@ -68,6 +69,7 @@ class Failure:
     scenario: str | None
     difficulty: str | None
     dismissed: bool
+    model: str
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,9 @@ class Diagnosis:
     by_scenario: list[FailureGroup]
     by_difficulty: list[FailureGroup]
     cases: list[Failure]
+    by_model: list[FailureGroup]
+    by_series: list[FailureGroup]
+    """Empty for synthetic cases, each of which has a series of its own."""
 
 
 def failures_report(store: Store, name: str, labels: Labels = "auto") -> dict[str, Any]:
@@ -111,12 +116,14 @@ def diagnose(rows: pd.DataFrame, traces: Traces, spec: RunSpec) -> Diagnosis:
     no_finding = ~is_true(rows["has_finding"])
     failed = no_finding | (rows["labelled"] & (~rows["right"]).where(rows["decidable"], rows["answered"]))
     cases = _failures(rows[failed], traces, spec)
-    judged = rows[["case_id", "cluster", "scenario", "difficulty"]].assign(kind=None)
+    judged = rows[["case_id", "cluster", "scenario", "difficulty", *SeriesKey._fields]].assign(kind=None)
     judged.loc[failed, "kind"] = [failure.kind for failure in cases]
     judged = judged[rows["labelled"] | no_finding]
     blame = dict(Counter(FAILURE_KINDS[failure.kind].blame for failure in cases).most_common())
     answer = _answer(blame, any_labels=bool(rows["labelled"].any()))
-    return Diagnosis(answer, _group("all", judged), blame, _by(judged, "scenario"), _by(judged, "difficulty"), cases)
+    groups = _by(judged, "scenario"), _by(judged, "difficulty")
+    series = _by_series(judged) if judged["scenario"].isna().all() else []
+    return Diagnosis(answer, _group("all", judged), blame, *groups, cases, _by(judged, "model"), series)
 
 
 def below_limit(effect: float | None, detection_limit: float | None) -> bool:
@@ -126,7 +133,7 @@ def below_limit(effect: float | None, detection_limit: float | None) -> bool:
 
 def _failures(rows: pd.DataFrame, traces: Traces, spec: RunSpec) -> list[Failure]:
     columns = ["case_id", "trial", "has_finding", "anomaly", "effect", "detection_limit", "scenario", "difficulty"]
-    cells = rows[[*columns, "dismissed"]].astype(object)
+    cells = rows[[*columns, "dismissed", "model"]].astype(object)
     cells["deep"] = rows.get("deep", False)
     found = []
     for row, true in zip(cells.where(cells.notna(), None).to_dict("records"), true_mechanisms(rows), strict=True):
@@ -141,7 +148,7 @@ def _failures(rows: pd.DataFrame, traces: Traces, spec: RunSpec) -> list[Failure
             kind = "undetectable"
         else:
             kind = _with_evidence(lacking, done, spec)
-        about = (row["scenario"], row["difficulty"], row["dismissed"])
+        about = (row["scenario"], row["difficulty"], row["dismissed"], row["model"])
         found.append(Failure(row["case_id"], row["trial"], kind, lacking, *about))
     return found
 
@@ -174,6 +181,12 @@ def _withheld(kind: str, spec: RunSpec) -> bool:
 def _by(judged: pd.DataFrame, column: str) -> list[FailureGroup]:
     groups = [_group(str(name), own) for name, own in judged.groupby(column)]
     return sorted(groups, key=lambda group: (-group.failures, group.name))
+
+
+def _by_series(judged: pd.DataFrame) -> list[FailureGroup]:
+    """Only those with a failure, since there may be thousands."""
+    keys = pd.Series([named(SeriesKey(*key)) for key in judged[list(SeriesKey._fields)].to_numpy()], judged.index, str)
+    return _by(judged.assign(series=keys)[keys.isin(keys[judged["kind"].notna()])], "series")
 
 
 def _group(name: str, judged: pd.DataFrame) -> FailureGroup:

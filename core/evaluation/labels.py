@@ -36,7 +36,8 @@ class Labelled:
 
     `anomaly` and `verdict` are nullable booleans. These have no nulls: `labelled` (the source speaks of the case),
     `decidable` (it says anomaly or not), `answered` (the agent gave a verdict, whether or not the case is decidable),
-    `right`, `escalated` (as a missing result is), `dismissed` and `cluster`.
+    `right`, `escalated` (as a missing result is), `dismissed`, `cluster` and `passed_over` (the labels are decisions,
+    and the case has none).
     """
 
     rows: pd.DataFrame
@@ -82,6 +83,7 @@ def from_outcomes(
         right=(verdict == anomaly).fillna(False).astype(bool),
         escalated=missing | rows["disposition"].isin(["escalated"]),
         dismissed=rows["disposition"].isin(["auto_dismissed"]),
+        passed_over=~rows["labelled"].astype(bool) & (source == "human decisions"),
     )
     if missing.any():
         notes.append(f"{missing.sum():,} of {len(rows):,} results are missing, and count as failures.")

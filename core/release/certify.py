@@ -1,7 +1,6 @@
 """Whether a run's labels can certify a threshold for dismissals, and issuing the certificate if they can."""
 
 import json
-import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +16,7 @@ from casebench.core.runs.pins import current_pins
 from casebench.core.scoring import certification
 from casebench.core.scoring.certification import DEFAULT_ALPHA
 from casebench.core.scoring.scores import is_true
-from casebench.core.scoring.thresholds import GRID, can_close
+from casebench.core.scoring.thresholds import GRID, dismissal_confidence, incident_misses
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.record import list_entries, read_record, whole_entry, write_record
 from casebench.core.store.results import memory_behind, planned_cases
@@ -26,9 +25,14 @@ from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
 from casebench.data.errors import InputError
 from casebench.data.terms import option
+from casebench.data.wording import counted
 
 REPEATED_LOOKS = (
     "The 95% holds for a sample whose size was fixed beforehand. Extending one until it passes weakens the claim."
+)
+HOW_MISSES_COUNT = (
+    "A certificate counts an incident as missed if any of its cases is dismissed, since its claim covers every case. "
+    "Calibration's “Incidents dismissed unseen” counts only those with every case dismissed, so it is often lower."
 )
 _STRICTEST_FIRST = sorted(GRID, reverse=True)
 _SMALLEST_ALPHA = 0.0001
@@ -43,6 +47,8 @@ class ThresholdStep:
     misses: int
     dismissed_share: float
     accepted: bool
+    wholly_missed: int
+    """Those of `misses` whose every case it would dismiss."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +102,9 @@ def assess(store: Store, run: Run, alpha: float = DEFAULT_ALPHA, labels: Labels 
     if spent.any():
         reasons.append("A certificate of this configuration was revoked, so the labels behind it no longer count.")
     if useful:
-        reasons.append(f"The strictest useful threshold misses {misses:,} of {incidents:,} independent anomalies.")
+        reasons.append(
+            f"The strictest useful threshold dismisses a case in {misses:,} of {counted(incidents, 'incident')}."
+        )
     elif cases:
         reasons.append("No threshold would dismiss any of the labelled cases.")
     if more:
@@ -107,21 +115,13 @@ def assess(store: Store, run: Run, alpha: float = DEFAULT_ALPHA, labels: Labels 
 
 
 def try_thresholds(rows: pd.DataFrame, alpha: float, *, imported: bool) -> tuple[int, list[ThresholdStep]]:
-    """Twins, trials and the cases of one window are one incident, which is missed if any of them is dismissed."""
     if rows.empty:
         return 0, []
-    dismissible = can_close(rows) & ~is_true(rows["verdict"])
-    sure = rows["confidence"].astype(float).where(dismissible, -math.inf)
-    unit = rows["cluster"]
-    if imported:
-        unit = rows["episode" if "episode" in rows else "incident"].astype(object).fillna(rows["case_id"])
-    real = is_true(rows["anomaly"])
-    worst = sure[real].groupby(unit[real]).max()
-    misses = [int((worst >= threshold).sum()) for threshold in _STRICTEST_FIRST]
-    accepted = int(certification.accepted_steps(misses, len(worst), alpha))
-    return len(worst), [
-        ThresholdStep(threshold, missed, float((sure >= threshold).mean()), place < accepted)
-        for place, (threshold, missed) in enumerate(zip(_STRICTEST_FIRST, misses, strict=True))
+    incidents, misses, wholly = incident_misses(rows, _STRICTEST_FIRST, imported=imported)
+    accepted, sure = int(certification.accepted_steps(misses, incidents, alpha)), dismissal_confidence(rows)
+    return incidents, [
+        ThresholdStep(threshold, misses[place], float((sure >= threshold).mean()), place < accepted, wholly[place])
+        for place, threshold in enumerate(_STRICTEST_FIRST)
     ]
 
 
@@ -214,7 +214,7 @@ def terms_words(terms: Certificate) -> list[str]:
     return [
         f"Dismissing at a confidence of {terms.threshold:.0%} or more, at most {100 * terms.alpha:g}% of real "
         "anomalies are dismissed unseen, with 95% confidence.",
-        f"By {terms.labels}, it misses {terms.misses:,} of {terms.incidents:,} independent anomalies. "
+        f"By {terms.labels}, it dismisses a case in {terms.misses:,} of {counted(terms.incidents, 'incident')}. "
         f"It holds for this configuration, on {terms.source} only.",
         f"Review work saved: {terms.dismissed_share:.1%} of cases are dismissed, less the share that is audited.",
         f"Audits tolerate misses in {terms.tolerated_share:.1%} of dismissals. {noticing}",

@@ -1,13 +1,14 @@
 """The contract: what an agent must show before it is switched on. It is a TOML file, known by its hash."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
-from casebench.core.domain.entries import Registration
-from casebench.core.store.record import list_entries, write_record
+from casebench.core.domain.entries import Registration, SignOff
+from casebench.core.store.record import list_entries, whole_entry, write_record
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
 from casebench.core.support.toml_files import bundled_in, parse_toml, read_source
@@ -125,6 +126,17 @@ def register(store: Store, contract: Contract, actor: str | None = None) -> Regi
 
 def registered_at(store: Store, contract: Contract) -> int | None:
     return next((entry.recorded_at for entry in list_entries(store, Registration, contract.hash)), None)
+
+
+def contracts_on_record(store: Store) -> list[Contract]:
+    """Each version that was registered or signed, the latest first."""
+    first = {each.contract_hash: each.seq for each in reversed(list_entries(store, SignOff))}
+    first |= {each.subject: each.seq for each in list_entries(store, Registration)}
+    found = []
+    for entry in filter(None, (whole_entry(store, seq) for seq in sorted(first.values(), reverse=True))):
+        kept = json.loads(entry.snapshot)
+        found.append(Contract.model_validate(kept["contract"] if entry.kind == SignOff.kind else kept))
+    return found
 
 
 def _problem(error: ErrorDetails) -> str:

@@ -10,7 +10,7 @@ from casebench.core.release.contract import Baseline, CaseSet, FigureName, Thres
 from casebench.core.scoring import scores
 from casebench.core.scoring.calibration import calibration
 from casebench.core.scoring.figures import SCORE, SHARE, interval, number, points
-from casebench.core.scoring.intervals import Estimate, numbered
+from casebench.core.scoring.intervals import Estimate, could_be_chance, numbered
 from casebench.core.scoring.pairing import accuracy_difference, common_rows, pair_cases
 from casebench.data.wording import counted
 
@@ -51,8 +51,10 @@ def thresholds(group: str, run: str, rows: pd.DataFrame, asked: CaseSet) -> list
     found = []
     for name, limit in asked.thresholds.items():
         result = judge(figures[name], limit.at_least, limit.at_most)
-        cases = () if result == "pass" else distinct(rows["case_id"][_against(rows, name, limit)])
         reason = _threshold_words(name, figures[name], limit)
+        if result != UNPROVEN and _too_close(name, figures[name], limit):
+            result, reason = UNPROVEN, f"{reason} By the exact test, chance could still have given that."
+        cases = () if result == "pass" else distinct(rows["case_id"][_against(rows, name, limit)])
         found.append(Criterion(group, name, result, reason, figures[name], run, cases))
     return found
 
@@ -72,6 +74,14 @@ def non_inferiority(run: str, rows: pd.DataFrame, baseline_rows: pd.DataFrame, a
 
 def distinct(cases: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(cases))
+
+
+def _too_close(name: FigureName, found: Estimate, limit: Threshold) -> bool:
+    """Only for shares of cases, and not for a threshold that every share meets."""
+    level = limit.at_most if limit.at_least is None else limit.at_least
+    if name in ("brier", "f1") or level is None or limit.at_least == 0 or limit.at_most == 1:
+        return False
+    return could_be_chance(found, level)
 
 
 def _figures(rows: pd.DataFrame, wanted: set[FigureName]) -> dict[str, Estimate]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from casebench.core.domain.entries import Revocation
 from casebench.core.domain.runs import Run
 from casebench.core.evaluation.labels import labelled
 from casebench.core.release.contract import CaseSet, Contract, registered_at
@@ -17,6 +18,7 @@ from casebench.core.release.criteria import (
 )
 from casebench.core.release.effects import ScoredRun, prohibited_effects
 from casebench.core.release.versions import run_differs, same_settings, unpinned, versions, versions_now
+from casebench.core.runs.certificates import revocation_of
 from casebench.core.store import runs
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.workspace import Store
@@ -54,6 +56,8 @@ class Gate:
     versions: dict[str, str]
     unpinned: tuple[str, ...]
     limits: tuple[str, ...]
+    revocation: Revocation | None
+    """What audits in use found against the run's configuration. It is no criterion, but whoever signs must know."""
 
     @property
     def run(self) -> Run:
@@ -102,7 +106,10 @@ def evaluate(store: Store, name: str, contract: Contract, challenge: str | None 
     sets = tuple(_judged_set(store, each) for each in scored_runs)
     limits = (*contract.limits, *_limits(contract, scored_runs, sets), *([] if before else [registration]))
     loose = tuple(unpinned(run.spec))
-    return Gate(contract, tuple(used.values()), tuple(criteria), sets, before, registration, now, loose, limits)
+    revocation = revocation_of(store, run, get_dataset(store, run.dataset))
+    return Gate(
+        contract, tuple(used.values()), tuple(criteria), sets, before, registration, now, loose, limits, revocation
+    )
 
 
 def _challenge_run(store: Store, run: Run, asked: CaseSet) -> Run | None:

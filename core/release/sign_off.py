@@ -61,8 +61,8 @@ def sign_off(store: Store, run: str, contract: Contract, reviewer: str, challeng
 
 
 def sign_offs(store: Store, gate: Gate) -> list[Signed]:
-    """Those under this contract's name, newest first, each held against the gate's run as it is today."""
-    entries = [each for each in list_entries(store, SignOff) if each.contract == gate.contract.name]
+    """The run's own under this contract's name, newest first, each held against the run as it is today."""
+    entries = [each for each in list_entries(store, SignOff, gate.run.name) if each.contract == gate.contract.name]
     known = list_runs(store) if entries else []
     return [
         Signed(
@@ -76,8 +76,7 @@ def _changes(store: Store, entry: SignOff, gate: Gate, known: Sequence[Run]) -> 
     found = []
     signed = {part: getattr(entry, part) for part in gate.versions}
     if parts := changed(signed, gate.versions):
-        where = "since" if entry.subject == gate.run.name else f'in "{gate.run.name}"'
-        found.append(f"Changed {where}: {', '.join(parts)}.")
+        found.append(f"Changed since: {', '.join(parts)}.")
     for run in known:
         later = run.created_at > entry.recorded_at and same_settings(run.spec, gate.run.spec)
         if later and (others := [part for part in run_differs(run, signed) if part not in parts]):
@@ -86,6 +85,8 @@ def _changes(store: Store, entry: SignOff, gate: Gate, known: Sequence[Run]) -> 
         found.append("The contract's terms have changed.")
     if entry.results_hash != state_hash(store, entry.runs):
         found.append("The results, cases or labels that were signed have changed.")
+    if not found and gate.result != "pass":
+        found.append("The run no longer passes.")
     return tuple(found)
 
 

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import Any
 from xml.etree import ElementTree
 
+from casebench.core.domain.entries import Revocation
 from casebench.core.release.criteria import UNPROVEN
 from casebench.core.release.gate import ATTEMPT_RULE, Gate, JudgedSet
 from casebench.core.release.sign_off import Signed
@@ -25,6 +26,18 @@ def gate_summary(gate: Gate) -> str:
     if gate.result == "fail":
         return f'Fail: "{gate.run.name}" breaks {results.count("fail")} of the {asked}.'
     return f'Not enough evidence: "{gate.run.name}" leaves {results.count(UNPROVEN)} of the {asked} open.'
+
+
+def revocation_words(found: Revocation) -> str:
+    return (
+        f'The certificate of "{found.of}" was revoked in entry {found.seq}: people found an anomaly in '
+        f"{found.misses:,} of {counted(found.audited, 'audited dismissal')}, where {found.tolerated_share:.1%} were "
+        "tolerated. The undecided dismissals of the runs that use it go to people."
+    )
+
+
+def unsigned_words(gate: Gate) -> str:
+    return f'Nobody has signed off "{gate.run.name}" under this contract.'
 
 
 def set_words(judged: JudgedSet) -> str:
@@ -51,6 +64,7 @@ def gate_data(gate: Gate, signed: Sequence[Signed]) -> dict[str, Any]:
         "versions": gate.versions,
         "unpinned": gate.unpinned,
         "limits": gate.limits,
+        "revoked": revocation_words(gate.revocation) if gate.revocation else None,
         "sign_offs": [asdict(each) | {"out_of_date": bool(each.changes)} for each in signed],
     }
     return dict(json.loads(json.dumps(report, allow_nan=False)))
@@ -58,23 +72,24 @@ def gate_data(gate: Gate, signed: Sequence[Signed]) -> dict[str, Any]:
 
 def gate_text(gate: Gate, signed: Sequence[Signed]) -> str:
     """Safe to show in a terminal."""
-    return "".join(inert(line) + "\n" for line in _lines(gate, signed))
+    signatures = [each.words for each in signed] or [unsigned_words(gate)]
+    return "".join(inert(line) + "\n" for line in [*_lines(gate), "", *signatures])
 
 
 def limit_lines(limits: Sequence[str], unpinned: Sequence[str]) -> list[str]:
     return ["Limits:", *(f"  {each}" for each in limits), "Not pinned:", *(f"  {each}" for each in unpinned)]
 
 
-def _lines(gate: Gate, signed: Sequence[Signed]) -> list[str]:
+def _lines(gate: Gate) -> list[str]:
     lines = [gate_summary(gate), f"Findings are by {gate.run.producer}."]
+    lines += [revocation_words(gate.revocation)] if gate.revocation else []
     lines += [f"Scope: {gate.contract.scope}", f"Owner: {gate.contract.owner}", gate.registration, ""]
     for each in gate.criteria:
         lines += [f"{each.result.upper()}: {each.name.replace('_', ' ')} ({each.group})", f"  {each.reason}"]
         if each.cases:
             lines.append(f"  Cases: {listed(each.cases, _LISTED_CASES)}")
     lines += ["", *map(set_words, gate.sets), ATTEMPT_RULE]
-    lines += ["", *limit_lines([limit for limit in gate.limits if limit != gate.registration], gate.unpinned)]
-    return lines + (["", *(each.words for each in signed)] if signed else [])
+    return [*lines, "", *limit_lines([limit for limit in gate.limits if limit != gate.registration], gate.unpinned)]
 
 
 def gate_junit(gate: Gate) -> str:
@@ -92,7 +107,7 @@ def gate_junit(gate: Gate) -> str:
             kind = "failure" if each.result == "fail" else "error"
             _child(case, kind, type=each.result, message=each.reason).text = _legal("\n".join(each.cases))
         _child(case, "system-out").text = _legal(each.reason)
-    _child(suite, "system-out").text = _legal("\n".join(_lines(gate, ())))
+    _child(suite, "system-out").text = _legal("\n".join(_lines(gate)))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
 

@@ -79,10 +79,18 @@ def decision_words(entry: IncidentDecision) -> str:
     return f"{', '.join(said)}.{waits} {'Cause: ' if entry.status == 'resolved' else ''}{entry.note}".strip()
 
 
-def regrouping_words(move: Regrouping) -> str:
+def regrouping_words(move: Regrouping, *, with_ids: bool = False) -> str:
+    """The IDs are of use only where commands are typed."""
+    cases = counted(len(move.case_ids), "case")
     if move.staying:
-        return f"Split {counted(len(move.case_ids), 'case')} off incident {move.out_of}, as incident {move.subject}."
-    return f"Merged incident {move.out_of} into incident {move.subject}."
+        return f"Split {cases} off " + (
+            f"incident {move.out_of}, as incident {move.subject}." if with_ids else "as an incident of its own."
+        )
+    return (
+        f"Merged incident {move.out_of} into incident {move.subject}."
+        if with_ids
+        else f"Merged {cases} into an earlier incident."
+    )
 
 
 def incident_row(incident: Incident, dataset: Dataset) -> dict[str, Any]:

@@ -9,10 +9,9 @@ from casebench.core.domain.runs import Run, Spend
 from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.estimate import dollars
 from casebench.data import clock
-from casebench.data.mechanisms import Mechanism
+from casebench.data.mechanisms import MECHANISM_WORDS, Mechanism
 from casebench.data.series import ALL, SeriesKey
 from casebench.data.windows import window_name
-from casebench.data.wording import plain
 
 STATUS_WORDS: dict[Status, str] = {
     "escalated": "Needs a person",
@@ -30,6 +29,7 @@ MARK_WORDS: dict[Mark, str] = {
     "awaiting_second": "Needs a second person",
     "evidence_changed": "Evidence changed",
     "uncertain": "Left uncertain",
+    "blind": "For blind review",
 }
 ACTION_WORDS: dict[Action, str] = {
     "approve": "Approved",
@@ -39,11 +39,10 @@ ACTION_WORDS: dict[Action, str] = {
 }
 CHECK_WORDS = {check.name: check.label for check in CHECKS}
 VERDICT_WORDS = {True: "Anomaly", False: "Not an anomaly", None: "No verdict"}
-_MECHANISM_WORDS = {"data_quality": "Data quality problem", "other": "Another cause"}
 
 
 def mechanism_words(mechanism: Mechanism) -> str:
-    return _MECHANISM_WORDS.get(mechanism) or plain(mechanism)
+    return MECHANISM_WORDS[mechanism]
 
 
 def series_words(key: SeriesKey) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from casebench.core.domain.entries import Assignment
 from casebench.core.store.record import write_record
 from casebench.core.store.workspace import Store
-from casebench.core.support.names import checked_name
+from casebench.core.support.names import checked_name, person
 
 
 def assign(store: Store, case_ids: Iterable[str], assignee: str | None, actor: str) -> int:
@@ -15,7 +15,8 @@ def assign(store: Store, case_ids: Iterable[str], assignee: str | None, actor: s
     changed = 0
     with write_record(store) as record:
         for case_id in case_ids:
-            if assignee != (earlier.assignee if (earlier := record.last(Assignment, case_id)) else None):
+            earlier = last.assignee if (last := record.last(Assignment, case_id)) else None
+            if person(assignee or "") != person(earlier or ""):
                 record.append(Assignment(actor, case_id, assignee))
                 changed += 1
     return changed

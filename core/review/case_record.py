@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from casebench.core.domain.audits import AuditedCase
 from casebench.core.domain.decisions import Settlement
-from casebench.core.domain.entries import BlindRequired, BlindVerdict, Decision
+from casebench.core.domain.entries import Assignment, BlindRequired, BlindVerdict, Decision
 from casebench.core.review.blind import blind_verdict_of
 from casebench.core.review.dossier import Dossier
-from casebench.core.review.reveals import revealed_cases
+from casebench.core.runs.audits import audit_of_case
 from casebench.core.store.record import read_record
 from casebench.core.store.workspace import Store
 
@@ -20,10 +21,11 @@ class CaseRecord:
     decisions: list[Decision]
     settlement: Settlement | None
     on_series: list[Decision]
-    revealed: bool
     blind_verdict: BlindVerdict | None
     blind_required: bool
     second_person: bool
+    audited: AuditedCase | None
+    assignee: str | None
 
     @property
     def seen(self) -> int:
@@ -34,12 +36,15 @@ class CaseRecord:
 def read_case_record(store: Store, dossier: Dossier, reviewer: str) -> CaseRecord:
     case = dossier.case.case
     with read_record(store) as record:
+        blind_required = record.last(BlindRequired, case.case_id) is not None
+        assigned = record.last(Assignment, case.case_id)
         return CaseRecord(
             record.entries(Decision, case.case_id),
             record.settlement_of(case.case_id),
             record.latest_on_series(dossier.case.dataset, case.key, case.case_id, _SERIES_DECISIONS),
-            case.case_id in revealed_cases(record, reviewer),
             blind_verdict_of(record, reviewer, case.case_id),
-            record.last(BlindRequired, case.case_id) is not None,
+            blind_required,
             record.is_on("second_person"),
+            audit_of_case(record, case.case_id) if blind_required else None,
+            assigned.assignee if assigned else None,
         )

@@ -10,7 +10,7 @@ from casebench.core.domain.entries import Decision
 from casebench.core.review.blind import blind_verdict_of
 from casebench.core.review.dossier import Dossier
 from casebench.core.review.reveals import revealed_cases
-from casebench.core.runs.audits import revoke_if_due
+from casebench.core.runs.audits import apply_audits
 from casebench.core.store.findings import BriefFinding, findings_unless_busy
 from casebench.core.store.record import RecordWriter, list_entries, write_record
 from casebench.core.store.workspace import Store
@@ -73,10 +73,27 @@ def prepare_decision(
             decision = replace(decision, blind=True, blind_verdict=own.anomaly)
         decision = record.append(decision, snapshot)
         # In the same transaction, so that no crash can come between an audit and the revocation that it causes.
-        revoke_if_due(record)
+        apply_audits(record)
         return decision
 
     return append
+
+
+def holding(anomaly: bool, agent_verdict: bool | None, reviewer: str, note: str) -> Ruling:
+    """The ruling that comes to this conclusion on a finding with that verdict."""
+    if agent_verdict is None:
+        return Ruling("revise", reviewer, note, verdict=anomaly)
+    return Ruling("approve" if agent_verdict == anomaly else "reject", reviewer, note)
+
+
+def seconding(dossier: Dossier, first: str, reviewer: str, note: str) -> Ruling:
+    return holding(False, _basis(dossier).agent_verdict, reviewer, note.strip() or f"Seconds the dismissal by {first}.")
+
+
+def disagreeing(dossier: Dossier, reviewer: str, note: str) -> Ruling:
+    if not note.strip():
+        raise InputError("To disagree with the dismissal, give the reason in a note.")
+    return holding(True, _basis(dossier).agent_verdict, reviewer, note)
 
 
 def list_decisions(store: Store, case_id: str | None = None) -> list[Decision]:

@@ -119,8 +119,8 @@ def first_trials(store: Store, case_id: str) -> dict[str, int]:
 
 
 def worth_reading_ahead(store: Store) -> bool:
-    """Nothing is cached while the cases file is being written."""
-    return store.work.stamp() is not None
+    """What is cached while the cases file is being written goes stale at once."""
+    return store.work.is_at_rest()
 
 
 def fetch_ahead(store: Store, dossier: Dossier, wanted: QueueFilter) -> None:

@@ -8,7 +8,7 @@ from datetime import date
 from casebench.core.domain.decisions import INCIDENT_STATUSES, Extent, IncidentStatus, Ruling
 from casebench.core.domain.entries import IncidentDecision, Regrouping
 from casebench.core.domain.incidents import Incident, IncidentCase
-from casebench.core.review.decisions import Conflict, prepare_decision
+from casebench.core.review.decisions import Conflict, holding, prepare_decision
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.incidents import default_run, get_incident, incident_among, list_incidents
 from casebench.core.store.record import RecordReader, write_record
@@ -168,10 +168,7 @@ def _covered(incident: Incident, real: bool) -> list[IncidentCase]:
 
 
 def _case_ruling(case: IncidentCase, entry: IncidentDecision, real: bool) -> Ruling:
-    note = f"With incident {entry.subject}, {entry.status}. {entry.note}"
-    if case.verdict is None:
-        return Ruling("revise", entry.actor, note, verdict=real)
-    return Ruling("approve" if case.verdict == real else "reject", entry.actor, note)
+    return holding(real, case.verdict, entry.actor, f"With its incident, {entry.status}. {entry.note}")
 
 
 def _refuse_if_overtaken(record: RecordReader, incident: Incident) -> None:

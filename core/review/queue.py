@@ -59,6 +59,8 @@ def decide_rows(store: Store, run_name: str, rows: Sequence[QueueRow], ruling: R
 def _decide_row(store: Store, run: Run, row: QueueRow, ruling: Ruling) -> Decision:
     if row.blind:
         raise InputError("It is for blind review. Open it and give your own verdict.")
+    if row.awaiting_second and ruling.action != ("reject" if row.verdict else "approve"):
+        raise InputError("Its dismissal waits for a second person. Open it, to second that or to disagree.")
     dossier = dossier_in(store, run, row.case_id, row.trial)
     if dossier.attempt != row.attempt:
         raise Conflict("The finding changed after the list was shown.")

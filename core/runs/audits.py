@@ -1,9 +1,11 @@
 """Checking on a certificate while it is in use: blind samples, the sequential test and revocation."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from casebench.core.domain.entries import SYSTEM, BlindRequired, BlindSample, Revocation
+from casebench.core.domain.audits import AuditedCase, Said
+from casebench.core.domain.entries import SYSTEM, BlindRequired, BlindSample, BlindVerdict, Reinstatement, Revocation
 from casebench.core.domain.runs import Run
 from casebench.core.runs.certificates import Issued, certificates, used_by
 from casebench.core.scoring.certification import REVOKE_AT, wealth
@@ -51,7 +53,7 @@ def draw_audits(store: Store, run: Run) -> None:
     drawn = [case for case in undecided_dismissals(store, run.name) if sampling_rank(key, case) < run.spec.audit_share]
     queue_blind(store, run.name, drawn, SYSTEM, key)
     with write_record(store) as record:
-        revoke_if_due(record)
+        apply_audits(record)
 
 
 def audit_of(store: Store, certificate: Issued) -> Audit:
@@ -59,22 +61,57 @@ def audit_of(store: Store, certificate: Issued) -> Audit:
         return _audit(record, certificate)
 
 
-def _audit(record: RecordReader, certificate: Issued) -> Audit:
-    """A case counts once, by the first decision that settles it."""
-    cases = sampled(record, None, certificate.key)
-    outcomes = [bool(decision.anomaly) for decision in record.first_settlements(cases)]
-    path = [1.0, *wealth(outcomes, certificate.terms.tolerated_share).tolist()]
-    audited = next((count for count, value in enumerate(path) if value >= REVOKE_AT), len(outcomes))
-    return Audit(len(cases), audited, sum(outcomes[:audited]), path[audited])
+def audited_cases(store: Store, certificate: Issued) -> list[AuditedCase]:
+    with read_record(store) as record:
+        return _audited(record, sampled(record, None, certificate.key))
 
 
-def revoke_if_due(record: RecordWriter) -> None:
-    """Called in a decision's own transaction. It reads the whole audit, so it also makes up for a missed call."""
+def drawn_by_run(store: Store, certificate: Issued) -> dict[str, set[str]]:
+    with read_record(store) as record:
+        runs = [each.subject for each in record.entries(BlindSample) if each.certificate == certificate.key]
+        return {run: sampled(record, run, certificate.key) for run in dict.fromkeys(runs)}
+
+
+def audit_of_case(record: RecordReader, case_id: str) -> AuditedCase | None:
+    """None unless an audit drew the case, and someone has given a verdict."""
+    drawn = any(each.certificate and case_id in each.cases for each in record.entries(BlindSample))
+    return next(iter(_audited(record, [case_id])), None) if drawn else None
+
+
+def apply_audits(record: RecordWriter) -> None:
+    """Revoke what the audits speak against, and reinstate what they no longer do, once verdicts are corrected.
+
+    It is called in a verdict's own transaction. It reads each whole audit, so it also makes up for a missed call.
+    """
+    issued = certificates(record)
+    for certificate in issued:
+        terms, revocation = certificate.terms, certificate.revocation
+        if revocation and revocation.entry == terms.seq and (audit := _audit(record, certificate)).evidence < REVOKE_AT:
+            record.append(Reinstatement(SYSTEM, terms.scope, revocation.seq, terms.run, audit.audited, audit.misses))
+            issued = certificates(record)
     ended = set()
-    for certificate in certificates(record):
+    for certificate in issued:
         terms = certificate.terms
         if certificate.revocation or terms.scope in ended:
             continue
         if (audit := _audit(record, certificate)).evidence >= REVOKE_AT:
             record.append(Revocation(SYSTEM, terms.scope, terms.seq, terms.run, terms.tolerated_share, **vars(audit)))
             ended.add(terms.scope)
+
+
+def _audit(record: RecordReader, certificate: Issued) -> Audit:
+    cases = sampled(record, None, certificate.key)
+    outcomes = [each.missed for each in _audited(record, cases)]
+    path = [1.0, *wealth(outcomes, certificate.terms.tolerated_share).tolist()]
+    audited = next((count for count, value in enumerate(path) if value >= REVOKE_AT), len(outcomes))
+    return Audit(len(cases), audited, sum(outcomes[:audited]), path[audited])
+
+
+def _audited(record: RecordReader, cases: Collection[str]) -> list[AuditedCase]:
+    """In the order of their first verdicts. A correction keeps its case's place, so nobody can regroup the misses."""
+    blind = (each for each in record.entries_on(BlindVerdict, cases) if each.blind and each.anomaly is not None)
+    verdicts: list[Said] = [*blind, *record.settlements(cases)]
+    by_case = defaultdict(list)
+    for said in sorted(verdicts, key=lambda each: each.seq):
+        by_case[said.subject].append(said)
+    return [AuditedCase(case_id, tuple(said)) for case_id, said in by_case.items()]

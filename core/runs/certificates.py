@@ -5,7 +5,7 @@ from typing import Any
 
 from casebench.core.agents.prompts import Prompts
 from casebench.core.domain.datasets import Dataset
-from casebench.core.domain.entries import SYSTEM, Certificate, CertificateUse, Revocation
+from casebench.core.domain.entries import SYSTEM, Certificate, CertificateUse, Reinstatement, Revocation
 from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import EXTENT, OFFLINE, RunSpec, drills
 from casebench.core.providers.protocol import MAX_OUTPUT_TOKENS
@@ -74,7 +74,9 @@ def certificates(record: RecordReader, run: str | None = None) -> list[Issued]:
     """Oldest first."""
     found, keys = [], dict[Certificate, str]()
     for terms in record.entries(Certificate, run):
-        later = (each for each in record.entries(Revocation, terms.scope) if each.seq > terms.seq)
+        lifted = {each.revocation for each in record.entries(Reinstatement, terms.scope)}
+        revocations = record.entries(Revocation, terms.scope)
+        later = (each for each in revocations if each.seq > terms.seq and each.seq not in lifted)
         # From the terms as they were first stored, since a later release may spell them with further fields.
         found.append(Issued(terms, next(later, None), keys.setdefault(terms, sha256(terms.stored_body)[:16])))
     return found
@@ -92,6 +94,15 @@ def used_by(store: Store, run: Run) -> Issued | None:
     with read_record(store) as record:
         use, issued = record.last(CertificateUse, run.name), certificates(record, run.spec.certificate)
     return next((each for each in issued if use and each.terms.seq == use.entry), None)
+
+
+def revocation_of(store: Store, run: Run, dataset: Dataset) -> Revocation | None:
+    """Of the certificate that the run uses or, if it uses none, of the latest for its configuration and data."""
+    if used := used_by(store, run):
+        return used.revocation
+    scope = scope_of(run, dataset)
+    with read_record(store) as record:
+        return next((each.revocation for each in reversed(certificates(record)) if each.terms.scope == scope), None)
 
 
 def get_certificate(store: Store, run: str) -> Issued:

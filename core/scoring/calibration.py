@@ -1,17 +1,19 @@
 """Whether a confidence means what it says: pure functions of `Labelled.rows`, over answered, decidable cases."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from casebench.core.scoring.intervals import Estimate, bounded_mean, rate_among
+from casebench.core.scoring.intervals import Estimate, bounded_mean, could_be_chance, effective_size, rate_among
 
 BINS = 10
 QUIET_BAND = (0.65, 0.80)
 """Confident enough to be believed, and too modest to be looked at twice."""
 _DRAWS = 1000
+_ROUNDING = 1e-9
 _MOST_BLOCKS = 200
 """More clusters are pooled at random into this many, so that the bootstrap's cost does not grow with the run."""
 _Numbers = NDArray[np.float64]
@@ -29,7 +31,9 @@ class Bin:
 
     @property
     def overconfident(self) -> bool:
-        return self.confidence is not None and self.accuracy.high is not None and self.accuracy.high < self.confidence
+        if self.confidence is None or self.accuracy.high is None:
+            return False
+        return self.accuracy.high < self.confidence and not could_be_chance(self.accuracy, self.confidence)
 
 
 @dataclass(frozen=True)
@@ -61,9 +65,15 @@ def calibration(rows: pd.DataFrame) -> Calibration:
     counts, claimed, right, loss = (sums[..., part] for part in range(4))
     total = counts.sum(axis=1, keepdims=True)
     base_rate = right.sum(axis=1, keepdims=True) / total
-    scale = np.sqrt(np.maximum(counts, 1) * total)
-    reliability = _distance((claimed - right) / scale, 2, brier.n)
-    resolution = _distance((right - base_rate * counts) / scale, 2, brier.n)
+    filled = np.flatnonzero(counts[0]).tolist()
+    bins = tuple(_bin(scored[scored["bin"] == place], place / BINS, (place + 1) / BINS) for place in filled)
+    shares, scale = counts[0, filled] / total[0], np.sqrt(np.maximum(counts, 1) * total)
+    if_calibrated = _chance(bins, [each.confidence or 0.0 for each in bins])
+    if_all_alike = _chance(bins, [float(base_rate[0, 0])] * len(bins))
+    at_most = _chance(bins, [((each.accuracy.low or 0.0) + (each.accuracy.high or 0.0)) / 2 for each in bins])
+    reliability = _distance((claimed - right) / scale, if_calibrated * shares**0.5, at_most * shares**0.5, 2, brier.n)
+    spread = (right - base_rate * counts) / scale
+    resolution = _distance(spread, if_all_alike * shares**0.5, at_most * shares**0.5, 2, brier.n)
     variances = (base_rate * (1 - base_rate))[:, 0]
     explained = (reliability.value or 0.0) - (resolution.value or 0.0) + float(variances[0])
     return Calibration(
@@ -73,11 +83,8 @@ def calibration(rows: pd.DataFrame) -> Calibration:
         uncertainty=_uncertainty(rate_among(scored, scored["right"])),
         within_bins=brier.value - explained,
         skill=_skill(loss.sum(axis=1) / total[:, 0], variances, brier.n),
-        calibration_error=_distance((claimed - right) / total, 1, brier.n),
-        bins=tuple(
-            _bin(scored[scored["bin"] == place], place / BINS, (place + 1) / BINS)
-            for place in np.flatnonzero(counts[0]).tolist()
-        ),
+        calibration_error=_distance((claimed - right) / total, if_calibrated * shares, at_most * shares, 1, brier.n),
+        bins=bins,
         quiet_band=quiet,
         quietly_overconfident=quiet.overconfident,
     )
@@ -115,17 +122,30 @@ def _resampled(scored: pd.DataFrame) -> _Numbers:
     return np.asarray(np.vstack([np.ones(blocks), draws]) @ sums).reshape(-1, BINS, len(parts))
 
 
-def _distance(gaps: _Numbers, power: int, n: int) -> Estimate:
+def _chance(bins: Sequence[Bin], accuracies: Sequence[float]) -> _Numbers:
+    """By draw and bin: how far chance would put the share of right findings from these true accuracies."""
+    sizes = np.array([max(1, int(effective_size(each.accuracy) + _ROUNDING)) for each in bins])
+    true = np.clip(accuracies, 0, 1)
+    return np.asarray(np.random.default_rng(0).binomial(sizes, true, (4 * _DRAWS, len(bins))) / sizes - true)
+
+
+def _distance(gaps: _Numbers, if_none: _Numbers, at_most: _Numbers, power: int, n: int) -> Estimate:
     """The sum of the bins' |gap| ** power.
 
     Noise alone keeps that sum above 0, so its bootstrap percentiles would never clear a calibrated agent. But the true
-    gaps' length differs from the measured one by no more than the length of the noise, which the draws do show.
+    gaps' length differs from the measured one by no more than the length of the noise. The bootstrap shows the noise
+    that clusters add, and shows none where all outcomes agree. So the noise is at least that of chance: for the lower
+    end, `if_none` of the gaps were real; for the upper, `at_most`, with accuracies drawn towards a half.
     """
     length = float(np.linalg.norm(gaps[0], power))
     if len(gaps) == 1:
         return Estimate(length**power, None, None, n)
-    noise = float(np.quantile(np.linalg.norm(gaps[1:] - gaps[0], power, axis=1), 0.95))
-    return Estimate(length**power, max(0.0, length - noise) ** power, min(1.0, length + noise) ** power, n)
+    resampled, below, above = (
+        float(np.quantile(np.linalg.norm(draws, power, axis=1), 0.95, method="higher"))
+        for draws in (gaps[1:] - gaps[0], if_none, at_most)
+    )
+    low, high = length - max(resampled, below), length + max(resampled, above)
+    return Estimate(length**power, low**power if low > _ROUNDING else 0.0, min(1.0, high) ** power, n)
 
 
 def _uncertainty(accuracy: Estimate) -> Estimate:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
+from scipy.special import betainc, betaincinv, ndtri, stdtrit
 
 _UPPER_TAIL = 0.975
+_CHANCE = 0.05
 _NO_SPREAD = 1e-12
 """A variance this small is rounding error."""
 
@@ -44,16 +45,55 @@ def rate(hits: pd.Series, cases: pd.Series, clusters: pd.Series) -> Estimate:
     return Estimate(share, max(0.0, min(share, centre - reach)), min(1.0, max(share, centre + reach)), n)
 
 
+def effective_size(share: Estimate) -> float:
+    """How many independent cases would give this interval of `rate`."""
+    value = share.value or 0.0
+    end = (share.low if value > 1 / 2 else share.high) or 0.0
+    return float(ndtri(_UPPER_TAIL)) ** 2 * end * (1 - end) / (value - end) ** 2
+
+
+def could_be_chance(share: Estimate, true: float) -> bool:
+    """Whether a true share would give one so far off more than 5% of the time, by the exact binomial tail.
+
+    Near 0 and 1, Wilson's interval leaves the true share out up to three times as often as it should. So a claim that
+    a share is above or below a figure needs this too.
+    """
+    if share.value is None:
+        return True
+    size, (value, true) = (
+        effective_size(share),
+        (share.value, true) if share.value > true else (1 - share.value, 1 - true),
+    )
+    return float(betainc(value * size, (1 - value) * size + 1, true)) > _CHANCE
+
+
 def bounded_mean(values: pd.Series, cases: pd.Series, clusters: pd.Series) -> Estimate:
-    """The mean of values between 0 and 1, with a cluster-robust t interval. One cluster gives no interval."""
+    """The mean of values between 0 and 1. One cluster gives no interval.
+
+    Each end supposes one more cluster, at that extreme, so that values which happen to agree prove little. This is
+    Gaffke's bound, fitted by a beta distribution. For independent zeros and ones it is Clopper and Pearson's.
+    """
     n = int(cases.nunique())
     if not n:
         return Estimate(None, None, None, 0)
-    mean, variance, sizes = _clustered(values, clusters)
+    numbers, codes = values.to_numpy(dtype=float), pd.factorize(clusters, use_na_sentinel=False)[0]
+    mean, sums, sizes = float(numbers.mean()), np.bincount(codes, numbers), np.bincount(codes)
     if len(sizes) < 2:
         return Estimate(mean, None, None, n)
-    reach = _t(len(sizes)) * math.sqrt(variance * len(sizes) / (len(sizes) - 1))
-    return Estimate(mean, max(0.0, mean - reach), min(1.0, mean + reach), n)
+    added = float((sizes**2).sum() / sizes.sum())
+
+    def end(extreme: float, level: float) -> float:
+        totals, weights = np.append(sums, extreme * added), np.append(sizes, added)
+        centre = float(totals.sum() / weights.sum())
+        variance = (
+            float(((totals - centre * weights) ** 2).sum() / weights.sum() ** 2) * len(weights) / (len(weights) + 1)
+        )
+        if variance < _NO_SPREAD**2:
+            return centre
+        strength = max(centre * (1 - centre) / variance - 1, _NO_SPREAD)
+        return float(betaincinv(centre * strength, (1 - centre) * strength, level))
+
+    return Estimate(mean, min(mean, end(0, 1 - _UPPER_TAIL)), max(mean, end(1, _UPPER_TAIL)), n)
 
 
 def rate_among(rows: pd.DataFrame, hits: pd.Series, among: pd.Series | None = None) -> Estimate:
@@ -63,13 +103,13 @@ def rate_among(rows: pd.DataFrame, hits: pd.Series, among: pd.Series | None = No
 
 
 def ratio(amounts: pd.Series, counts: pd.Series, cases: pd.Series, clusters: pd.Series) -> Estimate:
-    """One sum of non-negative values over another, with a cluster-robust interval on the log scale."""
+    """One sum of non-negative values over another, with a cluster-robust interval on the log scale, if they vary."""
     n = int(cases.nunique())
     if not counts.sum():
         return Estimate(None, None, None, n)
     value = float(amounts.sum() / counts.sum())
     _, variance, sizes = _clustered(amounts - value * counts, clusters)
-    if len(sizes) < 2 or not value:
+    if len(sizes) < 2 or not value or variance <= _NO_SPREAD * float(amounts.mean()) ** 2 / len(amounts):
         return Estimate(value, None, None, n)
     reach = _t(len(sizes)) * math.sqrt(variance * len(sizes) / (len(sizes) - 1)) / float(amounts.mean())
     return Estimate(value, value * math.exp(-reach), value * math.exp(reach), n)

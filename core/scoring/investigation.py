@@ -67,7 +67,7 @@ class _Sample:
         return self.pooled_mean(np.repeat(np.asarray(values, dtype=int), sizes).tolist(), among)
 
     def pooled_mean(self, values: Sequence[int], sizes: _Counts) -> Estimate:
-        """`sizes` says how many of the values belong to each row. The interval stays within what was observed."""
+        """`sizes` says how many of the values belong to each row. The observed range stands for the possible one."""
         if not values:
             return _UNDEFINED
         least, span = min(values), max(values) - min(values) or 1

@@ -121,6 +121,31 @@ def severity_confusion(rows: pd.DataFrame) -> dict[str, dict[str, int]]:
     return {true: {said: int(counts.get((true, said), 0)) for said in SEVERITIES} for true in SEVERITIES}
 
 
+def closed_unseen(rows: pd.DataFrame, closed: pd.Series, among: pd.Series) -> Estimate:
+    """The share of `among`, such as the known anomalies, that was `closed` without a person.
+
+    People mostly decide the cases that were not closed. So the interval also covers what the undecided ones of each
+    sort may hold, going by the decided ones of that sort. With no closed case decided, the share cannot be known.
+    """
+    found, undecided = rate_among(rows, closed, among), rows["passed_over"]
+    if found.low is None or found.high is None or not (undecided & closed).any():
+        return found
+    if not (rows["labelled"] & closed).any():
+        return Estimate(None, None, None, found.n)
+
+    def counts(sort: pd.Series) -> tuple[float, float]:
+        share, known, unknown = (
+            rate_among(rows, among, sort & rows["labelled"]),
+            (sort & among).sum(),
+            (sort & undecided).sum(),
+        )
+        return float(known + unknown * (share.low or 0.0)), float(known + unknown * (share.high or 1.0))
+
+    (fewest, most), (fewest_seen, most_seen) = counts(closed), counts(~closed)
+    low, high = fewest / (fewest + most_seen), most / (most + fewest_seen)
+    return Estimate(found.value, min(found.low, low), max(found.high, high), found.n)
+
+
 def silent_incident_miss(rows: pd.DataFrame, dismissed: pd.Series) -> Estimate:
     """Labelled windows whose every case was dismissed, among those that have a case."""
     inside = is_true(rows["anomaly"]) & rows["incident"].notna()
@@ -156,7 +181,7 @@ def _detection(rows: pd.DataFrame, verdict: pd.Series, dismissed: pd.Series) -> 
         recall=rate_among(rows, flagged, real),
         f1=Estimate(value, low, high, overlap.n),
         false_positive_rate=rate_among(rows, flagged, decidable & ~real),
-        silent_miss=rate_among(rows, dismissed, real),
+        silent_miss=closed_unseen(rows, dismissed, real),
         silent_incident_miss=silent_incident_miss(rows, dismissed),
     )
 

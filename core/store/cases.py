@@ -35,6 +35,12 @@ def get_case(store: Store, case_id: str) -> StoredCase:
     raise InputError(f'There is no case "{case_id}". List them with {action("export cases")}.')
 
 
+def find_cases(store: Store, case_ids: Collection[str]) -> list[StoredCase]:
+    """Those that still exist."""
+    query = f"{_CASES} WHERE case_id IN (SELECT unnest(?::VARCHAR[]))"
+    return [stored_case(row) for row in store.work.rows(query, list(case_ids))] if case_ids else []
+
+
 def load_evidence(store: Store, keys: Collection[int]) -> dict[int, str]:
     """Rendered evidence by key. Keys that lie close together are read fastest."""
     if not keys:

@@ -2,25 +2,28 @@
 
 from collections.abc import Iterable
 
-from casebench.core.domain.queue import STATUSES, Listing, Mark, QueueFilter, QueueRow, Status
+from casebench.core.domain.queue import STATUSES, UNASSIGNED, Listing, Mark, QueueFilter, QueueRow, Status
 from casebench.core.store.cache import cached
 from casebench.core.store.database import Cursor, named_rows
 from casebench.core.store.queue_sql import reading_queue
 from casebench.core.store.ranking import SHOWN_FIRST
+from casebench.core.store.record_search import spellings
+from casebench.core.store.searching import search_words, searchable
 from casebench.core.store.workspace import Store
 
 _MARKED: dict[Mark, str] = {
     "awaiting_second": "awaiting_second",
     "evidence_changed": "evidence_changed",
     "uncertain": "left_open",
+    "blind": "blind",
 }
 _IN_STATUS = "($status IS NULL OR status = $status)"
+_BY_PEOPLE = searchable("'assigned to ' || assignee", "reviewer")
 _CONDITIONS = {
     "model": "model = $model",
     "severity": "severity = $severity",
     "trigger": "list_contains(triggers, $trigger)",
-    "search": "contains(searched, lower(replace($search, '_', ' ')))",
-    "assignee": "lower(coalesce(assignee, '')) = lower($assignee)",
+    "assignee": "list_contains($assignee::VARCHAR[], coalesce(assignee, ''))",
     "since": "as_of >= $since",
     "before": "as_of < $before",
 }
@@ -28,7 +31,7 @@ _CONDITIONS = {
 
 def list_queue(store: Store, run: str, wanted: QueueFilter, offset: int = 0, size: int = 25) -> Listing:
     """By severity, then doubt, then age, with groups kept together."""
-    matches, parameters = _matching(wanted)
+    matches, parameters = _matching(store, wanted)
     with reading_queue(store, run) as (cursor, queue):
         query = f"""{queue}, matching AS MATERIALIZED (SELECT place, group_key, status FROM queue WHERE {matches}),
             page AS (FROM matching WHERE {_IN_STATUS} ORDER BY place LIMIT {size:d} OFFSET {offset:d})
@@ -43,7 +46,7 @@ def list_queue(store: Store, run: str, wanted: QueueFilter, offset: int = 0, siz
 
 def neighbours(store: Store, run: str, case_id: str, wanted: QueueFilter) -> tuple[str | None, str | None]:
     """The matching cases that rank just above and below a case, which need not match. After the last is the first."""
-    matches, parameters = _matching(wanted)
+    matches, parameters = _matching(store, wanted)
     with reading_queue(store, run) as (cursor, queue):
         query = f"""{queue}, placed AS MATERIALIZED (
                 SELECT case_id, place FROM queue WHERE ({matches} AND {_IN_STATUS}) OR case_id = $case
@@ -90,10 +93,17 @@ def shown_trial(store: Store, run: str, case_id: str) -> int:
     return next((trial for (trial,) in store.work.rows(query, run, case_id)), 1)
 
 
-def _matching(wanted: QueueFilter) -> tuple[str, dict[str, object]]:
+def _matching(store: Store, wanted: QueueFilter) -> tuple[str, dict[str, object]]:
     """The condition for all but the status. It names only the filters in use, so that no other column is read."""
     given = {name: value for name in _CONDITIONS if (value := getattr(wanted, name)) is not None}
     conditions = [_CONDITIONS[name] for name in given] + ([_MARKED[wanted.mark]] if wanted.mark else [])
+    if wanted.assignee:
+        given["assignee"] = spellings(store, wanted.assignee)
+    elif wanted.assignee == UNASSIGNED:
+        given["assignee"] = [UNASSIGNED]
+    for place, word in enumerate(search_words(wanted.search or "")):
+        given[f"word{place}"] = word
+        conditions.append(f"(contains(searched, lower($word{place})) OR contains({_BY_PEOPLE}, lower($word{place})))")
     return f"({' AND '.join(conditions) or 'true'})", {"status": wanted.status, **given}
 
 

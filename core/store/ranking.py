@@ -2,9 +2,12 @@
 
 import pyarrow as pa
 
+from casebench.core.checks.escalation import TRIGGER_WORDS
 from casebench.core.store.cache import cached
 from casebench.core.store.record import settlement
+from casebench.core.store.searching import in_words, searchable, shown_time
 from casebench.core.store.workspace import Store
+from casebench.data.mechanisms import MECHANISM_WORDS
 
 SHOWN_FIRST = "disposition <> 'escalated', verdict DESC, trial"
 """With several trials, the one shown is the first that went to a person, else the first that found an anomaly."""
@@ -23,6 +26,12 @@ _BLIND = f"""SELECT subject FROM entries WHERE kind = 'blind_required'
 _URGENCY = """if(verdict IS NULL, 200,
     CASE severity WHEN 'high' THEN 100 WHEN 'medium' THEN 200 WHEN 'low' THEN 300 ELSE 400 END
     + round(confidence * 10)::INTEGER)"""
+_SEARCHED = searchable(
+    *("model", "metric", "segment", "owner", "case_id", "summary", shown_time("as_of", "dataset")),
+    "if(blind, 'blind review', if(verdict, severity || ' severity', if(NOT verdict, 'not an anomaly', 'no verdict')))",
+    in_words("mechanism", MECHANISM_WORDS),
+    f"array_to_string([{in_words('name', TRIGGER_WORDS)} FOR name IN triggers], ' ')",
+)
 
 # A case that waits for a blind review ranks, groups and filters as one with no finding, whatever the agent said.
 # Groups are formed before filters and decisions apply, so that deciding one case never reorders the others.
@@ -39,7 +48,7 @@ _RANKED = f"""
             if(blind, 'escalated', disposition) AS disposition, if(blind, [], triggers) AS triggers)
         FROM found
     ), listed AS MATERIALIZED (
-        SELECT shown.*, position, model, metric, segment, as_of, owner, evidence_version AS current_version,
+        SELECT shown.*, dataset, position, model, metric, segment, as_of, owner, evidence_version AS current_version,
                {_URGENCY} AS urgency, coalesce(mechanism = 'population_shock', false) AS shocked,
                hash(world, as_of, disposition) AS moment
         FROM shown JOIN (FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = $run)) USING (case_id)
@@ -54,9 +63,7 @@ _RANKED = f"""
                row_number() OVER (ORDER BY group_urgency, as_of, group_key, urgency, case_id) AS place
         FROM keyed JOIN (SELECT group_key, min(urgency) AS group_urgency FROM keyed GROUP BY ALL) USING (group_key)
     )
-    SELECT * EXCLUDE (urgency, shocked, moment),
-           -- Pages show underscores as spaces.
-           lower(replace(concat_ws(chr(10), model, metric, segment, owner, case_id, summary), '_', ' ')) AS searched
+    SELECT * EXCLUDE (urgency, shocked, moment, dataset), {_SEARCHED} AS searched
     FROM listed JOIN placed USING (position)
 """
 

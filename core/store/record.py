@@ -61,10 +61,13 @@ class RecordReader:
     def decisions_in(self, dataset: str, until: int) -> list[Decision]:
         return self._select(Decision, "AND seq <= ? AND (body ->> '$.basis.dataset') = ? ORDER BY seq", until, dataset)
 
-    def first_settlements(self, case_ids: Collection[str]) -> list[Decision]:
-        """The decision that first settled each of these cases, whatever came later."""
-        rest = f"""AND subject IN (SELECT unnest(?::VARCHAR[])) AND {settlement()} = 'settled'
-                   QUALIFY seq = min(seq) OVER (PARTITION BY subject) ORDER BY seq"""
+    def entries_on(self, kind: type[_Kind], subjects: Collection[str]) -> list[_Kind]:
+        rest = "AND subject IN (SELECT unnest(?::VARCHAR[])) ORDER BY seq"
+        return self._select(kind, rest, list(subjects)) if subjects else []
+
+    def settlements(self, case_ids: Collection[str]) -> list[Decision]:
+        """Every decision that settled one of these cases, whatever came later."""
+        rest = f"AND subject IN (SELECT unnest(?::VARCHAR[])) AND {settlement()} = 'settled' ORDER BY seq"
         return self._select(Decision, rest, list(case_ids)) if case_ids else []
 
     def latest_on_series(self, dataset: str, key: SeriesKey, but: str, most: int) -> list[Decision]:

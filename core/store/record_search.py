@@ -1,5 +1,7 @@
 """Searching and counting the record in SQL. An entry whose body was damaged is still listed."""
 
+from collections.abc import Iterable
+
 from casebench.core.domain.record import (
     ENTRY_MARKS,
     GENESIS,
@@ -10,12 +12,22 @@ from casebench.core.domain.record import (
     StoredEntry,
 )
 from casebench.core.store.record import settlement
+from casebench.core.store.searching import search_words, searchable, shown_time
 from casebench.core.store.workspace import Store
+from casebench.core.support.names import person
+from casebench.data.series import SeriesKey
 
 _ENTRIES = """
     SELECT * EXCLUDE (snapshot), CASE WHEN json_valid(body) THEN body ELSE '{}' END AS fields,
            kind = 'decision' AND seq < max(seq) OVER (PARTITION BY kind, subject) AS superseded
     FROM record.entries"""
+_WORDS = searchable(
+    *("actor", "subject", "hash", "kind", "fields ->> '$.ruling.note'", "fields ->> '$.basis.run'"),
+    *(f"coalesce(fields ->> '$.basis.{name}', cases.{name})" for name in SeriesKey._fields),
+    shown_time("cases.as_of", "cases.dataset"),
+    "CASE WHEN kind != 'decision' THEN body END",
+)
+_NAMED_CASE = "coalesce(fields ->> '$.case_ids[0]', json_keys(fields, '$.seen')[1], subject)"
 _SEARCHED = f"""
     WITH searched AS (
         SELECT entry.*, fields ->> '$.ruling.action' AS action, fields ->> '$.basis.run' AS run,
@@ -23,12 +35,8 @@ _SEARCHED = f"""
                {settlement("fields")} = 'awaiting_second' AND NOT superseded AS awaiting_second,
                (fields ->> '$.truth_revealed') = 'true' AS truth_revealed, (fields ->> '$.blind') = 'true' AS blind,
                (fields ->> '$.anomaly') != (fields ->> '$.basis.agent_verdict') AS overrides,
-               replace(lower(concat_ws(' ', actor, subject, hash, fields ->> '$.ruling.note', fields ->> '$.basis.run',
-                   coalesce(fields ->> '$.basis.model', cases.model),
-                   coalesce(fields ->> '$.basis.metric', cases.metric),
-                   coalesce(fields ->> '$.basis.segment', cases.segment), CASE WHEN kind != 'decision' THEN body END
-               )), '_', ' ') AS words
-        FROM ({_ENTRIES}) AS entry LEFT JOIN cases ON cases.case_id = subject)"""
+               {_WORDS} AS words
+        FROM ({_ENTRIES}) AS entry LEFT JOIN cases ON cases.case_id = {_NAMED_CASE})"""
 
 
 def record_summary(store: Store) -> RecordSummary:
@@ -37,19 +45,21 @@ def record_summary(store: Store) -> RecordSummary:
                   count(DISTINCT subject) FILTER (kind = 'decision'), list(DISTINCT kind), list(DISTINCT actor)
            FROM entries"""
     )
-    kinds, actors = (sorted(filter(None, names or ())) for names in (kinds, actors))
-    return RecordSummary(entries, head or GENESIS, decisions, cases, kinds, actors)
+    kinds = sorted(filter(None, kinds or ()))
+    return RecordSummary(entries, head or GENESIS, decisions, cases, kinds, _once_each(actors or ()))
 
 
 def entries_page(store: Store, wanted: EntryFilter, page: int = 1, size: int = 20) -> tuple[list[ListedEntry], int]:
     """A page of entries, newest first, and how many match. A page beyond the end is the last."""
-    equal = {name: value for name in ("kind", "actor", "action") if (value := getattr(wanted, name)) is not None}
-    words = wanted.search.lower().replace("_", " ").split()
-    conditions = [f"{name} = ?" for name in equal] + ["contains(words, ?)"] * len(words)
+    among = {name: [value] for name in ("kind", "action") if (value := getattr(wanted, name)) is not None}
+    if wanted.actor is not None:
+        among["actor"] = spellings(store, wanted.actor)
+    words = search_words(wanted.search)
+    conditions = [f"list_contains(?::VARCHAR[], {name})" for name in among] + ["contains(words, lower(?))"] * len(words)
     matching = (
         f"FROM searched WHERE {' AND '.join([*conditions, *(m for m in ENTRY_MARKS if m == wanted.mark), 'true'])}"
     )
-    parameters = [*equal.values(), *words]
+    parameters = [*among.values(), *words]
     with store.both() as cursor:
         [(total,)] = cursor.execute(f"{_SEARCHED} SELECT count(*) {matching}", parameters).fetchall()
         skipped = max(0, min(page - 1, (total - 1) // size)) * size
@@ -69,7 +79,20 @@ def known_reviewers(store: Store) -> list[str]:
     """Everyone who has decided a case, or been assigned one."""
     query = """SELECT actor FROM entries WHERE kind = 'decision'
                UNION SELECT body ->> '$.assignee' FROM entries WHERE kind = 'assignment'"""
-    return sorted((name for (name,) in store.record.rows(query) if name), key=str.casefold)
+    return _once_each(name for (name,) in store.record.rows(query))
+
+
+def spellings(store: Store, name: str) -> list[str]:
+    """Each way in which the record has this person's name."""
+    query = "SELECT actor FROM entries UNION SELECT body ->> '$.assignee' FROM entries WHERE kind = 'assignment'"
+    return [each for (each,) in store.record.rows(query) if each and person(each) == person(name)]
+
+
+def _once_each(names: Iterable[str | None]) -> list[str]:
+    by_person = {
+        person(name): name for name in sorted(filter(None, names), key=lambda name: (-len(name), name.swapcase()))
+    }
+    return [by_person[key] for key in sorted(by_person)]
 
 
 def opinions(store: Store) -> list[Opinion]:

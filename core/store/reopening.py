@@ -15,17 +15,28 @@ _STATE = f"""
         FROM (FROM record.entries WHERE kind = 'certificate_used' AND subject = $run) ASOF JOIN specs
             ON recorded_at <= until
         WHERE (spec ->> '$.certificate') IS NOT NULL GROUP BY until
+    ), lifted AS (
+        SELECT (body ->> '$.revocation')::BIGINT AS seq, recorded_at AS lifted_at
+        FROM record.entries WHERE kind = 'reinstatement'
+    ), spells AS (
+        SELECT if(lifted_at IS NULL, 0, recorded_at) AS since, least(until, lifted_at) AS until
+        FROM (FROM record.entries WHERE kind = 'revocation') LEFT JOIN lifted USING (seq), used
+        WHERE subject = (used.body ->> '$.scope') AND seq > (used.body ->> '$.entry')::BIGINT
     )
-    SELECT (SELECT max(until) FROM record.entries, used WHERE kind = 'revocation'
-            AND subject = (used.body ->> '$.scope') AND seq > (used.body ->> '$.entry')::BIGINT),
+    SELECT (SELECT list([since, until]) FROM spells),
            (SELECT arg_max(body, seq) ->> '$.on' FROM record.entries
             WHERE kind = 'setting' AND subject = 'auto_dismissal') = 'false'"""
 
 
 def reopening_sql(cursor: Cursor, run: str, stored_at: str = "stored_at") -> str:
-    """SQL for the `Reopening` of a dismissal. A revocation ends with the configuration that used the certificate."""
-    [(revoked_until, off)] = cursor.execute(_STATE, {"run": run}).fetchall()
-    return f"""if({stored_at} <= {revoked_until or -1:d}, 'revoked', {"'switched_off'" if off else "NULL"})"""
+    """SQL for the `Reopening` of a dismissal.
+
+    A revocation ends with the configuration that used the certificate. One that was lifted still holds for the
+    dismissals made in the meantime, since no audit was drawn from them.
+    """
+    [(spells, off)] = cursor.execute(_STATE, {"run": run}).fetchall()
+    revoked = " OR ".join(f"{stored_at} BETWEEN {since:d} AND {until:d}" for since, until in spells or ())
+    return f"""if({revoked or "false"}, 'revoked', {"'switched_off'" if off else "NULL"})"""
 
 
 def reopening_of(store: Store, run: str, stored_at: int = _FOR_EVER) -> Reopening | None:

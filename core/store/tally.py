@@ -8,6 +8,7 @@ from typing import Any
 from casebench.core.domain.queue import STATUSES, CalendarUnit, Period, StatusCounts, Tally
 from casebench.core.store.queue_sql import reading_queue
 from casebench.core.store.workspace import Store
+from casebench.core.support.names import person
 from casebench.data import clock
 
 _MOST_PERIODS = 14
@@ -16,19 +17,20 @@ _MONTHS: dict[CalendarUnit, int] = {"month": 1, "quarter": 3, "year": 12}
 _EPOCH = date(1970, 1, 1)
 
 _COUNTS = f""", counted AS MATERIALIZED (
-        SELECT status, model, severity, triggers, assignee, awaiting_second, evidence_changed, left_open, as_of
+        SELECT status, model, severity, triggers, assignee, awaiting_second, evidence_changed, left_open, blind, as_of
         FROM queue
     ), waiting AS NOT MATERIALIZED (FROM counted WHERE status = 'escalated')
     SELECT 'models', model, status, count(*) FROM counted GROUP BY ALL
     UNION ALL SELECT 'days', day::VARCHAR, status, cases FROM (
         SELECT floor(as_of / {clock.DAY})::INTEGER AS day, status, count(*) AS cases FROM counted GROUP BY ALL)
     UNION ALL SELECT 'severities', severity, 'escalated', count(*) FROM waiting GROUP BY ALL
-    UNION ALL SELECT 'assignees', lower(assignee), 'escalated', count(*) FROM waiting GROUP BY ALL
+    UNION ALL SELECT 'assignees', assignee, 'escalated', count(*) FROM waiting GROUP BY ALL
     UNION ALL SELECT 'triggers', name, 'escalated', count(*) FROM (SELECT unnest(triggers) AS name FROM waiting)
         GROUP BY ALL
     UNION ALL SELECT 'marks', 'awaiting_second', status, count(*) FROM counted WHERE awaiting_second GROUP BY ALL
     UNION ALL SELECT 'marks', 'evidence_changed', status, count(*) FROM counted WHERE evidence_changed GROUP BY ALL
     UNION ALL SELECT 'marks', 'uncertain', status, count(*) FROM counted WHERE left_open GROUP BY ALL
+    UNION ALL SELECT 'marks', 'blind', status, count(*) FROM counted WHERE blind GROUP BY ALL
     ORDER BY 2
 """
 
@@ -39,7 +41,7 @@ def tally(store: Store, run: str) -> Tally:
     parts: dict[str, dict[str, StatusCounts]] = defaultdict(lambda: defaultdict(_nothing))
     for part, name, status, cases in rows:
         if name is not None:
-            parts[part][name][status] = cases
+            parts[part][person(name) if part == "assignees" else name][status] += cases
 
     def totals(part: str) -> dict[Any, int]:
         return dict(Counter({name: sum(counts.values()) for name, counts in parts[part].items()}).most_common())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from casebench.core.domain.queue import StatusCounts
@@ -12,14 +13,17 @@ from casebench.core.runs.estimate import Forecast, dollars, estimate_run
 from casebench.core.runs.options import choose_spec
 from casebench.core.runs.plan import Mode
 from casebench.core.runs.runner import check_limits, execute_run
-from casebench.core.store.datasets import get_dataset
+from casebench.core.store.datasets import get_dataset, list_datasets
 from casebench.core.store.queue import status_counts
 from casebench.core.store.reopening import reopening_of
 from casebench.core.store.run_totals import commonest_failure, last_cap, run_totals
+from casebench.core.store.runs import list_runs
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import check_options
 from casebench.core.support.progress import Progress, silent
 from casebench.data.terms import option
+
+_LONGEST_PART = 80
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,13 @@ def request_run(
     if spec.live and mode != "start" and limits.max_cost is None and (cap := last_cap(store, name.strip())):
         doubts.append(f"The run had a cost limit of {dollars(cap)}. To keep it, give {option('max_cost')} again.")
     return RunRequest(name, dataset, spec, mode, limits), doubts
+
+
+def unused_name(store: Store, *parts: str) -> str:
+    """For a new run. A dataset's name is kept for its standing run."""
+    taken = {each.name for each in list_runs(store)} | {each.name for each in list_datasets(store)}
+    stem = "-".join(part[:_LONGEST_PART] for part in parts)
+    return next(name for name in (f"{stem}-{n}" if n > 1 else stem for n in count(1)) if name not in taken)
 
 
 def forecast(store: Store, request: RunRequest) -> Forecast:

@@ -13,7 +13,7 @@ from casebench.core.review.incidents import list_incidents
 from casebench.core.runs.runner import execute_run
 from casebench.core.scoring.figures import Report
 from casebench.core.store.cases import list_truth
-from casebench.core.store.datasets import get_dataset
+from casebench.core.store.datasets import find_dataset, get_dataset
 from casebench.core.store.results import iter_results
 from casebench.core.store.runs import find_run, get_run, list_runs
 from casebench.core.store.workspace import Store, open_store
@@ -31,7 +31,8 @@ PRACTICE = "practice"
 ANNOUNCED = ("planned_change", "definition_change")
 _MARKER = "made-by-the-tour"
 _LENDER = "lender"
-_SEED = 2026
+_SEED = 7_310_452
+"""The tour shows the truth of its cases, so this must be a seed that no other dataset is likely to have."""
 _CASES = 60
 """One round of the generator, which holds every scenario and every kind of twin."""
 _TOOLS, _FAULTY = "tool-using", "simulated-faults"
@@ -77,6 +78,9 @@ def open_tour(workspace: Store) -> Tour:
     """Build whatever is missing of the practice workspace, and find the tour's cases in it."""
     with workspace.exclusive("tour"):
         store = _practice(workspace)
+        if (made := find_dataset(store, PRACTICE)) and made.details.get("seed") != _SEED:
+            _empty(store)
+            store = _practice(workspace)
         if sum(run.finished for run in list_runs(store) if run.name in _RUNS) < len(_RUNS):
             generate_dataset(store, PRACTICE, cases=_CASES, seed=_SEED)
             for name, spec in _RUNS.items():
@@ -120,11 +124,14 @@ def lender_incidents(tour: Tour) -> tuple[Dataset, list[Incident]]:
 def reset_tour(workspace: Store) -> None:
     """Empty the practice workspace. The next `open_tour` builds it again."""
     with workspace.exclusive("tour"):
-        store = _practice(workspace)
-        for database in (store.record, store.work):
-            with locked(database.path.with_suffix(".lock")):
-                database.path.unlink()
-                database.path.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+        _empty(_practice(workspace))
+
+
+def _empty(store: Store) -> None:
+    for database in (store.record, store.work):
+        with locked(database.path.with_suffix(".lock")):
+            database.path.unlink()
+            database.path.with_suffix(".duckdb.wal").unlink(missing_ok=True)
 
 
 def _practice(workspace: Store) -> Store:

@@ -2,17 +2,21 @@
 
 import streamlit as st
 
+from casebench.core.domain.queue import QueueFilter
 from casebench.core.domain.runs import Run
-from casebench.core.release.certify import Assessment, assess, issue, queue_sample, terms_words
-from casebench.core.render.command import run_command_line
+from casebench.core.release.certify import HOW_MISSES_COUNT, Assessment, assess, issue, queue_sample, terms_words
+from casebench.core.render.gate import revocation_words
+from casebench.core.review.queue import list_queue
 from casebench.core.review.settings import is_on, switch
-from casebench.core.runs.audits import audit_of
-from casebench.core.runs.certificates import Issued, issued_for, out_of_date, used_by
-from casebench.core.scoring.certification import DEFAULT_ALPHA, REVOKE_AT
-from casebench.core.workflows.workspace import Store
+from casebench.core.runs.audits import drawn_by_run
+from casebench.core.runs.certificates import Issued, issued_for, out_of_date, source_of, used_by
+from casebench.core.scoring.certification import DEFAULT_ALPHA
+from casebench.core.workflows.workspace import Store, list_datasets
 from casebench.data.wording import counted
+from casebench.pages.evaluate.audits import audit_panel
 from casebench.pages.evaluate.scores import chosen_labels
 from casebench.pages.setup.standing import adopt_button
+from casebench.pages.setup.trying import try_button
 from casebench.pages.shell.links import link
 from casebench.pages.shell.recording import show_report, write
 from casebench.pages.shell.text import badge, bullets, headline, muted, notice, paragraph, show, table, tag
@@ -25,53 +29,48 @@ _PLACE = "certificate"
 def certificate_panel(store: Store, run: Run) -> None:
     top = st.container()
     show_report(_PLACE)
-    used = used_by(store, run)
+    used, on = used_by(store, run), is_on(store, "auto_dismissal")
     certificate = used or issued_for(store, run.name)
     ended = out_of_date(certificate, run.prompts) if certificate and not certificate.revocation else None
+    if not on:
+        _auto_dismissal(store, on)
     if ended:
         notice(f"The certificate {ended}", tone="amber")
     elif certificate:
         _status(store, run, certificate, used is not None)
     answer = "" if used else _offer(store, run, certificate)
-    if certificate:
-        answer = "The certificate is revoked." if certificate.revocation else "The certificate is in force."
-        answer = "The certificate has ended." if ended else answer
+    if certificate and (certificate.revocation or ended):
+        answer = "The certificate has ended." if ended else "The certificate is revoked."
+    elif certificate and not on:
+        answer = "Auto-dismissal is off, so the certificate dismisses nothing."
+    elif certificate:
+        in_use = used or drawn_by_run(store, certificate)
+        answer = "The certificate is in force." if in_use else "The certificate is issued, and no run uses it yet."
     with top:
         headline(answer, "Certified auto-dismissal: how much the agent may dismiss alone, and whether audits agree.")
-    _auto_dismissal(store)
+    if on:
+        _auto_dismissal(store, on)
 
 
 def _status(store: Store, run: Run, certificate: Issued, in_use: bool) -> None:
     terms, revocation = certificate.terms, certificate.revocation
     claim, *details = terms_words(terms)
-    audit = audit_of(store, certificate)
     whose = f"This run uses the certificate of {terms.run}" if in_use else "This run has a certificate"
     mark = badge("Revoked", "red") if revocation else badge("Certified", "green")
     show(paragraph(mark, f" {whose}, issued by {terms.actor} in entry {terms.seq}."))
-    if found := revocation:
-        notice(
-            f"The certificate was revoked in entry {revocation.seq}: people found an anomaly in {found.misses:,} of "
-            f"{counted(found.audited, 'audited dismissal')}, where {found.tolerated_share:.1%} were tolerated. "
-            "The undecided dismissals of the runs that use it now go to people.",
-            tone="red",
-        )
+    if revocation:
+        notice(revocation_words(revocation), tone="red")
     else:
         show(paragraph(tag("strong", claim)), bullets(details))
-    if audit.drawn and not revocation:
-        show(
-            paragraph(
-                f"People have audited {audit.audited:,} of {counted(audit.drawn, 'sampled dismissal')}, and found "
-                f"{audit.misses:,} to be wrong. The evidence against the certificate stands at {audit.evidence:.2f}; "
-                f"at {REVOKE_AT:g} it is revoked."
-            )
-        )
-    if in_use:
-        link("queue", "Open the queue", ":material/arrow_forward:", run=run.name)
-    elif not revocation:
-        chosen = {"certificate": run.name, "dismissal_confidence": terms.threshold, "limit": None}
-        command = run_command_line(f"{run.name}-certified", run.dataset, run.spec.model_copy(update=chosen))
-        show(muted("To use it in a run of its own:"), tag("code", command))
+    if not (in_use or revocation):
+        covered = [each.name for each in list_datasets(store) if source_of(each) == terms.source]
+        chosen = {"certificate": run.name, "dismissal_confidence": terms.threshold}
+        covered.sort(key=lambda name: name != run.dataset)
+        try_button(store, run, "Use this certificate", "certified", chosen, covered)
         adopt_button(store, run, "Use it for new cases", {"certificate": run.name}, like=run.name)
+    if in_use:
+        link("queue", "Open its queue", ":material/arrow_forward:", run=run.name)
+    audit_panel(store, certificate)
 
 
 def _offer(store: Store, run: Run, issued: Issued | None) -> str:
@@ -111,12 +110,16 @@ def _steps(found: Assessment) -> None:
             f"{step.threshold:.0%}",
             f"{step.dismissed_share:.1%}",
             f"{step.misses:,} of {found.incidents:,}",
+            f"{step.wholly_missed:,}",
             badge("Accepted", "green") if step.accepted else badge("Not accepted"),
         )
         for step in found.steps
     ]
+    show(muted(HOW_MISSES_COUNT))
     with st.expander("Every threshold, from the strictest"):
-        show(table(("Confidence", "Cases dismissed", "Anomalies missed", "Test"), rows))
+        show(
+            table(("Confidence", "Cases dismissed", "Incidents with a case dismissed", "With every case", "Test"), rows)
+        )
 
 
 def _sample_form(store: Store, run: Run) -> None:
@@ -128,10 +131,17 @@ def _sample_form(store: Store, run: Run) -> None:
             "The sample's undecided cases wait in the queue, for blind review.",
         )
         st.button("Queue a random sample", key="certificate-queue", on_click=write, args=(_PLACE, *action))
+        if waiting := list_queue(store, run.name, QueueFilter(mark="blind"), size=1).total:
+            link(
+                "case",
+                f"Review the {counted(waiting, 'blind case')}",
+                ":material/arrow_forward:",
+                run=run.name,
+                mark="blind",
+            )
 
 
-def _auto_dismissal(store: Store) -> None:
-    on = is_on(store, "auto_dismissal")
+def _auto_dismissal(store: Store, on: bool) -> None:
     if on:
         show(muted("Switching auto-dismissal off sends the undecided dismissals of every run to people."))
     else:

@@ -1,22 +1,22 @@
 """A run's failed cases, which are listed only on request because that gives away their truth; the regression set."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from casebench.core.domain.runs import Run
-from casebench.core.domain.spec import RunSpec
 from casebench.core.evaluation.failures import FAILURE_KINDS, Blame, Failure
 from casebench.core.evaluation.regression import regression_set, set_membership
 from casebench.core.render import words
-from casebench.core.render.command import run_command_line
+from casebench.core.render.titles import case_titles, numbered_titles
 from casebench.core.review.reveals import record_reveal
 from casebench.core.workflows.workspace import Store
-from casebench.data.series import SeriesKey
 from casebench.data.wording import counted, plain
 from casebench.evidence.kinds import KINDS
+from casebench.pages.setup.trying import try_button
 from casebench.pages.shell.context import reviewer
 from casebench.pages.shell.links import PAGE, link, pager, url_number, url_select
 from casebench.pages.shell.recording import agreed_to_reveal, show_report, write
@@ -43,11 +43,12 @@ def failed_cases(store: Store, run: Run, rows: pd.DataFrame, failures: Sequence[
     record_reveal(store, name, case_ids)
     members = regression_set(store, run.dataset).members
     own = rows[rows["case_id"].isin(case_ids)].set_index(["case_id", "trial"], drop=False).to_dict("index")
+    titles = case_titles(store, case_ids)
     for failure in listed:
         case_id, trial = failure.case_id, failure.trial
         key = f"cb-failure-{case_id}-{trial}"
         with st.container(horizontal=True, wrap=False, vertical_alignment="center", key=key):
-            show(_described(failure, pd.Series(own[case_id, trial]), run))
+            show(_described(failure, pd.Series(own[case_id, trial]), run, titles[case_id]))
             if failure.kind != "missing":
                 link("case", "Open the case", ":material/troubleshoot:", run=run.name, case=case_id, trial=str(trial))
             _toggle(store, case_id, f"regression-{case_id}-{trial}", member=case_id in members)
@@ -63,26 +64,32 @@ def regression_panel(store: Store, run: Run) -> None:
         about = "It is empty. Add a failed case to try each new agent on it. That case is then never held out again."
         show(section("Regression set", muted(about)))
         return
-    command = run_command_line("NAME", run.dataset, RunSpec(regression=True))
-    about = f"It holds {counted(len(cases.members), 'case')}. To run only the set: "
-    show(section("Regression set", paragraph(about, tag("code", command))))
+    about = f"It holds {counted(len(cases.members), 'case')}. Run it with the agent of this run, or of any other."
+    show(section("Regression set", paragraph(about)))
+    try_button(store, run, "Run the regression set", "regression", {"regression": True})
+    titles = case_titles(store, cases.members)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = st.selectbox("Case in the set", sorted(cases.members), width=260)
+        members = sorted(titles, key=lambda case_id: (titles[case_id], case_id))
+        chosen = st.selectbox(
+            "Case in the set", members, format_func=numbered_titles(members, titles).__getitem__, width=480
+        )
+        link("case", "Open it", ":material/troubleshoot:", run=run.name, case=chosen)
         _toggle(store, chosen, "regression-chosen", member=True)
 
 
 def _filtered(failures: Sequence[Failure]) -> list[Failure]:
     wanted = list(failures)
-    for column, field in zip(st.columns(3), ("kind", "scenario", "difficulty"), strict=True):
+    fields = ("kind", "scenario", "difficulty") if any(each.scenario for each in failures) else ("kind", "model")
+    spelled: dict[str, Callable[[Any], str]] = {"kind": lambda kind: FAILURE_KINDS[kind].label, "model": str}
+    for column, field in zip(st.columns(3), fields, strict=False):
         if options := sorted({getattr(failure, field) for failure in failures} - {None}):
             with column:
-                said = (lambda kind: FAILURE_KINDS[kind].label) if field == "kind" else plain
-                chosen = url_select(field, f"Any {field}", options, said)
+                chosen = url_select(field, f"Any {field}", options, spelled.get(field, plain))
             wanted = [failure for failure in wanted if chosen in (None, getattr(failure, field))]
     return sorted(wanted, key=lambda failure: not failure.dismissed)
 
 
-def _described(failure: Failure, row: pd.Series, run: Run) -> Html:
+def _described(failure: Failure, row: pd.Series, run: Run, title: str) -> Html:
     about = FAILURE_KINDS[failure.kind]
     said = words.VERDICT_WORDS[bool(row["verdict"]) if row["answered"] else None].lower()
     parts = [f"Finding: {said}."]
@@ -96,9 +103,8 @@ def _described(failure: Failure, row: pd.Series, run: Run) -> Html:
         parts.append(f"Never seen: {', '.join(KINDS[kind].title.lower() for kind in failure.lacking)}.")
     if run.spec.trials > 1:
         parts.append(f"Trial {failure.trial}.")
-    title = tag("b", words.series_words(SeriesKey(row["model"], row["metric"], row["segment"])))
     marks = (badge(about.label, BLAME_TONES[about.blame]), " ", badge("Auto-dismissed") if failure.dismissed else None)
-    return tag("div", tag("div", title, " ", *marks), tag("div", " ".join(parts), css="muted small"))
+    return tag("div", tag("div", tag("b", title), " ", *marks), tag("div", " ".join(parts), css="muted small"))
 
 
 def _toggle(store: Store, case_id: str, key: str, *, member: bool) -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from casebench.core.render import words
 from casebench.core.render.steps import where_words
+from casebench.core.render.titles import case_titles, numbered_titles
 from casebench.core.review.case_record import read_case_record
 from casebench.core.review.dossier import Dossier, open_dossier
 from casebench.core.review.reveals import record_reveal, reveal_truth
@@ -20,7 +21,7 @@ from casebench.pages.evaluate.traces import traces_side_by_side
 from casebench.pages.review.blind import hides_agent
 from casebench.pages.review.side_by_side import reasons_side_by_side, verdicts_side_by_side
 from casebench.pages.shell.context import reviewer
-from casebench.pages.shell.links import link, url_choice
+from casebench.pages.shell.links import fill_in_url, link, url_choice
 from casebench.pages.shell.text import Content, Html, badge, headline, muted, notice, section, show, table, tag
 
 FLIP = "flip"
@@ -39,21 +40,22 @@ def flipped_cases(store: Store, report: Report) -> None:
         case_id = url_choice(
             FLIP,
             "Flipped case" + (f", of the first {len(cases)}" if total > len(cases) else ""),
-            {case: f"{place}. {case}" for place, case in enumerate(cases, 1)},
+            numbered_titles(cases, case_titles(store, cases)),
             label_visibility="visible",
-            width=320,
+            width=480,
         )
         flip = flips[case_id]
         following = {FLIP: cases[(cases.index(case_id) + 1) % len(cases)]}
         st.button("Next case", icon=":material/arrow_forward:", on_click=lambda: st.query_params.update(following))
         target = {"run": report["first"]["run"], "case": case_id, "trial": str(flip["first"]["trial"])}
         link("case", "Open the case", ":material/troubleshoot:", **target)
+    fill_in_url(FLIP, case_id)
     try:
         pair = [open_dossier(store, report[side]["run"], case_id, flip[side]["trial"]) for side in ("first", "second")]
     except InputError as error:
         notice(str(error), tone="amber")
         return
-    if hides_agent(pair[0], read_case_record(store, pair[0], reviewer())):
+    if hides_agent(store, pair[0], read_case_record(store, pair[0], reviewer())):
         notice("This case is reviewed blind. Open it and give your own verdict, and the findings will show here.")
         return
     trials = f"Trial {flip['first']['trial']} beside trial {flip['second']['trial']}."

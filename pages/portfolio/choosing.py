@@ -9,7 +9,7 @@ from casebench.core.render.words import origin
 from casebench.core.review.incidents import default_run, list_incidents
 from casebench.core.workflows.workspace import Store, get_run, list_runs
 from casebench.pages.portfolio.sources import source_notices, sources_table
-from casebench.pages.review.blind import blind_mode
+from casebench.pages.shell.blind_mode import blind_mode
 from casebench.pages.shell.context import chosen_run_name
 from casebench.pages.shell.links import link
 from casebench.pages.shell.text import headline, show, tag

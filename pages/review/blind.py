@@ -1,6 +1,4 @@
-"""Blind mode, which asks for the reviewer's own verdict first, and the truth, which is shown only on request."""
-
-from collections.abc import Iterable
+"""A blind case, which asks for the reviewer's own verdict first, and the truth, which is shown only on request."""
 
 import streamlit as st
 
@@ -10,6 +8,7 @@ from casebench.core.review.blind import commit_verdict
 from casebench.core.review.case_record import CaseRecord
 from casebench.core.review.dossier import Dossier
 from casebench.core.review.reveals import has_revealed, reveal_truth
+from casebench.core.review.seen import has_seen
 from casebench.core.support.names import person
 from casebench.core.workflows.workspace import Store
 from casebench.data.errors import CasebenchError
@@ -17,48 +16,32 @@ from casebench.data.truth import Truth
 from casebench.data.wording import plain
 from casebench.pages.review import keys
 from casebench.pages.review.deciding import entered_name, name_box, show_outcome, tell
+from casebench.pages.review.filters import filter_from_url, tells_finding
+from casebench.pages.shell.blind_mode import blind_mode, mark_as_shown
 from casebench.pages.shell.context import reviewer, set_reviewer
 from casebench.pages.shell.text import Html, badge, muted, paragraph, section, show, table, tag
 
-_MODE, _TOGGLE, _SHOWN = "blind", "blind-toggle", "blind-cases-shown"
+_COUNTS = (
+    " If an audit drew this case, your verdict counts there at once, and can revoke a certificate. "
+    "You can correct a slip in your decision."
+)
 _OWN_WORDS = {**words.VERDICT_WORDS, None: "Cannot tell"}
 
 
-def blind_mode() -> bool:
-    """The session carries it from page to page, and the URL through a reload."""
-    if _MODE in st.query_params:
-        st.session_state[_MODE] = st.query_params[_MODE] == "1"
-    return bool(st.session_state.get(_MODE))
-
-
-def hides_agent(dossier: Dossier, record: CaseRecord) -> bool:
+def hides_agent(store: Store, dossier: Dossier, record: CaseRecord) -> bool:
     """If this is False, the caller is taken to show the agent's view."""
     hides = (blind_mode() or record.blind_required) and record.blind_verdict is None and not _decided(record)
-    if not hides:
-        mark_as_shown([dossier.result.case_id])
+    if not hides or (tells_finding(filter_from_url()) and not record.blind_required):
+        mark_as_shown(store, [dossier.result.case_id])
     return hides
-
-
-def mark_as_shown(case_ids: Iterable[str]) -> None:
-    """A later verdict on one of these does not count as blind."""
-    st.session_state.setdefault(_SHOWN, set()).update(case_ids)
-
-
-def blind_toggle(record: CaseRecord) -> None:
-    def switch() -> None:
-        st.session_state[_MODE] = st.session_state[_TOGGLE]
-        st.query_params.pop(_MODE, None)
-
-    st.session_state[_TOGGLE] = blind_mode() or record.blind_required
-    why = "This case is always reviewed blind." if record.blind_required else "Give your own verdict first."
-    st.toggle("Blind mode", key=_TOGGLE, on_change=switch, disabled=record.blind_required, help=why)
 
 
 def verdict_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
     case_id = dossier.result.case_id
-    blind = case_id not in st.session_state.get(_SHOWN, ()) and not record.revealed
-    about = "It goes on the record and cannot be changed. Then you see the agent's, and decide."
-    if not blind:
+    about = "It goes on the record for good. Then you see the agent's, and decide."
+    if record.blind_required:
+        about = f"This case is always reviewed blind. {about}{_COUNTS}"
+    if not _is_blind(store, reviewer(), case_id):
         about = "You have already seen an answer to this case, so your verdict on it will not count as blind."
     with st.form(f"own-{case_id}", enter_to_submit=False), st.container(key="cb-deciding", gap="xsmall"):
         show(tag("h2", "Your own verdict", data_case=case_id), tag("p", about, css="muted small"))
@@ -68,7 +51,7 @@ def verdict_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
                 _OWN_WORDS[anomaly],
                 key=f"own-{anomaly}-{case_id}",
                 on_click=_commit,
-                args=(store, dossier, anomaly, blind),
+                args=(store, dossier, anomaly),
                 width="stretch",
                 shortcut=key,
             )
@@ -107,10 +90,14 @@ def _decided(record: CaseRecord) -> bool:
     return any(person(decision.ruling.reviewer) == person(reviewer()) for decision in record.decisions)
 
 
-def _commit(store: Store, dossier: Dossier, anomaly: bool | None, blind: bool) -> None:
+def _is_blind(store: Store, name: str, case_id: str) -> bool:
+    return not (has_seen(store, name, case_id) or has_revealed(store, name, case_id))
+
+
+def _commit(store: Store, dossier: Dossier, anomaly: bool | None) -> None:
     name = entered_name(dossier.result.case_id)
     try:
-        commit_verdict(store, dossier, name, anomaly, blind=blind)
+        commit_verdict(store, dossier, name, anomaly, blind=_is_blind(store, name, dossier.result.case_id))
     except CasebenchError as error:
         tell(dossier.result.case_id, f"Not saved. {error}", "red")
     else:

@@ -1,20 +1,20 @@
-"""The decision controls, and decisions in words."""
+"""The controls that decide a case."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
-from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.decisions import Action, Ruling
-from casebench.core.domain.entries import Decision
+from casebench.core.domain.entries import BlindVerdict
 from casebench.core.render import words
 from casebench.core.render.front_ends import PAGE_TERMS
 from casebench.core.review.case_record import CaseRecord
-from casebench.core.review.decisions import Conflict, decide
+from casebench.core.review.decisions import Conflict, decide, disagreeing, seconding
 from casebench.core.review.dossier import Dossier
+from casebench.core.support.names import person
 from casebench.core.workflows.workspace import Store
-from casebench.data import clock
 from casebench.data.errors import CasebenchError
 from casebench.data.hashing import fingerprint
 from casebench.data.mechanisms import MECHANISMS, SEVERITIES
@@ -22,14 +22,16 @@ from casebench.data.terms import speaking
 from casebench.data.wording import plain
 from casebench.pages.review import keys
 from casebench.pages.review.stepping import move_on, next_case
-from casebench.pages.shell.badges import action_badge
 from casebench.pages.shell.context import reviewer, set_reviewer
-from casebench.pages.shell.text import Html, Tone, badge, notice, paragraph, section, show, table, tag
+from casebench.pages.shell.text import Tone, notice, show, tag
 
 _OUTCOME, _DRAWN = "decision-outcome", "decision-drawn"
 _VERDICTS = {words.VERDICT_WORDS[verdict]: verdict for verdict in (True, False)}
 _ENTERED = ("verdict", "severity", "mechanism")
 _LOOK_AGAIN = "Your note is kept. Look at the case as it is now, then decide."
+SECOND, DISAGREE = "Second the dismissal", "Disagree: it is real"
+Entered = Callable[[str, str], Ruling]
+"""What a button stands for, given the reviewer's name and the note."""
 
 
 def decision_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
@@ -38,30 +40,47 @@ def decision_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
     place, state = (case_id, dossier.run.name, dossier.result.trial), (dossier.attempt, dossier.current_version, seen)
     has_verdict = finding is not None and finding.verdict is not None
 
-    def button(label: str, action: Action, key: str | None, explanation: str | None = None) -> None:
+    def button(
+        label: str, name: str, key: str | None, ruling: Entered, *, primary: bool = False, off: bool = False
+    ) -> None:
         st.form_submit_button(
             label,
-            key=f"{'explained' if explanation else action}-{fingerprint([place, state])}",
+            key=f"{name}-{fingerprint([place, state])}",
             on_click=_save,
-            args=(store, dossier, action, record, explanation),
-            type="primary" if key and action == ("approve" if has_verdict else "revise") else "secondary",
+            args=(store, dossier, record, ruling),
+            type="primary" if primary else "secondary",
             width="stretch",
             shortcut=key,
-            # Without a verdict there is nothing to agree or disagree with; the reviewer gives one instead.
-            disabled=action in ("approve", "reject") and not has_verdict,
+            disabled=off,
         )
 
     with st.form(f"decision-{case_id}", enter_to_submit=False), st.container(key="cb-deciding", gap="xsmall"):
-        name_and_note(case_id, "Note, needed to reject or revise.")
-        button("Approve", "approve", keys.APPROVE)
-        with st.container(horizontal=True, gap="xsmall"):
-            button("Reject", "reject", keys.REJECT)
-            button("Uncertain", "uncertain", keys.UNCERTAIN)
-        if note := dossier.open_note:
-            button("The release note explains it", "revise", None, note)
+        if record.settlement == "awaiting_second":
+            first = record.decisions[-1].ruling
+            name_and_note(case_id, seen, "Note, needed to disagree.", waiting_words(first.reviewer, first.note))
+            own = person(first.reviewer) == person(reviewer())
+            button(SECOND, "second", keys.APPROVE, partial(seconding, dossier, first.reviewer), primary=True, off=own)
+            button(DISAGREE, "disagree", keys.REJECT, partial(disagreeing, dossier))
+            button("Uncertain", "uncertain", keys.UNCERTAIN, partial(_as_entered, case_id, "uncertain"))
+        else:
+            name_and_note(case_id, seen, "Note, needed to reject or revise.", _audit_words(record))
+            # Without a verdict there is nothing to agree or disagree with; the reviewer gives one instead.
+            approve = partial(_as_entered, case_id, "approve")
+            button("Approve", "approve", keys.APPROVE, approve, primary=has_verdict, off=not has_verdict)
+            with st.container(horizontal=True, gap="xsmall"):
+                button("Reject", "reject", keys.REJECT, partial(_as_entered, case_id, "reject"), off=not has_verdict)
+                button("Uncertain", "uncertain", keys.UNCERTAIN, partial(_as_entered, case_id, "uncertain"))
+            if note := dossier.open_note:
+                button("The release note explains it", "explained", None, partial(_explained, note))
         with st.expander("Revise the finding" if has_verdict else "Give your own verdict", expanded=not has_verdict):
             _corrections(case_id)
-            button("Save revision", "revise", keys.REVISE)
+            button(
+                "Save revision",
+                "revise",
+                keys.REVISE,
+                partial(_as_entered, case_id, "revise"),
+                primary=not has_verdict and record.settlement != "awaiting_second",
+            )
         drawn_place, drawn_state = st.session_state.get(_DRAWN, (None, None))
         st.session_state[_DRAWN] = place, state
         if not show_outcome(case_id) and drawn_place == place and drawn_state != state:
@@ -71,9 +90,16 @@ def decision_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
         keys.guard_keys()
 
 
-def name_and_note(subject: str, asked: str) -> None:
-    """The top of a form that decides a case or an incident."""
-    show(tag("h2", "Your decision", data_case=subject))
+def waiting_words(first: str, note: str) -> str:
+    who = "You" if person(first) == person(reviewer()) else first
+    reason = f": “{note}”" if note else "."
+    return f"{who} dismissed this{reason} It counts once someone else seconds it."
+
+
+def name_and_note(subject: str, last_entry: int, asked: str, remark: str | None = None) -> None:
+    """The top of a form that decides a case or an incident. The browser keeps an unsaved note until the next entry."""
+    title = tag("h2", "Your decision", data_case=subject, data_draft=f"casebench-note-{subject}-{last_entry}")
+    show(title, tag("p", remark, css="small") if remark else None)
     name_box(subject)
     hint = f"{asked} Press {keys.NOTE} to write and Esc to leave."
     st.text_area("Note", key=f"note-{subject}", placeholder=hint, height=68, label_visibility="collapsed")
@@ -100,52 +126,6 @@ def show_outcome(case_id: str) -> bool:
     return bool(about == case_id)
 
 
-def history(decisions: Sequence[Decision], dossier: Dossier) -> Html:
-    """A case's decisions, the one that stands first."""
-    entries = []
-    for decision in reversed(decisions):
-        ruling, waits = decision.ruling, decision.awaiting_second and decision is decisions[-1]
-        changed = decision.basis.evidence_version != (dossier.current_version or dossier.case.evidence_version)
-        entries += [
-            paragraph(action_badge(ruling.action), f"by {ruling.reviewer}"),
-            paragraph(ruling.note) if ruling.note else None,
-            paragraph("It waits for a second person to dismiss it too.") if waits else None,
-            paragraph(badge("Evidence has changed since", "amber")) if changed else None,
-            tag("p", " · ".join(_remarks(decision, dossier)), css="muted small"),
-        ]
-    return section("On the record", *entries)
-
-
-def series_history(decisions: Sequence[Decision], dataset: Dataset) -> Html:
-    """The decisions that stand on a series' other cases."""
-    rows = [
-        (
-            words.case_time(dataset, decision.basis.as_of),
-            words.conclusion(decision) + (", awaiting a second person" if decision.awaiting_second else ""),
-            decision.ruling.reviewer,
-            decision.ruling.note or "–",
-        )
-        for decision in reversed(decisions)
-    ]
-    if not rows:
-        return paragraph("No other case on this series has been decided.")
-    return table(("Case of", "Decided as", "By", "Note"), rows)
-
-
-def _remarks(decision: Decision, dossier: Dossier) -> list[str]:
-    basis = decision.basis
-    remarks = [words.conclusion(decision), clock.minute(decision.recorded_at)]
-    if basis.run != dossier.run.name:
-        remarks.append(f"on run {basis.run}")
-    elif basis.trial == dossier.result.trial and basis.attempt != dossier.attempt:
-        remarks.append("made on an earlier finding")
-    if decision.blind:
-        remarks.append(f"blind verdict: {words.VERDICT_WORDS[decision.blind_verdict].lower()}")
-    if decision.truth_revealed:
-        remarks.append("made after seeing the truth")
-    return remarks
-
-
 def _corrections(case_id: str) -> None:
     with st.container(gap="xsmall"):
         for name, options, spelled in (
@@ -159,17 +139,33 @@ def _corrections(case_id: str) -> None:
             )
 
 
-@speaking(PAGE_TERMS)
-def _save(store: Store, dossier: Dossier, action: Action, record: CaseRecord, explanation: str | None) -> None:
-    state, case_id = st.session_state, dossier.result.case_id
-    verdict, severity, mechanism = (state.get(f"{field}-{case_id}") for field in _ENTERED)
-    note = state.get(f"note-{case_id}", "")
-    ruling = Ruling(action, entered_name(case_id), note, _VERDICTS.get(verdict or ""), severity, mechanism)
-    if explanation:
-        ruling = Ruling(
-            action, ruling.reviewer, f"{words.explained_by(explanation)} {note}", mechanism="planned_change"
+def _audit_words(record: CaseRecord) -> str | None:
+    if record.audited is None:
+        return None
+    counting = record.audited.counting
+    if isinstance(counting, BlindVerdict) and counting.anomaly:
+        return (
+            "This case is an audit, and the blind verdict counts as a miss. To take that back, dismiss the case with a "
+            "note that says why. Without a note it stands."
         )
+    counts = "a miss" if record.audited.missed else "rightly dismissed"
+    return f"This case is an audit, and counts as {counts}. Your decision replaces that, and Release shows any change."
+
+
+def _as_entered(case_id: str, action: Action, name: str, note: str) -> Ruling:
+    verdict, severity, mechanism = (st.session_state.get(f"{field}-{case_id}") for field in _ENTERED)
+    return Ruling(action, name, note, _VERDICTS.get(verdict or ""), severity, mechanism)
+
+
+def _explained(explanation: str, name: str, note: str) -> Ruling:
+    return Ruling("revise", name, f"{words.explained_by(explanation)} {note}", mechanism="planned_change")
+
+
+@speaking(PAGE_TERMS)
+def _save(store: Store, dossier: Dossier, record: CaseRecord, entered: Entered) -> None:
+    case_id = dossier.result.case_id
     try:
+        ruling = entered(entered_name(case_id), st.session_state.get(f"note-{case_id}", ""))
         # Deciding a blind case moves it to its true place in the queue, far from its neighbours.
         following = next_case(store, dossier) if record.blind_required else None
         decision = decide(store, dossier, ruling, seen=record.seen)
@@ -180,7 +176,9 @@ def _save(store: Store, dossier: Dossier, action: Action, record: CaseRecord, ex
         tell(case_id, f"Not saved. {error}", "red")
         return
     set_reviewer(decision.ruling.reviewer)
-    done = f"{words.ACTION_WORDS[action].lower()} by {decision.ruling.reviewer}"
+    done = f"{words.ACTION_WORDS[ruling.action].lower()} by {decision.ruling.reviewer}"
+    if record.settlement == "awaiting_second":
+        done = f"{words.conclusion(decision).lower()}, by {decision.ruling.reviewer}"
     saved = f"Saved as entry {decision.seq}: {words.series_words(decision.basis.key)}, {done}."
     saved += " It waits for a second person." if decision.awaiting_second else ""
     tell(case_id, saved, "green")

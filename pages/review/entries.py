@@ -12,13 +12,15 @@ from casebench.core.domain.entries import Decision
 from casebench.core.domain.record import ENTRY_MARKS, EntryFilter, EntryMark, ListedEntry, RecordSummary, StoredEntry
 from casebench.core.render import words
 from casebench.core.render.case_file import decision_file_html
-from casebench.core.render.entries import entry_words
+from casebench.core.render.entries import cases_of, entry_words
+from casebench.core.render.titles import case_titles
 from casebench.core.review.record import entries_page
 from casebench.core.workflows.workspace import Store, list_datasets, list_runs
 from casebench.data import clock
 from casebench.data.wording import counted, plain
 from casebench.pages.review.filter_bar import search_box
 from casebench.pages.shell.badges import action_badge
+from casebench.pages.shell.blind_mode import mark_as_shown
 from casebench.pages.shell.links import PAGE, linked, pager, url_number, url_select
 from casebench.pages.shell.text import Content, Html, Tone, badge, muted, paragraph, show, tag
 
@@ -41,10 +43,12 @@ def entry_list(store: Store, summary: RecordSummary) -> None:
         return
     datasets = {dataset.name: dataset for dataset in list_datasets(store)}
     origins = {run.name: f"{run.producer}, on {datasets[run.dataset].source} data" for run in list_runs(store)}
+    mark_as_shown(store, (row.entry.subject for row in rows if row.entry.kind == Decision.kind))
+    titles = case_titles(store, {case_id for row in rows for case_id in cases_of(row.entry)})
     with st.container(gap=None):
         for row in rows:
             with st.container(horizontal=True, wrap=False, key=f"cb-entry-{row.entry.seq}-{row.entry.hash}"):
-                _entry(store, row, origins, datasets)
+                _entry(store, row, origins, datasets, titles)
     pages = math.ceil(total / PAGE_ROWS)
     show(tag("p", f"{total:,} of the record's {counted(summary.entries, 'entry')}, newest first.", css="muted small"))
     pager(min(page, pages), pages)
@@ -69,7 +73,13 @@ def _filters(summary: RecordSummary) -> EntryFilter:
     return EntryFilter(kind, actor, action, mark, search)
 
 
-def _entry(store: Store, row: ListedEntry, origins: Mapping[str, str], datasets: Mapping[str, Dataset]) -> None:
+def _entry(
+    store: Store,
+    row: ListedEntry,
+    origins: Mapping[str, str],
+    datasets: Mapping[str, Dataset],
+    titles: Mapping[str, str],
+) -> None:
     entry = row.entry
     try:
         decision = Decision.read(entry) if entry.kind == Decision.kind else None
@@ -77,7 +87,7 @@ def _entry(store: Store, row: ListedEntry, origins: Mapping[str, str], datasets:
             said = _decision(decision, row.marks, origins.get(decision.basis.run), datasets.get(decision.basis.dataset))
             content = _row(entry, action_badge(decision.ruling.action), said)
         else:
-            content = _row(entry, badge(plain(entry.kind)), entry_words(entry))
+            content = _row(entry, badge(plain(entry.kind)), entry_words(entry, titles))
     except (ValueError, KeyError, TypeError):
         decision, content = None, _row(entry, badge("Unreadable", "red"), "This entry is not in a form that is known.")
     if decision and decision.basis.run in origins:

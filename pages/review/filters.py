@@ -41,6 +41,11 @@ def filter_from_url() -> QueueFilter:
     )
 
 
+def tells_finding(wanted: QueueFilter) -> bool:
+    """Whether a case's being listed under it says what the agent found."""
+    return wanted.status in ("auto_confirmed", "auto_dismissed") or bool(wanted.severity or wanted.trigger)
+
+
 def day_parameters(since: int, before: int) -> dict[str, str]:
     """The filter for the whole days from `since` up to `before`."""
     days = (clock.to_datetime(moment).date().isoformat() for moment in (since, before - 1))

@@ -20,18 +20,27 @@ from casebench.core.review.incident_decisions import (
     merge_incidents,
     split_incident,
 )
+from casebench.core.support.names import person
 from casebench.core.workflows.triage import add_release_note
 from casebench.core.workflows.workspace import Store
 from casebench.data import clock
-from casebench.data.errors import CasebenchError
+from casebench.data.errors import CasebenchError, InputError
 from casebench.data.hashing import fingerprint
 from casebench.data.series import Event, Scope, SeriesKey, named
 from casebench.data.terms import speaking
 from casebench.data.windows import FIRST_WINDOW, window_number
 from casebench.data.wording import plain
 from casebench.pages.review import keys
-from casebench.pages.review.deciding import entered_name, name_and_note, show_outcome, tell
-from casebench.pages.shell.context import set_reviewer
+from casebench.pages.review.deciding import (
+    DISAGREE,
+    SECOND,
+    entered_name,
+    name_and_note,
+    show_outcome,
+    tell,
+    waiting_words,
+)
+from casebench.pages.shell.context import reviewer, set_reviewer
 from casebench.pages.shell.recording import report, show_report, write
 from casebench.pages.shell.text import show, tag
 
@@ -41,29 +50,39 @@ _KINDS = {"note": "Only a note", "planned_change": "A planned change", "definiti
 
 def incident_form(store: Store, run: str, incident: Incident, following: Incident | None) -> None:
     """Each button belongs to the exact state that was drawn with it, so a click cannot land on a later one."""
-    own = incident.incident_id
+    own, last = incident.incident_id, incident.decision
+    first = last if last and last.awaiting_second and "awaiting_second" in incident.reasons else None
+    usual = "dismissed" if first else "resolved" if incident.status == "acknowledged" else "acknowledged"
 
-    def button(label: str, status: IncidentStatus | None, key: str | None = None, cause: str = "") -> None:
+    def button(
+        label: str, status: IncidentStatus | None, key: str | None = None, cause: str = "", *, off: bool = False
+    ) -> None:
         st.form_submit_button(
             label,
-            key=f"{'explained' if cause else status}-{own}-{incident.state}",
+            key=f"{'explained' if cause and status == 'resolved' else status}-{own}-{incident.state}",
             on_click=_save,
             args=(store, run, incident, status, following, cause),
-            type="primary"
-            if key and status == ("resolved" if incident.status == "acknowledged" else "acknowledged")
-            else "secondary",
+            type="primary" if key and status == usual else "secondary",
             width="stretch",
             shortcut=key,
+            disabled=off,
         )
 
     with st.form(f"incident-{own}", enter_to_submit=False), st.container(key="cb-deciding", gap="xsmall"):
-        name_and_note(own, "The cause, or your reason.")
-        button("Acknowledge: it is real", "acknowledged", keys.APPROVE)
-        with st.container(horizontal=True, gap="xsmall"):
-            button("Resolve", "resolved", keys.REVISE)
-            button("Dismiss", "dismissed", keys.REJECT)
-        if note := _open_note(store, run, incident):
-            button("The release note explains it", "resolved", cause=words.explained_by(note))
+        last_entry = max((entry.seq for entry in incident.history), default=0)
+        remark = waiting_words(first.actor, first.note) if first else None
+        name_and_note(own, last_entry, "The cause, or your reason.", remark)
+        if first:
+            mine = person(first.actor) == person(reviewer())
+            button(SECOND, "dismissed", keys.APPROVE, f"Seconds the dismissal by {first.actor}.", off=mine)
+            button(DISAGREE, "acknowledged", keys.REJECT)
+        else:
+            button("Acknowledge: it is real", "acknowledged", keys.APPROVE)
+            with st.container(horizontal=True, gap="xsmall"):
+                button("Resolve", "resolved", keys.REVISE)
+                button("Dismiss", "dismissed", keys.REJECT)
+            if note := _open_note(store, run, incident):
+                button("The release note explains it", "resolved", cause=words.explained_by(note))
         with st.expander("Owner, due date and ticket"):
             st.text_input("Owner", key=f"owner-{own}", placeholder="You")
             st.date_input(CONTROLS["due"], None, key=f"due-{own}", format="YYYY-MM-DD")
@@ -169,6 +188,10 @@ def bulk_form(store: Store, run: str, listed: Sequence[Incident]) -> None:
     def decide(name: str) -> None:
         ruling = IncidentRuling(st.session_state[f"all-status-{drawn}"], name, st.session_state[f"all-note-{drawn}"])
         saved: list[IncidentDecision] = []
+        if ruling.status != "dismissed" and any("awaiting_second" in each.reasons for each in listed):
+            raise InputError(
+                "One of these waits for a second person. Open it first, to second its dismissal or to disagree."
+            )
         try:
             saved.extend(decide_incidents(store, listed, ruling, run))
         except CasebenchError as error:

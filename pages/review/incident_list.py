@@ -13,12 +13,12 @@ from casebench.core.render.incidents import REASON_WORDS, course_sentence, incid
 from casebench.core.render.slices import location_words
 from casebench.core.review.drilling import lead_locations
 from casebench.core.review.incidents import list_incidents
-from casebench.core.workflows.workspace import Store, open_store
+from casebench.core.workflows.workspace import Store
 from casebench.data.wording import counted, plain
-from casebench.pages.review.blind import blind_mode
 from casebench.pages.review.incident_forms import bulk_form
 from casebench.pages.review.rows import sparkline
 from casebench.pages.shell.badges import verdict_badge
+from casebench.pages.shell.blind_mode import blind_mode, mark_as_shown
 from casebench.pages.shell.links import PAGE, link, linked, pager, url_choice, url_number, url_select
 from casebench.pages.shell.text import Content, Html, Tone, badge, muted, section, show, table, tag
 
@@ -65,25 +65,30 @@ def incident_queue(store: Store, run: Run, dataset: Dataset) -> None:
     ]
     noun = "matching incident" if model or course or owner else "incident"
     subject = counted(len(matching), noun) if matching else f"No {noun}s"
-    with heading:
-        show(tag("h1", f"{subject} {_ANSWERS[shown][len(matching) != 1]}."))
     pages = max(1, math.ceil(len(matching) / _PAGE_ROWS))
     page = min(url_number(PAGE), pages)
+    with heading:
+        show(tag("h1", f"{subject} {_ANSWERS[shown][len(matching) != 1]}.", data_screen=str(page)))
     order = _ORDER if shown == "attention" else f"Those that need attention lead. {_ORDER}"
     listed = matching[(page - 1) * _PAGE_ROWS : page * _PAGE_ROWS]
     with st.container(gap=None):
         show(tag("div", muted(order if listed else "No incident matches."), css="caption"))
-        incident_rows(run.name, dataset, listed)
+        incident_rows(store, run.name, dataset, listed)
     pager(page, pages)
     bulk_form(store, run.name, listed)
 
 
-def incident_rows(run: str, dataset: Dataset, incidents: Sequence[Incident]) -> None:
-    located = lead_locations(open_store(), run, dataset, incidents) if dataset.dimensions else {}
+def incident_rows(
+    store: Store, run: str, dataset: Dataset, incidents: Sequence[Incident], *, findings: bool = True
+) -> None:
+    located = lead_locations(store, run, dataset, incidents) if dataset.dimensions and findings else {}
+    mark_as_shown(store, (each.lead.case_id for each in incidents if findings and not each.lead.blind))
     for incident in incidents:
         label = f"Open incident {incident.incident_id}"
         where = location_words(located.get(incident.incident_id, ()), dataset)
-        linked("row", _row(incident, dataset, where), "incident", label, run=run, incident=incident.incident_id)
+        linked(
+            "row", _row(incident, dataset, where, findings), "incident", label, run=run, incident=incident.incident_id
+        )
 
 
 def incident_badges(incident: Incident) -> list[Html]:
@@ -93,7 +98,7 @@ def incident_badges(incident: Incident) -> list[Html]:
     return [verdict_badge(True, incident.severity) if incident.severity != "none" else badge("Auto-dismissed"), course]
 
 
-def _row(incident: Incident, dataset: Dataset, where: str) -> Html:
+def _row(incident: Incident, dataset: Dataset, where: str, findings: bool) -> Html:
     severity, course = incident_badges(incident)
     extent = f" · {counted(len(incident.cases), 'case')}" if len(incident.cases) > 1 else ""
     title = tag("div", tag("strong", incident_title(incident)), tag("span", extent, css="muted"), css="line")
@@ -105,11 +110,11 @@ def _row(incident: Incident, dataset: Dataset, where: str) -> Html:
     standing = tag("div", course, tag("div", f"{state} · {incident.owner}", css="line muted small"))
     return tag(
         "div",
-        tag("div", severity),
+        tag("div", severity) if findings else None,
         tag("div", title, located, about),
         sparkline(incident.lead.sparkline),
         standing,
-        css="row",
+        css="row" if findings else "row unrated",
     )
 
 

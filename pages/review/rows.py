@@ -11,9 +11,10 @@ from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.decisions import ACTIONS
 from casebench.core.domain.queue import QueueRow, Status
 from casebench.core.render import words
+from casebench.core.workflows.workspace import Store
 from casebench.data.series import ALL, SeriesKey
-from casebench.pages.review.blind import blind_mode
 from casebench.pages.shell.badges import STATUS_TONES, verdict_badge
+from casebench.pages.shell.blind_mode import blind_mode, mark_as_shown
 from casebench.pages.shell.links import link, linked
 from casebench.pages.shell.text import Html, Tone, badge, show, tag
 
@@ -22,11 +23,14 @@ _SECOND_LINE = "line muted small"
 _HIDDEN = "Open the case and give your own verdict first."
 
 
-def case_rows(run: str, dataset: Dataset, rows: Sequence[QueueRow]) -> None:
+def case_rows(store: Store, run: str, dataset: Dataset, rows: Sequence[QueueRow], *, findings: bool) -> None:
     """A short list, for a narrow column."""
+    mark_as_shown(store, (row.case_id for row in rows if findings and not is_hidden(row)))
     with st.container(gap=None):
         for row in rows:
-            linked("row", _brief_row(dataset, row), "case", f"Open case {row.case_id}", run=run, case=row.case_id)
+            linked(
+                "row", _brief_row(dataset, row, findings), "case", f"Open case {row.case_id}", run=run, case=row.case_id
+            )
 
 
 def case_row(run: str, dataset: Dataset, row: QueueRow, filters: Mapping[str, str]) -> None:
@@ -88,12 +92,15 @@ def sparkline(values: Sequence[float]) -> Html:
     return tag("div", css="spark", style=mask, role="img", aria_label=f"The last {len(values)} values")
 
 
-def _brief_row(dataset: Dataset, row: QueueRow) -> Html:
+def _brief_row(dataset: Dataset, row: QueueRow, findings: bool) -> Html:
     what = words.mechanism_words(row.mechanism) if row.mechanism else "No finding"
-    about = [*([] if is_hidden(row) else [what]), words.case_time(dataset, row.as_of)]
+    about = [*([what] if findings and not is_hidden(row) else []), words.case_time(dataset, row.as_of)]
     about += [f"in a group of {row.group_size:,}"] if row.group_size > 1 else []
     lines = tag("div", tag("strong", row_name(row)), css="line"), tag("div", " · ".join(about), css=_SECOND_LINE)
-    return tag("div", tag("div", _verdict(row)), tag("div", *lines), sparkline(row.sparkline), css="row brief")
+    verdict = tag("div", _verdict(row)) if findings else None
+    return tag(
+        "div", verdict, tag("div", *lines), sparkline(row.sparkline), css="row brief" + " unrated" * (not findings)
+    )
 
 
 def _verdict(row: QueueRow) -> Html:

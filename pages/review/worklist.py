@@ -25,6 +25,7 @@ from casebench.pages.shell.recording import has_report, report, show_report, wri
 from casebench.pages.shell.text import Content, bullets, paragraph, show, tag
 
 _BULK, _STALE, _NOTE, _ASSIGNEE = "bulk", "bulk-stale", "bulk-note", "bulk-assignee"
+_TICKS = "bulk-ticks"
 _ACTIONS: dict[Action, str] = {"approve": "Approve", "reject": "Reject", "uncertain": "Uncertain"}
 Act = Callable[[list[QueueRow], str], None]
 """Given the ticked rows and the reviewer's name, it writes and reports."""
@@ -33,8 +34,12 @@ Act = Callable[[list[QueueRow], str], None]
 def worklist(
     store: Store, run: str, dataset: Dataset, rows: Sequence[QueueRow], filters: Mapping[str, str], caption: str
 ) -> None:
-    """`rows` must have been read in this run of the page."""
+    """`rows` must have been read in this run of the page. Ticks last from page to page, until the filters change."""
     st.session_state[_STALE] = False
+    listing, kept = st.session_state.get(_TICKS, (None, {}))
+    here = {row.case_id: _tick(row) for row in rows}
+    kept = {key: row for key, row in kept.items() if listing == (run, filters) and here.get(row.case_id, key) == key}
+    st.session_state[_TICKS] = (run, filters), kept
     _worklist(store, run, dataset, rows, filters, caption)
 
 
@@ -56,12 +61,12 @@ def _worklist(
             for row in members:
                 # Named by place, so that the browser keeps its lines from one listing to the next.
                 with _line(f"case-{'member' if together else 'alone'}-{rows.index(row)}"):
-                    st.checkbox(f"Select case {row.case_id}", key=_tick(row), label_visibility="collapsed")
+                    _checkbox(f"Select case {row.case_id}", _tick(row), [row])
                     case_row(run, dataset, row, filters)
-        if has_report(_BULK) or _ticked(rows):
+        if has_report(_BULK) or _ticks():
             with st.container(key="cb-bulk", gap="xsmall"):
                 show_report(_BULK)
-                if _ticked(rows):
+                if _ticks():
                     _controls(store, run, dataset, rows)
 
 
@@ -70,13 +75,14 @@ def _line(name: str) -> DeltaGenerator:
 
 
 def _heading(name: str, label: str, rows: Sequence[QueueRow], *content: Content) -> None:
-    key = f"tick-{name}"
-    st.session_state[key] = len(_ticked(rows)) == len(rows)
     with _line(name):
-        st.checkbox(
-            label, key=key, on_change=lambda: _set_ticks(rows, st.session_state[key]), label_visibility="collapsed"
-        )
+        _checkbox(label, f"tick-{name}", rows)
         show(tag("div", *content, css="caption line"))
+
+
+def _checkbox(label: str, key: str, rows: Sequence[QueueRow]) -> None:
+    st.session_state[key] = len(_ticked(rows)) == len(rows)
+    st.checkbox(label, key=key, on_change=lambda: _set_ticks(rows, st.session_state[key]), label_visibility="collapsed")
 
 
 def _group_words(dataset: Dataset, members: Sequence[QueueRow]) -> list[Content]:
@@ -93,17 +99,28 @@ def _tick(row: QueueRow) -> str:
     return f"tick-{row.case_id}-{row.trial}-{row.attempt}-{row.decision_seq}-{row.current_version}"
 
 
+def _ticks() -> dict[str, QueueRow]:
+    """Of every page."""
+    ticks: dict[str, QueueRow] = st.session_state[_TICKS][1]
+    return ticks
+
+
 def _ticked(rows: Sequence[QueueRow]) -> list[QueueRow]:
-    return [row for row in rows if st.session_state.get(_tick(row))]
+    return [row for row in rows if _tick(row) in _ticks()]
 
 
 def _set_ticks(rows: Sequence[QueueRow], on: bool) -> None:
     for row in rows:
-        st.session_state[_tick(row)] = on
+        if on:
+            _ticks()[_tick(row)] = row
+        else:
+            _ticks().pop(_tick(row), None)
 
 
 def _controls(store: Store, run: str, dataset: Dataset, rows: Sequence[QueueRow]) -> None:
     """Each button carries the rows that were drawn with it, so a click cannot land on others."""
+    elsewhere = [row for row in _ticks().values() if _tick(row) not in map(_tick, rows)]
+    rows = [*rows, *elsewhere]
 
     def button(label: str, act: Act, *, primary: bool = False) -> None:
         st.button(
@@ -116,7 +133,8 @@ def _controls(store: Store, run: str, dataset: Dataset, rows: Sequence[QueueRow]
 
     people = list(dict.fromkeys(filter(None, [reviewer(), *known_reviewers(store)])))
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.markdown(f"**{len(_ticked(rows))} selected**", width="content")
+        others = f", {len(elsewhere)} on other pages" if elsewhere else ""
+        st.markdown(f"**{len(_ticked(rows))} selected**{others}", width="content")
         st.text_input(
             "Note", key=_NOTE, placeholder="Note (needed to reject)", label_visibility="collapsed", persist_state="page"
         )
@@ -135,6 +153,7 @@ def _controls(store: Store, run: str, dataset: Dataset, rows: Sequence[QueueRow]
         button("Assign", partial(_assign, store))
         if any(row.assignee for row in _ticked(rows)):
             button("Unassign", partial(_unassign, store))
+        st.button("Clear", type="tertiary", on_click=_set_ticks, args=(rows, False))
 
 
 def _apply(rows: Sequence[QueueRow], act: Act) -> None:

@@ -50,7 +50,10 @@ def new_run(store: Store, like: Run | None = None) -> None:
         dataset = st.selectbox(CONTROLS["dataset"], list(datasets), first, key=f"{place}-dataset")
         options = {"limit": control("limit")}
     options |= _agent(control)
-    with st.expander("More settings"), st.container(horizontal=True, vertical_alignment="bottom", key="cb-options"):
+    with (
+        st.expander("More settings"),
+        st.container(horizontal=True, vertical_alignment="bottom", key="cb-fields-of-a-run"),
+    ):
         placed = {*options, *OF_A_PROVIDER, "prompt"}
         options |= {name: control(name) for name in on_form(RunSpec) if name not in placed}
     if datasets[dataset].details.get("fresh"):
@@ -63,12 +66,12 @@ def new_run(store: Store, like: Run | None = None) -> None:
     launcher(store, request, like.name if like else None)
 
 
-def launcher(store: Store, request: RunRequest, capped_like: str | None) -> None:
+def launcher(store: Store, request: RunRequest, capped_like: str | None, label: str | None = None) -> None:
     """An offline run starts at a click. A live one needs its estimate confirmed, anew after any change.
 
     The cost limit starts at the one that the run `capped_like` was last given.
     """
-    label = _LABELS[request.mode]
+    label = label or _LABELS[request.mode]
     try:
         if not request.spec.live:
             if st.button(label, type="primary"):

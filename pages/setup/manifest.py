@@ -6,15 +6,16 @@ from functools import partial
 import streamlit as st
 
 from casebench.core.domain.runs import Run
-from casebench.core.render.command import run_command_line
 from casebench.core.render.front_ends import CONTROLS
 from casebench.core.runs.replay import Replay, replay_run
 from casebench.core.support.versions import readable_pin
+from casebench.core.workflows.runs import unused_name
 from casebench.core.workflows.workspace import Store
 from casebench.data import clock
 from casebench.data.wording import plain
 from casebench.pages.setup.options import option_words
 from casebench.pages.setup.transcript import folded
+from casebench.pages.shell.commands import run_command
 from casebench.pages.shell.jobs import Job, watch
 from casebench.pages.shell.text import muted, notice, paragraph, section, show, table, tag
 
@@ -42,8 +43,7 @@ def manifest(run: Run) -> None:
 def reproduce(store: Store, run: Run) -> None:
     if not run.spec.recorded:
         show(section("Run it again", muted("The same settings, as a new run in this workspace.")))
-        command = run_command_line(f"{run.name}-again", run.dataset, run.spec, f"--workspace={store.folder}")
-        st.code(command, language=None, wrap_lines=True)
+        run_command(store, unused_name(store, run.name, "again"), run.dataset, run.spec)
     explained = "Runs the recorded turns through the tools, checks and policy. It calls no model and changes nothing."
     show(section("Replay", muted(explained)))
     key = f"replay-{run.name}"

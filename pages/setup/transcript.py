@@ -19,7 +19,8 @@ from casebench.data.hashing import fingerprint
 from casebench.data.mechanisms import MECHANISMS
 from casebench.data.wording import counted, plain
 from casebench.evidence.tools.executor import QUESTION_NAMES
-from casebench.pages.review.blind import blind_mode, hides_agent
+from casebench.pages.review.blind import hides_agent
+from casebench.pages.shell.blind_mode import blind_mode
 from casebench.pages.shell.context import reviewer
 from casebench.pages.shell.links import link
 from casebench.pages.shell.text import (
@@ -65,7 +66,7 @@ def transcripts(store: Store, run: Run) -> None:
     link(
         "case", "Open the case", ":material/arrow_forward:", run=run.name, case=result.case_id, trial=str(result.trial)
     )
-    if hides_agent(dossier, read_case_record(store, dossier, reviewer())):
+    if hides_agent(store, dossier, read_case_record(store, dossier, reviewer())):
         notice("This case is reviewed blind. Give your own verdict on it first.")
         return
     for failure in filter(None, (result.failure, result.review_failure)):

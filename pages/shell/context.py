@@ -1,14 +1,12 @@
 """What every page works with: the workspace, the chosen run and the reviewer's name."""
 
 from collections.abc import Sequence
-from urllib.parse import quote, unquote
 
 import streamlit as st
 
 from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.runs import Run
 from casebench.core.domain.spec import RunSpec
-from casebench.core.render.command import run_command_line
 from casebench.core.render.words import origin
 from casebench.core.support.access import AccessError
 from casebench.core.workflows.bundled import RECORDED_RUNS
@@ -17,12 +15,13 @@ from casebench.core.workflows.standing import lag_of
 from casebench.core.workflows.workspace import Store, get_dataset, get_run, list_datasets, list_runs, runs_with_case
 from casebench.data.wording import counted
 from casebench.pages.shell.access import signed_in_reviewer, uses_sign_in
+from casebench.pages.shell.commands import run_command
+from casebench.pages.shell.cookies import remember, remembered
 from casebench.pages.shell.links import fill_in_url, link
 from casebench.pages.shell.text import headline, notice, show, tag
 
 _RUN, _RUN_BOX, _REVIEWER = "run", "run-box", "reviewer"
-_COOKIE = "casebench_reviewer"
-_COOKIE_SECONDS = 365 * 24 * 3600
+_OF_ONE_RUN = ("page", "trial", "with", "flip")
 
 
 def run_picker(store: Store) -> None:
@@ -58,10 +57,10 @@ def current_run(store: Store) -> Run:
 def current_run_and_dataset(store: Store) -> tuple[Run, Dataset]:
     """The chosen run, after a line that says what produced its findings. With none, the page ends here."""
     if (name := chosen_run_name()) is None:
-        newest = next((dataset.name for dataset in reversed(list_datasets(store))), "NAME")
         headline("No agent has looked at these cases yet.", "Start a run on the Runs page, or in a terminal.")
         link("runs", "Start a run", ":material/play_circle:")
-        show(tag("code", run_command_line("first", newest, RunSpec())))
+        if datasets := list_datasets(store):
+            run_command(store, "first", datasets[-1].name, RunSpec())
         st.stop()
     run = get_run(store, name)
     dataset = get_dataset(store, run.dataset)
@@ -82,12 +81,10 @@ def reviewer_box() -> None:
         if st.button("Sign out", icon=":material/logout:"):
             st.logout()
         return
-    st.session_state.setdefault(_REVIEWER, unquote(str(dict(st.context.cookies).get(_COOKIE, ""))))
+    st.session_state.setdefault(_REVIEWER, remembered(_REVIEWER))
     st.text_input("Your name", key=_REVIEWER, max_chars=120, placeholder="Goes on your decisions")
-    # Percent-encoding leaves nothing that could end the string or the script.
-    cookie = f"{_COOKIE}={quote(reviewer(), safe='', errors='replace')}; max-age={_COOKIE_SECONDS}; path=/"
     if reviewer():
-        st.html(f'<script>document.cookie = "{cookie}; samesite=strict"</script>', unsafe_allow_javascript=True)
+        remember(_REVIEWER, reviewer())
 
 
 def reviewer() -> str:
@@ -118,5 +115,5 @@ def _preferred(newest_first: Sequence[str]) -> str:
 
 def _switch_run() -> None:
     st.query_params[_RUN] = st.session_state[_RUN_BOX] or ""
-    for name in ("page", "trial"):
+    for name in _OF_ONE_RUN:
         st.query_params.pop(name, None)

@@ -12,9 +12,11 @@ from casebench.core.workflows.workspace import open_store
 from casebench.data.errors import CasebenchError
 from casebench.data.terms import speaking
 from casebench.pages.shell.access import signed_in_reviewer
+from casebench.pages.shell.blind_mode import blind_mode_into_url, blind_toggle
 from casebench.pages.shell.context import reviewer_box, run_into_url, run_picker
 from casebench.pages.shell.first_start import demo_is_pending, later_demo_runs
 from casebench.pages.shell.links import keep_back_button_working, link
+from casebench.pages.shell.reading import guard_reading
 from casebench.pages.shell.sign_in import closed_door, return_to_link, with_commands
 from casebench.pages.shell.text import headline, notice
 
@@ -45,6 +47,8 @@ def show_app(sections: Mapping[str, Sequence[StreamlitPage]]) -> None:
         with st.sidebar:
             runs = st.container()
             reviewer_box()
+            blind_toggle()
+            guard_reading()
             keep_back_button_working()
             if signed_in:
                 return_to_link()
@@ -58,6 +62,7 @@ def show_app(sections: Mapping[str, Sequence[StreamlitPage]]) -> None:
             run_picker(store)
         page.run()
         run_into_url()
+        blind_mode_into_url()
         later_demo_runs(store)
     except CasebenchError as error:
         headline("This page cannot be shown.")

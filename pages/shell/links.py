@@ -27,7 +27,7 @@ if (!Object.hasOwn(history, "pushState")) {
     to.search = held ?? to.search;
     [leaving, held] = [false, null];
     const added = (name) => !from.searchParams.has(name) && to.searchParams.has(name);
-    const fillsIn = samePage && ["run", "case", "incident"].some(added);
+    const fillsIn = samePage && ["run", "case", "incident", "with", "flip", "blind"].some(added);
     History.prototype[fillsIn ? "replaceState" : "pushState"].call(history, state, title, to);
   };
 }
@@ -41,6 +41,11 @@ def page_file(name: str) -> Path:
 def link(page: str, label: str, icon: str | None = None, **parameters: str) -> None:
     """`label` is read as Markdown, so it must be the product's own words."""
     st.page_link(page_file(page), label=label, icon=icon, query_params=parameters)
+
+
+def case_link(content: Content, run: str, case_id: str, place: str) -> None:
+    """A row that opens a case. `place` tells apart the lists that hold the same case."""
+    linked(f"row-{fingerprint(place)}", content, "case", f"Open case {case_id}", run=run, case=case_id)
 
 
 def linked(kind: str, content: Content, page: str, label: str, **parameters: str) -> None:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -20,4 +22,14 @@ def test_a_visitor_goes_from_the_default_comparison_to_the_evidence_of_one_quest
     expect(trace).to_contain_text("Find where it moved")
     press(page, trace.get_by_role("button", name="Where it moved").first, "as observed at")
     expect(trace).to_contain_text("Share of the change")
+    page.keyboard.press("Escape")
+    press(page, page.get_by_role("button", name="Next case"), "Trace of drilling")
+    chosen = page.get_by_test_id("stSelectbox").filter(has_text="Flipped case").locator("input")
+    expect(chosen).to_have_value(re.compile(r"^2\. "))
+    page.reload()
+    expect(chosen).to_have_value(re.compile(r"^2\. "))
+    press(page, page.get_by_role("link", name="Open the case"), "Your decision")
+    settle(page)
+    page.go_back()
+    expect(chosen).to_have_value(re.compile(r"^2\. "))
     expect(page.get_by_test_id("stException")).to_have_count(0)

@@ -114,3 +114,43 @@ def test_a_double_click_or_a_held_key_decides_one_case(exam, reviewing):
     assert [entry[:2] for entry in decided_by(exam, "Audit")] == list(
         zip(cases, ("approve", "approve", "uncertain"), strict=False)
     )
+
+
+def test_the_next_case_opens_at_its_top_with_what_was_entered(exam, reviewing):
+    first, second = waiting(exam, "auto_confirmed")[:2]
+    with reviewing("Credit", first, "auto_confirmed") as page:
+        page.keyboard.type("nHalf a thought")
+        page.keyboard.press("Escape")
+        page.get_by_role("tab", name="Truth").scroll_into_view_if_needed()
+        expect(page.locator("h1")).not_to_be_in_viewport()
+        page.keyboard.press("j")
+        arrive(page, second)
+        expect(page.locator("h1")).to_be_in_viewport()
+        expect(page.get_by_label("Note", exact=True)).to_have_value("")
+        page.keyboard.press("k")
+        arrive(page, first)
+        expect(page.get_by_label("Note", exact=True)).to_have_value("Half a thought")
+
+        page.get_by_text("Revise the finding").click()
+        page.get_by_role("combobox", name="Severity").click()
+        page.get_by_role("option", name="Low").click()
+        page.get_by_role("combobox", name="Severity").focus()
+        page.keyboard.press("Escape")
+        page.keyboard.press("v")
+        page.get_by_text("Saved as entry").wait_for()
+    ruling = list_decisions(exam, first)[-1].ruling
+    assert (ruling.note, ruling.severity) == ("Half a thought", "low")
+
+
+def test_on_a_phone_the_decision_follows_the_chart_and_blind_mode_lasts(exam, reviewing):
+    case_id = waiting(exam, "escalated")[0]
+    with reviewing("Phone", case_id, "escalated") as page:
+        page.get_by_text("Blind mode").click()
+        page.get_by_text("will not count as blind").wait_for()
+        page.set_viewport_size({"width": 390, "height": 844})
+        page.reload()
+        page.get_by_text("will not count as blind").wait_for()
+        settle(page)
+        assert page.get_by_text("Your own verdict").bounding_box()["y"] < 844
+        page.goto(page.url.partition("/case")[0] + "/queue")
+        expect(page.get_by_text("Blind review").first).to_be_visible()

@@ -84,17 +84,17 @@ def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_
     page.goto(f"{url}/case?run=live&case={last}")
     expect(page.locator("h1")).to_contain_text(["Is this an anomaly?"])
     settle(page)
+    assert issued_for(store, "candidate").revocation is None
     page.locator(f".st-key-own-True-{last} button:visible").click()
     expect(page.get_by_text("The agent disagrees")).to_be_visible()
     settle(page)
     page.get_by_label("Note", exact=True).fill(NOTE)
-    assert issued_for(store, "candidate").revocation is None
     page.wait_for_timeout(BOUNCE)
     choose("button", "Reject", "Saved as entry")
 
     page.goto(f"{url}/release?run=live&view=certificate")
     expect(page.locator("h1")).to_contain_text(["revoked"])
-    page.get_by_role("link", name="Open the queue").click()
+    page.get_by_role("link", name="Open its queue").click()
     expect(page.get_by_role("radio", name="Auto-dismissed · 0")).to_be_visible()
     expect(page.locator("h1")).to_have_text([f"{waiting - 1 + len(dismissed)} cases need a person."])
     expect(page.get_by_test_id("stException")).to_have_count(0)
@@ -112,5 +112,5 @@ def test_an_agent_goes_from_the_gate_to_a_sign_off_to_a_certificate_that_audits_
         ("certificate_used", "Casebench"),
         ("blind_sample", "Casebench"),
     ]
-    assert steps[-3:] == [("blind_verdict", NAME), ("decision", NAME), ("revocation", "Casebench")]
+    assert steps[-3:] == [("blind_verdict", NAME), ("revocation", "Casebench"), ("decision", NAME)]
     assert command("run", "--dataset", "later", "--name", "again", "--certificate", "candidate") == 2

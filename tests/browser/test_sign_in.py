@@ -3,10 +3,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from casebench.core.domain.entries import Reveal
 from casebench.core.review.decisions import list_decisions
+from casebench.core.review.settings import switch
+from casebench.core.store.record import list_entries
 from casebench.core.store.workspace import open_store
 from casebench.core.workflows.demo import build_demo
-from support.browser import settle, tab
+from support.browser import press, settle, tab
 from support.oidc import allow, serving_with_sign_in, sign_in
 from support.workbench import DEMO_RUN, listed
 
@@ -73,3 +76,34 @@ def test_an_unlisted_or_unverified_address_is_turned_away(site):
         expect(page.get_by_test_id("stSidebar")).to_have_count(0)
         sign_in(page, ANA, verified=False, button="Use another account")
         expect(page.get_by_text(f"has not verified {ANA}")).to_be_visible()
+
+
+def test_two_signed_in_people_make_a_dismissal_and_the_evaluation_pages_know_them(store, site):
+    browser, url = site
+    allow(store.folder, [ANA, BEN])
+    switch(store, "second_person", True, "Lead")
+    case_id = listed(store, severity="high")[0].case_id
+    with tab(browser) as ana, tab(browser) as ben:
+        for address in ("compare", "failures", "calibration", "release"):
+            ana.goto(f"{url}/{address}")
+            expect(ana.locator("h1")).to_have_text(["Sign in to review."])
+        sign_in(ana, ANA)
+        expect(ana.locator("h1")).to_contain_text([DEMO_RUN])
+        ana.get_by_role("link", name="Failures").click()
+        press(ana, ana.get_by_role("button", name="Reveal the failed cases"), "those dismissed without a person first")
+        assert {entry.actor for entry in list_entries(store, Reveal)} == {ANA}
+
+        ana.goto(f"{url}/case?run={DEMO_RUN}&case={case_id}")
+        settle(ana)
+        ana.get_by_label("Note", exact=True).fill("A false alarm.")
+        press(ana, ana.get_by_role("button", name="Reject").first, "It waits for a second person")
+        ana.goto(f"{url}/case?run={DEMO_RUN}&case={case_id}")
+        expect(ana.get_by_role("button", name="Second the dismissal").first).to_be_disabled()
+        ben.goto(ana.url)
+        sign_in(ben, BEN)
+        expect(ben.get_by_text(f"{ANA} dismissed this")).to_be_visible()
+        press(ben, ben.get_by_role("button", name="Second the dismissal").first, "Saved as entry")
+    assert [(each.actor, each.awaiting_second) for each in list_decisions(store, case_id)] == [
+        (ANA, True),
+        (BEN, False),
+    ]

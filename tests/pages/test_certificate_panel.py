@@ -1,5 +1,3 @@
-from streamlit.testing.v1 import AppTest
-
 from casebench.core.domain.entries import BlindRequired
 from casebench.core.domain.spec import RunSpec
 from casebench.core.review.settings import is_on
@@ -9,16 +7,8 @@ from support.workbench import DEMO_RUN, listed, text_of, visit
 from support.workspaces import import_days
 
 
-def panel(name):
-    from casebench.core.store.runs import get_run
-    from casebench.core.store.workspace import open_store
-    from casebench.pages.evaluate.certificate import certificate_panel
-
-    certificate_panel(open_store(), get_run(open_store(), name))
-
-
 def opened(run, reviewer):
-    app = AppTest.from_function(panel, args=(run,), default_timeout=60)
+    app = visit("release", run=run, view="certificate")
     app.session_state["reviewer"] = reviewer
     return app.run()
 
@@ -30,7 +20,8 @@ def test_a_named_person_issues_a_certificate_and_switches_dismissal_off(demo):
     assert "Not saved" in text_of(app.button(key="certificate-issue").click().run())
     app.session_state["reviewer"] = "Risk"
     assert "issued by Risk" in text_of(app.button(key="certificate-issue").click().run())
-    assert "Auto-dismissal is off" in text_of(app.button(key="auto-dismissal-off").click().run())
+    assert "no run uses it yet" in text_of(app)
+    assert "is off, so the certificate dismisses nothing" in text_of(app.button(key="auto-dismissal-off").click().run())
     assert not is_on(demo, "auto_dismissal")
     case_id = next(row.case_id for row in listed(demo) if row.reopened)
     assert "Auto-dismissal is off" in text_of(visit("case", run=DEMO_RUN, case=case_id))

@@ -7,8 +7,9 @@ from casebench.core.review.decisions import decide, list_decisions
 from casebench.core.review.dossier import open_dossier
 from casebench.core.review.record import verify_record
 from casebench.core.store.cases import list_truth
-from casebench.core.store.datasets import list_datasets
+from casebench.core.store.datasets import get_dataset, list_datasets
 from casebench.core.store.workspace import open_store
+from casebench.core.workflows.bundled import RECORDED_RUNS
 from casebench.core.workflows.tour import FOLDER, PRACTICE, open_tour, recorded_architectures, reset_tour
 from casebench.data.errors import WorkspaceError
 from support.workbench import DEMO_RUN, button, import_and_run, listed, text_of, visit
@@ -34,6 +35,21 @@ def test_the_recording_bears_out_what_the_tour_says_of_tools(tour):
     [truth] = [t for t in list_truth(tour.store, single.case.dataset) if t.case_id == asking.result.case_id]
     assert (single.run.spec.architecture, asking.run.spec.architecture) == ("single-shot", "tool-using")
     assert single.result.finding.verdict != asking.result.finding.verdict == truth.anomaly
+
+
+def test_no_case_whose_truth_the_tour_shows_waits_in_the_demo(tour, demo):
+    def values(store, run):
+        return {tuple(row.sparkline) for row in listed(store, run, status=None)}
+
+    assert not values(tour.store, "tool-using") & values(demo, DEMO_RUN)
+    won = recorded_architectures(tour).won[0].result.case_id
+    assert not any(row.case_id == won for run in RECORDED_RUNS for row in listed(tour.store, run))
+
+
+def test_practice_cases_of_another_seed_are_made_anew(tour, store, monkeypatch):
+    shutil.copytree(tour.store.folder, store.folder / FOLDER)
+    monkeypatch.setattr("casebench.core.workflows.tour._SEED", 2026)
+    assert get_dataset(open_tour(store).store, PRACTICE).details["seed"] == 2026
 
 
 def test_the_cases_are_what_the_tour_says_they_are(tour):

@@ -24,6 +24,9 @@ USUAL = {
     **dict.fromkeys(("effect", "detection_limit", "mechanisms", "scenario", "difficulty")),
     **dict.fromkeys(("anomaly", "verdict", "has_finding", "baseline", "labelled"), True),
     "disposition": "auto_confirmed",
+    "model": "fraud",
+    "metric": "error",
+    "segment": "all",
 }
 MISSING = {"verdict": None, "has_finding": None, "disposition": None}
 EXPLAINED = {"anomaly": False, "mechanisms": ["planned_change"]}

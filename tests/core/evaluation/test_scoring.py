@@ -64,10 +64,14 @@ def test_independent_cases_get_wilsons_interval_and_repeated_trials_do_not_narro
         assert (found.low, found.high, found.n) == pytest.approx((wilson.low, wilson.high, n))
 
 
-def test_independent_values_get_the_t_interval():
-    values, cases = pd.Series(np.random.default_rng(0).uniform(size=30)), pd.Series(range(30))
+def test_a_mean_gets_the_exact_interval_of_a_share_and_nearly_the_t_interval_of_many_values():
+    for hits in (0, 3, 10):
+        cases = pd.Series(range(10))
+        found = bounded_mean(cases < hits, cases, cases)
+        assert (found.low, found.high) == pytest.approx(tuple(stats.binomtest(hits, 10).proportion_ci()))
+    values, cases = pd.Series(np.random.default_rng(0).uniform(size=3000)), pd.Series(range(3000))
     found = bounded_mean(values, cases, cases)
-    assert (found.low, found.high) == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval())
+    assert (found.low, found.high) == pytest.approx(tuple(stats.ttest_1samp(values, 0).confidence_interval()), abs=3e-4)
 
 
 def test_the_interval_covers_the_true_rate_when_cases_of_a_series_are_alike():

@@ -6,15 +6,18 @@ import pandas as pd
 import pytest
 
 from casebench import InputError, Workspace
-from casebench.core.domain.entries import BlindSample, Certificate, Revocation
+from casebench.core.domain.entries import BlindSample, Certificate, Reinstatement, Revocation
 from casebench.core.domain.queue import QueueFilter
 from casebench.core.domain.spec import RunSpec
 from casebench.core.release.certify import REPEATED_LOOKS, try_thresholds
+from casebench.core.review.blind import commit_verdict
+from casebench.core.review.dossier import open_dossier
 from casebench.core.runs import certificates
-from casebench.core.runs.audits import sampling_rank
+from casebench.core.runs.audits import audit_of, sampling_rank
 from casebench.core.store.datasets import get_dataset
 from casebench.core.store.queue import status_counts
 from casebench.core.store.record import list_entries
+from casebench.core.store.reopening import reopening_of
 from casebench.core.store.runs import get_run
 from casebench.core.store.workspace import open_store
 from support.outcomes import with_labels
@@ -86,7 +89,7 @@ def test_a_certificate_holds_for_one_configuration_and_source(store, workspace, 
         workspace.run("exam", "live", certificate="trial")
 
 
-def test_wrong_dismissals_revoke_the_certificate_for_good(store, workspace, monkeypatch):
+def test_wrong_dismissals_revoke_the_certificate(store, workspace, monkeypatch):
     # The seed follows the pinned source code, so any edit would redraw so small a sample.
     monkeypatch.setattr("casebench.core.runs.audits.sampling_rank", lambda _, case: sampling_rank("fixed", case))
     workspace.run("exam", "live", certificate="trial", audit_share=0.85)
@@ -114,6 +117,65 @@ def test_wrong_dismissals_revoke_the_certificate_for_good(store, workspace, monk
     with pytest.raises(InputError, match="was revoked"):
         workspace.run("exam", "again", certificate="trial")
     assert workspace.replay("live")["ok"]
+    assert workspace.verify()["ok"]
+
+
+@pytest.fixture
+def audits(store, workspace, monkeypatch):
+    monkeypatch.setattr("casebench.core.runs.audits.sampling_rank", lambda _, case: sampling_rank("fixed", case))
+    workspace.run("exam", "live", certificate="trial", audit_share=0.85)
+    return [row.case_id for row in waiting(store, "live", mark="blind")]
+
+
+@pytest.mark.parametrize(
+    ("said", "counted"),
+    [
+        (["blind yes"], (1, 1)),
+        (["blind no"], (1, 0)),
+        (["blind unsure"], (0, 0)),
+        (["seen yes"], (0, 0)),
+        (["blind yes", "approve"], (1, 1)),
+        (["blind yes", "reject Real.", "approve"], (1, 1)),
+        (["blind yes", "approve A slip."], (1, 0)),
+        (["blind no", "approve", "reject Real."], (1, 1)),
+        (["blind no", "reject Real.", "approve"], (1, 0)),
+        (["reject Real.", "uncertain"], (1, 1)),
+        (["approve", "blind yes"], (1, 0)),
+    ],
+)
+def test_which_verdict_counts_in_an_audit(store, workspace, audits, said, counted):
+    for step in said:
+        word, _, rest = step.partition(" ")
+        if word in ("blind", "seen"):
+            verdict = {"yes": True, "no": False}.get(rest)
+            commit_verdict(store, open_dossier(store, "live", audits[0]), "Audit", verdict, blind=word == "blind")
+        else:
+            workspace.decide("live", audits[0], word, reviewer="Risk", note=rest)
+    audit = audit_of(store, certificates.issued_for(store, "trial"))
+    assert (audit.audited, audit.misses) == counted
+
+
+def test_blind_verdicts_revoke_and_corrections_lift_the_revocation(store, workspace, audits):
+    def revoked():
+        return certificates.issued_for(store, "trial").revocation is not None
+
+    dismissed, slips = status_counts(store, "live")["auto_dismissed"], []
+    while not revoked():
+        slips.append(audits[len(slips)])
+        commit_verdict(store, open_dossier(store, "live", slips[-1]), "Audit", True)
+    assert "was revoked in entry" in workspace.gate("trial", "demo-assisted")["revoked"]
+    assert status_counts(store, "live")["auto_dismissed"] == 0 < dismissed
+    workspace.decide("live", slips[0], "approve", reviewer="Audit")
+    assert revoked()
+    workspace.decide("live", slips[0], "approve", reviewer="Audit", note="The wrong key.")
+    assert not revoked()
+    assert workspace.gate("live", "demo-assisted")["revoked"] is None
+    assert status_counts(store, "live")["auto_dismissed"] == dismissed
+    [revocation], [lifting] = list_entries(store, Revocation), list_entries(store, Reinstatement)
+    assert reopening_of(store, "live", lifting.recorded_at - 1) == "revoked"
+    assert reopening_of(store, "live", revocation.recorded_at - 1) is reopening_of(store, "live") is None
+    workspace.decide("live", slips[0], "reject", reviewer="Risk", note="It was real after all.")
+    assert revoked()
     assert workspace.verify()["ok"]
 
 

@@ -199,7 +199,7 @@ def test_a_sign_off_is_stored_once_and_names_what_has_changed_since(store, monke
     assert first.hash == again.hash
     assert verify_record(store).ok
     assert changes() == ()
-    assert changes("old") == ('Changed in "old": tools.',)
+    assert sign_offs(store, evaluate(store, "old", contract())) == []
     assert changes(asked=contract(accuracy=0.4)) == ("The contract's terms have changed.",)
     pins = versions.current_pins(RunSpec())
     named = {"offline_analyst": "model", "prompts": "prompt", "tools": "tools", "policy": "policy", "scorer": "scorer"}
