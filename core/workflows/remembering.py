@@ -210,4 +210,5 @@ def _to_keep(kept: Options, given: Options, with_metrics: bool) -> Options:
 def _models_after(before: Remembered, stems: Sequence[str], given: Options, forgotten: set[str]) -> dict[str, str]:
     names = set(map(undated, stems))
     others = {name: model for name, model in before.models.items() if not (name in names and "monitored" in forgotten)}
-    return others | (dict.fromkeys(sorted(names), given["monitored"]) if given.get("monitored") else dict[str, str]())
+    model: str = given.get("monitored", "")
+    return others | dict.fromkeys(sorted(names) if model else (), model)
