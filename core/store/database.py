@@ -27,6 +27,8 @@ _ROW_GROUP = 2048
 """Every write rewrites a table's last row group; DuckDB's default size made that take seconds."""
 _SETTLED_SECONDS = 2.1
 """Some file systems keep times to two seconds, so until then a second write could leave the same time."""
+_FINER = 100
+"""One that keeps fractions of a second goes by the system's tick, which is at least this many times shorter."""
 _HEADER_BYTES = 3 * 4096
 _FILE_ERRORS = (OSError, duckdb.OperationalError, duckdb.InternalError, duckdb.FatalException)
 _NO_ROOM = re.compile("No space left|File too large|quota exceeded|not enough space", re.IGNORECASE)
@@ -97,9 +99,16 @@ class Database:
         """Equal stamps mean equal content. None while the file is being written, or was just now."""
         with suppress(OSError):
             state = self.path.stat()
-            if time.time() - state.st_mtime > _SETTLED_SECONDS and not self.log.exists():
+            unsettled = _SETTLED_SECONDS / (_FINER if state.st_mtime_ns % 10**9 else 1)
+            if time.time() - state.st_mtime > unsettled and not self.log.exists():
                 return state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns
         return None
+
+    def is_at_rest(self) -> bool:
+        """Nothing has been written for a while, so what is read now is likely to stay true."""
+        with suppress(OSError):
+            return time.time() - self.path.stat().st_mtime > _SETTLED_SECONDS and not self.log.exists()
+        return False
 
     @contextmanager
     def held(self, *, shared: bool = False, wait: bool = True) -> Iterator[None]:

@@ -1,4 +1,5 @@
 import os
+from types import SimpleNamespace
 
 import pytest
 
@@ -42,6 +43,19 @@ def test_nothing_is_kept_of_a_file_whose_time_a_second_write_could_share(reviewe
     monkeypatch.setattr(database, "_SETTLED_SECONDS", 3600)
     os.utime(reviewed.work.path)
     assert uses(reviewed) == uses(reviewed) and len(reads) == 2
+
+
+@pytest.mark.parametrize(
+    ("fraction", "age", "kept", "at_rest"),
+    [(0, 1.9, False, False), (0, 2.2, True, True), (0.25, 0.016, False, False), (0.25, 0.1, True, False)],
+)
+def test_a_file_settles_as_soon_as_its_file_system_tells_two_writes_apart(
+    store, monkeypatch, fraction, age, kept, at_rest
+):
+    written = 1_800_000_000 + fraction
+    os.utime(store.work.path, (written, written))
+    monkeypatch.setattr(database, "time", SimpleNamespace(time=lambda: written + age))
+    assert (store.work.stamp() is not None, store.work.is_at_rest()) == (kept, at_rest)
 
 
 def test_a_kept_ranking_shows_each_new_decision(reviewed, settled):
