@@ -113,7 +113,7 @@ def parse_contract(content: bytes, place: str) -> Contract:
     try:
         return Contract.model_validate(parse_toml(content, "contract", place))
     except ValidationError as error:
-        raise InputError(f"{place}: {'; '.join(map(_problem, error.errors()))}. See docs/evaluating.md.") from None
+        raise InputError(f"{place}: {'; '.join(map(_problem, error.errors()))}. See docs/releasing.md.") from None
 
 
 def register(store: Store, contract: Contract, actor: str | None = None) -> Registration:
