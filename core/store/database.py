@@ -33,6 +33,7 @@ _HEADER_BYTES = 3 * 4096
 _FILE_ERRORS = (OSError, duckdb.OperationalError, duckdb.InternalError, duckdb.FatalException)
 _NO_ROOM = re.compile("No space left|File too large|quota exceeded|not enough space", re.IGNORECASE)
 _DAMAGE = re.compile("corrupt|checksum|not a valid DuckDB|read enough bytes|serializ", re.IGNORECASE)
+_spare_engines: list[Cursor] = []
 
 
 def engine() -> Cursor:
@@ -40,6 +41,21 @@ def engine() -> Cursor:
     # On long JSON and packed bytes, these take three times as long as what is left, and give a larger file.
     slow = {"disabled_compression_methods": "fsst,dict_fsst,dictionary"}
     return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": "", **slow})
+
+
+@contextmanager
+def _spare_engine() -> Iterator[Cursor]:
+    """Starting one takes longer than most writes, so it is kept for the next use unless this one fails."""
+    try:
+        spare = _spare_engines.pop()
+    except IndexError:
+        spare = engine()
+    try:
+        yield spare
+    except BaseException:
+        spare.close()
+        raise
+    _spare_engines.append(spare)
 
 
 def damaged(path: Path, problem: str) -> WorkspaceError:
@@ -154,9 +170,10 @@ class Database:
     def _refuse_if_short(self, size: int) -> None:
         """DuckDB notices a lost end only when it reads there, and until then would go on writing."""
         # An instance of its own, because the pragma visits every attached file, and another thread may have one.
-        with engine() as alone:
+        with _spare_engine() as alone:
             alone.execute(f"ATTACH {_quoted(self.path)} AS checked (TYPE duckdb, READ_ONLY)")
             [(needed,)] = alone.execute("SELECT max(used_blocks * block_size) FROM pragma_database_size()").fetchall()
+            alone.execute("DETACH checked")
         if size < _HEADER_BYTES + needed:
             raise damaged(self.path, "is cut short")
 
