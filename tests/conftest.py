@@ -1,4 +1,6 @@
+import gc
 import os
+import shutil
 import sys
 
 import pytest
@@ -6,8 +8,16 @@ import pytest
 from casebench import Workspace
 from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.runner import execute_run
-from casebench.core.store.workspace import WORKSPACE_VARIABLE, open_store
+from casebench.core.store.workspace import WORKSPACE_VARIABLE, _stores, open_store
+from support.deep_runs import mixed_runs
+from support.templates import Template
 from support.workspaces import Outcome, import_days
+
+
+def pytest_collection_finish():
+    """The modules and tests are there to stay, and each full collection would go through them all again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -33,9 +43,32 @@ def _with_the_same_main_module_afterwards(monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
+@pytest.fixture(autouse=True)
+def _without_its_stores_afterwards(request):
+    """A process keeps each store that it has opened, and with it a DuckDB instance and nine threads."""
+    own = request.getfixturevalue("tmp_path") if "tmp_path" in request.fixturenames else None
+    yield
+    for folder in [*_stores] if own else ():
+        if folder.is_relative_to(own):
+            del _stores[folder]
+
+
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    """Makes an empty `Template`."""
+    return lambda: Template(tmp_path_factory.mktemp("template"))
+
+
+@pytest.fixture(scope="session")
+def never_used(template):
+    return template().store.folder
+
+
 @pytest.fixture
-def store(tmp_path):
-    return open_store(tmp_path / "workspace")
+def store(never_used, tmp_path):
+    if not (folder := tmp_path / "workspace").exists():
+        shutil.copytree(never_used, folder)
+    return open_store(folder)
 
 
 @pytest.fixture
@@ -43,12 +76,26 @@ def workspace(store):
     return Workspace(store.folder)
 
 
+@pytest.fixture(scope="session")
+def _reviewed(template):
+    built = template()
+    import_days(built.store)
+    execute_run(built.store, "first", "risk", RunSpec())
+    return built
+
+
 @pytest.fixture
-def reviewed(store):
+def reviewed(_reviewed, store):
     """`store`, with the dataset "risk" (a calm case, then an anomaly) and the finished run "first"."""
-    import_days(store)
-    execute_run(store, "first", "risk", RunSpec())
-    return store
+    return _reviewed.copy_to(store)
+
+
+@pytest.fixture(scope="session")
+def with_mixed_runs(template):
+    """A template with the dataset and the runs of `mixed_runs`."""
+    built = template()
+    mixed_runs(built.store)
+    return built
 
 
 @pytest.fixture

@@ -4,12 +4,13 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browser import press, settle
-from support.deep_runs import mixed_runs
 
 
 @pytest.mark.slow
-def test_a_visitor_goes_from_the_default_comparison_to_the_evidence_of_one_question(store, page, serve):
-    mixed_runs(store)
+def test_a_visitor_goes_from_the_default_comparison_to_the_evidence_of_one_question(
+    with_mixed_runs, store, page, serve
+):
+    with_mixed_runs.copy_to(store)
     page.goto(f"{serve(store)}/compare")
     page.wait_for_url("**with=drilling**")
     settle(page)

@@ -5,6 +5,7 @@ import pytest
 from casebench import InputError
 from casebench.core.agents.offline import movements
 from casebench.core.checks import numeric_consistency
+from casebench.core.cli import main
 from casebench.core.domain.spec import RunSpec
 from casebench.core.runs import inputs as run_inputs
 from casebench.core.runs import pins
@@ -22,13 +23,21 @@ def inputs(tmp_path_factory):
     return unpacked(FIRST, tmp_path_factory.mktemp("golden"))
 
 
-@pytest.fixture
-def signed(workspace, cli):
+@pytest.fixture(scope="module")
+def _signed(template):
+    built = template()
+    workspace, contract, where = built.workspace, str(FIRST / "contract.toml"), f"--workspace={built.store.folder}"
     workspace.generate("exam", cases=60, seed=1)
-    assert cli("contract", FIRST / "contract.toml").code == 0
+    assert main(["contract", contract, where]) == 0
     workspace.run("exam", "base")
     assert workspace.certify("base", alpha=0.2)["certified"]
-    assert cli("sign-off", "base", "--spec", FIRST / "contract.toml", "--reviewer", "Risk").code == 0
+    assert main(["sign-off", "base", "--spec", contract, "--reviewer", "Risk", where]) == 0
+    return built
+
+
+@pytest.fixture
+def signed(_signed, store, workspace):
+    _signed.copy_to(store)
     return workspace
 
 

@@ -34,8 +34,8 @@ def built_demo(tmp_path_factory):
 
 
 @pytest.fixture
-def empty(tmp_path, monkeypatch):
-    monkeypatch.setenv("CASEBENCH_WORKSPACE", str(tmp_path / "shown"))
+def empty(never_used, tmp_path, monkeypatch):
+    monkeypatch.setenv("CASEBENCH_WORKSPACE", str(shutil.copytree(never_used, tmp_path / "shown")))
     return open_store()
 
 

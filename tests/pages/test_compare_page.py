@@ -13,7 +13,6 @@ from casebench.core.workflows.datasets import generate_dataset
 from casebench.core.workflows.recordings import open_runs, save_runs
 from casebench.data.wording import counted
 from casebench.pages.shell import first_start
-from support.deep_runs import mixed_runs
 from support.fake_models import MODEL, FakeModels
 from support.workbench import DEMO_RUN, button, import_and_run, text_of, visit
 from support.workspaces import require_blind
@@ -95,8 +94,8 @@ def test_two_live_runs_are_compared_on_what_their_server_billed(empty, priced):
     assert "US dollars per case" in text_of(app)
 
 
-def test_it_opens_on_a_pair_that_differs_and_says_where_tools_pay(empty):
-    mixed_runs(empty)
+def test_it_opens_on_a_pair_that_differs_and_says_where_tools_pay(with_mixed_runs, empty):
+    with_mixed_runs.copy_to(empty)
     generate_dataset(empty, "newer", cases=2)
     execute_run(empty, "newest", "newer", RunSpec())
     app = visit("compare")
@@ -108,8 +107,8 @@ def test_it_opens_on_a_pair_that_differs_and_says_where_tools_pay(empty):
     assert visit("compare", run="fixed", **{"with": "digest"}).query_params["with"] == "digest"
 
 
-def test_a_step_opens_its_evidence_and_the_truth_waits_to_be_asked_for(empty):
-    mixed_runs(empty)
+def test_a_step_opens_its_evidence_and_the_truth_waits_to_be_asked_for(with_mixed_runs, empty):
+    with_mixed_runs.copy_to(empty)
     app = visit("compare", run="digest", view="flips", **{"with": "drilling"})
     text = text_of(app)
     assert "Given in the digest" in text and "Find where it moved" in text
@@ -135,8 +134,8 @@ def test_recordings_show_no_cost_or_latency_that_was_not_measured(empty, tmp_pat
     assert "a recording of a model" in text and "Drill-down tools" in text and "US dollars" not in text
 
 
-def test_all_runs_are_shown_by_tokens_and_lead_to_a_pair(empty):
-    mixed_runs(empty)
+def test_all_runs_are_shown_by_tokens_and_lead_to_a_pair(with_mixed_runs, empty):
+    with_mixed_runs.copy_to(empty)
     app = visit("compare", view="all")
     text, chart = text_of(app), app.get("plotly_chart")[0].proto.spec
     assert text.partition("Tokens per case")[2].count("not a language model") == 4 and "US dollars" not in text

@@ -13,11 +13,16 @@ OVER = ("churn", "error", 50, 53, 40)
 ALERTS = ("fraud", "error", 80), ("fraud", "delay", 82), ("churn", "error", 50)
 
 
+@pytest.fixture(scope="module")
+def _live(template):
+    built = template()
+    built.workspace.triage(portfolio(90, *LIVE, OVER), alerts=alerts(*ALERTS))
+    return built
+
+
 @pytest.fixture
-def workspace(empty):
-    made = Workspace(empty.folder)
-    made.triage(portfolio(90, *LIVE, OVER), alerts=alerts(*ALERTS))
-    return made
+def workspace(_live, empty):
+    return Workspace(_live.copy_to(empty).folder)
 
 
 def opened(page, **parameters):

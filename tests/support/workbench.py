@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import streamlit as st
 from streamlit.components.v2.component_manager import BidiComponentManager
-from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1 import AppTest, local_script_runner
 
 from casebench.core.domain.queue import QueueFilter
 from casebench.core.domain.spec import RunSpec
@@ -22,6 +22,16 @@ from support.workspaces import queue_page
 
 # Each AppTest would read the metadata of every installed package to find components. The app uses none.
 BidiComponentManager.discover_and_register_components = lambda *_, **__: None
+_poll = local_script_runner.require_widgets_deltas
+
+
+def _join(runner, timeout):
+    """AppTest looks every millisecond whether the script has ended, and takes the interpreter from it each time."""
+    runner._script_thread.join(timeout)
+    _poll(runner, 0 if runner._script_thread.is_alive() else timeout)
+
+
+local_script_runner.require_widgets_deltas = _join
 
 
 def _marked_notice(*children, **look):

@@ -18,17 +18,14 @@ from casebench.core.store.datasets import get_dataset
 from casebench.core.store.flips import count_flips
 from casebench.core.store.results import outcomes
 from casebench.core.store.runs import get_run
-from casebench.core.store.workspace import open_store
 from casebench.core.workflows.datasets import generate_dataset
 from casebench.evidence.tools.executor import LoggedCall
-from support.deep_runs import DEEP, ORDINARY, RUNS, mixed_runs
+from support.deep_runs import DEEP, ORDINARY, RUNS
 
 
 @pytest.fixture(scope="module")
-def mixed(tmp_path_factory):
-    store = open_store(tmp_path_factory.mktemp("mixed"))
-    mixed_runs(store)
-    return store
+def mixed(with_mixed_runs, template):
+    return with_mixed_runs.copy_to(template().store)
 
 
 def test_the_counted_flips_are_those_of_a_comparison(mixed):

@@ -19,11 +19,19 @@ OVER = ("churn", "error", 50, 53, 40)
 ALERTS = ("fraud", "error", 80), ("fraud", "delay", 82), ("churn", "error", 50)
 
 
+@pytest.fixture(scope="module")
+def _live(template):
+    built = template()
+    built.workspace.triage(portfolio(90, *LIVE, OVER), alerts=alerts(*ALERTS))
+    return built, the_incident(built.workspace)
+
+
 @pytest.fixture
-def live(workspace):
+def live(_live, store):
     """The ID of the live incident, beside a larger one that is long over."""
-    workspace.triage(portfolio(90, *LIVE, OVER), alerts=alerts(*ALERTS))
-    return the_incident(workspace).incident_id
+    built, incident = _live
+    built.copy_to(store)
+    return incident.incident_id
 
 
 def test_the_cases_of_one_problem_are_one_incident_and_the_live_one_comes_first(workspace, live):
@@ -230,11 +238,19 @@ def reasons(workspace, *movements, cases=ALERTS[:1], days=100):
     return next(row.reasons for row in found.itertuples() if "fraud" in row.models)
 
 
+@pytest.fixture(scope="module")
+def _lone(template):
+    built = template()
+    built.workspace.triage(portfolio(85, LIVE[0]), alerts=alerts(ALERTS[0]))
+    return built, the_incident(built.workspace)
+
+
 @pytest.fixture
-def lone(workspace):
+def lone(_lone, store):
     """The IDs of an incident and of its one case."""
-    workspace.triage(portfolio(85, LIVE[0]), alerts=alerts(ALERTS[0]))
-    return the_incident(workspace).incident_id, the_incident(workspace).case_ids[0]
+    built, incident = _lone
+    built.copy_to(store)
+    return incident.incident_id, incident.case_ids[0]
 
 
 @pytest.mark.parametrize(

@@ -30,9 +30,16 @@ ONE_CALL = ("--architecture", "single-shot", "--review-agent", "none")
 FULL_REPLY = MAX_OUTPUT_TOKENS * 10 / 1e6
 
 
+@pytest.fixture(scope="module")
+def _six_cases(template):
+    built = template()
+    import_days(built.store, alerts=(20, 25, 30, 35, 40, 55))
+    return built
+
+
 @pytest.fixture(autouse=True)
-def _six_cases_a_price_and_short_waits(store, priced, monkeypatch):
-    import_days(store, alerts=(20, 25, 30, 35, 40, 55))
+def _six_cases_a_price_and_short_waits(_six_cases, store, priced, monkeypatch):
+    _six_cases.copy_to(store)
     monkeypatch.setattr(live.random, "uniform", lambda *_: 0.001)
 
 

@@ -10,20 +10,35 @@ import pytest
 from casebench.core.watch.messages import defused
 from support.portfolio import portfolio, the_incident
 from support.servers import PASSWORD, Mailbox, Webhook
-from support.watching import NOTIFY, SQL
+from support.watching import NOTIFY, SQL, Watching
 
 RISE = ("fraud", "error", 50, None, 12)
 OTHER = ("churn", "delay", 52, None, 12)
 NEW = "New incident: fraud / error (high severity)"
 
 
-@pytest.fixture
-def calm(watching, hook):
-    """After the first round, on forty days in which nothing happened."""
+def set_up(watching):
     watching.write(SQL, NOTIFY, top='link = "https://review.example.com/"')
-    watching.round(portfolio(40))
-    assert hook.taken == []
+    watching.table(portfolio(40))
     return watching
+
+
+@pytest.fixture(scope="module")
+def _calm(template, tmp_path_factory):
+    built = template()
+    with pytest.MonkeyPatch.context() as patch, Webhook() as hook:
+        patch.setenv("NO_PROXY", "127.0.0.1")
+        patch.setenv("RISK_CHAT", hook.url)
+        set_up(Watching(built.workspace, built.store, tmp_path_factory.mktemp("calm"), patch)).round()
+    assert hook.taken == []
+    return built
+
+
+@pytest.fixture
+def calm(_calm, watching, hook):
+    """After the first round, on forty days in which nothing happened."""
+    _calm.copy_to(watching.store)
+    return set_up(watching)
 
 
 def decide(watching, status, **details):

@@ -54,9 +54,16 @@ def saved(origin, tmp_path_factory):
     return file
 
 
+@pytest.fixture(scope="module")
+def _opened(template, saved):
+    built = template()
+    built.workspace.open_runs(saved)
+    return built
+
+
 @pytest.fixture
-def opened(workspace, saved):
-    workspace.open_runs(saved)
+def opened(_opened, store, workspace):
+    _opened.copy_to(store)
     return workspace
 
 

@@ -26,9 +26,16 @@ STEP = ("fraud", "error", 80, None, 15)
 OWN_AGENT = "support.clumsy_agent:Agent"
 
 
+@pytest.fixture(scope="module")
+def _first(template):
+    built = template()
+    built.workspace.triage(portfolio(70), alerts=alerts(CALM))
+    return built
+
+
 @pytest.fixture
-def first(workspace):
-    workspace.triage(portfolio(70), alerts=alerts(CALM))
+def first(_first, store):
+    _first.copy_to(store)
 
 
 def dispositions(workspace):
