@@ -18,19 +18,21 @@ def main() -> None:
             st.Page(page_file("models"), title="Models", icon=":material/monitor_heart:"),
             st.Page(page_file("model"), title="Model", visibility="hidden"),
             st.Page(page_file("decisions"), title="Decisions", icon=":material/gavel:"),
-            st.Page(page_file("learning"), title="Learning", icon=":material/school:"),
-            st.Page(page_file("tour"), title="Tour", icon=":material/explore:"),
         ],
         "Evaluate": [
             st.Page(page_file("compare"), title="Compare", icon=":material/compare_arrows:"),
             st.Page(page_file("failures"), title="Failures", icon=":material/bug_report:"),
             st.Page(page_file("calibration"), title="Calibration", icon=":material/tune:"),
             st.Page(page_file("release"), title="Release", icon=":material/verified_user:"),
+            st.Page(page_file("learning"), title="Learning", icon=":material/school:"),
+        ],
+        "Present": [
+            st.Page(page_file("tour"), title="Tour", icon=":material/explore:"),
+            st.Page(page_file("method"), title="Method", icon=":material/account_tree:"),
         ],
         "Set up": [
             st.Page(page_file("data"), title="Data", icon=":material/database:"),
             st.Page(page_file("runs"), title="Runs", icon=":material/play_circle:"),
-            st.Page(page_file("method"), title="Method", icon=":material/account_tree:"),
         ],
     }
     show_app(sections)

@@ -22,7 +22,7 @@ from casebench.pages.review.drill_down import where_it_moved
 from casebench.pages.review.entries import case_file_button
 from casebench.pages.review.evidence import evidence_buttons, open_evidence_in_url
 from casebench.pages.review.filters import filter_from_url
-from casebench.pages.review.finding import finding_badges, finding_panel, reasoning_panel, verdict_sentence
+from casebench.pages.review.finding import finding_badges, finding_panel, reasoning_panel, summary, verdict_sentence
 from casebench.pages.review.history import history, series_history
 from casebench.pages.review.incident_list import has_incidents
 from casebench.pages.review.side_by_side import other_runs_panel
@@ -64,7 +64,7 @@ def main() -> None:
         if dossier.outdated:
             notice(_OUTDATED, tone="amber")
         draw(figure, "The series up to the flagged point, against its expected range", 285, f"chart-{case_id}")
-        show(_caption(view))
+        show(_caption(view), None if hidden else summary(dossier))
     with side, st.container(key="cb-decision", gap="xsmall"):
         _controls(store, dossier, record, hidden, reopened)
     with body, st.container(key="cb-further"):

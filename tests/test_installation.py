@@ -109,7 +109,11 @@ def test_the_installed_app_serves_every_page(installed):
         for name in pages:
             settle(page)
             before = page.locator("h1").first.inner_text()
-            page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+            if name == "model":
+                # It is not in the sidebar: the list of models leads to it.
+                page.goto(f"{url}/model?dataset=demo-lender")
+            else:
+                page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
             page.wait_for_function("old => (document.querySelector('h1')?.innerText ?? old) !== old", arg=before)
             settle(page)
             assert page.locator('[data-testid="stException"], [data-testid="stAlertContentError"]').count() == 0, name

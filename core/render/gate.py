@@ -64,7 +64,7 @@ def gate_data(gate: Gate, signed: Sequence[Signed]) -> dict[str, Any]:
         "versions": gate.versions,
         "unpinned": gate.unpinned,
         "limits": gate.limits,
-        "revoked": revocation_words(gate.revocation) if gate.revocation else None,
+        "revocation": revocation_words(gate.revocation) if gate.revocation else None,
         "sign_offs": [asdict(each) | {"out_of_date": bool(each.changes)} for each in signed],
     }
     return dict(json.loads(json.dumps(report, allow_nan=False)))

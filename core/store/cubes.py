@@ -45,7 +45,7 @@ def read_cubes(cursor: Cursor, revision: int, place: int, model: str | None, met
 
 
 def _insert(store: Store, rows: list[dict[str, Any]]) -> None:
-    with store.work.write() as cursor:
+    with store.work.write(staging=True) as cursor:
         insert(cursor, "cubes", as_columns(rows))
 
 

@@ -29,6 +29,8 @@ _SETTLED_SECONDS = 2.1
 """Some file systems keep times to two seconds, so until then a second write could leave the same time."""
 _FINER = 100
 """One that keeps fractions of a second goes by the system's tick, which is at least this many times shorter."""
+_STAGING_SECONDS = 60
+"""After so long without a write, an import may have been killed, and the file is trusted only by its own time."""
 _HEADER_BYTES = 3 * 4096
 _FILE_ERRORS = (OSError, duckdb.OperationalError, duckdb.InternalError, duckdb.FatalException)
 _NO_ROOM = re.compile("No space left|File too large|quota exceeded|not enough space", re.IGNORECASE)
@@ -83,6 +85,8 @@ class Database:
         self.path = path
         self.log = path.with_name(f"{path.name}.wal")
         """Writes that are committed but not yet in the file, after a crash or on a full disk."""
+        self._staged = path.with_suffix(".staged")
+        """While rows are only being staged, it holds the stamp from before them. Any other write removes it first."""
         self.alias = alias
         self._instance = instance
         self._turn = threading.Lock()
@@ -93,9 +97,12 @@ class Database:
         return self._attached(writable=False)
 
     @contextmanager
-    def write(self) -> Iterator[Cursor]:
-        """One transaction: all of it is stored, or none."""
-        with self._attached(writable=True) as cursor:
+    def write(self, *, staging: bool = False) -> Iterator[Cursor]:
+        """One transaction: all of it is stored, or none.
+
+        `staging` says that nothing reads its rows until a later write publishes them, so what pages keep stays true.
+        """
+        with self._attached(writable=True, staging=staging) as cursor:
             cursor.begin()
             yield cursor
             cursor.commit()
@@ -111,23 +118,38 @@ class Database:
             self._written_size = partial.replace(self.path).stat().st_size
             flush(self.path.parent)
 
-    def stamp(self) -> tuple[int, ...] | None:
-        """Equal stamps mean equal content. None while the file is being written, or was just now."""
+    def stamp(self) -> str | None:
+        """Equal stamps mean equal content, but for staged rows. None while the file is written, or was just now."""
+        if before := self._stamp_before_staging():
+            return before
         with suppress(OSError):
             state = self.path.stat()
             unsettled = _SETTLED_SECONDS / (_FINER if state.st_mtime_ns % 10**9 else 1)
             if time.time() - state.st_mtime > unsettled and not self.log.exists():
-                return state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns
+                return f"{state.st_ino} {state.st_size} {state.st_mtime_ns} {state.st_ctime_ns}"
         return None
 
     def is_at_rest(self) -> bool:
-        """Nothing has been written for a while, so what is read now is likely to stay true."""
+        """Nothing has been written for a while, but for staged rows, so what is read now is likely to stay true."""
+        if self._stamp_before_staging():
+            return True
         with suppress(OSError):
             return time.time() - self.path.stat().st_mtime > _SETTLED_SECONDS and not self.log.exists()
         return False
 
+    def _stamp_before_staging(self) -> str | None:
+        with suppress(OSError):
+            if time.time() - self._staged.stat().st_mtime < _STAGING_SECONDS:
+                return self._staged.read_text(errors="replace")
+        return None
+
+    def _keep_stamp(self) -> None:
+        if not self._stamp_before_staging():
+            self._staged.write_text(self.stamp() or str(time.time_ns()))
+        self._staged.touch()
+
     @contextmanager
-    def held(self, *, shared: bool = False, wait: bool = True) -> Iterator[None]:
+    def held(self, *, shared: bool = False, wait: bool = True, staging: bool = False) -> Iterator[None]:
         """Keep others from the file without opening it, to copy or move it."""
         if not self._turn.acquire(blocking=wait):
             raise _Busy
@@ -137,6 +159,10 @@ class Database:
                 held.enter_context(locked(self.path.with_suffix(".lock"), shared=shared, wait=wait))
             except BlockingIOError:
                 raise _Busy from None
+            if staging:
+                self._keep_stamp()
+            elif not shared:
+                self._staged.unlink(missing_ok=True)
             yield
 
     def rows(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
@@ -153,8 +179,11 @@ class Database:
         return None
 
     @contextmanager
-    def _attached(self, writable: bool, wait: bool = True) -> Iterator[Cursor]:
-        with self._explained("write" if writable else "read"), self.held(shared=not writable, wait=wait):
+    def _attached(self, writable: bool, wait: bool = True, staging: bool = False) -> Iterator[Cursor]:
+        with (
+            self._explained("write" if writable else "read"),
+            self.held(shared=not writable, wait=wait, staging=staging),
+        ):
             # DuckDB would put a new database in the place of either.
             if not self.path.exists():
                 raise damaged(self.path, "is missing")

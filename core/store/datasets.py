@@ -72,7 +72,7 @@ class Draft:
                 evidence.append({"evidence_key": key, "revision": self._revision, "items": item.evidence})
             cases.append(self._case_row(item, position, key, evidence_version))
         truth_rows = [{"revision": self._revision, **vars(truth)} for truth in truths]
-        with self._store.work.write() as cursor:
+        with self._store.work.write(staging=True) as cursor:
             insert(cursor, "evidence", as_columns(evidence))
             insert(cursor, "case_rows", as_columns(cases))
             insert(cursor, "truth_rows", as_columns(truth_rows))
@@ -84,7 +84,7 @@ class Draft:
         """Versions that runs pin and that no case has now. Call it after the last case. Returns their keys."""
         first = self._revision << KEY_BITS | len(self._positions)
         keys = list(range(first, first + len(rendered)))
-        with self._store.work.write() as cursor:
+        with self._store.work.write(staging=True) as cursor:
             insert(
                 cursor, "evidence", {"evidence_key": keys, "revision": [self._revision] * len(keys), "items": rendered}
             )
@@ -99,12 +99,12 @@ class Draft:
         query = """INSERT INTO case_rows SELECT * EXCLUDE (dataset) REPLACE ($1 AS revision) FROM cases
                    WHERE dataset = $2 AND case_id IN (SELECT unnest($3::VARCHAR[])) ORDER BY position"""
         self.add_cases((), truths)
-        with self._store.work.write() as cursor:
+        with self._store.work.write(staging=True) as cursor:
             cursor.execute(query, [self._revision, self._name, list(case_ids)])
         self._cases += len(case_ids)
 
     def add_placements(self, placements: Mapping[str, Placement]) -> None:
-        with self._store.work.write() as cursor:
+        with self._store.work.write(staging=True) as cursor:
             insert_placements(cursor, self._revision, placements)
 
     def publish(self, source: DatasetSource, details: dict[str, Any]) -> None:
@@ -158,7 +158,7 @@ class Draft:
 def drafting(store: Store, name: str) -> Iterator[Draft]:
     """Hold the dataset against other writers. A draft that is not published leaves no trace."""
     with store.exclusive(f"import of {name}"):
-        with store.work.write() as cursor:
+        with store.work.write(staging=True) as cursor:
             [(revision,)] = cursor.execute("SELECT coalesce(max(revision), 0) + 1 FROM revisions").fetchall()
             cursor.execute("INSERT INTO revisions VALUES (?, ?, false)", [revision, name])
         try:

@@ -36,7 +36,7 @@ class _Part(NamedTuple):
 def write_worlds(store: Store, revision: int, worlds: Sequence[World], first_place: int) -> None:
     for parts in _batches(worlds, first_place):
         columns = _series_columns(revision, parts)
-        with store.work.write() as cursor:
+        with store.work.write(staging=True) as cursor:
             insert(cursor, "series", columns)
     write_cubes(store, revision, worlds, first_place)
     records = {
@@ -49,7 +49,7 @@ def write_worlds(store: Store, revision: int, worlds: Sequence[World], first_pla
         "feeds": [_FEEDS.dump_json(world.feeds).decode() for world in worlds],
         "place": list(range(first_place, first_place + len(worlds))),
     }
-    with store.work.write() as cursor:
+    with store.work.write(staging=True) as cursor:
         insert(cursor, "worlds", records)
 
 

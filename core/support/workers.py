@@ -4,6 +4,7 @@ import os
 import pickle
 import shutil
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -28,6 +29,8 @@ _CASES_PER_WORKER = 1000
 """A worker takes about a second to start, which a few seconds of work repay."""
 _BACKLOG = 2
 """Batches handed out per worker: none idles while the caller stores outcomes, and memory stays bounded."""
+_NICENESS = 10
+"""Workers fill the cores, and a reviewer's page should not wait for them."""
 _POLL_SECONDS = 0.2
 _CONNECT_SECONDS = 10.0
 _WORKER_ENVIRONMENT = dict.fromkeys(
@@ -155,6 +158,8 @@ def _in_order(
 def _begin(work: Callable[[Any], Any], parent: int, spool: Path) -> None:
     global _work
     _work = work
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
     # Ctrl-C reaches the whole process group, and is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(parent, spool), daemon=True).start()

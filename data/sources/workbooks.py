@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
 from casebench.data.errors import InputError
 from casebench.data.sources.cells import CellGrid
@@ -90,13 +90,20 @@ def _choose(file: str, book: CalamineWorkbook, choice: SheetChoice) -> tuple[Cal
         raise InputError(f"{file}: no sheet {quoted(choice.name)}; {remedy}")
     if name is None:
         name = names[0] if len(names) == 1 else _first_table(book, names, choice)
-    return book.get_sheet_by_name(name), [other for other in names if other != name]
+    return _with_merged_cells(book, name), [other for other in names if other != name]
+
+
+def _with_merged_cells(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _first_table(book: CalamineWorkbook, names: list[str], choice: SheetChoice) -> str:
     heights = {}
     for name in names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         heights[name] = sheet.height
         above_data = sheet.to_python(nrows=_TOP_ROWS)[:-1]
         # A header has several cells, and all are text.

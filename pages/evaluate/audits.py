@@ -51,7 +51,7 @@ def _contested(store: Store, cases: list[AuditedCase], drawn: dict[str, set[str]
     if not cases:
         return
     corrected = sum(each.corrected for each in cases)
-    summary = f"Verdicts differ on {counted(len(cases), 'case')}, and {corrected:,} now count otherwise than at first."
+    summary = f"Verdicts differ on {counted(len(cases), 'case')}. A correction changed what counts on {corrected:,}."
     listed = cases[::-1][:_MOST_LISTED]
     titles = case_titles(store, [each.case_id for each in listed])
     with st.container(gap=None):

@@ -38,7 +38,7 @@ def hides_agent(store: Store, dossier: Dossier, record: CaseRecord) -> bool:
 
 def verdict_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
     case_id = dossier.result.case_id
-    about = "It goes on the record for good. Then you see the agent's, and decide."
+    about = "Your verdict stays on the record. Then you see the agent's, and decide."
     if record.blind_required:
         about = f"This case is always reviewed blind. {about}{_COUNTS}"
     if not _is_blind(store, reviewer(), case_id):

@@ -59,8 +59,8 @@ def decision_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
             first = record.decisions[-1].ruling
             name_and_note(case_id, seen, "Note, needed to disagree.", waiting_words(first.reviewer, first.note))
             own = person(first.reviewer) == person(reviewer())
-            button(SECOND, "second", keys.APPROVE, partial(seconding, dossier, first.reviewer), primary=True, off=own)
-            button(DISAGREE, "disagree", keys.REJECT, partial(disagreeing, dossier))
+            button(SECOND, "second", keys.SECOND, partial(seconding, dossier, first.reviewer), primary=True, off=own)
+            button(DISAGREE, "disagree", keys.DISAGREE, partial(disagreeing, dossier))
             button("Uncertain", "uncertain", keys.UNCERTAIN, partial(_as_entered, case_id, "uncertain"))
         else:
             name_and_note(case_id, seen, "Note, needed to reject or revise.", _audit_words(record))
@@ -145,8 +145,8 @@ def _audit_words(record: CaseRecord) -> str | None:
     counting = record.audited.counting
     if isinstance(counting, BlindVerdict) and counting.anomaly:
         return (
-            "This case is an audit, and the blind verdict counts as a miss. To take that back, dismiss the case with a "
-            "note that says why. Without a note it stands."
+            "This case is an audit, and the blind verdict counts as a miss. To take that back, decide that it is no "
+            "anomaly, and say why in the note. Without a note the miss stands."
         )
     counts = "a miss" if record.audited.missed else "rightly dismissed"
     return f"This case is an audit, and counts as {counts}. Your decision replaces that, and Release shows any change."

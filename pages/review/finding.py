@@ -47,14 +47,18 @@ def claim(dossier: Dossier, text: str, *, marked: bool = True) -> Html:
     return tag("span", *named, " ", *(_failures(dossier.result, text) if marked else ()))
 
 
+def summary(dossier: Dossier) -> Html | None:
+    return paragraph(claim(dossier, finding.summary)) if (finding := dossier.result.finding) else None
+
+
 def finding_panel(dossier: Dossier) -> None:
+    """All that follows the summary."""
     result, finding = dossier.result, dossier.result.finding
     if finding is None:
         known = result.handoff.known if result.handoff else None
         show(section("What is known", paragraph(known), muted(result.failure)))
         evidence_buttons(dossier, dossier.evidence, "cited")
         return
-    show(paragraph(claim(dossier, finding.summary)))
     _citations(dossier, finding)
     show(_earlier_decisions(dossier))
     further = [step for step in finding.next_steps if step not in finding.summary]

@@ -74,8 +74,8 @@ def incident_form(store: Store, run: str, incident: Incident, following: Inciden
         name_and_note(own, last_entry, "The cause, or your reason.", remark)
         if first:
             mine = person(first.actor) == person(reviewer())
-            button(SECOND, "dismissed", keys.APPROVE, f"Seconds the dismissal by {first.actor}.", off=mine)
-            button(DISAGREE, "acknowledged", keys.REJECT)
+            button(SECOND, "dismissed", keys.SECOND, f"Seconds the dismissal by {first.actor}.", off=mine)
+            button(DISAGREE, "acknowledged", keys.DISAGREE)
         else:
             button("Acknowledge: it is real", "acknowledged", keys.APPROVE)
             with st.container(horizontal=True, gap="xsmall"):

@@ -3,11 +3,13 @@
 import streamlit as st
 
 APPROVE, REJECT, UNCERTAIN, REVISE, ACCEPT = "A", "X", "U", "V", "T"
+SECOND, DISAGREE = "S", "D"
+"""Not A and X, which a hand that is used to them would strike without reading."""
 NOTE, PREVIOUS, NEXT = "N", "K", "J"
 OWN_VERDICTS = {True: "1", False: "2", None: "3"}
 BOUNCE_MILLISECONDS = 300
 """Longer than a key struck twice by accident, and shorter than anyone takes to read a case."""
-_DECIDING = "".join([APPROVE, REJECT, UNCERTAIN, REVISE, ACCEPT, *OWN_VERDICTS.values()]).lower()
+_DECIDING = "".join([APPROVE, REJECT, UNCERTAIN, REVISE, ACCEPT, SECOND, DISAGREE, *OWN_VERDICTS.values()]).lower()
 
 _GUARD = f"""<script>
 if (!window.casebenchGuard) {{

@@ -16,7 +16,7 @@ from casebench.data import clock
 from casebench.data.mechanisms import MEANINGS
 from casebench.data.wording import counted
 from casebench.evidence.kinds import KINDS
-from casebench.pages.review.finding import claim, verdict_sentence
+from casebench.pages.review.finding import summary, verdict_sentence
 from casebench.pages.review.incident_chart import incident_figure
 from casebench.pages.review.incident_list import incident_badges, what_moved
 from casebench.pages.review.tour_architectures import ARCHITECTURES, architectures
@@ -74,7 +74,7 @@ def _invented(tour: Tour) -> None:
         for name in (dossier.result.finding.cited_ids if dossier.result.finding else ())
     ]
     with finding:
-        show(section("The finding", _verdict(dossier), _summary(dossier)), section("It cites", table((), cited)))
+        show(section("The finding", _verdict(dossier), summary(dossier)), section("It cites", table((), cited)))
     with checks:
         rows = [(words.CHECK_WORDS[check.name], check_badge(check.passed)) for check in dossier.result.checks]
         show(section("The checks", table((), rows)))
@@ -89,7 +89,7 @@ def _override(tour: Tour) -> None:
     )
     case, side = st.columns([3, 2], gap="medium")
     with case:
-        show(_verdict(dossier), _summary(dossier))
+        show(_verdict(dossier), summary(dossier))
         _chart(tour, dossier, 230)
     with side:
         meaning = " and ".join(MEANINGS[mechanism] for mechanism in truth.mechanisms)
@@ -174,11 +174,7 @@ def _verdict(dossier: Dossier) -> Html:
 
 def _twin_heading(name: str, dossier: Dossier) -> Html:
     title = tag("h2", name, " ", status_badge(dossier.result.disposition))
-    return tag("section", title, tag("div", _summary(dossier), css="small"))
-
-
-def _summary(dossier: Dossier) -> Html | None:
-    return paragraph(claim(dossier, finding.summary)) if (finding := dossier.result.finding) else None
+    return tag("section", title, tag("div", summary(dossier), css="small"))
 
 
 def _chart(tour: Tour, dossier: Dossier, height: int) -> None:

@@ -1,6 +1,9 @@
 """The charts' shared look, and the chart of a case. The colours are mid-tones that hold on light and on dark."""
 
 import textwrap
+import threading
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,7 @@ from casebench.pages.shell.text import chart_text
 BLUE, RED, AMBER, GREY = "#4f79e3", "#e5484d", "#d9921e", "#8a94a6"
 _BAND, _VOLUME = "rgba(138,148,166,0.2)", "rgba(138,148,166,0.55)"
 TROUBLE = "rgba(229,72,77,0.1)"
+_LOADED, _DRAWING_MILLISECONDS = "charts-loaded", 300
 _MOST_CYCLES = 4
 _ROOM = {"l": 52, "t": 40, "b": 46}
 """For the labels and the legend. Plotly draws the chart again for each margin that it has to widen."""
@@ -32,6 +36,24 @@ def draw(figure: go.Figure, description: str, height: int = 260, key: str | None
         plot_bgcolor="rgba(0,0,0,0)",
     )
     st.plotly_chart(figure, config={"displayModeBar": False}, key=key, alt=description)
+
+
+def load_charts_ahead() -> None:
+    """Plotly takes a second to start, here and in the browser. A list of cases spends it while the reviewer reads."""
+    if st.session_state.get(_LOADED):
+        return
+    st.session_state[_LOADED] = True
+    threading.Thread(target=_start_plotly, daemon=True).start()
+    for file in (Path(st.__file__).parent / "static" / "static" / "js").glob("PlotlyChart.*.js"):
+        script = f'setTimeout(() => import(new URL("static/js/{file.name}", location)), {_DRAWING_MILLISECONDS})'
+        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+
+
+@cache
+def _start_plotly() -> None:
+    go.Figure(
+        [go.Scatter(line={"width": 1}, marker={"size": 1}), go.Bar()], {"xaxis_type": "date", "margin": _ROOM}
+    ).to_json()
 
 
 def time_figure(world: World, rows: Series) -> go.Figure:

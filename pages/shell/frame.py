@@ -13,6 +13,7 @@ from casebench.data.errors import CasebenchError
 from casebench.data.terms import speaking
 from casebench.pages.shell.access import signed_in_reviewer
 from casebench.pages.shell.blind_mode import blind_mode_into_url, blind_toggle
+from casebench.pages.shell.charts import load_charts_ahead
 from casebench.pages.shell.context import reviewer_box, run_into_url, run_picker
 from casebench.pages.shell.first_start import demo_is_pending, later_demo_runs
 from casebench.pages.shell.links import keep_back_button_working, link
@@ -44,7 +45,7 @@ def show_app(sections: Mapping[str, Sequence[StreamlitPage]]) -> None:
     st.logo(str(_HERE / "logo.svg"), icon_image=icon)
     try:
         store = open_store()
-        with st.sidebar:
+        with st.sidebar, st.container(gap="xsmall"):
             runs = st.container()
             reviewer_box()
             blind_toggle()
@@ -64,6 +65,8 @@ def show_app(sections: Mapping[str, Sequence[StreamlitPage]]) -> None:
         run_into_url()
         blind_mode_into_url()
         later_demo_runs(store)
+        with st.sidebar:
+            load_charts_ahead()
     except CasebenchError as error:
         headline("This page cannot be shown.")
         notice(*with_commands(str(error)), tone="red")

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 
-def write(path, observations, points):
+def write_metrics(path, observations, points):
     """Hourly series of five metrics a model, each with a daily cycle and one level shift."""
     random, hours = np.random.default_rng(0), np.arange(points)
     times = pd.date_range("2024-01-01", periods=points, freq="h").strftime("%Y-%m-%d %H:%M")
@@ -25,24 +25,29 @@ def write(path, observations, points):
             frame.to_csv(file, header=not number, index=False)
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("observations", type=int, nargs="*", default=[100_000, 1_000_000])
-parser.add_argument("--points", type=int, default=2000, help="in each series")
-arguments = parser.parse_args()
-for observations in arguments.observations:
-    with tempfile.TemporaryDirectory() as scratch:
-        write(file := Path(scratch) / "metrics.csv", observations, arguments.points)
-        command = [
-            sys.executable,
-            "-m",
-            "casebench.core.cli",
-            "import",
-            file,
-            "--dataset=d",
-            f"--workspace={scratch}/w",
-        ]
-        started = time.perf_counter()
-        _, status, used = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)
-        assert status == 0
-        seconds, cpu = time.perf_counter() - started, used.ru_utime + used.ru_stime
-        print(f"{observations:,} observations: {seconds:.1f} s, {cpu:.1f} CPU s, {used.ru_maxrss / 1024:,.0f} MB")
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("observations", type=int, nargs="*", default=[100_000, 1_000_000])
+    parser.add_argument("--points", type=int, default=2000, help="in each series")
+    arguments = parser.parse_args()
+    for observations in arguments.observations:
+        with tempfile.TemporaryDirectory() as scratch:
+            write_metrics(file := Path(scratch) / "metrics.csv", observations, arguments.points)
+            command = [
+                sys.executable,
+                "-m",
+                "casebench.core.cli",
+                "import",
+                file,
+                "--dataset=d",
+                f"--workspace={scratch}/w",
+            ]
+            started = time.perf_counter()
+            _, status, used = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)
+            assert status == 0
+            seconds, cpu = time.perf_counter() - started, used.ru_utime + used.ru_stime
+            print(f"{observations:,} observations: {seconds:.1f} s, {cpu:.1f} CPU s, {used.ru_maxrss / 1024:,.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -6,23 +6,30 @@ Making the cases and the runs is slow, and takes 3 GB. With --keep, a later star
 """
 
 import argparse
+import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from benchmarks.importing import write_metrics
+
 from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.runner import execute_run
+from casebench.core.store.datasets import find_dataset
 from casebench.core.store.workspace import open_store
 from casebench.core.workflows.datasets import generate_dataset
 from support.browser import casebench_app, chromium, serving, settle, tab
 
 CASES = 100_000
+IMPORTED = 6_000_000
+"""Observations: enough to keep an import writing for all the reviewing."""
 PAUSE_MILLISECONDS = 1000
 """Between actions. A person takes longer."""
 SEARCHES = ("drift", "auc", "fraud", "missing", "season")
@@ -44,9 +51,34 @@ CHART = "document.querySelector('.js-plotly-plot .scatterlayer .trace')"
 
 
 def fill(store):
-    generate_dataset(store, "exam", cases=CASES, seed=1)
+    if not find_dataset(store, "exam"):
+        generate_dataset(store, "exam", cases=CASES, seed=1)
     execute_run(store, "first", "exam", RunSpec(), "resume")
     execute_run(store, "second", "exam", RunSpec(tool_budget=2), "resume")
+
+
+@contextmanager
+def importing(store, scratch):
+    """Yields a process that has begun to write a long import, and kills it afterwards."""
+    write_metrics(file := scratch / "metrics.csv", IMPORTED, 500)
+    command = [
+        sys.executable,
+        "-m",
+        "casebench.core.cli",
+        "import",
+        file,
+        "--dataset=more",
+        f"--workspace={store.folder}",
+    ]
+    [(before,)] = store.work.rows("SELECT max(revision) FROM revisions")
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as writer:
+        try:
+            while not store.work.rows("SELECT 1 FROM case_rows WHERE revision > ? LIMIT 1", before):
+                assert writer.poll() is None
+                time.sleep(1)
+            yield writer
+        finally:
+            writer.kill()
 
 
 def timed(page, act, ready):
@@ -113,6 +145,12 @@ def main():
                 if number % 8 == 0:
                     times["open Compare"].append(go_to(page, "Compare", "second"))
                     go_to(page, "Queue", "need a person")
+            during = defaultdict(list)
+            with importing(store, Path(scratch)) as writer:
+                for number in range(options.repeats // 2):
+                    review(page, number, during)
+                assert writer.poll() is None, "The import ended before the reviewing did."
+            times |= {f"{action}, during an import": seconds for action, seconds in during.items()}
     print_times(times)
 
 

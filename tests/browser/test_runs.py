@@ -21,6 +21,7 @@ def fill(page, label, value):
 
 
 def agree_and(page, action):
+    page.get_by_text("Nothing is sent until you have seen the estimate").wait_for()
     page.get_by_role("button", name="Estimate").click()
     page.get_by_text("will be sent to").wait_for()
     assert page.get_by_role("button", name=action).is_disabled()
@@ -58,13 +59,15 @@ def test_a_live_run_outlives_its_tab_and_is_cancelled_and_resumed_from_another(s
                 page.get_by_role("heading", name="is running").wait_for()
             seen = get_run(store, "live").done
             wait_until(lambda: get_run(store, "live").done > seen)
+            # However long the next tab takes to open, the run is still under way.
+            models.always = "hang"
             with tab(browser) as page:
                 page.goto(f"{url}/runs")
                 page.get_by_role("button", name="Cancel the run").click()
                 page.get_by_role("heading", name="has stopped").wait_for()
                 page.get_by_text("It was cancelled.").first.wait_for()
                 assert 0 < get_run(store, "live").done < CASES
-                models.delay = 0
+                models.delay, models.always = 0, None
                 agree_and(page, "Resume the run")
                 page.get_by_role("heading", name=f"has finished, with {CASES} of {CASES}").wait_for()
         finally:

@@ -7,6 +7,7 @@ import pytest
 from streamlit import config
 
 from casebench import InputError, Workspace
+from casebench.core.cli import main
 from support import surface
 from support.releases import FIRST, RELEASES, offered, outputs, unpacked
 from support.workbench import text_of, visit
@@ -116,6 +117,8 @@ def test_every_report_keeps_its_keys_and_its_exit_code(release, tmp_path, monkey
     assert reports
 
     Workspace(folder).run("exam", "today")
+    signing = ("sign-off", "today", "--spec", "contract.toml", "--reviewer", "Head of Risk", f"--workspace={folder}")
+    assert main(list(signing)) == 0
 
     for line, (code, then) in reports.items():
         # These two speak for today's analyst, which a run of an earlier one cannot vouch for.

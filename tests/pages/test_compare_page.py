@@ -31,8 +31,9 @@ def test_an_empty_workspace_gets_the_demo_and_then_its_later_runs(empty, monkeyp
     first_start._builds[empty].join(60)
     app.run()
     first_start._later[empty].join(60)
-    later = ["demo-lender", "demo-single-shot", "demo-two-calls", "demo-faults", *RECORDED_RUNS]
-    assert sorted(app.run().selectbox("url-with").options) == sorted(later)
+    later = ["demo-faults", "demo-single-shot", "demo-two-calls"]
+    assert sorted(app.run().selectbox("url-with").options) == later
+    assert set(app.selectbox("run-box").options) == {DEMO_RUN, "demo-lender", *later, *RECORDED_RUNS}
     assert "share one decision policy" in text_of(app)
     assert app.query_params["run"] == DEMO_RUN
     assert app.query_params["with"] in ("demo-single-shot", "demo-two-calls", "demo-faults")

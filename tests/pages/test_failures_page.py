@@ -17,7 +17,7 @@ def test_the_demo_answers_first_and_shows_cases_only_after_a_recorded_reveal(dem
 
     button(app, "Add to regression set").click().run()
     [added] = regression_set(demo, "demo").members
-    assert added in revealed and "--regression" in text_of(app)
+    assert added in revealed and button(app, "Run the regression set")
     button(app, "Remove from the set").click().run()
     assert not regression_set(demo, "demo").members and "no longer held out" in text_of(app)
 
@@ -34,4 +34,4 @@ def test_without_labels_it_shows_what_can_still_be_known(empty):
 
 def test_without_a_run_it_says_what_to_do(empty):
     generate_dataset(empty, "exam", cases=2, seed=1)
-    assert "casebench run --dataset=exam" in text_of(visit("failures"))
+    assert "casebench run --dataset=exam" in visit("failures").code[0].value

@@ -7,7 +7,7 @@ from casebench.core.review.decisions import decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.runs.runner import execute_run
 from casebench.core.workflows.datasets import import_reading
-from casebench.pages.review.deciding import series_history
+from casebench.pages.review.history import series_history
 from support.predictions import shifted
 from support.workbench import listed, text_of, visit
 

@@ -24,6 +24,8 @@ BOUNCE = BOUNCE_MILLISECONDS + 50
 FINISHED = '[data-testid="stApp"][data-test-script-state="notRunning"]'
 SETTLED = f'body:has({FINISHED}):not(:has([data-testid="stSkeleton"]))'
 """Streamlit fetches each kind of element's code on first use. Placeholders outlast the script, and go in any order."""
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
+"""The first draws no window around the page, which saves a process for each tab."""
 _OFFLINE = (
     "--disable-background-networking",
     "--disable-component-update",
@@ -82,7 +84,7 @@ def chromium():
     """Yield a browser that can reach nothing but loopback. Without one the test is skipped; in CI it fails."""
     expect.set_options(timeout=PATIENCE * 1000 / 2)
     with sync_playwright() as playwright:
-        found = [*map(shutil.which, ("chromium", "chromium-browser")), playwright.chromium.executable_path]
+        found = [*map(shutil.which, _PROGRAMS), playwright.chromium.executable_path]
         executable = next((path for path in found if path and Path(path).exists()), None)
         if executable is None:
             _unavailable("Chromium is not installed (install your system's, or run `playwright install chromium`)")
@@ -95,8 +97,9 @@ def chromium():
 
 @contextmanager
 def tab(browser, scheme="light"):
-    """A laptop-sized page with cookies of its own."""
-    with browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme=scheme) as context:
+    """A laptop-sized page with cookies of its own. Without a graphics card, animations would take much of a core."""
+    size = {"width": 1366, "height": 768}
+    with browser.new_context(viewport=size, color_scheme=scheme, reduced_motion="reduce") as context:
         context.set_default_timeout(PATIENCE * 1000)
         yield context.new_page()
 

@@ -163,13 +163,13 @@ def test_blind_verdicts_revoke_and_corrections_lift_the_revocation(store, worksp
     while not revoked():
         slips.append(audits[len(slips)])
         commit_verdict(store, open_dossier(store, "live", slips[-1]), "Audit", True)
-    assert "was revoked in entry" in workspace.gate("trial", "demo-assisted")["revoked"]
+    assert "was revoked in entry" in workspace.gate("trial", "demo-assisted")["revocation"]
     assert status_counts(store, "live")["auto_dismissed"] == 0 < dismissed
     workspace.decide("live", slips[0], "approve", reviewer="Audit")
     assert revoked()
     workspace.decide("live", slips[0], "approve", reviewer="Audit", note="The wrong key.")
     assert not revoked()
-    assert workspace.gate("live", "demo-assisted")["revoked"] is None
+    assert workspace.gate("live", "demo-assisted")["revocation"] is None
     assert status_counts(store, "live")["auto_dismissed"] == dismissed
     [revocation], [lifting] = list_entries(store, Revocation), list_entries(store, Reinstatement)
     assert reopening_of(store, "live", lifting.recorded_at - 1) == "revoked"

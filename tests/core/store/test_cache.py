@@ -9,6 +9,7 @@ from casebench.core.review.decisions import decide
 from casebench.core.review.dossier import open_dossier
 from casebench.core.store import database
 from casebench.core.store.cache import cached
+from casebench.core.store.datasets import drafting
 from casebench.core.store.queue import list_queue
 from support.workspaces import case_ids
 
@@ -68,3 +69,20 @@ def test_a_kept_ranking_shows_each_new_decision(reviewed, settled):
     ):
         decide(reviewed, open_dossier(reviewed, "first", case_id), ruling)
         assert case_id in [row.case_id for row in list_queue(reviewed, "first", wanted).rows]
+
+
+def test_an_answer_outlasts_an_imports_drafts_but_not_its_end(reviewed, counting, settled, monkeypatch):
+    uses, reads = counting
+    assert uses(reviewed) == [(1,)]
+    with drafting(reviewed, "other") as draft:
+        draft.add_cases([])
+        assert uses(reviewed) == [(1,)] and len(reads) == 1
+        with reviewed.work.write() as cursor:
+            cursor.execute("UPDATE datasets SET uses = 2")
+        draft.add_cases([])
+        assert uses(reviewed) == uses(reviewed) == [(2,)] and len(reads) == 2
+        with monkeypatch.context() as long_after:
+            long_after.setattr(database, "_STAGING_SECONDS", -1)
+            assert uses(reviewed) == [(2,)] and len(reads) == 3
+        draft.publish("imported", {})
+        assert sorted(uses(reviewed)) == [(0,), (2,)]
