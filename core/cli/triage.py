@@ -58,9 +58,8 @@ def triage_command(
     report_notes(done.imported.notes, brief=len(reading.layouts) > _MOST_FILES_LISTED)
     if not (as_json and said_as_json(triage_report(done), as_json)):
         _in_words(store, done, top)
-        say(
-            f"{'See the evidence and decide' if done.attention else 'Open the workbench'}: {command_line(workspace, 'app')}"
-        )
+        onward = "See the evidence and decide" if done.attention else "Open the workbench"
+        say(f"{onward}: {command_line(workspace, 'app')}")
     if fail_on and any(each.severity in SEVERITIES[SEVERITIES.index(fail_on) :] for each in done.attention):
         raise Exit(1)
 

@@ -132,9 +132,12 @@ def test_the_next_case_opens_at_its_top_with_what_was_entered(exam, reviewing):
         expect(page.get_by_label("Note", exact=True)).to_have_value("Half a thought")
 
         page.get_by_text("Revise the finding").click()
+        # A list closes when the page scrolls, as it does while the form unfolds.
+        page.get_by_role("button", name="Save revision").hover()
+        page.wait_for_timeout(2 * BOUNCE)
         page.get_by_role("combobox", name="Severity").click()
         page.get_by_role("option", name="Low").click()
-        page.get_by_role("combobox", name="Severity").focus()
+        expect(page.get_by_role("combobox", name="Severity")).to_be_focused()
         page.keyboard.press("Escape")
         page.keyboard.press("v")
         page.get_by_text("Saved as entry").wait_for()

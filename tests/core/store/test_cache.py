@@ -75,11 +75,11 @@ def test_an_answer_outlasts_an_imports_drafts_but_not_its_end(reviewed, counting
     uses, reads = counting
     assert uses(reviewed) == [(1,)]
     with drafting(reviewed, "other") as draft:
-        draft.add_cases([])
+        draft.add_older_evidence(["[]"])
         assert uses(reviewed) == [(1,)] and len(reads) == 1
         with reviewed.work.write() as cursor:
             cursor.execute("UPDATE datasets SET uses = 2")
-        draft.add_cases([])
+        draft.add_older_evidence(["[]"])
         assert uses(reviewed) == uses(reviewed) == [(2,)] and len(reads) == 2
         with monkeypatch.context() as long_after:
             long_after.setattr(database, "_STAGING_SECONDS", -1)
