@@ -111,7 +111,7 @@ def test_the_installed_app_serves_every_page(installed):
             before = page.locator("h1").first.inner_text()
             if name == "model":
                 # It is not in the sidebar: the list of models leads to it.
-                page.goto(f"{url}/model?dataset=demo-lender")
+                page.goto(f"{url}/model?dataset=sample")
             else:
                 page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
             page.wait_for_function("old => (document.querySelector('h1')?.innerText ?? old) !== old", arg=before)
