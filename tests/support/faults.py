@@ -14,12 +14,15 @@ from unittest.mock import patch
 from casebench.core.domain.spec import RunSpec
 from casebench.core.review.record import verify_record
 from casebench.core.runs.runner import execute_run
+from casebench.core.store.watching import unsent
 from casebench.core.store.workspace import open_store
 from casebench.core.workflows.datasets import generate_dataset
 from support.servers import Webhook
 from support.writers import CASES, EXAM, JOBS, RECEIVER
 
-_ANSWER_SECONDS = 0.1
+_LATEST_KILL = 1.3
+"""In steps."""
+_ANSWER_SECONDS = 0.2
 """The webhook takes this long, so that kills also fall while a message is on its way."""
 
 
@@ -65,9 +68,10 @@ def kill_writers(store, kills, seed, jobs=tuple(JOBS)):
         kind = jobs[number % len(jobs)]
         name, job = f"{kind}-{number}", JOBS[kind]
         with _receiving(_ANSWER_SECONDS) as heard:
-            acknowledged = _until_killed(store, kind, name, chance.uniform(0, job.latest_kill))
+            acknowledged = _until_killed(store, kind, name, chance)
             tally["kills that left a log to recover"] += store.work.log.exists() or store.record.log.exists()
             found = job.stored(open_store(store.folder), name)
+            tally["kills that left a message in the outbox"] += bool(unsent(store, name))
             assert found[: len(acknowledged)] == acknowledged, f"{name} lost a write"
             again = job.step(store, name, len(acknowledged))
         assert job.stored(store, name) == [*acknowledged, again], f"{name} doubled a write"
@@ -86,11 +90,16 @@ def kill_writers(store, kills, seed, jobs=tuple(JOBS)):
     return tally
 
 
-def _until_killed(store, job, name, seconds):
+def _until_killed(store, job, name, chance):
+    """The writer's own pace sets the moment, so that it can fall anywhere in any kind of step on any machine."""
     with _writer(store, job, name) as writer:
-        acknowledged = [_next(writer)]
+        acknowledged, longest = [_next(writer)], 0
         _go_on(writer)
-        time.sleep(seconds)
+        for _ in range(chance.randint(1, JOBS[job].kinds_of_step)):
+            began = time.monotonic()
+            acknowledged.append(_next(writer))
+            longest = max(longest, time.monotonic() - began)
+        time.sleep(chance.uniform(0, _LATEST_KILL * longest))
         assert writer.poll() is None, f"{name} ended before it was killed"
         writer.kill()
         return acknowledged + [line.strip() for line in writer.stdout if line.endswith("\n")]

@@ -42,10 +42,9 @@ class Job:
 
     step: Callable
     stored: Callable
-    latest_kill: float
-    """Seconds after a writer goes on. Long enough for a kill to fall anywhere in any kind of step."""
     outcome: Callable | None = None
     """For a step of several transactions: what must be the same as in a workspace whose writer was never killed."""
+    kinds_of_step: int = 1
 
 
 def _import(store, name, step):
@@ -163,12 +162,12 @@ def _findings(store, name):
 
 
 JOBS = {
-    "import": Job(_import, _imported, 0.4),
-    "run": Job(_run, _finished, 0.4),
-    "decide": Job(_decide, _decided, 0.4),
-    "incident": Job(_handle, _handled, 0.8),
-    "triage": Job(_triage, _triaged, 1.0, _findings),
-    "watch": Job(_watch, _triaged, 1.2, _findings),
+    "import": Job(_import, _imported),
+    "run": Job(_run, _finished),
+    "decide": Job(_decide, _decided),
+    "incident": Job(_handle, _handled, kinds_of_step=len(_CYCLE)),
+    "triage": Job(_triage, _triaged, _findings),
+    "watch": Job(_watch, _triaged, _findings),
 }
 
 

@@ -105,7 +105,7 @@ def test_a_full_disk_refuses_a_write_or_keeps_it_and_says_which(used, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("job", JOBS)
 def test_a_killed_writer_loses_and_doubles_nothing(used, job):
-    assert kill_writers(used, kills=1, seed=5, jobs=[job])["acknowledged writes"] >= 1
+    assert kill_writers(used, kills=1, seed=5, jobs=[job])["acknowledged writes"] >= 2
 
 
 @pytest.mark.slow
