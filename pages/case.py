@@ -26,7 +26,7 @@ from casebench.pages.review.finding import finding_badges, finding_panel, reason
 from casebench.pages.review.history import history, series_history
 from casebench.pages.review.incident_list import has_incidents
 from casebench.pages.review.side_by_side import other_runs_panel
-from casebench.pages.review.stepping import read_ahead, steps
+from casebench.pages.review.stepping import read_ahead
 from casebench.pages.shell.badges import status_badge
 from casebench.pages.shell.charts import case_figure, draw
 from casebench.pages.shell.context import current_run, reviewer
@@ -115,7 +115,6 @@ def _caption(view: CaseView) -> Html:
 
 
 def _controls(store: Store, dossier: Dossier, record: CaseRecord, hidden: bool, reopened: Reopening | None) -> None:
-    steps(store, dossier)
     if hidden:
         blind.verdict_form(store, dossier, record)
     else:

@@ -33,6 +33,10 @@ class AuditedCase:
         return bool(self.counting.anomaly)
 
     @property
+    def decided(self) -> bool:
+        return any(isinstance(each, Decision) for each in self.said)
+
+    @property
     def contested(self) -> bool:
         return len({each.anomaly for each in self.said}) > 1
 

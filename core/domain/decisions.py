@@ -8,6 +8,12 @@ from casebench.data.series import SeriesKey
 
 Action = Literal["approve", "reject", "revise", "uncertain"]
 ACTIONS: tuple[Action, ...] = get_args(Action)
+ACTION_WORDS: dict[Action, str] = {
+    "approve": "Approved",
+    "reject": "Rejected",
+    "revise": "Revised",
+    "uncertain": "Marked uncertain",
+}
 IncidentStatus = Literal["open", "acknowledged", "resolved", "dismissed", "accepted"]
 INCIDENT_STATUSES: tuple[IncidentStatus, ...] = get_args(IncidentStatus)
 Settlement = Literal["settled", "uncertain", "awaiting_second"]

@@ -14,6 +14,14 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 Mark = Literal["awaiting_second", "evidence_changed", "uncertain", "blind"]
 MARKS: tuple[Mark, ...] = get_args(Mark)
 UNASSIGNED = ""
+MARK_WORDS: dict[Mark, str] = {
+    "awaiting_second": "Needs a second person",
+    "evidence_changed": "Evidence changed",
+    "uncertain": "Left uncertain",
+    "blind": "For blind review",
+}
+REOPENING_WORDS: dict[Reopening, str] = {"revoked": "Certificate revoked", "switched_off": "Auto-dismissal is off"}
+TOO_SEVERE = "Too severe to close unseen"
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,7 @@ def assess(store: Store, run: Run, alpha: float = DEFAULT_ALPHA, labels: Labels 
         )
         return Assessment(found.source, incidents, steps, 0, terms, None, cases, warnings)
     misses = useful[0].misses if useful else 0
-    more = max(0, certification.incidents_needed(misses, alpha) - incidents)
+    more = 0 if unfit else max(0, certification.incidents_needed(misses, alpha) - incidents)
     reasons = [unusable] if unusable else []
     if spent.any():
         reasons.append("A certificate of this configuration was revoked, so the labels behind it no longer count.")

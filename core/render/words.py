@@ -2,9 +2,11 @@
 
 from casebench.core.checks.suite import CHECKS
 from casebench.core.domain.datasets import Dataset
-from casebench.core.domain.decisions import Action
+from casebench.core.domain.decisions import ACTION_WORDS as ACTION_WORDS
 from casebench.core.domain.entries import Decision
-from casebench.core.domain.queue import Mark, Reopening, Status
+from casebench.core.domain.queue import MARK_WORDS as MARK_WORDS
+from casebench.core.domain.queue import REOPENING_WORDS as REOPENING_WORDS
+from casebench.core.domain.queue import Status
 from casebench.core.domain.runs import Run, Spend
 from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.estimate import dollars
@@ -25,18 +27,6 @@ DISPOSITION_WORDS = {
     "auto_dismissed": STATUS_WORDS["auto_dismissed"],
 }
 """What a run did with a case, which stays true after a person has decided it."""
-MARK_WORDS: dict[Mark, str] = {
-    "awaiting_second": "Needs a second person",
-    "evidence_changed": "Evidence changed",
-    "uncertain": "Left uncertain",
-    "blind": "For blind review",
-}
-ACTION_WORDS: dict[Action, str] = {
-    "approve": "Approved",
-    "reject": "Rejected",
-    "revise": "Revised",
-    "uncertain": "Marked uncertain",
-}
 CHECK_WORDS = {check.name: check.label for check in CHECKS}
 VERDICT_WORDS = {True: "Anomaly", False: "Not an anomaly", None: "No verdict"}
 
@@ -92,9 +82,6 @@ def conclusion(decision: Decision) -> str:
     parts += [f"{ruling.severity} severity"] if ruling.severity not in (None, "none") else []
     parts += [mechanism_words(ruling.mechanism).lower()] if ruling.mechanism else []
     return ", ".join(parts)
-
-
-REOPENING_WORDS: dict[Reopening, str] = {"revoked": "Certificate revoked", "switched_off": "Auto-dismissal is off"}
 
 
 def standing_sentence(dataset: str, spec: RunSpec) -> str:

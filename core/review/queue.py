@@ -12,6 +12,7 @@ from casebench.core.review.dossier import dossier_in
 from casebench.core.store.queue import list_queue, neighbours, queue_models, shown_trial, status_counts
 from casebench.core.store.reopening import reopening_of
 from casebench.core.store.runs import get_run
+from casebench.core.store.searching import search_words
 from casebench.core.store.tally import tally
 from casebench.core.store.workspace import Store
 from casebench.core.support.names import checked_name
@@ -23,6 +24,7 @@ __all__ = [
     "neighbours",
     "queue_models",
     "reopening_of",
+    "search_words",
     "shown_trial",
     "status_counts",
     "tally",

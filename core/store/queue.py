@@ -2,13 +2,25 @@
 
 from collections.abc import Iterable
 
-from casebench.core.domain.queue import STATUSES, UNASSIGNED, Listing, Mark, QueueFilter, QueueRow, Status
+from casebench.core.domain.decisions import ACTION_WORDS
+from casebench.core.domain.queue import (
+    MARK_WORDS,
+    MARKS,
+    REOPENING_WORDS,
+    STATUSES,
+    UNASSIGNED,
+    Listing,
+    Mark,
+    QueueFilter,
+    QueueRow,
+    Status,
+)
 from casebench.core.store.cache import cached
 from casebench.core.store.database import Cursor, named_rows
 from casebench.core.store.queue_sql import reading_queue
 from casebench.core.store.ranking import SHOWN_FIRST
 from casebench.core.store.record_search import spellings
-from casebench.core.store.searching import search_words, searchable
+from casebench.core.store.searching import in_words, search_words, searchable
 from casebench.core.store.workspace import Store
 
 _MARKED: dict[Mark, str] = {
@@ -18,7 +30,14 @@ _MARKED: dict[Mark, str] = {
     "blind": "blind",
 }
 _IN_STATUS = "($status IS NULL OR status = $status)"
-_BY_PEOPLE = searchable("'assigned to ' || assignee", "reviewer")
+_ON_RECORD = searchable(
+    "'assigned to ' || assignee",
+    f"{in_words('action', ACTION_WORDS)} || ' by ' || reviewer",
+    in_words("reopened", REOPENING_WORDS),
+    *(f"if({_MARKED[mark]}, '{MARK_WORDS[mark]}', NULL)" for mark in MARKS if mark != "blind"),
+)
+_BY_PEOPLE = f"if(coalesce(action, assignee, reopened) IS NULL, '', {_ON_RECORD})"
+"""What the record adds to a row's words. Most rows have none of it."""
 _CONDITIONS = {
     "model": "model = $model",
     "severity": "severity = $severity",

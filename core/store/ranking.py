@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 from casebench.core.checks.escalation import TRIGGER_WORDS
+from casebench.core.domain.queue import TOO_SEVERE
 from casebench.core.store.cache import cached
 from casebench.core.store.record import settlement
 from casebench.core.store.searching import in_words, searchable, shown_time
@@ -30,7 +31,7 @@ _SEARCHED = searchable(
     *("model", "metric", "segment", "owner", "case_id", "summary", shown_time("as_of", "dataset")),
     "if(blind, 'blind review', if(verdict, severity || ' severity', if(NOT verdict, 'not an anomaly', 'no verdict')))",
     in_words("mechanism", MECHANISM_WORDS),
-    f"array_to_string([{in_words('name', TRIGGER_WORDS)} FOR name IN triggers], ' ')",
+    f"array_to_string([{in_words('name', TRIGGER_WORDS | {'high_severity': TOO_SEVERE})} FOR name IN triggers], ' ')",
 )
 
 # A case that waits for a blind review ranks, groups and filters as one with no finding, whatever the agent said.

@@ -43,6 +43,8 @@ def audit_panel(store: Store, certificate: Issued) -> None:
         for run in drawn:
             if waiting := list_queue(store, run, QueueFilter(mark="blind"), size=1).total:
                 row = tag("strong", f"Review the {counted(waiting, 'blind case')} of {run} →")
+                if begun := sum(each.case_id in drawn[run] and not each.decided for each in cases):
+                    row = tag("div", row, muted(f"Those with a blind verdict ({begun:,}) only need a decision."))
                 linked("tile", row, "case", "Review the audit cases", run=run, mark="blind")
     _contested(store, [each for each in cases if each.contested], drawn)
 

@@ -65,7 +65,7 @@ def threshold_control(store: Store, rows: pd.DataFrame, run: Run) -> None:
             table(["", "Chosen", "As run", "Out of"], figures),
             tag("p", _TWO_COUNTS, css="muted small") if by_incident else None,
         )
-        if chosen.silent_miss.n and chosen.silent_miss.value is None:
+        if chosen.silent_miss.n and chosen.silent_miss.value is None and not run.spec.recorded:
             target = {"run": run.name, "view": "certificate", "labels": "decisions"}
             link("release", "Queue a random sample to find out", ":material/arrow_forward:", **target)
         if policy != used:

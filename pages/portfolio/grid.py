@@ -12,6 +12,7 @@ from casebench.data.series import ALL
 from casebench.data.windows import DRIFT, MISSING
 from casebench.data.wording import counted
 from casebench.pages.review.rows import sparkline
+from casebench.pages.shell.blind_mode import blind_mode
 from casebench.pages.shell.links import linked
 from casebench.pages.shell.text import Content, Html, Tone, badge, show, tag
 
@@ -77,7 +78,7 @@ def _cell(series: SeriesHealth | None, dataset: Dataset) -> Html:
 
 def _incidents(model: ModelHealth) -> Html:
     if not model.incidents:
-        return tag("div", "No incident", css="muted small")
+        return tag("div", "Hidden" if blind_mode() else "No incident", css="muted small")
     waiting, others = len(model.waiting), len(model.incidents) - len(model.waiting)
     needs = badge(f"{waiting:,} {'needs' if waiting == 1 else 'need'} attention", "amber") if waiting else None
     return tag("div", needs, tag("div", f"{counted(others, 'incident')} in hand" if others else None, css="small"))

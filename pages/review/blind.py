@@ -17,6 +17,7 @@ from casebench.data.wording import plain
 from casebench.pages.review import keys
 from casebench.pages.review.deciding import entered_name, name_box, show_outcome, tell
 from casebench.pages.review.filters import filter_from_url, tells_finding
+from casebench.pages.review.stepping import case_form
 from casebench.pages.shell.blind_mode import blind_mode, mark_as_shown
 from casebench.pages.shell.context import reviewer, set_reviewer
 from casebench.pages.shell.text import Html, badge, muted, paragraph, section, show, table, tag
@@ -43,7 +44,7 @@ def verdict_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
         about = f"This case is always reviewed blind. {about}{_COUNTS}"
     if not _is_blind(store, reviewer(), case_id):
         about = "You have already seen an answer to this case, so your verdict on it will not count as blind."
-    with st.form(f"own-{case_id}", enter_to_submit=False), st.container(key="cb-deciding", gap="xsmall"):
+    with case_form(store, dossier, "own"):
         show(tag("h2", "Your own verdict", data_case=case_id), tag("p", about, css="muted small"))
         name_box(case_id)
         for anomaly, key in keys.OWN_VERDICTS.items():

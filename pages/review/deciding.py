@@ -21,7 +21,7 @@ from casebench.data.mechanisms import MECHANISMS, SEVERITIES
 from casebench.data.terms import speaking
 from casebench.data.wording import plain
 from casebench.pages.review import keys
-from casebench.pages.review.stepping import move_on, next_case
+from casebench.pages.review.stepping import case_form, move_on, next_case
 from casebench.pages.shell.context import reviewer, set_reviewer
 from casebench.pages.shell.text import Tone, notice, show, tag
 
@@ -54,7 +54,7 @@ def decision_form(store: Store, dossier: Dossier, record: CaseRecord) -> None:
             disabled=off,
         )
 
-    with st.form(f"decision-{case_id}", enter_to_submit=False), st.container(key="cb-deciding", gap="xsmall"):
+    with case_form(store, dossier, "decision"):
         if record.settlement == "awaiting_second":
             first = record.decisions[-1].ruling
             name_and_note(case_id, seen, "Note, needed to disagree.", waiting_words(first.reviewer, first.note))
@@ -135,7 +135,14 @@ def _corrections(case_id: str) -> None:
         ):
             label = plain(name)
             st.selectbox(
-                label, options, None, spelled, key=f"{name}-{case_id}", placeholder=label, label_visibility="collapsed"
+                label,
+                options,
+                None,
+                spelled,
+                key=f"{name}-{case_id}",
+                placeholder=label,
+                label_visibility="collapsed",
+                persist_state="session",
             )
 
 
@@ -176,6 +183,7 @@ def _save(store: Store, dossier: Dossier, record: CaseRecord, entered: Entered) 
         tell(case_id, f"Not saved. {error}", "red")
         return
     set_reviewer(decision.ruling.reviewer)
+    st.session_state.update({f"{field}-{case_id}": None for field in _ENTERED})
     done = f"{words.ACTION_WORDS[ruling.action].lower()} by {decision.ruling.reviewer}"
     if record.settlement == "awaiting_second":
         done = f"{words.conclusion(decision).lower()}, by {decision.ruling.reviewer}"

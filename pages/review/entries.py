@@ -8,7 +8,7 @@ import streamlit as st
 
 from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.decisions import ACTIONS
-from casebench.core.domain.entries import Decision
+from casebench.core.domain.entries import Decision, IncidentDecision
 from casebench.core.domain.record import ENTRY_MARKS, EntryFilter, EntryMark, ListedEntry, RecordSummary, StoredEntry
 from casebench.core.render import words
 from casebench.core.render.case_file import decision_file_html
@@ -20,7 +20,7 @@ from casebench.data import clock
 from casebench.data.wording import counted, plain
 from casebench.pages.review.filter_bar import search_box
 from casebench.pages.shell.badges import action_badge
-from casebench.pages.shell.blind_mode import mark_as_shown
+from casebench.pages.shell.blind_mode import hides_decision, mark_as_shown
 from casebench.pages.shell.links import PAGE, linked, pager, url_number, url_select
 from casebench.pages.shell.text import Content, Html, Tone, badge, muted, paragraph, show, tag
 
@@ -43,7 +43,8 @@ def entry_list(store: Store, summary: RecordSummary) -> None:
         return
     datasets = {dataset.name: dataset for dataset in list_datasets(store)}
     origins = {run.name: f"{run.producer}, on {datasets[run.dataset].source} data" for run in list_runs(store)}
-    mark_as_shown(store, (row.entry.subject for row in rows if row.entry.kind == Decision.kind))
+    decisions = [row.entry for row in rows if row.entry.kind == Decision.kind]
+    mark_as_shown(store, (entry.subject for entry in decisions if not hides_decision(entry.actor)))
     titles = case_titles(store, {case_id for row in rows for case_id in cases_of(row.entry)})
     with st.container(gap=None):
         for row in rows:
@@ -81,6 +82,9 @@ def _entry(
     titles: Mapping[str, str],
 ) -> None:
     entry = row.entry
+    if entry.kind in (Decision.kind, IncidentDecision.kind) and hides_decision(entry.actor):
+        show(_row(entry, badge(plain(entry.kind)), "Other people's decisions are hidden in blind mode."))
+        return
     try:
         decision = Decision.read(entry) if entry.kind == Decision.kind else None
         if decision:

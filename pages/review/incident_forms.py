@@ -87,10 +87,11 @@ def incident_form(store: Store, run: str, incident: Incident, following: Inciden
             st.text_input("Owner", key=f"owner-{own}", placeholder="You")
             st.date_input(CONTROLS["due"], None, key=f"due-{own}", format="YYYY-MM-DD")
             st.text_input(CONTROLS["ticket"], key=f"ticket-{own}", placeholder="https://")
-        with st.expander("Accept it as it is"):
-            st.date_input(CONTROLS["until"], None, key=f"until-{own}", format="YYYY-MM-DD")
-            show(tag("p", "Without a date, this level is the new normal.", css="muted small"))
-            button("Accept", "accepted", keys.ACCEPT)
+        if not first:
+            with st.expander("Accept it as it is"):
+                st.date_input(CONTROLS["until"], None, key=f"until-{own}", format="YYYY-MM-DD")
+                show(tag("p", "Without a date, this level is the new normal.", css="muted small"))
+                button("Accept", "accepted", keys.ACCEPT)
         with st.container(horizontal=True, gap="xsmall"):
             button("Add only the note", None)
             if incident.status != "open":

@@ -13,8 +13,10 @@ from casebench.core.render.incidents import REASON_WORDS, course_sentence, incid
 from casebench.core.render.slices import location_words
 from casebench.core.review.drilling import lead_locations
 from casebench.core.review.incidents import list_incidents
+from casebench.core.review.queue import search_words
 from casebench.core.workflows.workspace import Store
 from casebench.data.wording import counted, plain
+from casebench.pages.review.filter_bar import search_box
 from casebench.pages.review.incident_forms import bulk_form
 from casebench.pages.review.rows import sparkline
 from casebench.pages.shell.badges import verdict_badge
@@ -55,6 +57,7 @@ def incident_queue(store: Store, run: Run, dataset: Dataset) -> None:
             shown = url_choice("show", "Show", labels, segmented=True)
             link("queue", "List the cases", ":material/list:", run=run.name, status="escalated")
         with st.container(horizontal=True, gap="xsmall"):
+            typed = search_words(search_box("find", "Search", "Search the incidents").lower())
             model = url_select("of", "Any model", sorted({name for each in incidents for name in each.models}))
             course = url_select("course", "Any course", list(COURSE_TONES), plain)
             owner = url_select("owner", "Any owner", sorted({each.owner for each in incidents}))
@@ -62,8 +65,9 @@ def incident_queue(store: Store, run: Run, dataset: Dataset) -> None:
         each
         for each in filter(_SHOWN[shown][1], incidents)
         if model in (None, *each.models) and course in (None, each.course) and owner in (None, each.owner)
+        if not typed or all(word in _searched(each, dataset) for word in typed)
     ]
-    noun = "matching incident" if model or course or owner else "incident"
+    noun = "matching incident" if typed or model or course or owner else "incident"
     subject = counted(len(matching), noun) if matching else f"No {noun}s"
     pages = max(1, math.ceil(len(matching) / _PAGE_ROWS))
     page = min(url_number(PAGE), pages)
@@ -98,16 +102,26 @@ def incident_badges(incident: Incident) -> list[Html]:
     return [verdict_badge(True, incident.severity) if incident.severity != "none" else badge("Auto-dismissed"), course]
 
 
+def _searched(incident: Incident, dataset: Dataset) -> str:
+    """What its row shows, and the series that the title only counts."""
+    shown = [incident_title(incident), course_sentence(incident, dataset), f"{incident.severity} severity"]
+    shown += [incident.course, _state(incident), incident.owner, incident.incident_id]
+    return " ".join([*shown, *(words.series_words(case.key) for case in incident.cases)]).lower().replace("_", " ")
+
+
+def _state(incident: Incident) -> str:
+    if incident.reasons:
+        return REASON_WORDS[incident.reasons[0]]
+    return "No work" if (incident.severity, incident.status) == ("none", "open") else plain(incident.status)
+
+
 def _row(incident: Incident, dataset: Dataset, where: str, findings: bool) -> Html:
     severity, course = incident_badges(incident)
     extent = f" · {counted(len(incident.cases), 'case')}" if len(incident.cases) > 1 else ""
     title = tag("div", tag("strong", incident_title(incident)), tag("span", extent, css="muted"), css="line")
     about = tag("div", course_sentence(incident, dataset), css="line muted small")
     located = tag("div", f"In {where}", css="line small") if where else None
-    state = REASON_WORDS[incident.reasons[0]] if incident.reasons else plain(incident.status)
-    if incident.severity == "none" and state == plain("open"):
-        state = "No work"
-    standing = tag("div", course, tag("div", f"{state} · {incident.owner}", css="line muted small"))
+    standing = tag("div", course, tag("div", f"{_state(incident)} · {incident.owner}", css="line muted small"))
     return tag(
         "div",
         tag("div", severity) if findings else None,

@@ -9,12 +9,12 @@ import streamlit as st
 from casebench.core.checks.escalation import TRIGGER_WORDS, Trigger
 from casebench.core.domain.datasets import Dataset
 from casebench.core.domain.decisions import ACTIONS
-from casebench.core.domain.queue import QueueRow, Status
+from casebench.core.domain.queue import TOO_SEVERE, QueueRow, Status
 from casebench.core.render import words
 from casebench.core.workflows.workspace import Store
 from casebench.data.series import ALL, SeriesKey
 from casebench.pages.shell.badges import STATUS_TONES, verdict_badge
-from casebench.pages.shell.blind_mode import blind_mode, mark_as_shown
+from casebench.pages.shell.blind_mode import hides_decision, mark_as_shown
 from casebench.pages.shell.links import link, linked
 from casebench.pages.shell.text import Html, Tone, badge, show, tag
 
@@ -57,7 +57,7 @@ def row_name(row: QueueRow) -> str:
 
 def is_hidden(row: QueueRow) -> bool:
     """Whether showing the agent's finding would spoil a blind review."""
-    return row.blind or (blind_mode() and row.action is None)
+    return row.blind or hides_decision(row.reviewer)
 
 
 def meter(share: float, tone: Tone = "blue") -> Html:
@@ -131,7 +131,7 @@ def _reason(row: QueueRow) -> Html:
     # The badge already shows high severity, and a request for review says little beside another reason.
     triggers: list[Trigger] = [each for each in row.triggers if each not in ("high_severity", "review_requested")]
     if not triggers and "high_severity" in row.triggers:
-        return tag("div", "Too severe to close unseen", css="muted small")
+        return tag("div", TOO_SEVERE, css="muted small")
     triggers = triggers or row.triggers
     reason = ", ".join(TRIGGER_WORDS[trigger] for trigger in triggers[:_REASONS_LISTED]).capitalize()
     if (more := len(triggers) - _REASONS_LISTED) > 0:

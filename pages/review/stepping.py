@@ -1,5 +1,7 @@
 """From one case to another, within the queue's filters."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Timer
 
 import streamlit as st
@@ -17,11 +19,24 @@ _DRAWING_SECONDS = 0.6
 """Until the browser has drawn the case, it has more need of the processor."""
 
 
-def steps(store: Store, dossier: Dossier) -> None:
-    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", gap=None):
-        link("queue", "Queue", ":material/arrow_back:", run=dossier.run.name, **filter_parameters())
-        for label, key, forward in (("Previous", keys.PREVIOUS, False), ("Next", keys.NEXT, True)):
-            st.button(label, type="tertiary", shortcut=key, on_click=_step, args=(store, dossier, forward))
+@contextmanager
+def case_form(store: Store, dossier: Dossier, name: str) -> Iterator[None]:
+    """A form under the steps to other cases. They submit it too, so that what was chosen is there on coming back."""
+    key = f"{name}-{dossier.result.case_id}"
+    with st.form(key, enter_to_submit=False, border=False), st.container(gap="xsmall"):
+        with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", gap=None):
+            link("queue", "Queue", ":material/arrow_back:", run=dossier.run.name, **filter_parameters())
+            for label, shortcut, forward in (("Previous", keys.PREVIOUS, False), ("Next", keys.NEXT, True)):
+                st.form_submit_button(
+                    label,
+                    key=f"{label}-{key}",
+                    type="tertiary",
+                    shortcut=shortcut,
+                    on_click=_step,
+                    args=(store, dossier, forward),
+                )
+        with st.container(key="cb-deciding", gap="xsmall", border=True):
+            yield
 
 
 def next_case(store: Store, dossier: Dossier) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import streamlit as st
 
 from casebench.core.review.seen import has_seen, mark_seen
+from casebench.core.support.names import person
 from casebench.core.workflows.workspace import Store
 from casebench.pages.shell.context import reviewer
 from casebench.pages.shell.cookies import remember, remembered
@@ -34,6 +35,11 @@ def blind_toggle() -> None:
 def blind_mode_into_url() -> None:
     if blind_mode():
         fill_in_url(_MODE, "1")
+
+
+def hides_decision(decided_by: str | None) -> bool:
+    """In blind mode a case stays hidden until the reviewer has decided it, whatever others have done."""
+    return blind_mode() and not (decided_by and person(decided_by) == person(reviewer()))
 
 
 def mark_as_shown(store: Store, case_ids: Iterable[str]) -> None:

@@ -139,6 +139,9 @@ def test_the_next_case_opens_at_its_top_with_what_was_entered(exam, reviewing):
         page.get_by_role("option", name="Low").click()
         expect(page.get_by_role("combobox", name="Severity")).to_be_focused()
         page.keyboard.press("Escape")
+        for key, case_id in (("j", second), ("k", first)):
+            page.keyboard.press(key)
+            arrive(page, case_id)
         page.keyboard.press("v")
         page.get_by_text("Saved as entry").wait_for()
     ruling = list_decisions(exam, first)[-1].ruling
@@ -155,5 +158,9 @@ def test_on_a_phone_the_decision_follows_the_chart_and_blind_mode_lasts(exam, re
         page.get_by_text("will not count as blind").wait_for()
         settle(page)
         assert page.get_by_text("Your own verdict").bounding_box()["y"] < 844
+        page.keyboard.press("1")
+        arrive(page, case_id)
+        page.keyboard.press("u")
+        expect(page.get_by_text("Saved as entry")).to_be_in_viewport()
         page.goto(page.url.partition("/case")[0] + "/queue")
         expect(page.get_by_text("Blind review").first).to_be_visible()

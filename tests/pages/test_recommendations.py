@@ -44,6 +44,7 @@ def test_a_certificate_is_used_audited_and_corrected_on_screen(demo, monkeypatch
     assert "your verdict counts there at once" in text_of(case)
     assert "the blind verdict counts as a miss" in text_of(button(case, "Anomaly").click().run())
     assert f"audited 1 of {len(waiting)} sampled dismissals, and found 1 to be wrong" in text_of(release.run())
+    assert "Those with a blind verdict (1) only need a decision." in text_of(release)
     case.text_area[0].set_value("The wrong key.")
     button(case, "Approve").click().run()
     text = text_of(release.run())

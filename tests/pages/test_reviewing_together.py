@@ -58,6 +58,19 @@ def test_disagreeing_with_it_takes_a_reason(demo, dismissed):
     assert [each.anomaly for each in list_decisions(demo)] == [False, True]
 
 
+def test_blind_mode_hides_a_case_that_someone_else_has_decided(demo, dismissed):
+    assert "A false alarm." in text_of(opened("decisions", "Ana", blind="1"))
+    assert "A false alarm." not in text_of(opened("decisions", "Ben", blind="1"))
+    assert "High severity" not in text_of(opened("queue", "Ben", blind="1"))
+    click(opened("case", "Ben", case=dismissed, blind="1"), "Anomaly")
+    assert [each.blind for each in list_entries(demo, BlindVerdict)] == [True]
+
+
+def test_search_finds_what_the_record_adds_to_a_row(demo, dismissed):
+    for typed in ("Needs a second person", "Rejected by Ana", "Too severe to close unseen · ana rejected"):
+        assert [row.case_id for row in listed(demo, search=typed)] == [dismissed]
+
+
 def test_approving_in_bulk_does_not_overturn_it(demo, dismissed):
     app = opened("queue", "Ben", mark="awaiting_second")
     assert "waits for a second person" in text_of(click(app.checkbox(key="tick-all").check().run(), "Approve"))
@@ -71,6 +84,10 @@ def test_an_incidents_dismissal_is_seconded_in_the_same_words(empty):
     click(opened("incident", "Ana", run="triage"), "Dismiss", "A test feed.")
     app = opened("incident", "Ben", run="triage")
     assert "Ana dismissed this: “A test feed.”" in text_of(app)
+    assert "Accept" not in [each.label for each in app.button]
+    assert "1 matching incident" in text_of(opened("queue", "Ben", run="triage", find="Fraud · error second person"))
+    assert "No matching incidents" in text_of(opened("queue", "Ben", run="triage", find="fraud delay"))
+    assert "No incident" not in text_of(opened("models", "Ben", run="triage", blind="1"))
     click(app, "Second the dismissal")
     assert the_incident(workspace).status == "dismissed"
 
@@ -137,4 +154,4 @@ def test_an_assignee_is_one_person_however_spelled_and_is_named_on_the_case(demo
     assert list_queue(demo, DEMO_RUN, QueueFilter(assignee="ana strasse")).total == 2
     assert tally(demo, DEMO_RUN).assignees == {"ana strasse": 2}
     assert known_reviewers(demo) == ["Ana Straße"]
-    assert "Assigned to Ana Straße" in text_of(opened("case", "Ben", case=first))
+    assert "Assigned to Ana Straße" in text_of(opened("case", "Ben", case=second))
