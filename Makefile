@@ -30,12 +30,23 @@ model: .venv/installed-dev
 	$(BIN)/pip install --disable-pip-version-check -e '.[training]'
 	PYTHONPATH=tests $(BIN)/python tests/training/fit.py $(DATA)
 
-# Long, and outside CI. INSPECT names the Python of another environment that has inspect-ai.
+# Long, and outside CI. INSPECT names the Python of another environment that has inspect-ai, LARGE a folder in which to
+# keep the 100,000 cases for the next time, and DATA the folder of real data (see docs/benchmarks.md).
+BENCH := $(BIN)/python tests/benchmarks
 bench: .venv/installed-dev
-	$(BIN)/python tests/benchmarks/harness.py $(if $(INSPECT),--inspect $(INSPECT))
-	for name in workbench models scale importing wide_files updating throughput faults analyst deep; do \
-		$(BIN)/python tests/benchmarks/$$name.py || exit; \
+	$(BENCH)/workbench.py $(if $(LARGE),--keep $(LARGE))
+	$(BENCH)/harness.py $(if $(INSPECT),--inspect $(INSPECT))
+	for name in models scale importing wide_files updating throughput faults analyst deep checking; do \
+		echo "== $$name"; $(BENCH)/$$name.py || exit; \
 	done
+ifdef DATA
+	$(BIN)/pip install --disable-pip-version-check -e '.[training]'
+	$(BENCH)/detection.py $(DATA)/nab
+	$(BENCH)/services.py $(DATA)/services
+	$(BENCH)/slices.py $(DATA)/slices
+	$(BENCH)/estimated_auc.py $(DATA)/census
+	$(BENCH)/held_out.py $(DATA)
+endif
 
 # mypy finds a package only in a folder of its name, so it is given a link of that name.
 lint: .venv/installed-dev

@@ -23,8 +23,10 @@ def test_a_visitor_compares_two_runs_and_goes_on_to_failures_and_calibration(sto
     page.wait_for_function("() => document.cookie.includes('Audit')")
     press(page, page.get_by_role("button", name="trace beside trace"), "Trace of")
     settle(page)
-    page.get_by_role("button", name="Next case").click()
     page.wait_for_url("**flip=**")
+    first = page.url
+    page.get_by_role("button", name="Next case").click()
+    expect(page).not_to_have_url(first)
     case_id = page.url.partition("flip=")[2].partition("&")[0]
     press(page, page.locator(f".st-key-right-{case_id}").get_by_text("Show which run was right"), "on this case, by")
     assert has_revealed(store, "Audit", case_id)
@@ -36,5 +38,5 @@ def test_a_visitor_compares_two_runs_and_goes_on_to_failures_and_calibration(sto
     expect(page.locator("h1")).to_contain_text(["sure on average"])
     settle(page)
     page.get_by_role("slider", name="Confidence needed to dismiss").press("ArrowRight")
-    expect(page.get_by_text("--dismissal-confidence")).to_be_visible()
+    expect(page.get_by_role("button", name="Use these thresholds")).to_be_visible()
     expect(page.get_by_test_id("stException")).to_have_count(0)

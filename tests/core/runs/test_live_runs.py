@@ -310,7 +310,7 @@ def test_the_command_of_a_run_gives_the_same_spec(cli, store, server):
         effort="low",
         max_tokens=9000,
     )
-    assert cli(*shlex.split(run_command_line("again", "risk", spec))[1:], "--yes").code == 0
+    assert cli(*shlex.split(run_command_line(store.folder, "again", "risk", spec))[1:], "--yes").code == 0
     assert get_run(store, "again").spec == spec
 
 
