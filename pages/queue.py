@@ -18,8 +18,8 @@ from casebench.pages.shell.context import current_run_and_dataset, reviewer
 from casebench.pages.shell.links import PAGE, link, pager, url_number
 from casebench.pages.shell.text import badge, muted, show, tag
 
-PAGE_ROWS = 15
-"""More than a laptop's screen holds. Each takes the browser about 10 ms to draw."""
+PAGE_ROWS = 10
+"""What a laptop's screen holds. Each takes the browser about 15 ms to draw."""
 _ORDER = "The most severe come first, then the most doubtful, then the oldest. Tick cases to decide or assign them."
 _ANSWERS: dict[Status | None, tuple[str, str]] = {
     "escalated": ("needs a person", "need a person"),

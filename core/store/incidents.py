@@ -54,7 +54,7 @@ def _fill_in_placements(store: Store, dataset: Dataset) -> None:
 
 
 def _placed_cases(store: Store, dataset: str, run: str) -> list[IncidentCase]:
-    with reading_queue(store, run) as (cursor, queue):
+    with reading_queue(store, run, with_cases=True) as (cursor, queue):
         query = f"""{queue} SELECT case_id, cases.model, cases.metric, cases.segment, cases.as_of, origin, cases.owner,
                            incident_id, status, trial, verdict, coalesce(revised_severity, severity),
                            coalesce(summary, ''),

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from casebench.core.domain.decisions import ACTION_WORDS
 from casebench.core.domain.queue import (
     MARK_WORDS,
@@ -51,6 +54,7 @@ _CONDITIONS = {
 def list_queue(store: Store, run: str, wanted: QueueFilter, offset: int = 0, size: int = 25) -> Listing:
     """By severity, then doubt, then age, with groups kept together."""
     matches, parameters = _matching(store, wanted)
+    lines = _sparklines(store, run)
     with reading_queue(store, run) as (cursor, queue):
         query = f"""{queue}, matching AS MATERIALIZED (SELECT place, group_key, status FROM queue WHERE {matches}),
             page AS (FROM matching WHERE {_IN_STATUS} ORDER BY place LIMIT {size:d} OFFSET {offset:d})
@@ -58,7 +62,7 @@ def list_queue(store: Store, run: str, wanted: QueueFilter, offset: int = 0, siz
                 SELECT group_key, count(*) AS group_size FROM matching WHERE {_IN_STATUS} GROUP BY group_key
             ) USING (group_key)"""
         [(counts, page)] = cursor.execute(query, parameters).fetchall()
-        rows = _rows(cursor, queue, run, dict(page)) if page else []
+        rows = _rows(cursor, queue, lines, dict(page)) if page else []
     statuses = dict.fromkeys(STATUSES, 0) | (counts or {})
     return Listing(rows, statuses[wanted.status] if wanted.status else sum(statuses.values()), statuses)
 
@@ -126,18 +130,25 @@ def _matching(store: Store, wanted: QueueFilter) -> tuple[str, dict[str, object]
     return f"({' AND '.join(conditions) or 'true'})", {"status": wanted.status, **given}
 
 
-def _rows(cursor: Cursor, queue: str, run: str, group_sizes: dict[int, int]) -> list[QueueRow]:
-    """The rows at these places. Sparklines are the bulk of the data, so they are read only for the page."""
+def _rows(cursor: Cursor, queue: str, sparklines: pa.Table, group_sizes: dict[int, int]) -> list[QueueRow]:
+    """The rows at these places."""
     query = f"""{queue} SELECT * EXCLUDE (settlement, held, revised_severity, left_open, searched, stored_at) FROM queue
                 WHERE place IN ({_listed(group_sizes)}) ORDER BY place"""
     rows = named_rows(cursor.execute(query))
-    query = f"""SELECT position, sparkline FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = ?)
-                AND position IN ({_listed(row["position"] for row in rows)})"""
-    lines = dict(cursor.execute(query, [run]).fetchall())
+    wanted = pc.is_in(sparklines["position"], pa.array([row["position"] for row in rows], pa.int32()))
+    lines = {each["position"]: each["sparkline"] for each in sparklines.filter(wanted).to_pylist()}
     return [
         QueueRow(sparkline=lines.get(row.pop("position"), []), group_size=group_sizes[row.pop("place")], **row)
         for row in rows
     ]
+
+
+@cached(2)
+def _sparklines(store: Store, run: str) -> pa.Table:
+    """They are the bulk of a row, so they are kept apart from what is filtered and ranked."""
+    query = "SELECT position, sparkline FROM cases WHERE dataset = (SELECT dataset FROM runs WHERE name = ?)"
+    with store.work.read() as cursor:
+        return cursor.sql(query, params=[run]).to_arrow_table()
 
 
 def _listed(numbers: Iterable[int]) -> str:

@@ -35,10 +35,12 @@ _QUEUE = f"""
 
 
 @contextmanager
-def reading_queue(store: Store, run: str) -> Iterator[tuple[Cursor, str]]:
-    """A cursor on both files, and a WITH clause that defines `queue`, one row per case."""
-    ranked = ranking(store, run)
-    with store.both() as cursor:
-        reopened = reopening_sql(cursor, run)
+def reading_queue(store: Store, run: str, *, with_cases: bool = False) -> Iterator[tuple[Cursor, str]]:
+    """A cursor, and a WITH clause that defines `queue`, one row per case.
+
+    The cases file is attached only on request, so that a kept queue does not wait for an import's writes.
+    """
+    ranked, reopened = ranking(store, run), reopening_sql(store, run)
+    with store.both() if with_cases else store.record.read() as cursor:
         cursor.register("ranked", ranked)
         yield cursor, _QUEUE.format(reopened=reopened)

@@ -51,9 +51,7 @@ def load_charts_ahead() -> None:
 
 @cache
 def _start_plotly() -> None:
-    go.Figure(
-        [go.Scatter(line={"width": 1}, marker={"size": 1}), go.Bar()], {"xaxis_type": "date", "margin": _ROOM}
-    ).to_json()
+    go.Figure([go.Scatter(line={"width": 1}, marker={"size": 1})], {"xaxis_type": "date", "margin": _ROOM}).to_json()
 
 
 def time_figure(world: World, rows: Series) -> go.Figure:
@@ -130,10 +128,10 @@ def add_limits(figure: go.Figure, world: World, rows: Series) -> None:
 def _add_volume(figure: go.Figure, view: CaseView, rows: Series) -> None:
     if rows.sample_sizes is None or np.isnan(rows.sample_sizes).all():
         return
-    figure.add_bar(
-        x=places(view.world, rows.times), y=rows.sample_sizes, name="Records", yaxis="y2", marker_color=_VOLUME
-    )
-    figure.update_traces(marker_line_width=0, selector={"type": "bar"})
+    # One outline takes the browser far less time than a bar for each period.
+    steps = {"mode": "lines", "line": {"width": 0, "shape": "hvh"}, "fill": "tozeroy", "fillcolor": _VOLUME}
+    sizes = np.nan_to_num(rows.sample_sizes)
+    figure.add_scatter(x=places(view.world, rows.times), y=sizes, name="Records", yaxis="y2", **steps)
     volume = {"domain": [0, 0.15], "nticks": 2, "showgrid": False, "tickformat": "~s"}
     figure.update_layout(yaxis={"domain": [0.21, 1]}, yaxis2=volume, xaxis_anchor="y2")
 

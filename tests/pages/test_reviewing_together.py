@@ -126,11 +126,11 @@ def test_ticks_outlast_the_page_but_not_the_filter(demo):
     app = opened("queue", "Ana", status="all").checkbox(key="tick-all").check().run()
     app.query_params["page"] = "2"
     app.run().checkbox(key="tick-all").check().run()
-    assert "**30 selected**, 15 on other pages" in [each.value for each in app.markdown]
+    assert "**20 selected**, 10 on other pages" in [each.value for each in app.markdown]
     app.query_params["page"] = "1"
     assert app.run().checkbox(key="tick-all").value
     click(app, "Uncertain")
-    assert len(list_decisions(demo)) == 30
+    assert len(list_decisions(demo)) == 20
     app.checkbox(key="tick-all").check().run()
     app.query_params["severity"] = "high"
     assert not any(each.value for each in app.run().checkbox)
