@@ -85,7 +85,8 @@ def test_a_demo_that_fails_says_why_and_can_be_tried_again(empty, monkeypatch):
 def test_cases_without_a_run_lead_to_the_next_step(empty, page):
     generate_dataset(empty, 'the "$1" exam', cases=3)
     advice = "Open a case from the queue" if page == "decisions" else """run '--dataset=the "$1" exam' --name=first"""
-    assert advice in text_of(visit(page))
+    app = visit(page)
+    assert advice in text_of(app) + "".join(command.value for command in app.code)
 
 
 @pytest.mark.parametrize(

@@ -110,13 +110,13 @@ def _prepared(folder):
     for dataset in DATASETS:
         for stored in list_cases(store, dataset):
             yield stored.case.case_id, prepare(load_world(store, dataset, stored.case.world), stored.case)
-    for world in _large_worlds():
+    for world in _further_worlds():
         first = world.series[0]
         yield world.name, prepare(world, Case(world.name, world.name, first.key, int(first.times[-1]), "Alert"))
 
 
-def _large_worlds():
-    """Longer and wider than any bound on what is examined."""
+def _further_worlds():
+    """Longer and wider than any bound on what is examined, and one of rare events, which the workspace lacks."""
 
     def series(key, points, step, cycle=0.0, seed=0):
         place = np.arange(points)
@@ -128,6 +128,8 @@ def _large_worlds():
     keys = [("m", "rate", ALL), *(("m", "rate", f"s{n}") for n in range(70))]
     keys += [*(("m", f"k{n}", ALL) for n in range(70)), *((f"p{n}", "rate", ALL) for n in range(20))]
     yield World("long", (series(keys[0], 60_000, 300 * clock.SECOND, cycle=8.0),))
+    errors = np.array([0, 1, 0, 0, 2, 0, 1, 3, 0, 0] * 6 + [4, 5, 6], dtype=float)
+    yield World("counts", (Series(SeriesKey("m", "errors"), (20_000 + np.arange(len(errors))) * clock.DAY, errors),))
     yield World("wide", tuple(series(key, 400, clock.DAY, seed=seed) for seed, key in enumerate(keys)))
 
 
