@@ -128,7 +128,7 @@ def _further_worlds():
     keys = [("m", "rate", ALL), *(("m", "rate", f"s{n}") for n in range(70))]
     keys += [*(("m", f"k{n}", ALL) for n in range(70)), *((f"p{n}", "rate", ALL) for n in range(20))]
     yield World("long", (series(keys[0], 60_000, 300 * clock.SECOND, cycle=8.0),))
-    errors = np.array([0, 1, 0, 0, 2, 0, 1, 3, 0, 0] * 6 + [4, 5, 6], dtype=float)
+    errors = np.array([*map(int, "0100201300010021000012001030001200100021010002001456")], dtype=float)
     yield World("counts", (Series(SeriesKey("m", "errors"), (20_000 + np.arange(len(errors))) * clock.DAY, errors),))
     yield World("wide", tuple(series(key, 400, clock.DAY, seed=seed) for seed, key in enumerate(keys)))
 
