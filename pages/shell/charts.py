@@ -1,8 +1,6 @@
 """The charts' shared look, and the chart of a case. The colours are mid-tones that hold on light and on dark."""
 
 import textwrap
-import threading
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -39,19 +37,13 @@ def draw(figure: go.Figure, description: str, height: int = 260, key: str | None
 
 
 def load_charts_ahead() -> None:
-    """Plotly takes a second to start, here and in the browser. A list of cases spends it while the reviewer reads."""
+    """The browser takes a second to load Plotly. The first page has it do so while the reviewer reads."""
     if st.session_state.get(_LOADED):
         return
     st.session_state[_LOADED] = True
-    threading.Thread(target=_start_plotly, daemon=True).start()
     for file in (Path(st.__file__).parent / "static" / "static" / "js").glob("PlotlyChart.*.js"):
         script = f'setTimeout(() => import(new URL("static/js/{file.name}", location)), {_DRAWING_MILLISECONDS})'
         st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
-
-
-@cache
-def _start_plotly() -> None:
-    go.Figure([go.Scatter(line={"width": 1}, marker={"size": 1})], {"xaxis_type": "date", "margin": _ROOM}).to_json()
 
 
 def time_figure(world: World, rows: Series) -> go.Figure:
