@@ -82,15 +82,13 @@ def decision_words(entry: IncidentDecision) -> str:
 def regrouping_words(move: Regrouping, *, with_ids: bool = False) -> str:
     """The IDs are of use only where commands are typed."""
     cases = counted(len(move.case_ids), "case")
+    if move.staying and with_ids:
+        return f"Split {cases} off incident {move.out_of}, as incident {move.subject}."
     if move.staying:
-        return f"Split {cases} off " + (
-            f"incident {move.out_of}, as incident {move.subject}." if with_ids else "as an incident of its own."
-        )
-    return (
-        f"Merged incident {move.out_of} into incident {move.subject}."
-        if with_ids
-        else f"Merged {cases} into an earlier incident."
-    )
+        return f"Split {cases} off as an incident of its own."
+    if with_ids:
+        return f"Merged incident {move.out_of} into incident {move.subject}."
+    return f"Merged {cases} into an earlier incident."
 
 
 def incident_row(incident: Incident, dataset: Dataset) -> dict[str, Any]:

@@ -60,10 +60,9 @@ def could_be_chance(share: Estimate, true: float) -> bool:
     """
     if share.value is None:
         return True
-    size, (value, true) = (
-        effective_size(share),
-        (share.value, true) if share.value > true else (1 - share.value, 1 - true),
-    )
+    size, value = effective_size(share), share.value
+    if value <= true:
+        value, true = 1 - value, 1 - true
     return float(betainc(value * size, (1 - value) * size + 1, true)) > _CHANCE
 
 

@@ -134,11 +134,8 @@ def closed_unseen(rows: pd.DataFrame, closed: pd.Series, among: pd.Series) -> Es
         return Estimate(None, None, None, found.n)
 
     def counts(sort: pd.Series) -> tuple[float, float]:
-        share, known, unknown = (
-            rate_among(rows, among, sort & rows["labelled"]),
-            (sort & among).sum(),
-            (sort & undecided).sum(),
-        )
+        share = rate_among(rows, among, sort & rows["labelled"])
+        known, unknown = (sort & among).sum(), (sort & undecided).sum()
         return float(known + unknown * (share.low or 0.0)), float(known + unknown * (share.high or 1.0))
 
     (fewest, most), (fewest_seen, most_seen) = counts(closed), counts(~closed)

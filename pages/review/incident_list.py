@@ -65,7 +65,7 @@ def incident_queue(store: Store, run: Run, dataset: Dataset) -> None:
         each
         for each in filter(_SHOWN[shown][1], incidents)
         if model in (None, *each.models) and course in (None, each.course) and owner in (None, each.owner)
-        if not typed or all(word in _searched(each, dataset) for word in typed)
+        if not typed or _has_words(each, dataset, typed)
     ]
     noun = "matching incident" if typed or model or course or owner else "incident"
     subject = counted(len(matching), noun) if matching else f"No {noun}s"
@@ -102,11 +102,12 @@ def incident_badges(incident: Incident) -> list[Html]:
     return [verdict_badge(True, incident.severity) if incident.severity != "none" else badge("Auto-dismissed"), course]
 
 
-def _searched(incident: Incident, dataset: Dataset) -> str:
-    """What its row shows, and the series that the title only counts."""
+def _has_words(incident: Incident, dataset: Dataset, typed: Sequence[str]) -> bool:
+    """In what its row shows, or in the series that the title only counts."""
     shown = [incident_title(incident), course_sentence(incident, dataset), f"{incident.severity} severity"]
     shown += [incident.course, _state(incident), incident.owner, incident.incident_id]
-    return " ".join([*shown, *(words.series_words(case.key) for case in incident.cases)]).lower().replace("_", " ")
+    text = " ".join([*shown, *(words.series_words(case.key) for case in incident.cases)]).lower().replace("_", " ")
+    return all(word in text for word in typed)
 
 
 def _state(incident: Incident) -> str:

@@ -25,6 +25,11 @@ def write_metrics(path, observations, points):
             frame.to_csv(file, header=not number, index=False)
 
 
+def import_command(file, dataset, workspace):
+    options = f"--dataset={dataset}", f"--workspace={workspace}"
+    return [sys.executable, "-m", "casebench.core.cli", "import", file, *options]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("observations", type=int, nargs="*", default=[100_000, 1_000_000])
@@ -33,15 +38,7 @@ def main():
     for observations in arguments.observations:
         with tempfile.TemporaryDirectory() as scratch:
             write_metrics(file := Path(scratch) / "metrics.csv", observations, arguments.points)
-            command = [
-                sys.executable,
-                "-m",
-                "casebench.core.cli",
-                "import",
-                file,
-                "--dataset=d",
-                f"--workspace={scratch}/w",
-            ]
+            command = import_command(file, "d", f"{scratch}/w")
             started = time.perf_counter()
             _, status, used = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)
             assert status == 0

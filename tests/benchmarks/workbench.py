@@ -18,7 +18,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks.importing import write_metrics
+from benchmarks.importing import import_command, write_metrics
 
 from casebench.core.domain.spec import RunSpec
 from casebench.core.runs.runner import execute_run
@@ -61,17 +61,8 @@ def fill(store):
 def importing(store, scratch):
     """Yields a process that has begun to write a long import, and kills it afterwards."""
     write_metrics(file := scratch / "metrics.csv", IMPORTED, 500)
-    command = [
-        sys.executable,
-        "-m",
-        "casebench.core.cli",
-        "import",
-        file,
-        "--dataset=more",
-        f"--workspace={store.folder}",
-    ]
     [(before,)] = store.work.rows("SELECT max(revision) FROM revisions")
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as writer:
+    with subprocess.Popen(import_command(file, "more", store.folder), stderr=subprocess.DEVNULL) as writer:
         try:
             while not store.work.rows("SELECT 1 FROM case_rows WHERE revision > ? LIMIT 1", before):
                 assert writer.poll() is None
